@@ -1,0 +1,190 @@
+"""Undoing compression and text encodings, as a stream and within a limit."""
+
+import codecs
+import itertools
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+
+import brotli
+
+from audit_spider.model import Response
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+CHUNK = 1 << 16
+_GZIP_MAGIC = b"\x1f\x8b"
+_MAX_LAYERS = 4
+_Chunks = Iterator[bytes]
+
+
+def _windows_bytes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+STRAY_BYTES = "audit_spider.stray_bytes"
+"""An error handler that reads what is not UTF-8 as Windows-1252, where it mostly comes from."""
+codecs.register_error(STRAY_BYTES, _windows_bytes)
+
+
+class Content:
+    """A response's decoded bytes. The attributes describe the latest pass over them."""
+
+    def __init__(self, response: Response, limit: int) -> None:
+        self._response = response
+        self._limit = limit
+        self.size = 0
+        self.over_limit = False
+        self.damaged = False
+        self.faults: list[str] = []
+
+    @property
+    def whole(self) -> bool:
+        return not (self.over_limit or self.damaged or self._response.truncated)
+
+    def read(self) -> bytes:
+        return b"".join(self)
+
+    def __iter__(self) -> _Chunks:
+        self.size, self.over_limit, self.damaged, self.faults = 0, False, False, []
+        try:
+            for chunk in self._decoded():
+                room = self._limit - self.size
+                self.size += min(len(chunk), room)
+                yield chunk[:room]
+                if len(chunk) > room:
+                    self.over_limit = True
+                    return
+        except _LayerTooLargeError:
+            self.over_limit = True
+        except (zlib.error, brotli.error, zstd.ZstdError, EOFError) as error:
+            self.damaged = True
+            if not self._response.truncated:
+                self.faults.append(f"the compressed data is damaged or cut off ({error})")
+
+    def _decoded(self) -> _Chunks:
+        chunks: _Chunks = (
+            block[start : start + CHUNK]
+            for block in self._response.body.chunks()
+            for start in range(0, len(block), CHUNK)
+        )
+        decoders: dict[str, Callable[[_Chunks], _Chunks]] = {
+            "br": _unbrotli,
+            "zstd": _unzstd,
+            "deflate": self._inflate,
+        }
+        codings = self._response.header("content-encoding").lower().split(",")[-_MAX_LAYERS:]
+        for coding in reversed(codings):
+            if (decoder := decoders.get(coding.strip())) and self._response.body.size:
+                chunks = self._bounded(decoder(chunks))
+        # gzip is told from the bytes: neither the header nor the file name can be trusted.
+        for _ in range(_MAX_LAYERS):
+            head, chunks = peek(chunks, 2)
+            if not head.startswith(_GZIP_MAGIC):
+                break
+            chunks = self._bounded(self._inflate(chunks))
+        return chunks
+
+    def _bounded(self, chunks: _Chunks) -> _Chunks:
+        """An inner layer can be endless while the outermost one yields nothing."""
+        total = 0
+        for chunk in chunks:
+            yield chunk
+            total += len(chunk)
+            if total > self._limit + 16 * CHUNK:
+                raise _LayerTooLargeError
+
+    def _inflate(self, chunks: _Chunks) -> _Chunks:
+        data, chunks = _take(chunks, 2)
+        has_header = data.startswith(_GZIP_MAGIC) or int.from_bytes(data[:2]) % 31 == 0
+        for _member in range(100_000):
+            stream = zlib.decompressobj(47 if has_header else -15)
+            while not stream.eof:
+                output = stream.decompress(data, CHUNK)
+                data = stream.unconsumed_tail
+                if output:
+                    yield output
+                elif not stream.eof and not (data := data or next(chunks, b"")):
+                    raise EOFError("it ends early")
+            data, chunks = _take(itertools.chain([stream.unused_data], chunks), 2)
+            if not data.startswith(_GZIP_MAGIC):
+                if data.strip(b"\0 \r\n"):
+                    self.faults.append("other text follows the compressed data")
+                return
+        raise _LayerTooLargeError
+
+
+class _LayerTooLargeError(Exception):
+    pass
+
+
+def _unbrotli(chunks: _Chunks) -> _Chunks:
+    stream, data = brotli.Decompressor(), b""
+    while not stream.is_finished():
+        output = stream.process(data, output_buffer_limit=CHUNK)
+        data = b""
+        if output:
+            yield output
+        elif not stream.is_finished() and not (data := next(chunks, b"")):
+            raise EOFError("it ends early")
+
+
+def _unzstd(chunks: _Chunks) -> _Chunks:
+    data = next(chunks, b"")
+    while data:
+        stream = zstd.ZstdDecompressor()
+        while not stream.eof:
+            if output := stream.decompress(data, CHUNK):
+                yield output
+            data = b""
+            if stream.needs_input and not stream.eof and not (data := next(chunks, b"")):
+                raise EOFError("it ends early")
+        data = stream.unused_data or next(chunks, b"")
+
+
+def _take(chunks: _Chunks, size: int) -> tuple[bytes, _Chunks]:
+    head = b""
+    while len(head) < size and (chunk := next(chunks, None)) is not None:
+        head += chunk
+    return head, chunks
+
+
+def peek(chunks: _Chunks, size: int) -> tuple[bytes, _Chunks]:
+    """At least `size` bytes if there are that many, and the whole stream again."""
+    head, rest = _take(chunks, size)
+    return head, itertools.chain([head] if head else [], rest)
+
+
+def head_of(response: Response) -> bytes:
+    """Enough of a body to tell what it is."""
+    return Content(response, CHUNK).read()
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """UTF-16 or UTF-32, by the byte order mark or by the zero bytes of ASCII text."""
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    even, odd = head[0:8:2], head[1:8:2]
+    if odd and all(even) and not any(odd):
+        return "utf-16-le"
+    if odd and all(odd) and not any(even):
+        return "utf-16-be"
+    return None
+
+
+def to_text(data: bytes) -> str:
+    if encoding := wide_encoding(data):
+        return data.decode(encoding, "replace")
+    return data.decode("utf-8", STRAY_BYTES).removeprefix("\ufeff")
+
+
+def transcoded(chunks: _Chunks, encoding: str) -> _Chunks:
+    decoder = codecs.getincrementaldecoder(encoding)("replace")
+    for chunk in chunks:
+        yield decoder.decode(chunk).encode(errors="replace")

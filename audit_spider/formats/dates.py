@@ -1,0 +1,64 @@
+"""The date formats of sitemaps and feeds. What does not fit is never guessed."""
+
+import re
+from datetime import UTC, date, datetime, tzinfo
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+_W3C = re.compile(
+    r"(\d{4})(?:-(\d\d)(?:-(\d\d)(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?)?)?", re.ASCII
+)
+_NO_ZONE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?")
+_RFC822_ZONE = re.compile(r"(?:[+-]\d{4}|UTC?|GMT|Z|[ECMP][SD]T)$")
+
+FUTURE_SLACK = 86_400
+"""Seconds ahead of our clock that are not yet "the future": zones, and clocks that drift."""
+
+
+class Moment(NamedTuple):
+    start: datetime
+    has_time: bool = True
+    has_day: bool = True
+
+    def day(self, zone: tzinfo | None = None) -> date | None:
+        """The calendar day in `zone`, or as written. A bare date has no zone to convert from."""
+        if not self.has_day:
+            return None
+        return (self.start.astimezone(zone) if zone and self.has_time else self.start).date()
+
+
+@lru_cache(maxsize=1024)
+def w3c(text: str) -> Moment | None:
+    match = _W3C.fullmatch(text)
+    if not match or not "0002" <= match[1] <= "9998":
+        return None
+    try:
+        if match[4]:
+            return Moment(datetime.fromisoformat(text))
+        start = datetime(int(match[1]), int(match[2] or 1), int(match[3] or 1), tzinfo=UTC)
+    except ValueError:
+        return None
+    return Moment(start, has_time=False, has_day=bool(match[3]))
+
+
+def rfc822(text: str) -> Moment | None:
+    if not _RFC822_ZONE.search(text):
+        return None
+    try:
+        parsed = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    if not 1 < parsed.year < 9999:
+        return None
+    return Moment(parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC))  # -0000 is UTC
+
+
+def either(text: str | None) -> Moment | None:
+    return (w3c(text) or rfc822(text)) if text else None
+
+
+def why_not_w3c(text: str) -> str:
+    if _NO_ZONE.fullmatch(text):
+        return "has a time but no time zone"
+    return "is not a W3C date such as 2026-03-04 or 2026-03-04T09:30:00Z"

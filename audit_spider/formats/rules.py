@@ -1,0 +1,101 @@
+"""Allow and disallow answers for one agent, with the line that decides."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import quote
+
+from protego import Protego
+
+from audit_spider.formats.problems import quoted
+
+
+class Rule(NamedTuple):
+    line: int
+    allow: bool
+    pattern: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}, " + quoted(
+            f"{'Allow' if self.allow else 'Disallow'}: {self.pattern}"
+        )
+
+
+def _compile(rules: Sequence[Rule], preface: str = "") -> Protego:
+    # Escaping keeps protego from splitting a pattern at U+2028 or a form feed.
+    lines = (
+        f"{'allow' if rule.allow else 'disallow'}: "
+        + (rule.pattern if rule.pattern.isprintable() else quote(rule.pattern, safe="/*$%?=&"))
+        for rule in rules
+    )
+    return Protego.parse(f"user-agent: *\n{preface}" + "\n".join(lines))
+
+
+class Rules:
+    """The merged groups of one agent. protego sees no other, so its cost stays linear."""
+
+    def __init__(self, rules: Sequence[Rule], crawl_delay: float | None = None) -> None:
+        self.rules = rules
+        self.crawl_delay = crawl_delay
+
+    @cached_property
+    def _matcher(self) -> Protego:
+        return _compile(self.rules)
+
+    @cached_property
+    def _longest_first(self) -> dict[bool, "_Search"]:
+        ordered = sorted(self.rules, key=lambda rule: -len(rule.pattern.encode()))
+        return {kind: _Search([r for r in ordered if r.allow == kind]) for kind in (True, False)}
+
+    def allows(self, url: str) -> bool:
+        return not self.rules or self._matcher.can_fetch(url, "*")
+
+    def deciding(self, url: str) -> Rule | None:
+        """The rule behind the answer of `allows`; None when no rule matches."""
+        return self._longest_first[self.allows(url)].first_match(url)
+
+    @cached_property
+    def access(self) -> str:
+        """`all`, `none`, or `part` when some paths are open and some closed."""
+        if all(rule.allow for rule in self.rules):
+            return "all"
+        if self.site_wide_block:
+            return "part" if any(_opens_pages(rule) for rule in self.rules) else "none"
+        return "all" if all(r.allow or r.pattern in _EVERYTHING for r in self.rules) else "part"
+
+    @cached_property
+    def site_wide_block(self) -> Rule | None:
+        """A rule that disallows every path, unless an Allow of every path beats it."""
+        broad = [rule for rule in self.rules if rule.pattern in _EVERYTHING]
+        winner = max(broad, key=lambda rule: (len(rule.pattern), rule.allow), default=None)
+        return winner if winner and not winner.allow else None
+
+
+_EVERYTHING = frozenset({"/", "/*", "*", "/*$"})
+
+
+def _opens_pages(rule: Rule) -> bool:
+    return rule.allow and rule.pattern not in _EVERYTHING and rule.pattern != "/robots.txt"
+
+
+class _Search:
+    """protego names no matching rule, so halve the list until one is left."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+
+    @cached_property
+    def _matcher(self) -> Protego:
+        return _compile(self._rules, "disallow: *\n" if self._rules[0].allow else "")
+
+    @cached_property
+    def _halves(self) -> tuple["_Search", "_Search"]:
+        middle = len(self._rules) // 2
+        return _Search(self._rules[:middle]), _Search(self._rules[middle:])
+
+    def first_match(self, url: str) -> Rule | None:
+        if not self._rules or self._matcher.can_fetch(url, "*") != self._rules[0].allow:
+            return None
+        if len(self._rules) == 1:
+            return self._rules[0]
+        return self._halves[0].first_match(url) or self._halves[1].first_match(url)

@@ -1,0 +1,228 @@
+"""The vocabularies, and the records that make up one domain's evidence."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from audit_spider.spool import Body, Spool
+
+
+class Profile(StrEnum):
+    SURVEY = "survey"
+    DISCOVERY = "discovery"
+    FULL = "full"
+
+    def includes(self, other: "Profile") -> bool:
+        return _PROFILES.index(self) >= _PROFILES.index(other)
+
+
+_PROFILES = list(Profile)
+
+
+class State(StrEnum):
+    PRESENT = "present"
+    ABSENT = "absent"
+    BLOCKED = "blocked"
+    UNKNOWN = "unknown"
+    NO_SITE = "no_site"
+    NOT_SITEMAP = "not_sitemap"
+
+    @property
+    def settled(self) -> bool:
+        """Whether we know what is there, even if that is nothing."""
+        return self not in (State.BLOCKED, State.UNKNOWN)
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+    @property
+    def rank(self) -> int:
+        """0 for the most serious."""
+        return list(Severity).index(self)
+
+
+class Verdict(StrEnum):
+    IN_SYNC = "in_sync"
+    STALE = "stale"
+    EDGE_REWRITTEN = "edge_rewritten"
+    VARIES = "varies"
+    UNCACHED = "uncached"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Reason(StrEnum):
+    """Why there is no response, or only part of one."""
+
+    NXDOMAIN = "nxdomain"
+    NO_ADDRESS = "no_address"
+    DNS_SERVFAIL = "dns_servfail"
+    DNS_TIMEOUT = "dns_timeout"
+    RESOLVER_UNREACHABLE = "resolver_unreachable"
+    NETWORK_UNREACHABLE = "network_unreachable"
+    REFUSED = "connection_refused"
+    RESET = "connection_reset"
+    TIMEOUT = "timeout"
+    TLS_CERTIFICATE = "tls_certificate"
+    TLS_HANDSHAKE = "tls_handshake"
+    BAD_RESPONSE = "bad_response"
+    PROXY = "proxy_error"
+    OVERLOADED = "overloaded"
+    TOO_LARGE = "too_large"
+    REDIRECT_LOOP = "redirect_loop"
+    # The rest are requests that we chose not to send.
+    INVALID_URL = "invalid_url"
+    PRIVATE_ADDRESS = "private_address"
+    DISALLOWED = "disallowed"
+    ROBOTS_UNREADABLE = "robots_unreadable"
+    HOST_RESTING = "host_resting"
+    BUDGET = "budget"
+    NOT_PREVIEWED = "not_previewed"
+
+
+NO_SUCH_HOST = frozenset({Reason.NXDOMAIN, Reason.NO_ADDRESS})
+TLS_FAILURES = frozenset({Reason.TLS_CERTIFICATE, Reason.TLS_HANDSHAKE})
+
+
+class Purpose(StrEnum):
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+    HOME = "home"
+    PAGE = "page"
+    FEED = "feed"
+    LLMS = "llms"
+    CONTROL = "control"  # a name or path that should not exist
+    PROBE = "probe"  # with a unique query string
+    REPEAT = "repeat"  # plainly, once more
+    ORIGIN = "origin"
+    CERTIFICATE_SEARCH = "certificate_search"
+
+
+class Step(StrEnum):
+    """Why an exchange follows the one before it."""
+
+    FIRST = "first"
+    REDIRECT = "redirect"
+    RETRY = "retry"
+    WWW = "www"
+    HTTP = "http"
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: tuple[tuple[str, str], ...]  # names in lower case, repeats kept
+    body: Body
+    truncated: Reason | None = None
+    peer: str | None = None
+    certificate_names: tuple[str, ...] = ()
+
+    def all(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key == name]
+
+    def header(self, name: str) -> str:
+        return ", ".join(self.all(name))
+
+    @property
+    def media_type(self) -> str:
+        return self.header("content-type").replace(",", ";").partition(";")[0].strip().lower()
+
+    @property
+    def location(self) -> str | None:
+        redirects = self.status in (301, 302, 303, 307, 308)
+        return next(iter(self.all("location")), None) if redirects else None
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    reason: Reason
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    url: str
+    at: float
+    outcome: Response | Failure
+    step: Step = Step.FIRST
+    sent: bool = True  # false when skipped, or answered from an earlier exchange
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    """One URL that we wanted, with every redirect, retry and fallback that it took."""
+
+    purpose: Purpose
+    url: str
+    exchanges: tuple[Exchange, ...]
+    parent: str | None = None
+
+    @property
+    def last(self) -> Exchange:
+        return self.exchanges[-1]
+
+    @property
+    def response(self) -> Response | None:
+        outcome = self.last.outcome
+        return outcome if isinstance(outcome, Response) else None
+
+    @property
+    def redirected(self) -> bool:
+        return any(exchange.step is Step.REDIRECT for exchange in self.exchanges)
+
+    @property
+    def start_url(self) -> str:
+        """Where the last fallback began."""
+        starts = (Step.FIRST, Step.WWW, Step.HTTP)
+        return next(e.url for e in reversed(self.exchanges) if e.step in starts)
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    domain: str
+    origin: str
+    bare: bool = True  # given without a scheme, so fallbacks apply
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A host that may be a sibling, and the first source that named it."""
+
+    host: str
+    origin: str
+    source: str
+
+    @property
+    def listed(self) -> bool:
+        return self.source in ("user", "bundled")
+
+
+@dataclass
+class Evidence:
+    """All that was learnt about one target: the unit of commit."""
+
+    target: Target
+    started: float
+    fetches: dict[tuple[Purpose, str], Fetch] = field(default_factory=dict)
+    candidates: list[Candidate] = field(default_factory=list)
+    lookups: dict[str, Reason | None] = field(default_factory=dict)  # None: it has an address
+    cuts: Counter[str] = field(default_factory=Counter)  # budget -> items left out
+    spool: Spool = field(default_factory=Spool)
+
+    def add(self, fetch: Fetch) -> Fetch:
+        self.fetches[fetch.purpose, fetch.url] = fetch
+        return fetch
+
+    def of(self, purpose: Purpose) -> list[Fetch]:
+        return [fetch for fetch in list(self.fetches.values()) if fetch.purpose is purpose]
+
+    @property
+    def answered(self) -> bool:
+        """Whether any server sent an HTTP response."""
+        return any(
+            isinstance(exchange.outcome, Response)
+            for fetch in self.fetches.values()
+            for exchange in fetch.exchanges
+        )

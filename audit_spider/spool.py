@@ -1,0 +1,113 @@
+"""Scratch storage, so that memory does not grow with the size of what a site serves."""
+
+import hashlib
+import pickle
+import tempfile
+import threading
+import weakref
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+Block = Callable[[], bytes]
+"""Loads one zlib-compressed block, from wherever it is kept."""
+
+_KEPT_IN_MEMORY = 1 << 20
+_BLOCK_BYTES = 1 << 20
+_BLOCK_ITEMS = 2000
+
+
+class Spool:
+    """Keeps blocks in memory at first, then in a nameless temporary file."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def put(self, data: bytes) -> Block:
+        packed = zlib.compress(data, 6 if len(data) < 100_000 else 1)
+        with self._lock:
+            offset, length = self._file.seek(0, 2), self._file.write(packed)
+
+        def load() -> bytes:
+            with self._lock:
+                self._file.seek(offset)
+                return self._file.read(length)
+
+        return load
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """The bytes of a response as they came over the wire."""
+
+    digest: str
+    size: int
+    blocks: Sequence[Block]
+
+    def chunks(self) -> Iterator[bytes]:
+        return (zlib.decompress(load()) for load in self.blocks)
+
+    @classmethod
+    def of(cls, data: bytes, spool: Spool | None = None) -> "Body":
+        writer = BodyWriter(spool or Spool())
+        for start in range(0, len(data), _BLOCK_BYTES):
+            writer.write(data[start : start + _BLOCK_BYTES])
+        return writer.finish()
+
+
+class BodyWriter:
+    def __init__(self, spool: Spool) -> None:
+        self.size = 0
+        self._spool = spool
+        self._hash = hashlib.sha256()
+        self._buffer = bytearray()
+        self._blocks: list[Block] = []
+
+    def write(self, data: bytes) -> None:
+        self.size += len(data)
+        self._hash.update(data)
+        self._buffer += data
+        if len(self._buffer) >= _BLOCK_BYTES:
+            self._flush()
+
+    def finish(self) -> Body:
+        self._flush()
+        return Body(self._hash.hexdigest()[:32], self.size, self._blocks)
+
+    def _flush(self) -> None:
+        if self._buffer:
+            self._blocks.append(self._spool.put(bytes(self._buffer)))
+            self._buffer.clear()
+
+
+class Tape(Generic[T]):
+    """An append-only list that lives in a spool and can be read any number of times."""
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._blocks: list[Block] = []
+        self._recent: list[T] = []
+        self._length = 0
+
+    def append(self, item: T) -> None:
+        self._recent.append(item)
+        self._length += 1
+        if len(self._recent) >= _BLOCK_ITEMS:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._recent:
+            self._blocks.append(self._spool.put(pickle.dumps(self._recent)))
+            self._recent = []
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[T]:
+        for load in self._blocks:
+            yield from pickle.loads(zlib.decompress(load()))
+        yield from self._recent

@@ -1,0 +1,181 @@
+"""Host names and URLs: parsing, spelling and how two hosts are related."""
+
+import ipaddress
+import re
+import socket
+import string
+from enum import StrEnum
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import quote, urljoin
+
+import idna
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+_NAME = re.compile(r"(?:(?!-)[a-z0-9_-]{1,63}\.)*(?!-)[a-z0-9_-]{1,63}")
+_NUMERIC_END = re.compile(r"(?:^|\.)(?:\d+|0x[0-9a-f]*)$")
+_URL = re.compile(r"(https?://[^/?#]*)([^#\x00-\x1f\x7f]*)(?:#.*)?", re.IGNORECASE | re.DOTALL)
+_AUTHORITY = re.compile(r"(?:[^\\]*@)?(\[[^\]]+\]|[^:@]+)(?::([0-9]{1,5}))?")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_NEEDS_ESCAPE = re.compile(r"[^A-Za-z0-9\-._~:/?\[\]@!$&'()*+,;=%|]")
+_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_TRACKING = re.compile(
+    r"(?:utm_\w+|gclid|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|mc_cid|mc_eid|_ga|_gl"
+    r"|_hsenc|_hsmi|mkt_tok|at_medium|at_campaign|(?:pk|mtm)_(?:campaign|source|medium|kwd))(?:=|$)",
+    re.IGNORECASE,
+)
+
+
+class Relation(StrEnum):
+    SAME_HOST = "same_host"
+    WWW_VARIANT = "www_variant"
+    SIBLING = "sibling"
+    THIRD_PARTY = "third_party"
+    INVALID = "invalid"
+
+
+class Url(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+    target: str  # path and query, ready to send
+
+    @property
+    def origin(self) -> str:
+        port = "" if self.port == DEFAULT_PORTS[self.scheme] else f":{self.port}"
+        return f"{self.scheme}://{bracketed(self.host)}{port}"
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    def __str__(self) -> str:
+        return self.origin + self.target
+
+
+def bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def normal_host(text: str) -> str | None:
+    """Lower case and punycode, with every spelling of an address in its usual form."""
+    try:
+        if ":" in text:
+            address = ipaddress.IPv6Address(text.strip("[]"))
+            return None if address.scope_id else str(address)
+        name = text.lower() if text.isascii() else idna.encode(text, uts46=True).decode()
+        name = name.removesuffix(".")
+        if len(name) > 253 or not _NAME.fullmatch(name):
+            return None
+        if _NUMERIC_END.search(name):  # 2130706433 and 0x7f.1 are 127.0.0.1 to a browser
+            return socket.inet_ntoa(socket.inet_aton(name))
+    except (ValueError, OSError):
+        return None
+    return name
+
+
+def is_address(host: str) -> bool:
+    return ":" in host or host.rpartition(".")[2].isdigit()
+
+
+@lru_cache(maxsize=4096)
+def _split_origin(text: str) -> tuple[str, str, int] | None:
+    scheme, _, authority = text.partition("://")
+    scheme = scheme.lower()
+    match = _AUTHORITY.fullmatch(authority)
+    if not match or scheme not in DEFAULT_PORTS or not (host := normal_host(match[1])):
+        return None
+    port = int(match[2]) if match[2] else DEFAULT_PORTS[scheme]
+    return (scheme, host, port) if 0 < port < 65536 else None
+
+
+def parse(text: str) -> Url | None:
+    """An absolute http(s) URL without its credentials and fragment, or None."""
+    match = _URL.fullmatch(text)
+    if not match or len(match[1]) > 1000 or not (origin := _split_origin(match[1])):
+        return None
+    target = match[2] if match[2].startswith("/") else f"/{match[2]}"
+    if _NEEDS_ESCAPE.search(target):
+        target = quote(target, safe=":/?[]@!$&'()*+,;=%|", errors="replace")
+    return Url(*origin, target)
+
+
+def split(url: str) -> Url:
+    """Parse a URL that is already known to be valid."""
+    if parsed := parse(url):
+        return parsed
+    raise ValueError(f"not an http(s) URL: {url!r}")
+
+
+def host_of(url: str) -> str | None:
+    return parsed.host if (parsed := parse(url)) else None
+
+
+def is_relative(reference: str) -> bool:
+    return not _SCHEME.match(reference)
+
+
+def resolve(base: str, reference: str) -> str | None:
+    """The URL to request for a reference found at `base`, or None if there is no usable one."""
+    if is_relative(reference):
+        if re.search(r"[\x00-\x1f]", reference):
+            return None
+        try:
+            reference = urljoin(base, reference)
+        except ValueError:
+            return None
+    return str(parsed) if (parsed := parse(reference)) else None
+
+
+def comparable(url: str) -> str:
+    """One spelling for URLs that differ only in escapes, fragment or tracking parameters."""
+    parsed = parse(url)
+    if not parsed:
+        return url
+    target = _ESCAPE.sub(_normal_escape, parsed.target) if "%" in parsed.target else parsed.target
+    if "?" in target:
+        path, _, query = target.partition("?")
+        kept = "&".join(part for part in query.split("&") if part and not _TRACKING.match(part))
+        target = f"{path}?{kept}" if kept else path
+    return parsed.origin + target
+
+
+def _normal_escape(match: re.Match[str]) -> str:
+    character = chr(int(match[1], 16))
+    return character if character in _UNRESERVED or character in "!'()*,:@" else match[0].upper()
+
+
+def with_parameter(url: str, parameter: str) -> str:
+    return f"{url}{'&' if '?' in url else '?'}{parameter}"
+
+
+@cache
+def _suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList  # slow to load, so not at start-up
+
+    return PublicSuffixList()
+
+
+def registrable(host: str) -> str:
+    """The registrable domain. An address or a public suffix stands for itself."""
+    return host if is_address(host) else _suffixes().privatesuffix(host) or host
+
+
+def public_suffix(host: str) -> str | None:
+    return None if is_address(host) else str(_suffixes().publicsuffix(host))
+
+
+def has_known_suffix(host: str) -> bool:
+    return _suffixes().publicsuffix(host, accept_unknown=False) is not None
+
+
+def relation(host: str | None, to: str) -> Relation:
+    if host is None:
+        return Relation.INVALID
+    if host == to:
+        return Relation.SAME_HOST
+    if host == f"www.{to}" or to == f"www.{host}":
+        return Relation.WWW_VARIANT
+    return Relation.SIBLING if registrable(host) == registrable(to) else Relation.THIRD_PARTY
