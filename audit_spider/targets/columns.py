@@ -1,0 +1,168 @@
+"""The layout of a table, judged from its first rows: the header and the columns that matter."""
+
+from itertools import takewhile
+from statistics import median_high
+
+from audit_spider import urls
+from audit_spider.model import Target
+from audit_spider.targets import headings
+from audit_spider.targets.delimited import Row
+from audit_spider.targets.records import SiteFinder, parse_rank
+from audit_spider.targets.unpack import UnreadableError
+
+_RESERVED_SUFFIXES = ("test", "example", "localhost", "invalid")
+_ADDRESS, _UNLISTED_NAME, _NAME = range(3)  # "report.pdf" and "j.smith" are unlisted names
+
+
+def cell_at(cells: list[str], index: int) -> str:
+    return cells[index] if index < len(cells) else ""
+
+
+def is_name(site: Target | None) -> bool:
+    """Whether this can hardly be anything but a site's name."""
+    return site is not None and _likeness(site) == _NAME
+
+
+def _likeness(site: Target) -> int:
+    if not site.bare or site.domain.rpartition(".")[2] in _RESERVED_SUFFIXES:
+        return _NAME
+    if urls.is_address(site.domain):
+        return _ADDRESS
+    return _NAME if urls.has_known_suffix(site.domain) else _UNLISTED_NAME
+
+
+class Layout:
+    def __init__(self, sample: list[Row], find_site: SiteFinder, column: str | None) -> None:
+        rows = [cells for _, cells in sample]
+        self.header, self.first_data_row = _find_header(rows, find_site, column)
+        self.rows = rows[self.first_data_row :]
+        self.width = max(map(len, [self.header, *self.rows]))
+        self._sites = [
+            [find_site(cell_at(cells, index)) for cells in self.rows] for index in range(self.width)
+        ]
+
+    def heading(self, index: int) -> str:
+        return cell_at(self.header, index)
+
+    def label(self, index: int) -> str:
+        heading = self.heading(index)
+        unique = heading and self.header.index(heading) == index
+        return heading if unique else f"column {index + 1}"
+
+    def site_columns(self) -> list[int]:
+        """The columns that hold sites, without the addresses that tools print beside names."""
+        columns = self._filled_columns()
+        likeness = {
+            index: median_high(_likeness(site) for site in self._sites[index] if site)
+            for index in columns
+        }
+        best = max(likeness.values(), default=_NAME)
+        return [index for index in columns if likeness[index] == best or self._is_named(index)]
+
+    def domain_column(self, wanted: str | None) -> int:
+        if wanted is not None:
+            return self._column_called(wanted)
+        columns = self.site_columns() or [i for i in range(self.width) if self._is_named(i)]
+        columns = [index for index in columns if self._is_named(index)] or columns
+        if not columns:
+            raise UnreadableError(f"no column holds domains; {self._choice(range(self.width))}")
+        fullest = max(columns, key=self._count)
+        if any(self._disagree(fullest, other) for other in columns):
+            raise UnreadableError(f"more than one column holds domains; {self._choice(columns)}")
+        return fullest
+
+    def rank_column(self, domain_column: int) -> int | None:
+        if self.header:
+            return next(
+                (i for i, text in enumerate(self.header) if headings.names_rank(text)), None
+            )
+        numbers = sum(
+            parse_rank(cell_at(cells, domain_column - 1)) is not None for cells in self.rows
+        )
+        return domain_column - 1 if domain_column and 2 * numbers > len(self.rows) else None
+
+    def _filled_columns(self) -> list[int]:
+        counts = [self._count(index) for index in range(self.width)]
+        return [
+            index
+            for index, count in enumerate(counts)
+            if count and (2 * count >= max(counts) or self._is_named(index))
+        ]
+
+    def _count(self, index: int) -> int:
+        return sum(site is not None for site in self._sites[index])
+
+    def _is_named(self, index: int) -> bool:
+        return headings.names_domain(self.heading(index))
+
+    def _disagree(self, one: int, other: int) -> bool:
+        """Majestic has each name twice, and many sheets have a domain beside its URL."""
+        differences = [
+            a.domain.removeprefix("www.") != b.domain.removeprefix("www.")
+            for a, b in zip(self._sites[one], self._sites[other], strict=True)
+            if a and b
+        ]
+        return 10 * sum(differences) > len(differences)
+
+    def _column_called(self, wanted: str) -> int:
+        if wanted in self.header:
+            return self.header.index(wanted)
+        for index, heading in enumerate(self.header):
+            if heading and headings.same(heading, wanted):
+                return index
+        if wanted.isdecimal() and 1 <= int(wanted) <= self.width:
+            return int(wanted) - 1
+        raise UnreadableError(f"it has no column {wanted!r}; {self._choice(range(self.width))}")
+
+    def _choice(self, columns: range | list[int]) -> str:
+        names = [
+            f"{i + 1} ({self.heading(i)!r})" if self.heading(i) else str(i + 1) for i in columns
+        ]
+        return f"choose with --column, by name or number: {', '.join(names[:30])}"
+
+
+def _find_header(
+    rows: list[list[str]], find_site: SiteFinder, column: str | None
+) -> tuple[list[str], int]:
+    """The header, if any, and the index of the first row of data."""
+
+    def is_known(cell: str) -> bool:
+        return headings.is_known(cell) or (cell == column and not cell.isdecimal())
+
+    has_site = [any(map(find_site, cells)) for cells in rows]
+    # A title may name a site ("Source:, example.com"), so a plain header is looked for below too.
+    known = {
+        index: sum(map(bool, cells))
+        for index, cells in enumerate(rows[:30])
+        if not has_site[index]
+        and sum(has_site[:index]) <= min(2, sum(has_site[index:]))
+        and any(map(is_known, cells))
+        and (not any(has_site[:index]) or _is_below_titles(rows, index))
+    }
+    first_site = has_site.index(True) if any(has_site) else 0
+    width = sum(map(bool, rows[first_site]))
+    if known and 2 * max(known.values()) >= width:
+        index = max(known, key=known.__getitem__)
+        return rows[index], index + 1
+    leading = list(takewhile(_is_wording, rows[:first_site]))
+    if width > 1 and leading:
+        index = max(range(len(leading)), key=lambda i: (sum(map(bool, leading[i])), i))
+        if sum(map(bool, leading[index])) > 1:
+            return leading[index], index + 1
+    return (leading[-1] if width == 1 and leading else []), len(leading)
+
+
+def _is_below_titles(rows: list[list[str]], index: int) -> bool:
+    """Tells a header from the repeated header or the stray word in the middle of a list."""
+    filled = [sum(map(bool, cells)) for cells in rows[: index + 1]]
+    return max(filled[:-1]) < filled[-1] or any(cells[0].endswith(":") for cells in rows[:index])
+
+
+def _is_wording(cells: list[str]) -> bool:
+    """Whether a row with no site in it is a title or header, not a row with an invalid name."""
+    filled = [cell for cell in cells if cell]
+    if len(filled) > 1:
+        return not filled[0].isdecimal() and not any("@" in cell for cell in filled)
+    text = filled[0]
+    is_attempt = " " not in text and any(mark in text for mark in ".@/")
+    return text[0].isalpha() and not (text[0].isascii() and text[0].islower()) and not is_attempt

@@ -1,0 +1,110 @@
+"""Rows of delimited text, with the delimiter worked out from the first lines."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, dropwhile, islice
+
+Row = tuple[int, list[str]]
+Recogniser = Callable[[str], object]
+"""Truthy for the kind of cell that a reader is looking for."""
+
+SAMPLE_ROWS = 200
+
+_DELIMITERS = ("\t", ";", "|", ",")  # ties go to the one least often found inside a value
+_SPACES = " "
+_WHOLE_LINE = "\n"
+_MAX_LINES_IN_CELL = 100
+_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
+# A lone "#" heads a column of row numbers, and "#N/A" is a spreadsheet's error value.
+_COMMENT = re.compile(r"#(?!$|[,;|\t]|N/A|REF!|VALUE!|NAME\?|DIV/0!)|//(?:\s|$)")
+_NAME_AND_COMMENT = re.compile(r'( *[^\s,;|"]+\.[^\s,;|"]+)(?: +#|\t+# ).*')
+_RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
+
+
+def delimited_rows(text: Iterable[str], recognise: Recogniser | None = None) -> Iterator[Row]:
+    """With `recognise`, columns may also be set apart by spaces."""
+    lines = dropwhile(lambda line: not holds_data([line[1].strip()]), enumerate(text, 1))
+    head = list(islice(lines, SAMPLE_ROWS))
+    if head and (declared := _DECLARATION.fullmatch(head[0][1].rstrip("\n"))):
+        return _split(chain(head[1:], lines), declared[1])
+    return _split(chain(head, lines), _sniff(head, recognise))
+
+
+def holds_data(cells: list[str]) -> bool:
+    first = cells[0] if cells else ""
+    if first and first[0] not in "#/-=+:":
+        return True
+    if first == "#":
+        return any(cells[1:])
+    return any(cells) and not _COMMENT.match(first) and not _RULE.fullmatch("".join(cells))
+
+
+def _sniff(head: list[tuple[int, str]], recognise: Recogniser | None) -> str:
+    def merit(delimiter: str) -> tuple[int, ...]:
+        rows = [cells for _, cells in _split(iter(head), delimiter)]
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        regular = max(widths.values(), default=0)
+        if recognise is None:
+            return regular, delimiter == "," and not regular
+        found = sum(any(map(recognise, cells)) for cells in rows)
+        if delimiter == _WHOLE_LINE:
+            return found, len(rows) // 2
+        return found, regular
+
+    if recognise is None:
+        return max(_DELIMITERS, key=merit)
+    merits = {delimiter: merit(delimiter) for delimiter in (*_DELIMITERS, _WHOLE_LINE)}
+    best = max(merits, key=merits.__getitem__)
+    # Any sentence splits at spaces, so they count only when little else is found.
+    return _SPACES if merit(_SPACES)[0] > 2 * merits[best][0] else best
+
+
+def _split(lines: Iterator[tuple[int, str]], delimiter: str) -> Iterator[Row]:
+    ahead: deque[tuple[int, str]] = deque()
+    while numbered := (ahead.popleft() if ahead else next(lines, None)):
+        number, line = numbered
+        if "#" in line and (commented := _NAME_AND_COMMENT.match(line)):
+            line = commented[1]
+        if delimiter == _SPACES:
+            cells = [] if line.lstrip().startswith("#") else line.split()
+        elif '"' in line and delimiter != _WHOLE_LINE and not _is_comment(line, delimiter):
+            cells = _quoted_cells(line, delimiter, ahead, lines)
+        else:
+            cells = line.removesuffix("\n").split(delimiter)
+        cells = [cell.strip() for cell in cells]
+        if holds_data(cells):
+            yield number, cells
+
+
+def _is_comment(line: str, delimiter: str) -> bool:
+    return bool(_COMMENT.match(line.partition(delimiter)[0].strip()))
+
+
+def _quoted_cells(
+    line: str, delimiter: str, ahead: deque[tuple[int, str]], lines: Iterator[tuple[int, str]]
+) -> list[str]:
+    """A quoted cell may span lines, but a stray quote must not swallow the rows below it."""
+
+    def continued() -> Iterator[str]:
+        yield line
+        for index in range(_MAX_LINES_IN_CELL):
+            if index == len(ahead):
+                ahead.extend(islice(lines, 1))
+            if index < len(ahead):
+                yield ahead[index][1]
+
+    reader = csv.reader(continued(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        try:
+            if line.count('"') % 2 == 0:  # such as a space after the closing quote
+                return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            pass
+        return line.split(delimiter)
+    for _ in range(reader.line_num - 1):
+        ahead.popleft()
+    return cells

@@ -1,0 +1,87 @@
+"""Records from descriptions of DNS: amass's graph output and BIND zone files."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+
+from audit_spider import urls
+from audit_spider.targets.records import Record
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_EDGE = re.compile(r"^ *(\S[^\n]{0,300}?) \((\w+)\)\s+-->\s+\w+\s+-->", re.MULTILINE)
+_ZONE = re.compile(
+    r"^\$(?:ORIGIN|TTL)\s|^[\w@*.-]*[ \t]+(?:\d\w*[ \t]+)?"
+    r"(?:IN[ \t]+(?:\d\w*[ \t]+)?(?:A|AAAA|CNAME|NS|MX|SOA)[ \t]+\S*[.:]|SOA[ \t]+\S+\.\s)",
+    re.MULTILINE | re.IGNORECASE,
+)
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|;.*')
+_TTL_OR_CLASS = re.compile(r"\d\w*|IN|CH|HS", re.IGNORECASE)
+_HOST_TYPES = ("A", "AAAA", "CNAME")
+
+
+def is_amass(head: str) -> bool:
+    return bool(_EDGE.search(_COLOUR.sub("", head)))
+
+
+def amass_records(lines: Iterable[str]) -> Iterator[Record]:
+    """Only left-hand names: the right-hand side is often somebody else's CDN or mail server."""
+    for number, coloured in enumerate(lines, 1):
+        line = _COLOUR.sub("", coloured).strip()
+        if edge := _EDGE.match(line):
+            fault = None if edge[2] == "FQDN" else f"an amass {edge[2]}, not a host name"
+            yield Record(number, edge[1], None, {}, fault=fault)
+        elif line and not line.startswith("#"):
+            yield Record(number, line, None, {})
+
+
+def is_zone(head: str) -> bool:
+    return bool(_ZONE.search(head))
+
+
+def zone_records(lines: Iterable[str], path: str) -> Iterator[Record]:
+    """The owners of address and alias records. An $INCLUDE is reported, never opened."""
+    origin, owner, stated = _origin_from_file_name(path), "@", False
+    for number, indented, words in _statements(lines):
+        if words[0].startswith("$"):
+            if words[0].upper() == "$ORIGIN" and len(words) > 1:
+                origin = (stated and _absolute(words[1], origin)) or words[1].removesuffix(".")
+                stated = True
+            elif words[0].upper() != "$TTL":
+                yield Record(number, " ".join(words), None, {}, fault="this directive is not read")
+            continue
+        if not indented:
+            written = words.pop(0)
+            absolute = _absolute(written, origin)
+            owner = written if absolute is None else f"{absolute}."
+        kind = next((word.upper() for word in words if not _TTL_OR_CLASS.fullmatch(word)), None)
+        name = _absolute(owner, origin)
+        if kind == "SOA" and not stated and name:
+            origin = name
+        elif kind in _HOST_TYPES:
+            fault = None if name else "a relative name, and the zone has no $ORIGIN"
+            yield Record(number, name or owner, None, {}, fault=fault)
+
+
+def _statements(lines: Iterable[str]) -> Iterator[tuple[int, bool, list[str]]]:
+    """The first line of each statement, which is where its owner and type are."""
+    depth = 0
+    for number, line in enumerate(lines, 1):
+        code = _STRING_OR_COMMENT.sub("", line)
+        if not depth and not code.startswith("#") and (words := code.replace("(", " ").split()):
+            yield number, code[0].isspace(), words
+        depth = max(0, depth + code.count("(") - code.count(")"))
+
+
+def _absolute(name: str, origin: str | None) -> str | None:
+    if name.endswith("."):
+        return name[:-1]
+    if origin is None:
+        return None
+    return origin if name == "@" else f"{name}.{origin}".removesuffix(".")
+
+
+def _origin_from_file_name(path: str) -> str | None:
+    """BIND keeps the origin in its own settings; by custom the file is named after it."""
+    name = re.sub(r"^db\.|(?:\.(?:zone|db|txt|hosts|gz|bz2|xz|zst|zip))+$", "", PurePath(path).name)
+    host = urls.normal_host(name)
+    return host if host and "." in host and urls.has_known_suffix(host) else None

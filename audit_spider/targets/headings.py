@@ -1,0 +1,69 @@
+"""What a column's heading says about it. These are hints: the content counts in any language."""
+
+import re
+import unicodedata
+
+_DOMAIN_WORDS = (
+    "domain|domaine|domane|domanen|dominio|domini|domein|domena|domeny|doman|domene|domeniu|domæne"
+    "|host|hote|fqdn|url|origin|site|sito|sitio|web|website|webseite|homepage|internetseite|strona"
+    "|alanadı|verkkotunnus|домен|саит|хост|域名|网站|网址|網域|網站|網址|トメイン|サイト"
+)
+_DOMAIN = re.compile(
+    r"(?:root|apex|base|registered|registrable|company|target|sub|web|site|nomde|nombrede|nomede)?"
+    rf"(?:{_DOMAIN_WORDS})(?:name|naam|namn|navn|url|address|adresse|web|internet)?s?"
+)
+_GENERAL = re.compile(r"(?:name|target|sibling|address|link|company)s?")
+_RANK = re.compile(
+    r"(?:global|overall|world|tranco|alexa|umbrella|majestic|crux|traffic|popularity|site|domain)?"
+    r"(?:rank|ranking|rang|rango|ranga|position|pos|platz|posicion|posicao|posizione|positie"
+    r"|puesto|classement|pozycja|sıra|ранг|место|реитинг|排名|順位)(?:bucket)?"
+)
+_SIBLING = re.compile(r"(?:sibling|related|subdomain|child)\w*|host(?:name)?s?")
+_OWNER = re.compile(r"(?:target|parent|owner|main|root|apex)(?:domain|site|host)?|domain|site")
+_POINTS_ELSEWHERE = re.compile(r"cname|alias|redirect|value|content|data|server|source|mx|^ns")
+_EMAIL = re.compile(r"e?mails?(?:address|adresse)?$|courriel|correo")
+
+
+def _letters(heading: str) -> str:
+    """Without case, accents, spaces, punctuation or a remark in brackets."""
+    plain = unicodedata.normalize("NFKD", re.sub(r"\(.*\)", "", heading[:100]).casefold())
+    return "".join(filter(str.isalpha, plain))
+
+
+def same(heading: str, wanted: str) -> bool:
+    return re.sub(r"[\W_]", "", heading.casefold()) == re.sub(r"[\W_]", "", wanted.casefold())
+
+
+def is_known(heading: str) -> bool:
+    if "." in heading.rstrip("."):
+        return False
+    return names_domain(heading) or names_rank(heading) or _is(_GENERAL, heading)
+
+
+def names_domain(heading: str) -> bool:
+    return _is(_DOMAIN, heading)
+
+
+def names_rank(heading: str) -> bool:
+    return _is(_RANK, heading)
+
+
+def names_sibling(heading: str) -> bool:
+    return _is(_SIBLING, heading)
+
+
+def names_owner(heading: str) -> bool:
+    return _is(_OWNER, heading)
+
+
+def names_email(heading: str) -> bool:
+    return bool(_EMAIL.search(_letters(heading)))
+
+
+def points_elsewhere(heading: str) -> bool:
+    """Whether the column holds what a host resolves or redirects to, or who reported it."""
+    return bool(_POINTS_ELSEWHERE.search(_letters(heading)))
+
+
+def _is(pattern: re.Pattern[str], heading: str) -> bool:
+    return bool(pattern.fullmatch(_letters(heading)))

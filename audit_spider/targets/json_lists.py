@@ -1,0 +1,125 @@
+"""Records from JSON: arrays (crt.sh), JSON Lines (subfinder, amass), and maps of lists."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from audit_spider.targets import headings
+from audit_spider.targets.records import Record, SiteFinder, parse_rank, worth_keeping
+from audit_spider.targets.unpack import UnreadableError
+
+# The most specific first: amass has the host in "name" and its parent in "domain".
+_NAME_KEYS = ("name_value", "sibling", "siblings", "host", "hostname", "subdomain", "name")
+_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:["{\]]|$))')
+_BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
+_CHUNK = 1 << 16
+_MAX_ITEM = 1 << 22
+
+
+def is_json(head: str) -> bool:
+    return bool(_START.match(head))
+
+
+def json_records(
+    text: IO[str], head: str, find_site: SiteFinder, column: str | None
+) -> Iterator[Record]:
+    one_a_line = re.match(r"\s*\{.*\}[ \t]*\n\s*\{", head)
+    for line, item in _lines(text) if one_a_line else _items(text):
+        if isinstance(item, Record):
+            yield item
+        elif isinstance(item, dict):
+            yield from _from_object(line, item, find_site, column)
+        else:
+            yield Record(line, _as_text(item), None, {})
+
+
+def _lines(text: IO[str]) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text, 1):
+        if line.strip() and not line.startswith("#"):
+            try:
+                yield number, json.loads(line)
+            except (ValueError, RecursionError):
+                yield number, Record(number, line.strip(), None, {}, fault="not valid JSON")
+
+
+def _items(text: IO[str]) -> Iterator[tuple[int, Any]]:
+    """The items of an array one by one, since crt.sh answers with one enormous line."""
+    decoder, buffer, position, line, depth = json.JSONDecoder(), "", 0, 1, 0
+    while True:
+        gap = _BETWEEN_ITEMS.match(buffer, position)
+        assert gap
+        line += gap[0].count("\n")
+        depth += gap[0].count("[") - gap[0].count("]")
+        position = gap.end()
+        try:
+            item, end = decoder.raw_decode(buffer, position)
+        except (ValueError, RecursionError):
+            rest = buffer[position:]
+            more = "" if depth and len(rest) > _MAX_ITEM else text.read(max(_CHUNK, len(rest)))
+            if more:
+                buffer, position = rest + more, 0
+                continue
+            if rest or depth:
+                raise UnreadableError(f"the JSON from line {line} is invalid or cut off") from None
+            return
+        yield line, item
+        line += buffer.count("\n", position, end)
+        position = end
+
+
+def _from_object(
+    line: int, item: dict[str, Any], find_site: SiteFinder, column: str | None
+) -> Iterator[Record]:
+    if column is None and any(find_site(key) for key in item):  # {"target": ["host", ...]}
+        for target, hosts in item.items():
+            for host in _names(hosts):
+                yield Record(line, host, None, {}, target)
+        return
+    key = _name_key(item, find_site, column)
+    if key is None:
+        lists = [value for value in item.values() if isinstance(value, list)]
+        wrapped = [inner for value in lists for inner in value if isinstance(inner, dict)]
+        for inner in wrapped:  # {"results": [{...}, ...]}
+            yield from _from_object(line, inner, find_site, column)
+        if not wrapped:
+            fault = f"no field {column!r}" if column else "no field holds a domain"
+            yield Record(line, "", None, {}, fault=fault)
+        return
+    attributes = {
+        name: _as_text(value)
+        for name, value in item.items()
+        if name != key and not isinstance(value, list | dict) and worth_keeping(_as_text(value))
+    }
+    ranking = next(filter(headings.names_rank, attributes), None)
+    rank = parse_rank(attributes.pop(ranking)) if ranking else None
+    assigns = key.startswith("sibling")
+    owner = (attributes.get("target") or attributes.get("domain")) if assigns else None
+    for name in _names(item[key]):
+        yield Record(line, name, rank, dict(attributes), owner)
+
+
+def _name_key(item: dict[str, Any], find_site: SiteFinder, column: str | None) -> str | None:
+    if column is not None:
+        return next((key for key in item if headings.same(key, column)), None)
+
+    def holds_site(key: str) -> bool:
+        return any(map(find_site, _names(item[key])))
+
+    known = [key for key in _NAME_KEYS if key in item]
+    if known and known[0] != "name":  # which may as well be a company's
+        return known[0]
+    named = list(filter(headings.names_domain, item))
+    return next(filter(holds_site, [*known, *named, *item]), next(iter(named + known), None))
+
+
+def _names(value: Any) -> list[str]:
+    values = value if isinstance(value, list) else [value]
+    texts = [_as_text(one) for one in values if not isinstance(one, list | dict)]
+    return [name for text in texts for name in text.splitlines() or [""]]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip().encode(errors="replace").decode()  # JSON allows lone surrogates
+    return "" if value is None else json.dumps(value)

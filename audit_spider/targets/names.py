@@ -1,0 +1,103 @@
+"""One written name, address or URL as a target, or the reason why it is not one."""
+
+import ipaddress
+import re
+from functools import cache
+from typing import Any
+
+from audit_spider import urls
+from audit_spider.errors import InputError
+from audit_spider.model import Target
+
+_PLAIN_NAME = re.compile(r"(?:[a-z0-9][a-z0-9-]{0,62}\.)+[a-z]{2,63}")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\xad\x1a"))
+_BULLET = re.compile(r'^(?:[-*•]\s+|=(?="))')
+_WRAPPING = " \t\xa0\"'`“”‘’<>,;"
+_COMMENT = re.compile(r"\s+#.*", re.DOTALL)
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?%?", re.IGNORECASE)
+_CREDENTIALS = re.compile(
+    r"(?<=://)[^/\s]*@"
+    # A password may hold a slash, but "host:8080/@page" and "mailto:" hold no password.
+    r"|(?<![^\s/\"'<])(?!mailto:)[^\s/:@\"'<\[]+:(?!//|\d+/)\S*@",
+    re.IGNORECASE,
+)
+
+
+def parse_target(text: str) -> Target:
+    found = target_or_reason(text)
+    if isinstance(found, str):
+        raise InputError(f"cannot audit {without_credentials(text)!r}: {found}")
+    return found
+
+
+def without_credentials(text: str) -> str:
+    """Unlike a URL's user name, an e-mail address stays whole: it must not pass for a domain."""
+    return _CREDENTIALS.sub("", text) if "@" in text else text
+
+
+def target_or_reason(text: str, reversed_names: bool = False) -> Target | str:
+    if reversed_names and "/" not in text:
+        text = ".".join(reversed(text.strip().split(".")))
+    if len(text) <= 253 and _PLAIN_NAME.fullmatch(text):  # nearly every row of a long list
+        return _objection(text) or Target(text, f"https://{text}")
+    text = _COMMENT.sub("", without_credentials(text.translate(_INVISIBLE)))
+    text = _BULLET.sub("", text.strip()).strip(_WRAPPING)
+    if not text:
+        return "no domain given"
+    if scheme := _SCHEME.match(text):
+        if scheme[1].lower() not in urls.DEFAULT_PORTS:
+            return "not an http or https URL"
+        return _from_url(f"{scheme[0]}{text[scheme.end() :].removeprefix('*.')}", bare=False)
+    return _from_name(text.removeprefix("//").removeprefix("*.").removeprefix("."))
+
+
+def _from_name(text: str) -> Target | str:
+    authority = re.split(r"[/?#]", text, maxsplit=1)[0]
+    if "@" in authority:
+        return "an e-mail address, not a domain"
+    if _is_usual_address(authority):
+        if re.fullmatch(r"/\d{1,3}", text.removeprefix(authority)):
+            return "an address range, not a site"
+        return _from_url(f"https://{urls.bracketed(authority)}", bare=True)
+    name, _, port = authority.partition(":")
+    if _NUMBER.fullmatch(name) and not _is_usual_address(name):
+        return "a number, not a domain"
+    found = _from_url(f"{'http' if port == '80' else 'https'}://{authority}", bare=True)
+    if isinstance(found, str) or not urls.is_address(found.domain) or name.startswith("["):
+        return found
+    return found if _is_usual_address(name) else "a number, not a domain"
+
+
+def _from_url(text: str, *, bare: bool) -> Target | str:
+    url = urls.parse(text)
+    if url is None:
+        return "not a valid host name" if bare else "not a valid URL"
+    return _objection(url.host) or Target(url.host, url.origin, bare)
+
+
+def _is_usual_address(text: str) -> bool:
+    """Browsers take 1.5 and 2024 for addresses. In a list they are numbers."""
+    if not text[-1:].isdigit() and text.count(":") < 2:
+        return False
+    try:
+        ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _objection(host: str) -> str | None:
+    if host == "localhost" or urls.is_address(host):
+        return None
+    if "." not in host and not urls.has_known_suffix(host):
+        return "a single word, not a domain"
+    return "a public suffix, not a site" if _registry_suffixes().is_public(host) else None
+
+
+@cache
+def _registry_suffixes() -> Any:
+    """Without the list's private section, whose entries (github.io) are sites themselves."""
+    from publicsuffixlist import PublicSuffixList  # slow to load, so not at start-up
+
+    return PublicSuffixList(only_icann=True)

@@ -1,0 +1,36 @@
+"""What every list format is read into, and the rules for its rank and attributes."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from audit_spider.model import Target
+
+SiteFinder = Callable[[str], Target | None]
+
+_EMAIL = re.compile(r"[^\s/]@\w")
+_RANK = re.compile(r"#?(\d{1,15}|\d{1,3}(?:[,.'’_\s]\d{3}){1,4})(?:[.,]0{0,2}|st|nd|rd|th)?")
+
+
+class Record(NamedTuple):
+    """A name as a file has it, not yet checked."""
+
+    line: int
+    text: str
+    rank: int | None
+    attributes: dict[str, str]
+    owner: str | None = None  # the target that the file assigns this host to
+    fault: str | None = None  # set when the format already shows that this is no name
+
+
+def parse_rank(text: str) -> int | None:
+    """A rank is a whole number, so 1,000 and 1.000 both mean a thousand."""
+    if text.isdecimal() and len(text) <= 15:
+        return int(text)
+    match = _RANK.fullmatch(text)
+    return int(re.sub(r"\D", "", match[1])) if match else None
+
+
+def worth_keeping(value: str) -> bool:
+    """Run files get shared, so e-mail addresses and logins stay out of them."""
+    return bool(value) and not ("@" in value and _EMAIL.search(value))

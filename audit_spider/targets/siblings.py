@@ -1,0 +1,50 @@
+"""Lists of sibling hosts, indexed by the registrable domain that each belongs to."""
+
+from audit_spider import urls
+from audit_spider.model import Candidate
+from audit_spider.targets.names import target_or_reason, without_credentials
+from audit_spider.targets.records import Record
+from audit_spider.targets.sources import Source, bundled
+
+
+class Siblings:
+    def __init__(self) -> None:
+        self.rejected: list[tuple[int, str, str]] = []  # line, text, reason
+        self._by_domain: dict[str, dict[str, Candidate]] = {}
+
+    def for_domain(self, domain: str) -> list[Candidate]:
+        """In the file's order, each host once, and never the domain itself."""
+        hosts = self._by_domain.get(urls.registrable(domain), {})
+        return [candidate for host, candidate in hosts.items() if host != domain]
+
+    def all_hosts(self) -> set[str]:
+        return {host for hosts in self._by_domain.values() for host in hosts}
+
+    def _add(self, record: Record, source: str, reversed_names: bool) -> None:
+        site = record.fault or target_or_reason(record.text, reversed_names)
+        owner = target_or_reason(record.owner, reversed_names) if record.owner else site
+        if isinstance(site, str):
+            self._reject(record.line, record.text, site)
+        elif isinstance(owner, str):
+            self._reject(record.line, record.owner or "", f"the target is unusable: {owner}")
+        else:
+            hosts = self._by_domain.setdefault(urls.registrable(owner.domain), {})
+            hosts.setdefault(site.domain, Candidate(site.domain, site.origin, source))
+
+    def _reject(self, line: int, text: str, reason: str) -> None:
+        self.rejected.append((line, without_credentials(text), reason))
+
+
+def read_siblings(path: str, reversed_names: bool = False) -> Siblings:
+    return _read(path, "user", reversed_names)
+
+
+def bundled_siblings() -> Siblings:
+    return _read(bundled("siblings.txt"), "bundled", reversed_names=False)
+
+
+def _read(path: str, source: str, reversed_names: bool) -> Siblings:
+    siblings = Siblings()
+    for record in Source(path, reversed_names=reversed_names, siblings=True).records():
+        siblings._add(record, source, reversed_names)
+    return siblings
