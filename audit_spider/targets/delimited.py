@@ -18,7 +18,7 @@ _WHOLE_LINE = "\n"
 _MAX_LINES_IN_CELL = 100
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 # A lone "#" heads a column of row numbers, and "#N/A" is a spreadsheet's error value.
-_COMMENT = re.compile(r"#(?!$|[,;|\t]|N/A|REF!|VALUE!|NAME\?|DIV/0!)|//(?:\s|$)")
+_COMMENT = re.compile(r"#(?!$|[,;|\t]|N/A|REF!|VALUE!|NAME\?|DIV/0!)|//(?:\s|$)|```")
 _NAME_AND_COMMENT = re.compile(r'( *[^\s,;|"]+\.[^\s,;|"]+)(?: +#|\t+# ).*')
 _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 
@@ -34,7 +34,7 @@ def delimited_rows(text: Iterable[str], recognise: Recogniser | None = None) -> 
 
 def holds_data(cells: list[str]) -> bool:
     first = cells[0] if cells else ""
-    if first and first[0] not in "#/-=+:":
+    if first and first[0] not in "#/-=+:`":
         return True
     if first == "#":
         return any(cells[1:])

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from audit_spider import urls
+from audit_spider.targets.names import COLOUR_CODE
 from audit_spider.targets.records import Record
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _EDGE = re.compile(r"^ *(\S[^\n]{0,300}?) \((\w+)\)\s+-->\s+\w+\s+-->", re.MULTILINE)
 _ZONE = re.compile(
     r"^\$(?:ORIGIN|TTL)\s|^[\w@*.-]*[ \t]+(?:\d\w*[ \t]+)?"
@@ -20,13 +20,13 @@ _HOST_TYPES = ("A", "AAAA", "CNAME")
 
 
 def is_amass(head: str) -> bool:
-    return bool(_EDGE.search(_COLOUR.sub("", head)))
+    return bool(_EDGE.search(COLOUR_CODE.sub("", head)))
 
 
 def amass_records(lines: Iterable[str]) -> Iterator[Record]:
     """Only left-hand names: the right-hand side is often somebody else's CDN or mail server."""
     for number, coloured in enumerate(lines, 1):
-        line = _COLOUR.sub("", coloured).strip()
+        line = COLOUR_CODE.sub("", coloured).strip()
         if edge := _EDGE.match(line):
             fault = None if edge[2] == "FQDN" else f"an amass {edge[2]}, not a host name"
             yield Record(number, edge[1], None, {}, fault=fault)

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -15,6 +16,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x1a]")  # a stray NUL alone does not make a binary
 _OR_WINDOWS_1252 = "audit_spider.windows_1252"
 
 
@@ -52,7 +54,7 @@ def _encoding(head: bytes) -> str:
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 40:
         return "utf-16-le" if odd > even else "utf-16-be"
-    if b"\0" in head or head.startswith(b"%PDF-"):
+    if head.startswith(b"%PDF-") or (b"\0" in head and _CONTROL_BYTE.search(head)):
         raise UnreadableError("it is not a text file")
     return "utf-8-sig"
 

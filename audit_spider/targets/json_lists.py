@@ -12,20 +12,28 @@ from audit_spider.targets.unpack import UnreadableError
 # The most specific first: amass has the host in "name" and its parent in "domain".
 _NAME_KEYS = ("name_value", "sibling", "siblings", "host", "hostname", "subdomain", "name")
 _START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:["{\]]|$))')
-_BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
+_BETWEEN_ITEMS = re.compile(r"[\s,`\[\]]*")
+_REMARKS = re.compile(r"(?:\s*(?:#|//|```).*\n?)*")  # comments, and the fence of a pasted block
 _CHUNK = 1 << 16
 _MAX_ITEM = 1 << 22
 
 
+def _remarks_end(text: str) -> int:
+    remarks = _REMARKS.match(text)
+    return remarks.end() if remarks else 0
+
+
 def is_json(head: str) -> bool:
-    return bool(_START.match(head))
+    return bool(_START.match(head, _remarks_end(head)))
 
 
 def json_records(
     text: IO[str], head: str, find_site: SiteFinder, column: str | None
 ) -> Iterator[Record]:
-    one_a_line = re.match(r"\s*\{.*\}[ \t]*\n\s*\{", head)
-    for line, item in _lines(text) if one_a_line else _items(text):
+    start = _remarks_end(head)
+    first_line = 1 + text.read(start).count("\n")
+    read = _lines if re.match(r"\s*\{.*\}[ \t,]*\n\s*[{#/]", head[start:]) else _items
+    for line, item in read(text, first_line):
         if isinstance(item, Record):
             yield item
         elif isinstance(item, dict):
@@ -34,18 +42,18 @@ def json_records(
             yield Record(line, _as_text(item), None, {})
 
 
-def _lines(text: IO[str]) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(text, 1):
-        if line.strip() and not line.startswith("#"):
+def _lines(text: IO[str], first_line: int) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(text, first_line):
+        if line.strip() and not _remarks_end(line):
             try:
-                yield number, json.loads(line)
+                yield number, json.loads(line.rstrip().removesuffix(","))
             except (ValueError, RecursionError):
                 yield number, Record(number, line.strip(), None, {}, fault="not valid JSON")
 
 
-def _items(text: IO[str]) -> Iterator[tuple[int, Any]]:
+def _items(text: IO[str], line: int) -> Iterator[tuple[int, Any]]:
     """The items of an array one by one, since crt.sh answers with one enormous line."""
-    decoder, buffer, position, line, depth = json.JSONDecoder(), "", 0, 1, 0
+    decoder, buffer, position, depth = json.JSONDecoder(), "", 0, 0
     while True:
         gap = _BETWEEN_ITEMS.match(buffer, position)
         assert gap

@@ -10,7 +10,8 @@ from audit_spider.errors import InputError
 from audit_spider.model import Target
 
 _PLAIN_NAME = re.compile(r"(?:[a-z0-9][a-z0-9-]{0,62}\.)+[a-z]{2,63}")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\xad\x1a"))
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\xad\x1a\0"))
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _BULLET = re.compile(r'^(?:[-*•]\s+|=(?="))')
 _WRAPPING = " \t\xa0\"'`“”‘’<>,;"
 _COMMENT = re.compile(r"\s+#.*", re.DOTALL)
@@ -41,7 +42,8 @@ def target_or_reason(text: str, reversed_names: bool = False) -> Target | str:
         text = ".".join(reversed(text.strip().split(".")))
     if len(text) <= 253 and _PLAIN_NAME.fullmatch(text):  # nearly every row of a long list
         return _objection(text) or Target(text, f"https://{text}")
-    text = _COMMENT.sub("", without_credentials(text.translate(_INVISIBLE)))
+    text = COLOUR_CODE.sub("", text).translate(_INVISIBLE)
+    text = _COMMENT.sub("", without_credentials(text))
     text = _BULLET.sub("", text.strip()).strip(_WRAPPING)
     if not text:
         return "no domain given"

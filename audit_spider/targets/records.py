@@ -9,6 +9,7 @@ from audit_spider.model import Target
 SiteFinder = Callable[[str], Target | None]
 
 _EMAIL = re.compile(r"[^\s/]@\w")
+_EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?0?\d")
 _RANK = re.compile(r"#?(\d{1,15}|\d{1,3}(?:[,.'’_\s]\d{3}){1,4})(?:[.,]0{0,2}|st|nd|rd|th)?")
 
 
@@ -27,6 +28,8 @@ def parse_rank(text: str) -> int | None:
     """A rank is a whole number, so 1,000 and 1.000 both mean a thousand."""
     if text.isdecimal() and len(text) <= 15:
         return int(text)
+    if _EXPONENT.fullmatch(text):
+        return round(float(text.replace(",", ".")))
     match = _RANK.fullmatch(text)
     return int(re.sub(r"\D", "", match[1])) if match else None
 

@@ -76,7 +76,10 @@ def _is_typed(layout: Layout, find_site: SiteFinder) -> bool:
     filled = [[cell for cell in cells if cell] for cells in layout.rows]
     widths = {len(cells) for cells in filled}
     only_names = all(is_name(find_site(cell)) for cells in filled for cell in cells)
-    return widths == {1} or (only_names and (len(widths) > 1 or len(filled) == 1))
+    lone_names = sum(len(cells) == 1 and bool(find_site(cells[0])) for cells in filled)
+    if widths == {1} or lone_names > sum(len(cells) > 1 for cells in filled):
+        return True
+    return only_names and (len(widths) > 1 or len(filled) == 1)
 
 
 def _names_in(cells: list[str], find_site: SiteFinder) -> list[str]:
@@ -107,10 +110,16 @@ def _sibling_columns(layout: Layout) -> tuple[int | None, int]:
 def _assignment(cells: list[str], find_site: SiteFinder) -> tuple[str | None, list[str]]:
     """Reads `target,host,...`. In `host,address,source` nothing is assigned."""
     first, *rest = [word for cell in cells for word in _SEPARATORS.split(cell) if word] or [""]
-    second = find_site(rest[0]) if rest else None
-    owner = find_site(first)
-    if owner and second and not (second.bare and urls.is_address(second.domain)):
-        if owner.domain.endswith(f".{second.domain}"):  # subfinder's host,input
-            return None, [first]
-        return first, [word for word in rest if find_site(word)]
-    return None, [first if is_name(owner) else cells[0] or first]
+    owner, second = find_site(first), find_site(rest[0]) if rest else None
+    if (
+        "." not in first.strip(".")
+        or not second
+        or (second.bare and urls.is_address(second.domain))
+    ):
+        return None, [first if is_name(owner) else cells[0] or first]
+    hosts = [word for word in rest if find_site(word)]
+    if owner and urls.registrable(owner.domain) == urls.registrable(second.domain):
+        is_parent = second.domain.endswith("." + owner.domain.removeprefix("www."))
+        if not is_parent:  # just several hosts on a line
+            return None, [first, *hosts]
+    return first, hosts
