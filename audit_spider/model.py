@@ -208,7 +208,9 @@ class Evidence:
     fetches: dict[tuple[Purpose, str], Fetch] = field(default_factory=dict)
     candidates: list[Candidate] = field(default_factory=list)
     lookups: dict[str, Reason | None] = field(default_factory=dict)  # None: it has an address
+    compared: list[tuple[Purpose, str]] = field(default_factory=list)  # edge against origin
     cuts: Counter[str] = field(default_factory=Counter)  # budget -> items left out
+    error: str | None = None  # a bug of ours that cut the collection short
     spool: Spool = field(default_factory=Spool)
 
     def add(self, fetch: Fetch) -> Fetch:

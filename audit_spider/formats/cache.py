@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import http_sf
 
@@ -150,11 +150,11 @@ def _standard_tiers(header: str) -> Iterator[Tier]:
     if ";" not in header:
         return
     try:
-        members = http_sf.parse(header.encode("latin-1", "replace"), tltype="list")
+        members: Any = http_sf.parse(header.encode("latin-1", "replace"), tltype="list")
     except ValueError:
         yield Tier("unnamed cache", Source.UNCLEAR)
         return
-    for member in reversed(list(members)):
+    for member in reversed(members):
         name, parameters = member if isinstance(member, tuple) else (member, {})
         ttl = parameters.get("ttl")
         source = Source.UPSTREAM if "fwd" in parameters else Source.UNCLEAR

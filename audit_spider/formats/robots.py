@@ -66,6 +66,10 @@ class Robots:
     def names(self, agent: str) -> bool:
         return agent.lower() in self._by_agent
 
+    @property
+    def names_any(self) -> bool:
+        return any(token != "*" for token in self._by_agent)
+
     def rules_for(self, *agents: str) -> Rules:
         """The rules of the first agent that the file names, else those of `*`."""
         token = next((agent.lower() for agent in agents if self.names(agent)), "*")

@@ -1,0 +1,198 @@
+"""Each fetch read once, as a document or as the reason why there is none."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from audit_spider import urls
+from audit_spider.config import Config
+from audit_spider.formats import body, feed, llms, page, robots, sitemap, walls
+from audit_spider.formats.rules import Rules
+from audit_spider.model import (
+    NO_SUCH_HOST,
+    Evidence,
+    Failure,
+    Fetch,
+    Purpose,
+    Reason,
+    Response,
+    State,
+    Step,
+)
+
+D = TypeVar("D", covariant=True)
+ROBOTS_READ_BYTES = 4 << 20
+_NO_RULES = Rules(())
+
+
+@dataclass(frozen=True)
+class Artifact(Generic[D]):
+    fetch: Fetch
+    state: State
+    reason: str | None = None
+    detail: str = ""
+    document: D | None = None
+
+    @property
+    def url(self) -> str:
+        """Where it was served, after redirects."""
+        return self.fetch.last.url
+
+    @property
+    def host(self) -> str:
+        return urls.host_of(self.url) or urls.split(self.fetch.url).host
+
+    @property
+    def status(self) -> int | None:
+        return self.fetch.response.status if self.fetch.response else None
+
+    @property
+    def why(self) -> str:
+        words = (self.reason or self.state).replace("http_", "HTTP ").replace("_", " ")
+        return f"{words} ({self.detail})" if self.detail else words
+
+    @property
+    def broken(self) -> bool:
+        """Surely not there for anyone. A 5xx counts only when a retry gave one too."""
+        if self.state in (State.ABSENT, State.NO_SITE) or self.reason in NO_SUCH_HOST:
+            return True
+        retried = self.fetch.last.step is Step.RETRY
+        server_error = self.state is State.UNKNOWN and (self.status or 0) >= 500
+        return self.reason == Reason.REDIRECT_LOOP or (
+            server_error and self.status != 503 and retried
+        )
+
+
+def triage(fetch: Fetch) -> Artifact[Any] | None:
+    """The state of a fetch that brought no file; None if there is a body to read."""
+    outcome = fetch.last.outcome
+    if isinstance(outcome, Failure):
+        return _failed(fetch, outcome)
+    status = outcome.status
+    if wall := walls.detect(outcome, body.head_of(outcome)):
+        return Artifact(fetch, State.BLOCKED, f"wall_{wall}")
+    if status in (401, 403, 429):
+        return Artifact(fetch, State.BLOCKED, f"http_{status}")
+    if status in (404, 410):
+        return Artifact(fetch, State.ABSENT, f"http_{status}")
+    return None if status in (200, 203, 204) else Artifact(fetch, State.UNKNOWN, f"http_{status}")
+
+
+def _failed(fetch: Fetch, failure: Failure) -> Artifact[Any]:
+    if fetch.last.step is Step.HTTP:  # the fallback failed too: the first cause is the real one
+        before = fetch.exchanges[-2].outcome
+        failure = before if isinstance(before, Failure) else failure
+    gone = failure.reason in NO_SUCH_HOST and not fetch.redirected
+    return Artifact(fetch, State.NO_SITE if gone else State.UNKNOWN, failure.reason, failure.detail)
+
+
+def _read_robots(fetch: Fetch, response: Response) -> Artifact[robots.Robots]:
+    content = body.Content(response, ROBOTS_READ_BYTES)
+    data = content.read()
+    if page.is_html(data):
+        return Artifact(fetch, State.ABSENT, "catch_all")
+    if content.damaged or response.truncated not in (None, Reason.TOO_LARGE):
+        return Artifact(fetch, State.UNKNOWN, response.truncated or Reason.BAD_RESPONSE)
+    document = robots.parse(data, fetch.last.url)
+    text = document.text.lstrip()
+    other_kind = text.startswith(("<", "{")) or response.media_type == "text/html"
+    if other_kind and not document.directives and text[:1] not in ("", "#"):
+        return Artifact(fetch, State.ABSENT, "catch_all")
+    return Artifact(fetch, State.PRESENT, document=document)
+
+
+def _read_llms(fetch: Fetch, response: Response) -> Artifact[llms.LlmsTxt]:
+    content = body.Content(response, llms.READ_BYTES)
+    data = content.read()
+    text = body.to_text(data)
+    markdown = re.search(r"^#{1,3} |\]\(", text, re.MULTILINE)
+    if page.is_html(data) or (not markdown and response.media_type != "text/plain"):
+        return Artifact(fetch, State.ABSENT, "catch_all")
+    document = llms.parse(text if content.whole else text.rpartition("\n")[0], fetch.last.url)
+    document.complete = content.whole
+    return Artifact(fetch, State.PRESENT, document=document)
+
+
+def _read_feed(fetch: Fetch, response: Response) -> Artifact[feed.Feed]:
+    if document := feed.parse(response, fetch.last.url, fetch.last.at):
+        return Artifact(fetch, State.PRESENT, document=document)
+    if response.truncated:
+        return Artifact(fetch, State.UNKNOWN, response.truncated)
+    return Artifact(fetch, State.ABSENT, "not_a_feed")
+
+
+def _read_page(fetch: Fetch, response: Response) -> Artifact[page.Page]:
+    if response.truncated not in (None, Reason.TOO_LARGE):
+        return Artifact(fetch, State.UNKNOWN, response.truncated)
+    return Artifact(fetch, State.PRESENT, document=page.parse(response, fetch.last.url))
+
+
+class Artifacts:
+    """Safe to use while the evidence grows: it remembers single fetches only."""
+
+    def __init__(self, evidence: Evidence, config: Config) -> None:
+        self.evidence = evidence
+        self.config = config
+        self._read: dict[tuple[object, int], Artifact[Any]] = {}
+        self._by_response: dict[tuple[object, ...], Artifact[Any]] = {}
+
+    def _get(self, fetch: Fetch, read: Callable[[Fetch, Response], Artifact[D]]) -> Artifact[D]:
+        key = read, id(fetch)
+        if key not in self._read:
+            response = fetch.response
+            if (found := triage(fetch)) is None and response:
+                same = read, id(response), fetch.parent is None
+                first = self._by_response[same] = self._by_response.get(same) or read(
+                    fetch, response
+                )
+                found = Artifact(fetch, first.state, first.reason, first.detail, first.document)
+            assert found
+            self._read[key] = found
+        return self._read[key]
+
+    def as_robots(self, fetch: Fetch) -> Artifact[robots.Robots]:
+        return self._get(fetch, _read_robots)
+
+    def as_sitemap(self, fetch: Fetch) -> Artifact[sitemap.Sitemap]:
+        return self._get(fetch, self._read_sitemap)
+
+    def as_feed(self, fetch: Fetch) -> Artifact[feed.Feed]:
+        return self._get(fetch, _read_feed)
+
+    def as_llms(self, fetch: Fetch) -> Artifact[llms.LlmsTxt]:
+        return self._get(fetch, _read_llms)
+
+    def as_page(self, fetch: Fetch) -> Artifact[page.Page]:
+        return self._get(fetch, _read_page)
+
+    def _read_sitemap(self, fetch: Fetch, response: Response) -> Artifact[sitemap.Sitemap]:
+        document = sitemap.parse(response, fetch.last.at, self.evidence.spool)
+        guessed = fetch.parent is None
+        if document and not (guessed and document.kind == "text" and not document.entries):
+            return Artifact(fetch, State.PRESENT, document=document)
+        html = page.is_html(body.head_of(response))
+        if response.truncated and not html:
+            return Artifact(fetch, State.UNKNOWN, response.truncated)
+        if guessed:  # nobody said that a sitemap is here, so another page just means that none is
+            return Artifact(fetch, State.ABSENT, "catch_all")
+        return Artifact(fetch, State.NOT_SITEMAP, "html_page" if html else "other_content")
+
+    def robots(self, origin: str) -> Artifact[robots.Robots] | None:
+        fetch = self.evidence.fetches.get((Purpose.ROBOTS, f"{origin}/robots.txt"))
+        return self.as_robots(fetch) if fetch else None
+
+    def sitemap(self, url: str) -> Artifact[sitemap.Sitemap] | None:
+        fetch = self.evidence.fetches.get((Purpose.SITEMAP, url))
+        return self.as_sitemap(fetch) if fetch else None
+
+    def page(self, url: str, purpose: Purpose = Purpose.PAGE) -> Artifact[page.Page] | None:
+        fetch = self.evidence.fetches.get((purpose, url))
+        return self.as_page(fetch) if fetch else None
+
+
+def rules_of(found: Artifact[robots.Robots] | None, *agents: str) -> Rules | None:
+    """The rules that a crawler follows. None when the file could not be read."""
+    if found is None or not found.state.settled:
+        return None
+    return found.document.rules_for(*agents) if found.document else _NO_RULES

@@ -1,0 +1,131 @@
+"""For each URL that matters: where it is listed, and who may fetch it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from audit_spider import urls
+from audit_spider.formats import agents
+from audit_spider.formats.page import Page
+from audit_spider.formats.sitemap import Entry
+from audit_spider.model import Purpose
+from audit_spider.site.artifacts import Artifact, rules_of
+from audit_spider.site.siblings import nonsense
+from audit_spider.site.view import Site
+
+SOURCES = ("sitemap", "feed", "llms")
+
+
+@dataclass
+class Listing:
+    url: str
+    documents: dict[str, str] = field(default_factory=dict)  # source -> the first that lists it
+    alternates: tuple[str, ...] = ()
+
+
+def loosely(url: str) -> str:
+    """One spelling for a directory, its index file and the same without its slash."""
+    return urls.comparable(url).removesuffix("index.html").removesuffix("index.htm").rstrip("/")
+
+
+class Inventory:
+    """The target's own pages. Sitemaps are streamed; only the sample is held in memory."""
+
+    UNSAMPLED = "pages outside the sample (--max-pages)"
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self._keys: dict[str, set[int]] = {}
+
+    @classmethod
+    def of(cls, site: Site) -> "Inventory":
+        """The one inventory of a site, shared by all checks."""
+        if not isinstance(site.inventory, cls):
+            site.inventory = cls(site)
+        return site.inventory
+
+    def keys(self, source: str) -> set[int]:
+        """The hashes of a source's comparable URLs."""
+        if source not in self._keys:
+            self._keys[source] = {hash(urls.comparable(url)) for url, _, _ in self.listed(source)}
+        return self._keys[source]
+
+    def alternates(self, key: str) -> list[str] | None:
+        """A sampled page's hreflang links, from itself and its sitemap. None if it was not read."""
+        found = self.site.pages.get(key)
+        if not found or not found.document or found.fetch.redirected or not found.document.complete:
+            return None
+        named = (*found.document.hreflang, *self.sample[key].alternates)
+        return list(dict.fromkeys(map(urls.comparable, named)))
+
+    def listed(self, source: str) -> Iterator[tuple[str, str, Entry | None]]:
+        """Each URL that one source lists, and the document that does. Other sites are left out."""
+        site = self.site
+        if source == "sitemap":
+            for found, document in site.target.tree.lists():
+                ours = {h for h in document.hosts if h in site.target.names or site.is_family(h)}
+                for entry in document.entries:
+                    parsed = urls.parse(entry.url)
+                    if parsed and parsed.host in ours:
+                        yield entry.url, found.url, entry
+                    elif not parsed and entry.url.startswith("/"):
+                        yield urls.resolve(found.url, entry.url) or found.url, found.url, entry
+        for kind, url, listing in site.link_lists():
+            if kind == source:
+                own = (link for link in listing.links if self.is_own(link))
+                yield from ((link, url, None) for link in own)
+
+    def is_own(self, url: str) -> bool:
+        host = urls.host_of(url) or ""
+        return host in self.site.target.names or (
+            urls.relation(host, self.site.domain) is urls.Relation.WWW_VARIANT
+        )
+
+    @cached_property
+    def sample(self) -> dict[str, Listing]:
+        """Where each sampled page is listed, by comparable URL."""
+        sample = {key: Listing(found.fetch.url) for key, found in self.site.pages.items()}
+        for source in SOURCES if sample else ():
+            for url, document, entry in self.listed(source):
+                if (listing := sample.get(urls.comparable(url))) is not None:
+                    if not listing.documents:
+                        listing.url = url
+                    listing.documents.setdefault(source, document)
+                    listing.alternates += entry.alternates if entry else ()
+        return sample
+
+    def not_in_sitemap(self, wanted: list[str]) -> list[str]:
+        missing = {loosely(url) for url in wanted}
+        for url, _, entry in self.listed("sitemap") if missing else ():
+            missing.discard(loosely(url))
+            missing.difference_update(map(loosely, entry.alternates if entry else ()))
+        return [url for url in wanted if loosely(url) in missing]
+
+    def refusals(self, url: str) -> dict[str, str] | None:
+        """The judged agents that robots.txt keeps from a URL, each with the deciding line."""
+        robots = self.site.artifacts.robots(urls.split(url).origin)
+        refused = {}
+        for agent in self.site.config.agents:
+            if (rules := rules_of(robots, *agents.tokens(agent))) is None:
+                return None
+            if not rules.allows(url):
+                refused[agent] = str(rules.deciding(url))
+        return refused
+
+    @property
+    def control_url(self) -> str:
+        return f"{self.site.target.base}/{nonsense(self.site.domain)}"
+
+    def is_soft_404(self, found: Artifact[Page]) -> bool:
+        """A 200 that is the site's answer to any missing page."""
+        site = self.site
+        page = found.document
+        if not page or not page.html or urls.split(found.url).path in ("/", "/index.html"):
+            return False
+        control = site.artifacts.page(self.control_url, Purpose.CONTROL)
+        home = site.target.home and site.target.home.document
+        if not control or not control.document:
+            return False
+        # An application shell answers every path alike, the home page too, and proves nothing.
+        shell = not home or home.resembles(control.document) or page.words < 2
+        return not shell and page.resembles(control.document)

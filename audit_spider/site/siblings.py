@@ -1,0 +1,121 @@
+"""What each candidate host turned out to be."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from audit_spider import urls
+from audit_spider.model import NO_SUCH_HOST, Candidate, Purpose, Reason, State
+from audit_spider.site.artifacts import Artifacts, rules_of
+from audit_spider.site.hosts import Host
+
+GUESSED = ("label", "certificate", "certificate_search")
+"""Sources that show no more than that a name may exist."""
+
+_LOGIN = re.compile(r"\b(log ?in|log-in|sign[ _-]?in|sso|oauth2?|authorize|authenticate)\b")
+_PLACEHOLDER = re.compile(
+    r"welcome to nginx|default page|test page for|iis windows|it works|index of|coming soon"
+)
+
+
+class Standing(StrEnum):
+    LIVE = "live"
+    NOT_PUBLIC = "not_public"
+    REDIRECTS = "redirects"
+    MIRROR = "mirror"
+    WILDCARD = "wildcard"
+    NO_SITE = "no_site"
+    BLOCKED = "blocked"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Sibling:
+    candidate: Candidate
+    host: Host | None
+    standing: Standing
+    detail: str | None = None
+
+    @property
+    def shown(self) -> bool:
+        """A host of its own, or one that the user will look for."""
+        if self.host is None:
+            return False
+        if self.standing is Standing.NO_SITE:
+            return self.candidate.listed
+        return self.standing not in (Standing.REDIRECTS, Standing.MIRROR, Standing.WILDCARD)
+
+
+def nonsense(domain: str) -> str:
+    """A label or path that no site has. It is the same in every run, so that runs compare."""
+    return f"audit-spider-{hashlib.sha256(domain.encode()).hexdigest()[:12]}"
+
+
+def control_host(host: str) -> str:
+    parent = host.partition(".")[2]
+    return f"{nonsense(parent)}.{parent}"
+
+
+def assess(artifacts: Artifacts, candidate: Candidate, target: Host) -> Sibling:
+    robots = artifacts.robots(candidate.origin)
+    if robots is None:
+        reason = artifacts.evidence.lookups.get(candidate.host) or Reason.BUDGET
+        standing = Standing.NO_SITE if reason in NO_SUCH_HOST else Standing.UNKNOWN
+        return Sibling(candidate, None, standing, reason)
+    host = Host(artifacts, robots)
+    if candidate.source in GUESSED and _is_wildcard(artifacts, host):
+        return Sibling(candidate, host, Standing.WILDCARD)
+    return Sibling(candidate, host, *_standing(host, candidate, target))
+
+
+def _is_wildcard(artifacts: Artifacts, host: Host) -> bool:
+    """Where every name has an address, only a page of its own shows that a host exists."""
+    name = control_host(host.name)
+    if artifacts.evidence.lookups.get(name, Reason.NXDOMAIN) in NO_SUCH_HOST:
+        return False
+    if not host.home or not host.home.document:
+        return True
+    fetches = [f for f in artifacts.evidence.of(Purpose.CONTROL) if urls.host_of(f.url) == name]
+    if not fetches:
+        return True
+    control = artifacts.as_page(fetches[0])
+    if control.document:
+        return control.document.resembles(host.home.document)
+    return control.reason in (Reason.TIMEOUT, Reason.BUDGET, "http_429", "http_503")
+
+
+def _standing(host: Host, candidate: Candidate, target: Host) -> tuple[Standing, str | None]:
+    home, robots = host.home, host.robots
+    if robots.state is State.NO_SITE or robots.reason == Reason.REFUSED:
+        return Standing.NO_SITE, robots.reason
+    onward = host.moved_to or (home.host if home else host.name)
+    if urls.relation(onward, host.name) in (urls.Relation.SIBLING, urls.Relation.THIRD_PARTY):
+        return Standing.REDIRECTS, onward
+    if onward != host.name and onward in target.names:
+        return Standing.REDIRECTS, onward
+    for found in (robots, home):
+        if found and found.state is State.BLOCKED:
+            return Standing.BLOCKED, found.reason
+    rules = rules_of(robots, "Googlebot")
+    if rules is None or home is None:
+        return Standing.UNKNOWN, robots.reason
+    if rules.access == "none":
+        return Standing.NOT_PUBLIC, "robots.txt disallows everything"
+    if home.state is State.ABSENT:
+        return (Standing.NOT_PUBLIC if robots.document else Standing.NO_SITE), "no home page"
+    if not (page := home.document):
+        return Standing.UNKNOWN, home.reason
+    if not page.html:
+        return Standing.NOT_PUBLIC, "serves no HTML"
+    if page.noindex_for(("Googlebot",)):
+        return Standing.NOT_PUBLIC, "noindex"
+    named_login = _LOGIN.search(f"{page.title} {urls.split(home.url).path.lower()}")
+    if (page.asks_password or named_login) and page.words < 300:
+        return Standing.NOT_PUBLIC, "login page"
+    if _PLACEHOLDER.search(page.title) and page.words < 600:
+        return Standing.NOT_PUBLIC, "placeholder page"
+    canonical = urls.host_of(page.canonical or "")
+    if canonical in target.names and not candidate.listed:
+        return Standing.MIRROR, canonical
+    return Standing.LIVE, None

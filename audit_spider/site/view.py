@@ -1,0 +1,247 @@
+"""The whole of one domain. Its totals are cached, so make a new Site when the evidence grows."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from audit_spider import urls
+from audit_spider.formats.feed import Feed
+from audit_spider.formats.llms import LlmsTxt
+from audit_spider.formats.page import Page
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.sitemap import Sitemap
+from audit_spider.model import Purpose, Step
+from audit_spider.site import edge, siblings
+from audit_spider.site.artifacts import Artifact, Artifacts
+from audit_spider.site.hosts import Host, Tree
+from audit_spider.site.siblings import Sibling, Standing
+
+WAYS = ("redirect", "declaration", "sitemap", "hreflang", "feed", "llms", "link")
+"""How one host can lead to another, the firmest first. All but the last are machine-readable."""
+
+
+class Pointer(NamedTuple):
+    source: str
+    host: str
+    how: str
+    document: str
+
+
+class Claim(NamedTuple):
+    sitemap: Artifact[Sitemap]
+    host: str
+    entries: int
+    proof: str
+    vouched: bool  # that host's robots.txt declares this sitemap, or an index above it
+
+
+class Site:
+    def __init__(self, artifacts: Artifacts) -> None:
+        self.artifacts = artifacts
+        self.evidence = artifacts.evidence
+        self.config = artifacts.config
+        self.domain = self.evidence.target.domain
+        robots = artifacts.robots(self.evidence.target.origin)
+        assert robots, "the target's robots.txt is always asked for"
+        self.target = Host(artifacts, robots)
+        self.inventory: object = None  # kept here by Inventory.of
+
+    @cached_property
+    def siblings(self) -> list[Sibling]:
+        candidates = sorted(self.evidence.candidates, key=lambda candidate: candidate.host)
+        return [siblings.assess(self.artifacts, one, self.target) for one in candidates]
+
+    @cached_property
+    def hosts(self) -> list[Host]:
+        """The target and the siblings that are sites: the hosts whose files are judged."""
+        sites = [s.host for s in self.siblings if s.host and s.standing is Standing.LIVE]
+        return [self.target, *sites]
+
+    @cached_property
+    def named_by_user(self) -> frozenset[str]:
+        listed = {c.host for c in self.evidence.candidates if c.source == "user"}
+        return self.target.names | listed
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The sitemaps of all hosts."""
+        tree = Tree()
+        for host in self.hosts:
+            tree.files |= host.tree.files
+        return tree
+
+    @cached_property
+    def robots_documents(self) -> list[tuple[str, Artifact[Robots], Robots]]:
+        """Each robots.txt that is judged, after the name of the host that it belongs to."""
+        files = ((host.name, found) for host in self.hosts for found in host.robots_files)
+        return [(name, found, found.document) for name, found in files if found.document]
+
+    @cached_property
+    def sitemap_documents(self) -> list[tuple[str, Artifact[Sitemap], Sitemap]]:
+        """Each sitemap once, after the name of the first host that leads to it."""
+        files: dict[str, tuple[str, Artifact[Sitemap], Sitemap]] = {}
+        for host in self.hosts:
+            for found, document in host.tree.documents():
+                files.setdefault(found.url, (host.name, found, document))
+        return list(files.values())
+
+    @cached_property
+    def index_urls(self) -> set[str]:
+        tried = map(self.artifacts.as_sitemap, self.evidence.of(Purpose.SITEMAP))
+        return {found.url for found in tried if found.document}
+
+    @cached_property
+    def sitemaps_by_url(self) -> dict[str, Artifact[Sitemap]]:
+        return {found.url: found for found in self.tree.files.values()} | self.tree.files
+
+    @cached_property
+    def robots_by_host(self) -> dict[str, list[Artifact[Robots]]]:
+        found: dict[str, list[Artifact[Robots]]] = {}
+        for fetch in self.evidence.of(Purpose.ROBOTS):
+            found.setdefault(urls.split(fetch.url).host, []).append(self.artifacts.as_robots(fetch))
+        return found
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        vouched: dict[str, set[str]] = {}
+        claims = []
+        for found, document in self.tree.lists():
+            for host, entries in document.hosts.items():
+                files = self.robots_by_host.get(host, [])
+                if files and host not in vouched:
+                    vouched[host] = self._declared_by(files)
+                declared = found.url in vouched.get(host, ())
+                if host in (found.host, urls.host_of(found.fetch.url)):
+                    proof = "own_host"
+                elif declared:
+                    proof = "cross_submitted"
+                else:
+                    proof = "no_public_proof" if self._all_read(files) else "unknown"
+                claims.append(Claim(found, host, entries, proof, declared))
+        return claims
+
+    def _tree_of(self, files: list[Artifact[Robots]]) -> Tree:
+        lines = [line for found in files if found.document for line in found.document.declarations]
+        return Tree.grow(self.artifacts, [line.url for line in lines if line.url])
+
+    def _declared_by(self, files: list[Artifact[Robots]]) -> set[str]:
+        return {found.url for found in self._tree_of(files).files.values()}
+
+    def _all_read(self, files: list[Artifact[Robots]]) -> bool:
+        return bool(files) and all(found.state.settled for found in files)
+
+    @cached_property
+    def feeds(self) -> list[Artifact[Feed]]:
+        tried = [self.artifacts.as_feed(fetch) for fetch in self.evidence.of(Purpose.FEED)]
+        return list({found.url: found for found in tried[::-1]}.values())[::-1]
+
+    @cached_property
+    def llms(self) -> list[Artifact[LlmsTxt]]:
+        tried = [self.artifacts.as_llms(fetch) for fetch in self.evidence.of(Purpose.LLMS)]
+        return list({found.url: found for found in tried[::-1]}.values())[::-1]
+
+    def link_lists(self) -> Iterator[tuple[str, str, Feed | LlmsTxt]]:
+        """The source, URL and content of each feed and llms.txt."""
+        yield from (("feed", f.url, f.document) for f in self.feeds if f.document)
+        yield from (("llms", f.url, f.document) for f in self.llms if f.document)
+
+    @cached_property
+    def pages(self) -> dict[str, Artifact[Page]]:
+        """The sample, by comparable URL."""
+        fetches = self.evidence.of(Purpose.PAGE)
+        return {urls.comparable(fetch.url): self.artifacts.as_page(fetch) for fetch in fetches}
+
+    @cached_property
+    def comparisons(self) -> list[edge.Comparison]:
+        asked = self.evidence.compared
+        return [edge.compare(self.artifacts, self.evidence.fetches[key]) for key in asked]
+
+    @property
+    def indexes_settled(self) -> bool:
+        """Whether everything in which the target could name a host was read."""
+        lists: list[Artifact[Feed] | Artifact[LlmsTxt]] = [*self.feeds, *self.llms]
+        announced = [found for found in lists if found.fetch.parent or found.document]
+        return self.target.sitemaps_settled and all(
+            found.document.complete if found.document else found.state.settled
+            for found in announced
+        )
+
+    @cached_property
+    def pointers(self) -> list[Pointer]:
+        """Every way in which the files of one host name another."""
+        found: dict[tuple[str, str, str], Pointer] = {}
+        for host in self.hosts:
+            for other, how, document in self._mentions(host):
+                if other and other not in host.names:
+                    found.setdefault(
+                        (host.name, other, how), Pointer(host.name, other, how, document)
+                    )
+        for sibling in self.siblings:
+            if sibling.standing is Standing.REDIRECTS and sibling.detail:
+                name, origin = sibling.candidate.host, sibling.candidate.origin
+                pointer = Pointer(name, sibling.detail, "redirect", f"{origin}/")
+                found[name, sibling.detail, "redirect"] = pointer
+        return list(found.values())
+
+    def _mentions(self, host: Host) -> Iterator[tuple[str | None, str, str]]:
+        for start in (host.robots, host.home):
+            for exchange in start.fetch.exchanges if start else ():
+                if start and exchange.step is Step.REDIRECT:
+                    yield urls.host_of(exchange.url), "redirect", start.fetch.url
+        for robots, line in host.declarations:
+            yield urls.host_of(line.url or ""), "declaration", robots.url
+        for found, document in host.tree.documents():
+            yield found.host, "sitemap", found.fetch.url
+            yield from ((name, "sitemap", found.url) for name in document.hosts)
+            yield from ((name, "hreflang", found.url) for name in sorted(document.alternate_hosts))
+        for source, url, listing in self.link_lists() if host is self.target else ():
+            yield from ((urls.host_of(link), source, url) for link in (url, *listing.links))
+        if host.home and host.home.document and not host.moved_to:
+            for link in (*host.home.document.hreflang, *host.home.document.links):
+                other = urls.split(link).host
+                if self.is_family(other):
+                    yield other, "link", host.home.url
+
+    @cached_property
+    def _family(self) -> tuple[str, frozenset[str]]:
+        return urls.registrable(self.domain), self.named_by_user
+
+    def is_family(self, host: str) -> bool:
+        """Inside the target's registrable domain, or assigned to it by the user."""
+        domain, assigned = self._family
+        return host in assigned or (host.endswith(domain) and urls.registrable(host) == domain)
+
+    @cached_property
+    def routes(self) -> dict[str, Pointer]:
+        """The last step of the best way from the target to each host that can be reached."""
+        onward: dict[str, list[Pointer]] = {}
+        for pointer in sorted(self.pointers, key=lambda pointer: WAYS.index(pointer.how)):
+            onward.setdefault(pointer.source, []).append(pointer)
+        routes: dict[str, Pointer] = {}
+        for ways in (WAYS[:-1], WAYS):
+            queue = deque([self.target.name, *routes])
+            while queue:
+                for pointer in onward.get(queue.popleft(), ()):
+                    known = pointer.host in routes or pointer.host in self.target.names
+                    if pointer.how in ways and not known:
+                        by_link = ways is WAYS  # some step on the way was only a link
+                        routes[pointer.host] = pointer._replace(how="link") if by_link else pointer
+                        queue.append(pointer.host)
+        return routes
+
+    def reach(self, host: str) -> str:
+        """One of WAYS, or `none`, or `unknown` when the target's files were not all read."""
+        how = self.routes[host].how if host in self.routes else "none"
+        return "unknown" if how == "none" and not self.indexes_settled else how
+
+    def invisible(self, sibling: Sibling) -> bool | None:
+        """None when that cannot be told."""
+        if sibling.standing in (Standing.BLOCKED, Standing.UNKNOWN):
+            return None
+        if sibling.standing is not Standing.LIVE or not sibling.host:
+            return False
+        named = any(self.reach(name) in WAYS[:-1] for name in sibling.host.names)
+        if named or sibling.host.roots:
+            return False
+        return True if sibling.host.sitemap == "absent" and self.indexes_settled else None
