@@ -1,0 +1,1 @@
+"""What to ask for: plain async code against the Fetcher protocol."""

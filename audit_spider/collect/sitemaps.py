@@ -1,0 +1,119 @@
+"""Walking sitemaps within the budgets, and reading the robots.txt files that may vouch for them."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+
+from audit_spider import urls
+from audit_spider.collect.visit import Visit
+from audit_spider.config import MIB
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.sitemap import Sitemap
+from audit_spider.model import Purpose, Reason
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.hosts import USUAL_SITEMAPS, Host, children
+from audit_spider.site.view import Site
+
+_CUTS_NAMED = 2000  # beyond these, sitemaps that a budget cuts are only counted
+
+
+class SitemapWalker:
+    """The budgets of bytes and URLs are the domain's; that of files is each host's."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._bytes = self._entries = self._cuts_named = 0
+        self._walked: set[str] = set()
+
+    async def walk(self, robots: Artifact[Robots], max_files: int) -> None:
+        host = Host(self._visit.artifacts, robots)
+        # Each level: the URLs, the file that names them, and their depth.
+        levels: deque[tuple[Iterator[str], str | None, int]] = deque()
+        for file in host.robots_files:
+            named = [line.url for found, line in host.declarations if found is file and line.url]
+            levels.append((iter(named), file.url, 1))
+        if not host.declared and (found := await self._guess(host)):
+            levels.append((children(found), found.url, 2))
+            max_files -= 1
+        while levels:
+            level, parent, depth = levels.popleft()
+            for url in level:
+                if self._visit.artifacts.evidence.fetches.get((Purpose.SITEMAP, url)):
+                    continue
+                if budget := self._spent(max_files, depth):
+                    await self._visit.think(partial(self._cut, url, level, parent, budget))
+                    break
+                max_files -= 1
+                found = await self._read(url, parent)
+                if found.url not in self._walked:
+                    self._walked.add(found.url)
+                    levels.append((children(found), found.url, depth + 1))
+
+    async def _guess(self, host: Host) -> Artifact[Sitemap] | None:
+        for path in USUAL_SITEMAPS:
+            found = await self._read(host.base + path, None)
+            if found.document:
+                return found
+            if not found.fetch.response and found.reason != Reason.DISALLOWED:
+                break
+        return None
+
+    async def _read(self, url: str, parent: str | None) -> Artifact[Sitemap]:
+        fetch = await self._visit.get(Purpose.SITEMAP, url, parent)
+        found = await self._visit.think(lambda: self._visit.artifacts.as_sitemap(fetch))
+        if found.reason == Reason.NXDOMAIN:  # is only the host gone, or its whole domain?
+            await self._visit.lookup(urls.registrable(found.host))
+        if fetch.response and fetch.last.sent:
+            self._bytes += found.document.size if found.document else fetch.response.body.size
+            self._entries += len(found.document.entries) if found.document else 0
+            self._visit.heavy |= self._entries > 500
+        return found
+
+    def _spent(self, files_left: int, depth: int) -> str | None:
+        config = self._visit.config
+        spent = {
+            "--max-sitemaps": files_left <= 0,
+            "--max-depth": depth > config.max_depth,
+            "--max-megabytes": self._bytes >= config.max_megabytes * MIB,
+            "--max-urls": self._entries >= config.max_urls,
+            "--max-seconds": self._visit.out_of_time,
+        }
+        return next((flag for flag, over in spent.items() if over), None)
+
+    def _cut(self, first: str, rest: Iterator[str], parent: str | None, budget: str) -> None:
+        evidence = self._visit.evidence
+        for url in dict.fromkeys((first, *rest)):
+            if (Purpose.SITEMAP, url) not in evidence.fetches:
+                evidence.cuts[f"sitemaps over {budget}"] += 1
+                if self._cuts_named < _CUTS_NAMED:
+                    self._cuts_named += 1
+                    self._visit.skip(Purpose.SITEMAP, url, parent, budget)
+
+
+async def ask_for_proof(visit: Visit, walker: SitemapWalker) -> None:
+    """Read the robots.txt of each host whose URLs a sitemap lists, the most listed first."""
+    site = Site(visit.artifacts)
+    for origin in (await visit.think(lambda: _unasked_origins(site)))[: visit.config.max_siblings]:
+        await visit.robots(origin)
+    # A host may vouch through an index of its own that leads to the sitemap.
+    doubted = await visit.think(lambda: _doubted_hosts(Site(visit.artifacts)))
+    for robots in doubted:
+        await walker.walk(robots, visit.config.max_sibling_sitemaps)
+
+
+def _unasked_origins(site: Site) -> list[str]:
+    origins: dict[str, str] = {}
+    for _, document in site.tree.lists():
+        for (_, host, _), origin in document.origins.items():
+            origins.setdefault(host, origin)
+    claims = sorted(site.claims, key=lambda claim: -claim.entries)
+    hosts = dict.fromkeys(c.host for c in claims if c.host not in site.robots_by_host)
+    if (over := len(hosts) - site.config.max_siblings) > 0:
+        site.evidence.cuts["hosts not asked for proof, over --max-siblings"] += over
+    return [origins[host] for host in hosts]
+
+
+def _doubted_hosts(site: Site) -> list[Artifact[Robots]]:
+    hosts = dict.fromkeys(c.host for c in site.claims if c.proof == "no_public_proof")
+    files = (found for host in hosts for found in site.robots_by_host[host])
+    return [found for found in files if found.document and found.document.declarations]

@@ -1,0 +1,234 @@
+"""Fetching for one domain: redirects, retries, fallbacks and robots.txt, every hop as evidence."""
+
+import asyncio
+import dataclasses
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from audit_spider import urls
+from audit_spider.collect.fetcher import Ask, Fetcher
+from audit_spider.collect.pacing import Pacer
+from audit_spider.config import Config, Endpoint
+from audit_spider.formats import body, dates, feed, page, sitemap, walls
+from audit_spider.formats.robots import Robots
+from audit_spider.model import (
+    NO_SUCH_HOST,
+    TLS_FAILURES,
+    Evidence,
+    Exchange,
+    Failure,
+    Fetch,
+    Purpose,
+    Reason,
+    Response,
+    State,
+    Step,
+)
+from audit_spider.site.artifacts import ROBOTS_READ_BYTES, Artifact, Artifacts
+
+T = TypeVar("T")
+
+MAX_REDIRECTS = 10
+_STRIKES = 3  # time-outs or 429s in a row, after which a host is left alone
+_RETRY_PAUSE = 0.5
+_BYTE_LIMITS = {
+    Purpose.ROBOTS: ROBOTS_READ_BYTES,
+    Purpose.SITEMAP: sitemap.READ_BYTES,
+    Purpose.FEED: feed.READ_BYTES,
+    Purpose.CERTIFICATE_SEARCH: feed.READ_BYTES,
+}
+_ALWAYS_SENT = (Purpose.PROBE, Purpose.REPEAT, Purpose.ORIGIN)
+_big_work = ThreadPoolExecutor(2, "audit-spider")
+
+
+class Visit:
+    def __init__(self, evidence: Evidence, config: Config, fetcher: Fetcher, pacer: Pacer) -> None:
+        self.evidence = evidence
+        self.config = config
+        self.artifacts = Artifacts(evidence, config)
+        self.heavy = False  # some body was big enough to stall the event loop
+        self._fetcher = fetcher
+        self._pacer = pacer
+        self._deadline = time.monotonic() + config.max_seconds
+        self._answers: dict[str, tuple[Exchange, int]] = {}
+        self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._crawl_delays: dict[str, float] = {}
+        self._strikes: Counter[str] = Counter()
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    async def think(self, work: Callable[[], T]) -> T:
+        """Parse or judge without holding up other domains' requests, which would time out."""
+        if self.heavy:
+            return await asyncio.get_running_loop().run_in_executor(_big_work, work)
+        return work()
+
+    async def lookup(self, host: str) -> Reason | None:
+        if host not in self.evidence.lookups:
+            failure = await self._fetcher.lookup(host)
+            self.evidence.lookups[host] = failure.reason if failure else None
+        return self.evidence.lookups[host]
+
+    async def robots(self, origin: str, fallbacks: tuple[Step, ...] = ()) -> Artifact[Robots]:
+        async with self._robots_locks[origin]:
+            fetch = await self.get(Purpose.ROBOTS, f"{origin}/robots.txt", fallbacks=fallbacks)
+            found = await self.think(lambda: self.artifacts.as_robots(fetch))
+        if found.document and not self.config.owner:
+            asked = found.document.rules_for(*self.config.robots_tokens).crawl_delay or 0
+            self._crawl_delays[urls.split(origin).host] = min(asked, self.config.max_wait)
+        return found
+
+    def skip(self, purpose: Purpose, url: str, parent: str | None, budget: str) -> None:
+        outcome = Failure(Reason.BUDGET, budget)
+        self.evidence.add(
+            Fetch(purpose, url, (Exchange(url, time.time(), outcome, sent=False),), parent)
+        )
+
+    async def get(
+        self,
+        purpose: Purpose,
+        url: str,
+        parent: str | None = None,
+        *,
+        fallbacks: tuple[Step, ...] = (),
+        copy_of: Purpose | None = None,
+        origin: Endpoint | None = None,
+    ) -> Fetch:
+        if known := self.evidence.fetches.get((purpose, url)):
+            return known
+        kind = copy_of or purpose
+        exchanges: list[Exchange] = []
+        onward: tuple[str, Step] | None = url, Step.FIRST
+        while onward:
+            place, step = onward
+            if refusal := await self._refusal(place, kind, exchanges):
+                exchanges.append(Exchange(place[:4096], time.time(), refusal, step, sent=False))
+                break
+            ask = Ask(
+                urls.split(place),
+                _BYTE_LIMITS.get(kind, page.READ_BYTES),
+                certificate=self._wants_certificate(),
+                origin=origin,
+            )
+            exchanges += await self._answer(ask, step, reuse=purpose not in _ALWAYS_SENT)
+            onward = None if origin else _next_hop(exchanges, fallbacks)
+        return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
+
+    def _wants_certificate(self) -> bool:
+        return self.config.profile != "survey" and not self.evidence.fetches
+
+    async def _refusal(self, url: str, kind: Purpose, before: list[Exchange]) -> Failure | None:
+        """Why this request must not be sent."""
+        parsed = urls.parse(url)
+        if parsed is None or len(url) > 8192:
+            return Failure(Reason.INVALID_URL)
+        hops = [exchange.url for exchange in before if exchange.step is Step.REDIRECT]
+        if len(hops) >= MAX_REDIRECTS or url in hops:
+            return Failure(Reason.REDIRECT_LOOP)
+        local = self.evidence.target.domain == "localhost" or urls.is_address(
+            self.evidence.target.domain
+        )
+        if kind is Purpose.SITEMAP and parsed.host == "localhost" and not local:
+            return Failure(Reason.PRIVATE_ADDRESS)  # a site's localhost is never ours
+        if self.out_of_time and self.evidence.fetches:
+            self.evidence.cuts["requests after --max-seconds"] += 1
+            return Failure(Reason.BUDGET, "--max-seconds")
+        if self._strikes[parsed.origin] >= _STRIKES:
+            return Failure(Reason.HOST_RESTING, "it kept timing out, or asked us to slow down")
+        exempt = (
+            kind in (Purpose.ROBOTS, Purpose.CERTIFICATE_SEARCH) or parsed.path == "/robots.txt"
+        )
+        if exempt:
+            return None
+        robots = await self.robots(parsed.origin)
+        return None if self.config.owner else await self.think(lambda: self._obey(robots, url))
+
+    def _obey(self, robots: Artifact[Robots], url: str) -> Failure | None:
+        """RFC 9309: a 4xx allows everything; no answer, a 5xx or a 429 allows nothing."""
+        if robots.document:
+            rules = robots.document.rules_for(*self.config.robots_tokens)
+            return (
+                None if rules.allows(url) else Failure(Reason.DISALLOWED, str(rules.deciding(url)))
+            )
+        status = robots.status or 0
+        if robots.state is State.ABSENT or (400 <= status < 500 and status != 429):
+            return None
+        outcome = robots.fetch.last.outcome
+        if isinstance(outcome, Failure) and not robots.fetch.redirected:
+            return outcome  # the host itself is out of reach, and that is the better reason
+        return Failure(Reason.ROBOTS_UNREADABLE, robots.why)
+
+    async def _answer(self, ask: Ask, step: Step, reuse: bool) -> list[Exchange]:
+        url = str(ask.url)
+        if reuse and url in self._answers:
+            earlier, limit = self._answers[url]
+            cut = isinstance(earlier.outcome, Response) and earlier.outcome.truncated
+            if not cut or limit >= ask.max_bytes:
+                retried = [dataclasses.replace(earlier, sent=False)] * (earlier.step is Step.RETRY)
+                return [dataclasses.replace(earlier, step=step, sent=False), *retried]
+        exchange, again = await self._send(ask, step)
+        exchanges = [exchange, (await self._send(ask, Step.RETRY))[0]] if again else [exchange]
+        if reuse:
+            self._answers[url] = exchanges[-1], ask.max_bytes
+        return exchanges
+
+    async def _send(self, ask: Ask, step: Step) -> tuple[Exchange, bool]:
+        """One request, and whether it is worth another try."""
+        url = ask.url
+        pause = max(self.config.delay, self._crawl_delays.get(url.host, 0))
+        async with self._pacer.turn(url.host, pause) as turn:
+            at = time.time()
+            outcome = await self._fetcher.fetch(ask)
+            if isinstance(outcome, Failure):
+                strike = outcome.reason is Reason.TIMEOUT
+                wait = _RETRY_PAUSE if outcome.reason in (Reason.RESET, Reason.OVERLOADED) else None
+            else:
+                head = body.head_of(outcome)
+                self.heavy |= max(len(head), outcome.body.size) >= body.CHUNK
+                strike, wait = outcome.status == 429, _retry_pause(outcome, head, at)
+            if not ask.origin:
+                self._strikes[url.origin] = self._strikes[url.origin] + 1 if strike else 0
+            if wait is not None:
+                turn.hold_off(min(wait, self.config.max_wait))
+                if wait > max(self.config.max_wait, _RETRY_PAUSE):
+                    self._strikes[url.origin], wait = _STRIKES, None
+        unsent = isinstance(outcome, Failure) and outcome.reason in _NEVER_SENT
+        return Exchange(str(url), at, outcome, step, not unsent), wait is not None
+
+
+_NEVER_SENT = NO_SUCH_HOST | {Reason.PRIVATE_ADDRESS, Reason.NOT_PREVIEWED}
+
+
+def _retry_pause(response: Response, head: bytes, now: float) -> float | None:
+    if (response.status < 500 and response.status != 429) or walls.detect(response, head):
+        return None
+    asked = response.header("retry-after").strip()
+    if asked.isascii() and asked.isdigit():
+        return float(asked)
+    if until := dates.rfc822(asked):
+        return max(until.start.timestamp() - now, 0)
+    return None if response.status == 429 else _RETRY_PAUSE
+
+
+def _next_hop(exchanges: list[Exchange], fallbacks: tuple[Step, ...]) -> tuple[str, Step] | None:
+    last = exchanges[-1]
+    if isinstance(last.outcome, Response):
+        if not (location := last.outcome.location):
+            return None
+        return urls.resolve(last.url, location) or location, Step.REDIRECT
+    steps = {exchange.step for exchange in exchanges}
+    url, reason = urls.split(last.url), last.outcome.reason
+    if Step.REDIRECT in steps:
+        return None
+    if reason in NO_SUCH_HOST and Step.WWW in fallbacks and not url.host.startswith("www."):
+        return str(url._replace(host=f"www.{url.host}")), Step.WWW
+    no_tls = reason is Reason.REFUSED or reason in TLS_FAILURES
+    if no_tls and Step.HTTP in fallbacks and url.scheme == "https":
+        port = 80 if url.port == 443 else url.port
+        return str(url._replace(scheme="http", port=port)), Step.HTTP
+    return None

@@ -1,0 +1,43 @@
+"""Scrapy's download handler for http and https, and the Fetcher that goes through its engine."""
+
+import contextlib
+
+import scrapy
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.core.engine import ExecutionEngine
+from scrapy.exceptions import DownloadFailedError
+
+from audit_spider.collect.fetcher import Ask, Fetcher
+from audit_spider.model import Failure, Response
+
+
+class CurlDownloadHandler(BaseDownloadHandler):
+    """Hands a request to its domain's libcurl session.
+
+    A body can be 64 MB, so it stays spooled in `meta["outcome"]` and is not copied into Scrapy's.
+    """
+
+    async def download_request(self, request: scrapy.Request) -> scrapy.http.Response:
+        outcome = request.meta["outcome"] = await request.meta["session"].fetch(request.meta["ask"])
+        if isinstance(outcome, Failure):
+            raise DownloadFailedError(outcome.reason)
+        return scrapy.http.Response(request.url, status=outcome.status)
+
+
+class EngineFetcher:
+    def __init__(self, engine: ExecutionEngine, session: Fetcher) -> None:
+        self._engine = engine
+        self._session = session
+
+    async def lookup(self, host: str) -> Failure | None:
+        return await self._session.lookup(host)
+
+    async def fetch(self, ask: Ask) -> Response | Failure:
+        # One slot for all: the pace is set per host before a request gets here.
+        meta = {"session": self._session, "ask": ask, "download_slot": "all", "verbatim_url": True}
+        request = scrapy.Request(str(ask.url), meta=meta)
+        with contextlib.suppress(DownloadFailedError):
+            await self._engine.download_async(request)
+        outcome: Response | Failure = request.meta.pop("outcome")
+        del request.meta["session"]  # Scrapy's request lingers in a reference cycle
+        return outcome

@@ -1,0 +1,98 @@
+"""Telling dead sites from a dead network of our own."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
+
+from audit_spider.errors import StoppedError
+from audit_spider.model import Evidence, Failure, Reason, Target
+
+STREAK = 25
+"""Silent domains, with none answering since, after which we suspect ourselves."""
+PATIENCE = 20.0
+"""Seconds to wait for the network to come back before the run stops."""
+
+_POINT_AT_US = frozenset(
+    {Reason.DNS_TIMEOUT, Reason.RESOLVER_UNREACHABLE, Reason.NETWORK_UNREACHABLE}
+    | {Reason.PROXY, Reason.OVERLOADED}
+)
+
+
+def _cause(evidence: Evidence) -> Reason | None:
+    outcome = next(iter(evidence.fetches.values())).last.outcome
+    return outcome.reason if isinstance(outcome, Failure) else None
+
+
+class Health:
+    """Holds back silent domains until one that was asked later shows that the network works."""
+
+    def __init__(self, known_good: Iterable[Target], answers: Callable[[Target], Awaitable[bool]]):
+        self._good = deque(known_good, maxlen=3)
+        self._answers = answers
+        self._held: list[Evidence] = []
+        self._worked_at = 0.0  # when the latest domain that answered was begun
+        self._recovered_at = 0.0
+        self._checking = asyncio.Lock()
+        self.again: deque[Target] = deque()  # silent during an outage, so to be asked again
+
+    @property
+    def paused(self) -> bool:
+        return self._checking.locked()
+
+    async def wait(self) -> None:
+        async with self._checking:
+            pass
+
+    async def review(self, evidence: Evidence) -> list[Evidence]:
+        """Take one domain's result, and return all that may now be recorded."""
+        if evidence.answered:
+            self._good.append(evidence.target)
+            self._worked_at = max(self._worked_at, evidence.started)
+            return [evidence, *([] if self.paused else self._release(self._worked_at))]
+        if evidence.started < self._recovered_at:
+            self.again.append(evidence.target)
+            return []
+        self._held.append(evidence)
+        if self.paused:
+            return []
+        if len(self._held) >= STREAK and evidence.started > self._worked_at:
+            async with self._checking:
+                return await self._investigate()
+        return self._release(self._worked_at)
+
+    async def finish(self) -> list[Evidence]:
+        """At the end of the list nothing comes later to vouch for what is held."""
+        if self._good and any(_cause(evidence) in _POINT_AT_US for evidence in self._held):
+            return await self._investigate()
+        return self._release(time.time())
+
+    def _release(self, begun_before: float) -> list[Evidence]:
+        ready = [evidence for evidence in self._held if evidence.started <= begun_before]
+        self._held = [evidence for evidence in self._held if evidence.started > begun_before]
+        return ready
+
+    async def _investigate(self) -> list[Evidence]:
+        began, cause = time.time(), _cause(self._held[-1])
+        if not self._good:
+            if all(_cause(evidence) in _POINT_AT_US for evidence in self._held):
+                raise StoppedError(f"no network: the first {STREAK} domains all failed ({cause})")
+            return self._release(began)
+        if await self._any_good_site_answers():
+            self._worked_at = began
+            return self._release(time.time())
+        while time.time() - began < PATIENCE:
+            await asyncio.sleep(2)
+            if await self._any_good_site_answers():
+                self._recovered_at = time.time()
+                self.again += [evidence.target for evidence in self._release(time.time())]
+                return []
+        raise StoppedError(
+            f"the network or resolver failed ({cause}): sites that answered before no longer do"
+        )
+
+    async def _any_good_site_answers(self) -> bool:
+        for target in reversed(list(self._good)):
+            if await self._answers(target):
+                return True
+        return False

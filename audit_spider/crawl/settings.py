@@ -1,0 +1,27 @@
+"""Scrapy's settings. Redirects, retries, cookies and robots.txt are `collect`'s job, not its."""
+
+import importlib.util
+from typing import Any
+
+_HANDLER = "audit_spider.crawl.handler.CurlDownloadHandler"
+_UVLOOP = importlib.util.find_spec("uvloop")
+
+SETTINGS: dict[str, Any] = {
+    "BOT_NAME": "audit-spider",
+    "TWISTED_REACTOR_ENABLED": False,
+    "ASYNCIO_EVENT_LOOP": "uvloop.Loop" if _UVLOOP else "asyncio.SelectorEventLoop",
+    # Both of these would listen on a port.
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "DOWNLOAD_HANDLERS": {"http": _HANDLER, "https": _HANDLER}
+    | dict.fromkeys(("data", "file", "ftp", "s3")),
+    "DOWNLOADER_MIDDLEWARES_BASE": {},
+    "SPIDER_MIDDLEWARES_BASE": {},
+    "EXTENSIONS_BASE": {},
+    "CONCURRENT_REQUESTS": 0,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1_000_000,
+    "DOWNLOAD_DELAY": 0,
+    "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
+    "LOG_LEVEL": "WARNING",
+    "LOG_VERSIONS": [],
+}

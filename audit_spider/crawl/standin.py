@@ -1,0 +1,85 @@
+"""A built folder or a preview server, answering for the production host before a deploy."""
+
+import dataclasses
+import mimetypes
+from pathlib import Path
+from urllib.parse import unquote
+
+from audit_spider import urls
+from audit_spider.collect.fetcher import Ask
+from audit_spider.crawl.network import Session
+from audit_spider.crawl.transfer import Route
+from audit_spider.formats import body
+from audit_spider.model import Failure, Reason, Response
+from audit_spider.spool import Body, Spool
+
+_ELSEWHERE = Failure(Reason.NOT_PREVIEWED, "only the previewed host is asked")
+
+
+class Folder:
+    """Answers as static hosts do, straight from the disk."""
+
+    def __init__(self, root: str, host: str, spool: Spool) -> None:
+        self._root = Path(root).resolve()
+        self._host = host
+        self._spool = spool
+
+    async def lookup(self, host: str) -> Failure | None:
+        return None if host == self._host else _ELSEWHERE
+
+    async def fetch(self, ask: Ask) -> Response | Failure:
+        if ask.url.host != self._host:
+            return _ELSEWHERE
+        try:
+            file = self._file(unquote(ask.url.path))
+            if file is None:
+                return Response(404, (), Body.of(b"", self._spool))
+            with file.open("rb") as stream:
+                data = stream.read(ask.max_bytes + 1)
+        except (OSError, ValueError) as error:
+            return Failure(Reason.BAD_RESPONSE, str(error))
+        kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+        cut = Reason.TOO_LARGE if len(data) > ask.max_bytes else None
+        return Response(200, (("content-type", kind),), Body.of(data, self._spool), cut)
+
+    def _file(self, path: str) -> Path | None:
+        name = path.strip("/")
+        exact = [] if path.endswith("/") else [name, f"{name}.html"]
+        for candidate in (*exact, f"{name}/index.html".lstrip("/")):
+            file = (self._root / candidate).resolve()
+            if file.is_relative_to(self._root) and file.is_file():
+                return file
+        return None
+
+
+class Preview:
+    """Preview servers write their own address into pages, so that is read as production's."""
+
+    def __init__(self, server: str, production: str, session: Session, spool: Spool) -> None:
+        self._server = urls.split(server)
+        self._production = urls.split(production)
+        self._session = session
+        self._spool = spool
+
+    async def lookup(self, host: str) -> Failure | None:
+        return None if host == self._production.host else _ELSEWHERE
+
+    async def fetch(self, ask: Ask) -> Response | Failure:
+        if ask.url.host != self._production.host:
+            return _ELSEWHERE
+        url = self._server._replace(target=ask.url.target)
+        outcome = await self._session.send(ask, Route(url, url.host, url.port, []), pinned=True)
+        return self._as_production(outcome, ask) if isinstance(outcome, Response) else outcome
+
+    def _as_production(self, response: Response, ask: Ask) -> Response:
+        ours, theirs = self._server.origin, self._production.origin
+        headers = tuple((name, value.replace(ours, theirs)) for name, value in response.headers)
+        content = body.Content(response, ask.max_bytes)
+        data = content.read()
+        if not content.whole or content.faults or ours.encode() not in data:
+            return dataclasses.replace(response, headers=headers)
+        return dataclasses.replace(
+            response,
+            headers=tuple(pair for pair in headers if pair[0] != "content-encoding"),
+            body=Body.of(data.replace(ours.encode(), theirs.encode()), self._spool),
+        )

@@ -1,0 +1,192 @@
+"""One HTTP request through libcurl, and its result as a Response or a typed Failure."""
+
+import errno
+import os
+import socket
+import ssl
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import certifi
+import pycurl
+
+from audit_spider import urls
+from audit_spider.collect.fetcher import Ask
+from audit_spider.config import Config
+from audit_spider.errors import InputError
+from audit_spider.model import Failure, Reason, Response
+from audit_spider.spool import BodyWriter, Spool
+
+_BY_CODE = {
+    pycurl.E_OPERATION_TIMEDOUT: Reason.TIMEOUT,
+    pycurl.E_PEER_FAILED_VERIFICATION: Reason.TLS_CERTIFICATE,
+    pycurl.E_SSL_CONNECT_ERROR: Reason.TLS_HANDSHAKE,
+    pycurl.E_SSL_CIPHER: Reason.TLS_HANDSHAKE,
+    pycurl.E_URL_MALFORMAT: Reason.INVALID_URL,
+    pycurl.E_COULDNT_RESOLVE_PROXY: Reason.PROXY,
+    pycurl.E_COULDNT_RESOLVE_HOST: Reason.DNS_SERVFAIL,
+    97: Reason.PROXY,  # CURLE_PROXY
+    **dict.fromkeys(
+        (pycurl.E_GOT_NOTHING, pycurl.E_RECV_ERROR, pycurl.E_SEND_ERROR, pycurl.E_PARTIAL_FILE),
+        Reason.RESET,
+    ),
+    16: Reason.RESET,  # CURLE_HTTP2
+    92: Reason.RESET,  # CURLE_HTTP2_STREAM
+}
+_BY_ERRNO = {
+    errno.ENETUNREACH: Reason.NETWORK_UNREACHABLE,
+    errno.EHOSTUNREACH: Reason.NETWORK_UNREACHABLE,
+    errno.EADDRNOTAVAIL: Reason.NETWORK_UNREACHABLE,
+    errno.EAFNOSUPPORT: Reason.NETWORK_UNREACHABLE,
+    errno.ETIMEDOUT: Reason.TIMEOUT,
+    errno.EMFILE: Reason.OVERLOADED,
+    errno.ENFILE: Reason.OVERLOADED,
+}
+_SECRET_HEADERS = frozenset({"set-cookie", "set-cookie2", "authorization", "proxy-authorization"})
+
+
+class Route(NamedTuple):
+    """Where a request goes. The addresses are resolved and vetted: libcurl looks up nothing."""
+
+    url: urls.Url
+    host: str
+    port: int
+    addresses: list[str]  # empty when a proxy resolves the name
+    headers: tuple[str, ...] = ()
+    proxy: str = ""  # empty also turns off the proxy variables of the environment
+
+
+def trusted_authorities(config: Config) -> str:
+    chosen = config.ca_bundle or os.environ.get("SSL_CERT_FILE")
+    if not chosen:
+        return ssl.get_default_verify_paths().cafile or certifi.where()
+    try:
+        usable = b"-----BEGIN " in Path(chosen).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read the CA bundle {chosen}: {error.strerror}") from None
+    if not usable:
+        raise InputError(f"the CA bundle {chosen} holds no PEM certificate")
+    return chosen
+
+
+def common_options(config: Config) -> list[tuple[int, Any]]:
+    return [
+        (pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS),
+        (pycurl.USERAGENT, config.full_user_agent),
+        (pycurl.CAINFO, trusted_authorities(config)),
+        (
+            pycurl.CAPATH,
+            None,
+        ),  # with a folder as well, libcurl parses the bundle at every handshake
+        (pycurl.HTTP_CONTENT_DECODING, 0),  # libcurl takes cut-off gzip for whole
+        (pycurl.NOSIGNAL, 1),
+        (pycurl.NOPROXY, ""),
+    ]
+
+
+class Transfer:
+    def __init__(self, ask: Ask, route: Route, spool: Spool, seconds: float) -> None:
+        self.curl = curl = pycurl.Curl()
+        self._ask = ask
+        self._route = route
+        self._lines: list[bytes] = []
+        self._body = BodyWriter(spool)
+        self._errno = 0
+        self._too_large = False
+        self._local_error: OSError | None = None
+        url, place = route.url, f"{urls.bracketed(route.host)}:{route.port}"
+        curl.setopt(pycurl.URL, str(url))
+        curl.setopt(pycurl.HTTPHEADER, ["Accept-Encoding: gzip", *route.headers])
+        curl.setopt(pycurl.TIMEOUT_MS, max(1, int(seconds * 1000)))
+        curl.setopt(pycurl.HEADERFUNCTION, self._lines.append)
+        curl.setopt(pycurl.WRITEFUNCTION, self._write)
+        curl.setopt(pycurl.PROXY, route.proxy)
+        if ask.certificate:
+            curl.setopt(pycurl.OPT_CERTINFO, 1)
+        if (route.host, route.port) != (url.host, url.port):
+            curl.setopt(pycurl.CONNECT_TO, [f"::{place}"])
+        if route.addresses and not urls.is_address(route.host):
+            curl.setopt(
+                pycurl.RESOLVE, [f"{place}:{','.join(map(urls.bracketed, route.addresses))}"]
+            )
+        if not route.proxy:
+            curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
+
+    def _open_socket(self, _purpose: int, address: Any) -> Any:
+        """The last line of the guard: whatever libcurl made of the URL, only vetted addresses."""
+        peer = address.addr[0]
+        vetted = self._route.addresses
+        if peer not in vetted and urls.normal_host(peer) not in map(urls.normal_host, vetted):
+            self._errno = errno.EACCES
+            return pycurl.SOCKET_BAD
+        try:
+            return socket.socket(address.family, address.socktype, address.protocol)
+        except OSError as error:
+            self._errno = error.errno or 0
+            return pycurl.SOCKET_BAD
+
+    def _write(self, data: bytes) -> int | None:
+        room = self._ask.max_bytes - self._body.size
+        try:
+            self._body.write(data[:room])
+        except OSError as error:  # our own disk, which must not be held against the site
+            self._local_error = error
+            return 0
+        self._too_large = len(data) > room
+        return 0 if self._too_large else None
+
+    def outcome(self, error: pycurl.error | None) -> Response | Failure:
+        if self._local_error:
+            raise self._local_error
+        status = self.curl.getinfo(pycurl.RESPONSE_CODE)
+        failure = self._failure(*error.args) if error else None
+        headers_ended = self._body.size or (self._lines and not self._lines[-1].strip())
+        if failure and not (status >= 200 and headers_ended):
+            return failure
+        return Response(
+            status,
+            self._headers(),
+            self._body.finish(),
+            failure.reason if failure else None,
+            self.curl.getinfo(pycurl.PRIMARY_IP) or None,
+            self._certificate_names() if self._ask.certificate else (),
+        )
+
+    def _failure(self, code: int, message: str = "") -> Failure:
+        if self._too_large:
+            return Failure(Reason.TOO_LARGE)
+        if self._route.proxy:
+            tunnel = self.curl.getinfo(pycurl.HTTP_CONNECTCODE)
+            if code == pycurl.E_COULDNT_CONNECT or tunnel >= 300:
+                return Failure(Reason.PROXY, f"it answered {tunnel}" if tunnel else "no connection")
+        if code == pycurl.E_COULDNT_CONNECT:
+            if self._errno == errno.EACCES:
+                return Failure(Reason.PRIVATE_ADDRESS)
+            cause = self.curl.getinfo(pycurl.OS_ERRNO) or self._errno
+            return Failure(_BY_ERRNO.get(cause, Reason.REFUSED))
+        reason = _BY_CODE.get(code, Reason.BAD_RESPONSE)
+        return Failure(reason, "" if reason is Reason.TIMEOUT else message[:200])
+
+    def _headers(self) -> tuple[tuple[str, str], ...]:
+        pairs: list[tuple[str, str]] = []
+        for raw in self._lines:
+            try:
+                line = raw.decode()
+            except UnicodeDecodeError:
+                line = raw.decode("latin-1")
+            name, colon, value = line.partition(":")
+            if line.startswith("HTTP/"):  # an interim response came before
+                pairs = []
+            elif line[:1] in " \t" and pairs and pairs[-1][0] not in _SECRET_HEADERS:
+                pairs[-1] = pairs[-1][0], f"{pairs[-1][1]} {line.strip()}"
+            elif colon:
+                name = name.strip().lower()
+                pairs.append((name, "" if name in _SECRET_HEADERS else value.strip()))
+        return tuple(pairs)
+
+    def _certificate_names(self) -> tuple[str, ...]:
+        chain = self.curl.getinfo_raw(pycurl.INFO_CERTINFO)
+        fields = dict(chain[0]) if chain else {}
+        listed = fields.get(b"X509v3 Subject Alternative Name", b"").decode("ascii", "replace")
+        parts = (part.strip() for part in listed.split(","))
+        return tuple(part.removeprefix("DNS:") for part in parts if part.startswith("DNS:"))

@@ -1,0 +1,1 @@
+"""The run file. All SQL that writes lives here."""

@@ -1,0 +1,126 @@
+"""One domain's evidence, to and from its rows."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from audit_spider.model import (
+    Candidate,
+    Evidence,
+    Exchange,
+    Failure,
+    Fetch,
+    Purpose,
+    Reason,
+    Response,
+    Step,
+    Target,
+)
+from audit_spider.spool import Body
+from audit_spider.tables import Row
+
+_compact = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def save(db: sqlite3.Connection, evidence: Evidence) -> int:
+    target = evidence.target
+    notes = {
+        "candidates": [(c.host, c.origin, c.source) for c in evidence.candidates],
+        "lookups": evidence.lookups,
+        "compared": evidence.compared,
+        "cuts": evidence.cuts,
+        "error": evidence.error,
+    }
+    kept = _compact({key: value for key, value in notes.items() if value})
+    audit = db.execute(
+        "INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        (target.domain, target.origin, target.bare, evidence.started, evidence.answered, kept),
+    ).lastrowid
+    assert audit
+    rows, bodies = [], {}
+    for number, fetch in enumerate(evidence.fetches.values()):
+        for hop, e in enumerate(fetch.exchanges):
+            wanted = None if fetch.url == e.url else fetch.url
+            start = (audit, number, hop, fetch.purpose, wanted, fetch.parent, e.url, e.step, e.at)
+            rows.append((*start, e.sent, *_outcome_columns(e.outcome)))
+            if isinstance(e.outcome, Response):
+                bodies[e.outcome.body.digest] = e.outcome.body.blocks
+    db.executemany(f"INSERT INTO exchanges VALUES ({', '.join('?' * 18)})", rows)
+    for digest, blocks in bodies.items():
+        # Equal bodies can be cut into blocks differently, so never mix two copies.
+        if not db.execute("SELECT 1 FROM bodies WHERE digest = ?", (digest,)).fetchone():
+            parts = ((digest, part, load()) for part, load in enumerate(blocks))
+            db.executemany("INSERT INTO bodies VALUES (?, ?, ?)", parts)
+    return audit
+
+
+def _outcome_columns(o: Response | Failure) -> Row:
+    if isinstance(o, Failure):
+        return None, o.reason, o.detail or None, None, None, None, None, None
+    names = " ".join(o.certificate_names) or None
+    return (
+        o.status,
+        o.truncated,
+        None,
+        _compact(o.headers),
+        o.body.digest,
+        o.body.size,
+        o.peer,
+        names,
+    )
+
+
+def load(db: sqlite3.Connection, domain: str) -> Evidence:
+    query = "SELECT id, origin, bare, started, notes FROM audits WHERE domain = ?"
+    audit, origin, bare, started, text = db.execute(query, (domain,)).fetchone()
+    notes = json.loads(text)
+    evidence = Evidence(
+        Target(domain, origin, bool(bare)),
+        started,
+        candidates=[Candidate(*parts) for parts in notes.get("candidates", ())],
+        lookups={h: Reason(r) if r else None for h, r in notes.get("lookups", {}).items()},
+        compared=[(Purpose(purpose), url) for purpose, url in notes.get("compared", ())],
+        cuts=Counter(notes.get("cuts", {})),
+        error=notes.get("error"),
+    )
+    cursor = db.execute("SELECT * FROM exchanges WHERE audit = ? ORDER BY fetch, hop", (audit,))
+    cursor.row_factory = sqlite3.Row
+    outcomes: dict[Row, Response | Failure] = {}  # a reused answer is one object, parsed once
+
+    def exchange(row: Any) -> Exchange:
+        key = row["url"], row["at"], row["status"], row["reason"]
+        outcome = outcomes.get(key) or outcomes.setdefault(key, _outcome(db, row))
+        return Exchange(row["url"], row["at"], outcome, Step(row["step"]), bool(row["sent"]))
+
+    for _, group in groupby(cursor.fetchall(), lambda row: row["fetch"]):
+        hops = list(group)
+        first = hops[0]
+        wanted = first["wanted"] or first["url"]
+        evidence.add(
+            Fetch(Purpose(first["purpose"]), wanted, tuple(map(exchange, hops)), first["parent"])
+        )
+    return evidence
+
+
+def _outcome(db: sqlite3.Connection, row: Any) -> Response | Failure:
+    if row["status"] is None:
+        return Failure(Reason(row["reason"]), row["detail"] or "")
+    parts = db.execute("SELECT part FROM bodies WHERE digest = ? ORDER BY part", (row["digest"],))
+    blocks: list[Callable[[], bytes]] = [partial(_block, db, row["digest"], n) for (n,) in parts]
+    return Response(
+        row["status"],
+        tuple(map(tuple, json.loads(row["headers"]))),
+        Body(row["digest"], row["size"], blocks),
+        Reason(row["reason"]) if row["reason"] else None,
+        row["peer"],
+        tuple((row["certificate_names"] or "").split()),
+    )
+
+
+def _block(db: sqlite3.Connection, digest: str, part: int) -> bytes:
+    query = "SELECT zlib FROM bodies WHERE digest = ? AND part = ?"
+    return bytes(db.execute(query, (digest, part)).fetchone()[0])

@@ -1,0 +1,50 @@
+"""Copying one run file into another. Doing it twice changes nothing."""
+
+from pathlib import Path
+
+from audit_spider.store import entries, schema
+from audit_spider.store.runfile import RunFile
+from audit_spider.tables import DERIVED
+
+_EXCHANGE_COLUMNS = """fetch, hop, purpose, wanted, parent, url, step, at, sent, status, reason,
+    detail, headers, digest, size, peer, certificate_names"""
+
+
+def absorb(run: RunFile, other: Path, *, with_entries: bool = True) -> None:
+    """A domain in both keeps its first audit, unless only the other one got an answer."""
+    db = run.db
+    db.execute("ATTACH ? AS other", (str(other),))
+    try:
+        with run.transaction():
+            if with_entries:
+                db.execute("INSERT OR IGNORE INTO entries SELECT * FROM other.entries")
+                db.execute(
+                    "INSERT OR IGNORE INTO given_siblings SELECT * FROM other.given_siblings"
+                )
+                entries.mark_duplicates(run)
+            improved = db.execute("""SELECT domain FROM other.audits o CROSS JOIN main.audits m
+                USING (domain) WHERE o.answered AND NOT m.answered""").fetchall()
+            run.forget([domain for (domain,) in improved])
+            _copy_audits(run)
+    finally:
+        db.execute("DETACH other")
+
+
+def _copy_audits(run: RunFile) -> None:
+    db = run.db
+    offset = run.value("SELECT coalesce(max(id), 0) FROM main.audits")
+    db.execute(
+        """INSERT OR IGNORE INTO main.audits
+        SELECT id + ?, domain, origin, bare, started, answered, notes FROM other.audits""",
+        (offset,),
+    )
+    copied = {"exchanges": _EXCHANGE_COLUMNS}
+    copied |= {f"{table.name}_rows": schema.quoted_columns(table, skip=1) for table in DERIVED}
+    for name, columns in copied.items():
+        db.execute(
+            f"""INSERT INTO main.{name} SELECT audit + ?1, {columns} FROM other.{name} r
+            WHERE EXISTS (SELECT 1 FROM main.audits WHERE id = r.audit + ?1) ORDER BY r.rowid""",
+            (offset,),
+        )
+    db.execute("""INSERT INTO main.bodies SELECT * FROM other.bodies b
+        WHERE NOT EXISTS (SELECT 1 FROM main.bodies WHERE digest = b.digest)""")

@@ -1,0 +1,66 @@
+"""The layout of a run file, and how an older one is brought up to date."""
+
+import sqlite3
+from collections.abc import Callable
+
+from audit_spider.tables import DERIVED, Table
+
+APPLICATION_ID = 0x41535044  # "ASPD"
+FORMAT_VERSION = 1
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
+"""From each older version to the next. A change to a table needs one, and a new version."""
+
+_EVIDENCE = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+CREATE TABLE entries (
+    list TEXT, position INTEGER, line INTEGER, input TEXT, domain TEXT, origin TEXT, bare INTEGER,
+    rank INTEGER, attributes TEXT, bucket INTEGER, rejected TEXT, reason TEXT,
+    UNIQUE (list, position)
+);
+CREATE TABLE given_siblings (
+    domain TEXT, host TEXT, origin TEXT, source TEXT, PRIMARY KEY (domain, host)
+) WITHOUT ROWID;
+CREATE TABLE audits (
+    id INTEGER PRIMARY KEY, domain TEXT UNIQUE, origin TEXT, bare INTEGER, started REAL,
+    answered INTEGER, notes TEXT
+);
+CREATE TABLE exchanges (
+    audit INTEGER, fetch INTEGER, hop INTEGER, purpose TEXT, wanted TEXT, parent TEXT, url TEXT,
+    step TEXT, at REAL, sent INTEGER, status INTEGER, reason TEXT, detail TEXT, headers TEXT,
+    digest TEXT, size INTEGER, peer TEXT, certificate_names TEXT,
+    PRIMARY KEY (audit, fetch, hop)
+);
+CREATE TABLE bodies (digest TEXT, part INTEGER, zlib BLOB, PRIMARY KEY (digest, part));
+CREATE VIEW targets AS
+    SELECT e.domain, input, rank,
+        coalesce(rejected, iif(a.id IS NULL, 'pending', 'done')) AS state, line, reason, attributes
+    FROM entries e LEFT JOIN audits a USING (domain) ORDER BY e.list, e.position;
+CREATE VIEW requests AS
+    SELECT domain, purpose, coalesce(wanted, url) AS wanted, url, step,
+        strftime('%Y-%m-%dT%H:%M:%fZ', at, 'unixepoch') AS at, sent, status, reason, detail,
+        headers, size, peer
+    FROM audits JOIN exchanges ON audit = id ORDER BY domain, fetch, hop;
+"""
+
+
+def quoted_columns(table: Table, skip: int = 0) -> str:
+    return ", ".join(f'"{name}"' for name in table.names[skip:])
+
+
+def _derived(table: Table) -> str:
+    """Rows are keyed by their audit, so that every commit only appends. A view adds the domain."""
+    kinds = {"int": "INTEGER", "bool": "INTEGER"}
+    columns = ", ".join(f'"{c.name}" {kinds.get(c.kind, "TEXT")}' for c in table.columns[1:])
+    return f"""
+        CREATE TABLE {table.name}_rows (audit INTEGER, {columns});
+        CREATE INDEX {table.name}_by_audit ON {table.name}_rows (audit);
+        CREATE VIEW {table.name} AS SELECT {quoted_columns(table)}
+            FROM audits CROSS JOIN {table.name}_rows r ON audit = id ORDER BY domain, r.rowid;
+    """
+
+
+def create(connection: sqlite3.Connection) -> None:
+    connection.executescript(
+        f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+        f"BEGIN; {_EVIDENCE} {''.join(map(_derived, DERIVED))} COMMIT;"
+    )
