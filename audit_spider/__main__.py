@@ -1,0 +1,3 @@
+from audit_spider.cli import main
+
+main()

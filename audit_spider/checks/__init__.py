@@ -1,0 +1,17 @@
+"""The checks: pure functions of a Site. Importing a module registers its checks."""
+
+from audit_spider.checks import agreement, edge, feeds, hosts, robots, sitemap_content, sitemaps
+from audit_spider.checks.registry import CHECKS, Check, Hit
+
+__all__ = [
+    "CHECKS",
+    "Check",
+    "Hit",
+    "agreement",
+    "edge",
+    "feeds",
+    "hosts",
+    "robots",
+    "sitemap_content",
+    "sitemaps",
+]

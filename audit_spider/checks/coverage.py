@@ -1,0 +1,153 @@
+"""Whether a run looked at what a finding is about. Only then does its absence mean "fixed"."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from audit_spider import urls
+from audit_spider.model import State, Verdict
+from audit_spider.site.hosts import Host
+from audit_spider.site.inventory import Inventory, loosely
+from audit_spider.site.siblings import Standing
+from audit_spider.site.view import Site
+
+
+class Coverage(Enum):
+    EXAMINED = auto()
+    UNKNOWN = auto()  # we asked, and could not tell
+    OUTSIDE = auto()  # we did not ask
+
+
+Covers = Callable[[Site, str, str | None], Coverage]
+"""Takes the site, and the finding's subject and document."""
+
+
+def _known(condition: object) -> Coverage:
+    return Coverage.EXAMINED if condition else Coverage.UNKNOWN
+
+
+def _by_host(site: Site, place: str, known: Callable[[Host], object]) -> Coverage:
+    name = urls.host_of(place) or place
+    for host in site.hosts:
+        if name in host.names or name == host.robots.host:
+            return _known(known(host))
+    sibling = next((s for s in site.siblings if s.candidate.host == name), None)
+    lost = sibling and sibling.standing in (Standing.BLOCKED, Standing.UNKNOWN)
+    reachable = site.target.robots.state in (State.PRESENT, State.ABSENT)
+    return Coverage.UNKNOWN if lost or not reachable else Coverage.OUTSIDE
+
+
+def robots(site: Site, subject: str, document: str | None) -> Coverage:
+    read = (State.PRESENT, State.ABSENT)
+    return _by_host(
+        site, document or subject, lambda h: all(f.state in read for f in h.robots_files)
+    )
+
+
+def host_sitemap(site: Site, subject: str, document: str | None) -> Coverage:
+    return _by_host(site, subject, lambda host: host.sitemap != "unknown")
+
+
+def sitemap_file(site: Site, subject: str, document: str | None) -> Coverage:
+    if found := site.sitemaps_by_url.get(subject):
+        return _known(found.document)
+    return _no_longer_listed(site, document or subject)
+
+
+def sitemap_content(site: Site, subject: str, document: str | None) -> Coverage:
+    if found := site.sitemaps_by_url.get(document or subject):
+        return _known(found.document and found.document.complete)
+    return _no_longer_listed(site, document or subject)
+
+
+def sitemap_scope(site: Site, subject: str, document: str | None) -> Coverage:
+    files = site.robots_by_host.get(urls.host_of(subject) or "", [])
+    if not all(found.state.settled for found in files):
+        return Coverage.UNKNOWN
+    return sitemap_content(site, subject, document)
+
+
+def _no_longer_listed(site: Site, url: str) -> Coverage:
+    if not site.is_family(urls.host_of(url) or ""):
+        return _known(all(host.sitemaps_settled for host in site.hosts))
+    return _by_host(site, url, lambda host: host.sitemaps_settled)
+
+
+def sibling(site: Site, subject: str, document: str | None) -> Coverage:
+    found = next((s for s in site.siblings if s.candidate.host == subject), None)
+    if found is None or found.standing in (Standing.NO_SITE, Standing.WILDCARD):
+        return Coverage.OUTSIDE
+    return _known(site.invisible(found) is not None)
+
+
+def edge(site: Site, subject: str, document: str | None) -> Coverage:
+    verdicts = [c.verdict for c in site.comparisons if c.url == subject]
+    return _known(verdicts and verdicts[0] not in (Verdict.INCONCLUSIVE, Verdict.VARIES))
+
+
+def home(site: Site, subject: str, document: str | None) -> Coverage:
+    return _known(site.target.home and site.target.home.document and site.target.sitemaps_settled)
+
+
+def source_read(site: Site, source: str) -> bool:
+    if source == "sitemap":
+        return site.target.sitemap == "absent" or site.target.tree.whole
+    files = site.feeds if source == "feed" else site.llms
+    home_page = site.target.home
+    announced = source != "feed" or bool(home_page and home_page.state.settled)
+    read = (f.document.complete if f.document else f.state is State.ABSENT for f in files)
+    return announced and bool(files) and all(read)
+
+
+def source_file(source: str) -> Covers:
+    return lambda site, subject, document: _known(source_read(site, source))
+
+
+def listed_url(source: str) -> Covers:
+    """For checks of every listed URL, sampled or not."""
+
+    def covers(site: Site, subject: str, document: str | None) -> Coverage:
+        rules = site.artifacts.robots(urls.split(subject).origin) or site.target.robots
+        return _known(source_read(site, source) and rules.state.settled)
+
+    return covers
+
+
+def feed_and_sitemap(site: Site, subject: str, document: str | None) -> Coverage:
+    return _known(source_read(site, "feed") and site.target.tree.whole)
+
+
+def page(source: str | None) -> Covers:
+    """A listed page is fixed by a good answer, or by leaving a list that was read whole."""
+
+    def covers(site: Site, subject: str, document: str | None) -> Coverage:
+        key = urls.comparable(subject)
+        if source and source_read(site, source) and hash(key) not in _listed(site, source):
+            return Coverage.EXAMINED
+        if (found := site.pages.get(key)) is None:
+            read = source_read(site, source) if source else site.pages
+            return Coverage.OUTSIDE if read else Coverage.UNKNOWN
+        still_listed = not source or hash(key) in _listed(site, source)
+        return _known(still_listed and (found.document or found.broken))
+
+    return covers
+
+
+def unlisted_page(site: Site, subject: str, document: str | None) -> Coverage:
+    if not site.target.tree.whole:
+        return Coverage.UNKNOWN
+    listed = _listed(site, "sitemap")
+    if {hash(loosely(subject) + end) for end in ("", "/", "/index.html")} & listed:
+        return Coverage.EXAMINED
+    return page(None)(site, subject, document)
+
+
+def _listed(site: Site, source: str) -> set[int]:
+    return Inventory.of(site).keys(source)
+
+
+def hreflang(site: Site, subject: str, document: str | None) -> Coverage:
+    inventory = Inventory.of(site)
+    others = inventory.alternates(urls.comparable(subject))
+    if others is None or any(inventory.alternates(other) is None for other in others):
+        return Coverage.OUTSIDE
+    return _known(site.target.sitemaps_settled)

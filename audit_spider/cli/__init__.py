@@ -1,0 +1,79 @@
+"""The `audit-spider` command. Commands import what they need when they run, so help is quick."""
+
+import contextlib
+import io
+import os
+import signal
+import sqlite3
+import sys
+from collections.abc import Iterator
+
+import click
+
+from audit_spider.cli import edge, results, run
+from audit_spider.errors import AuditError, Exit
+from audit_spider.report.text import visible
+from audit_spider.version import __version__
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="audit-spider")
+def commands() -> None:
+    """Audit how websites describe themselves to machines.
+
+    Start with `audit-spider demo`, which needs no network, or `audit-spider run example.com`.
+
+    \b
+    Exit codes: 0 finished, 1 a gate failed, 2 bad usage or input, 3 could not tell.
+    """
+
+
+for _command in (
+    run.run,
+    run.demo,
+    edge.edge,
+    results.export,
+    results.recheck,
+    results.merge,
+    results.explain,
+):
+    commands.add_command(_command)
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn what a user can act on into one line and an exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        yield
+        return
+    except click.ClickException as error:
+        error.show()
+        sys.exit(Exit.BAD_INPUT)
+    except BrokenPipeError:  # as in `export | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(Exit.OK)
+    except AuditError as error:
+        message, status = str(error), error.exit
+    except (KeyboardInterrupt, click.Abort):
+        message, status = "interrupted", Exit.COULD_NOT_TELL
+    except sqlite3.OperationalError as error:
+        message, status = f"cannot use the run file: {error}", Exit.COULD_NOT_TELL
+    except sqlite3.DatabaseError as error:
+        message, status = f"the run file is damaged: {error}", Exit.BAD_INPUT
+    except OSError as error:
+        message, status = str(error), Exit.COULD_NOT_TELL
+    click.echo("Error: " + "\n".join(map(visible, message.split("\n"))), err=True)
+    sys.exit(status)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with plain_errors():
+        try:
+            status = commands.main(prog_name="audit-spider", standalone_mode=False)
+        finally:
+            sys.stdout.flush()
+    sys.exit(status)

@@ -1,0 +1,40 @@
+"""The main job, offline: a made-up web on loopback, audited by the real crawler."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from audit_spider.config import Config
+from audit_spider.demo import sites
+from audit_spider.demo.web import Web
+from audit_spider.errors import Exit, InputError
+from audit_spider.model import Profile
+from audit_spider.runs import files
+from audit_spider.runs.request import RunRequest
+from audit_spider.runs.session import execute
+from audit_spider.store.runfile import RunFile
+
+NOTE = "Demo: these .example sites are made up. Nothing here is a measurement of a real site."
+
+
+def run_demo(output: Path, week: int, profile: Profile, quiet: bool) -> Exit:
+    if not files.is_new(output):
+        with RunFile.open(output) as earlier:
+            if earlier.meta("note") != NOTE:
+                raise InputError(f"{output} holds a real run; give another file with -o")
+        output.unlink()
+    if not quiet:
+        print(NOTE, file=sys.stderr)
+    with Web(sites.sites(week)) as web, tempfile.TemporaryDirectory() as folder:
+        domains, siblings = Path(folder, "demo.csv"), Path(folder, "siblings.txt")
+        domains.write_text(sites.LIST)
+        siblings.write_text(sites.SIBLINGS)
+        request = RunRequest(
+            Config(profile, delay=0, **web.settings),
+            list_file=str(domains),
+            siblings=str(siblings),
+            output=str(output),
+            quiet=quiet,
+            note=NOTE,
+        )
+        return execute(request)

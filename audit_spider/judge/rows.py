@@ -1,0 +1,202 @@
+"""The rows of the fact tables, in the column order of `tables.py` and without the domain."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+from audit_spider import urls
+from audit_spider.formats import agents
+from audit_spider.formats.robots import Robots
+from audit_spider.model import Evidence, Failure, Profile, Purpose, State, Step
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.hosts import Host, Tree
+from audit_spider.site.inventory import Inventory
+from audit_spider.site.view import Site
+from audit_spider.tables import Row
+from audit_spider.urls import Relation
+
+_CROSS_HOST = (Relation.SIBLING, Relation.THIRD_PARTY)
+
+
+def of(site: Site) -> dict[str, Iterable[Row]]:
+    hosts = list(_listed_hosts(site))
+    rows: dict[str, Iterable[Row]] = {
+        "domains": [_domain(site)],
+        "hosts": [_host(host, role, source) for host, role, source in hosts],
+        "declarations": [row for host, _, _ in hosts for row in _declarations(host)],
+        "policy": [_policy(host) for host, _, _ in hosts if host.robots.state in _READ],
+    }
+    if site.config.profile is not Profile.SURVEY:
+        rows |= {
+            "sitemaps": list(_sitemaps(site)),
+            "urls": _urls(site),  # up to a million, so streamed into the commit
+            "claims": [(c.sitemap.url, c.host, c.entries, c.proof) for c in site.claims],
+            "siblings": list(_siblings(site)),
+            "paths": site.pointers,
+            "edge": list(_edge(site)),
+            "pages": list(_pages(site)),
+            "cuts": sorted(site.evidence.cuts.items()),
+        }
+    return rows
+
+
+def of_failure(evidence: Evidence) -> dict[str, Iterable[Row]]:
+    """When we could not judge at all, the domain still counts: as unknown."""
+    state = State.UNKNOWN, "internal_error"
+    return {
+        "domains": [(_started(evidence), *state, *[None] * 4, "unknown", *[None] * 4, False, None)],
+        "hosts": [
+            (evidence.target.domain, "target", "input", *state, None, None, "unknown", *[None] * 3)
+        ],
+    }
+
+
+_READ = (State.PRESENT, State.ABSENT)
+
+
+def _started(evidence: Evidence) -> str:
+    return datetime.fromtimestamp(evidence.started, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _listed_hosts(site: Site) -> Iterator[tuple[Host, str, str]]:
+    yield site.target, "target", "input"
+    if site.config.profile is Profile.SURVEY:
+        return
+    for sibling in site.siblings:
+        if sibling.shown and sibling.host:
+            yield sibling.host, "sibling", sibling.candidate.source
+    # The target under another name is not a host of its own, unless its file is another one.
+    candidates = {sibling.candidate.host for sibling in site.siblings} | {site.domain}
+    sources = {pointer.host: pointer.how for pointer in reversed(site.pointers)}
+    sources |= dict.fromkeys(site.target.names, "redirect")
+    for name, files in sorted(site.robots_by_host.items()):
+        same_file = files[0].url == site.target.robots.url and name in site.target.names
+        if name in sources and name not in candidates and not same_file:
+            yield Host(site.artifacts, files[0]), "referenced", sources[name]
+
+
+def _relations(found: Artifact[Robots], asked: str) -> Iterator[tuple[Relation, Relation]]:
+    for line in found.document.declarations if found.document else ():
+        host = urls.host_of(line.url or "")
+        yield urls.relation(host, found.host), urls.relation(host, asked)
+
+
+def _domain(site: Site) -> Row:
+    target, robots = site.target, site.target.robots
+    declared: Row = (None,) * 4
+    if robots.state in _READ:
+        pairs = [p for p in _relations(robots, target.name) if p[0] is not Relation.INVALID]
+        away = [served for served, asked in pairs if asked is not Relation.SAME_HOST]
+        strict = any(served in _CROSS_HOST for served, _ in pairs)
+        gap = bool(away) and not strict and all(one is Relation.SAME_HOST for one in away)
+        declared = (
+            len(robots.document.declarations) if robots.document else 0,
+            strict,
+            bool(away),
+            gap,
+        )
+    inventory: Row = None, None
+    conclusive = robots.state in _READ
+    if site.config.profile is not Profile.SURVEY:
+        inventory = sum(len(d.entries) for _, d in target.tree.lists()), target.tree.whole
+        read = [target.home, *target.tree.files.values(), *site.pages.values()]
+        conclusive = any(found and found.document for found in read)
+    pages: Row = None, None
+    if site.config.profile is Profile.FULL:
+        pages = len(site.pages), len(site.pages) + site.evidence.cuts[Inventory.UNSAMPLED]
+        answers = [found for found in site.pages.values() if found.document or found.broken]
+        conclusive = conclusive and (bool(answers) or not site.pages)
+    sent = sum(e.sent for fetch in site.evidence.fetches.values() for e in fetch.exchanges)
+    start = _started(site.evidence), robots.state, robots.reason
+    return *start, *declared, target.sitemap, *inventory, *pages, conclusive, sent
+
+
+def _host(host: Host, role: str, source: str) -> Row:
+    found, exchanges = host.robots, host.robots.fetch.exchanges
+    fallbacks = [n for n, e in enumerate(exchanges) if e.step in (Step.WWW, Step.HTTP)]
+    if found.state is State.NO_SITE:
+        fallbacks = []
+    cause = exchanges[fallbacks[0] - 1].outcome if fallbacks else None
+    return (
+        *(host.name, role, source, found.state, found.reason, found.status),
+        *(found.host if found.fetch.response else None, host.sitemap, found.detail or None),
+        "+".join(exchanges[n].step for n in fallbacks) or None,
+        cause.reason if isinstance(cause, Failure) else None,
+    )
+
+
+def _declarations(host: Host) -> Iterator[Row]:
+    found = host.robots
+    lines = found.document.declarations if found.document else []
+    for line, relations in zip(lines, _relations(found, host.name), strict=True):
+        url = urls.parse(line.url or "")
+        same_origin = url and url.origin == urls.split(found.url).origin
+        yield host.name, line.line, line.raw, line.url, *relations, same_origin, url and url.host
+
+
+def _policy(host: Host) -> Row:
+    robots = host.robots.document or Robots()
+    default = robots.rules_for("*").access
+    blocked: list[str | None] = [None] * len(agents.AGENTS)
+    if default == "none" or robots.names_any:
+        shut = (
+            [a for a in group if robots.rules_for(*agents.tokens(a)).access == "none"]
+            for group in agents.AGENTS.values()
+        )
+        blocked = [", ".join(group) or None for group in shut]
+    return host.name, default, *blocked, "; ".join(dict.fromkeys(robots.signals))[:500] or None
+
+
+def _sitemaps(site: Site) -> Iterator[Row]:
+    for fetch in sorted(site.evidence.of(Purpose.SITEMAP), key=lambda fetch: fetch.url):
+        found = site.artifacts.as_sitemap(fetch)
+        document, parent = found.document, fetch.parent
+        in_index = parent in site.index_urls
+        found_by = "index" if in_index else "declaration" if parent else "usual_path"
+        content: Row = None, None, False
+        if document:
+            below = document.kind != "index" or Tree.grow(site.artifacts, [fetch.url]).settled
+            content = document.kind, len(document.entries), document.complete and below
+        row = fetch.url, parent if in_index else None, found.state, *content, found.reason
+        yield *row, found_by, found.url, document and document.size
+
+
+def _urls(site: Site) -> Iterator[Row]:
+    for found, document in site.tree.lists():
+        served = found.url
+        yield from ((entry.url, "sitemap", served, entry.lastmod) for entry in document.entries)
+    for source, url, listing in site.link_lists():
+        yield from ((link, source, url, when) for link, when in listing.links.items())
+
+
+def _siblings(site: Site) -> Iterator[Row]:
+    for sibling in site.siblings:
+        name, route = sibling.candidate.host, site.routes.get(sibling.candidate.host)
+        yield (
+            *(name, sibling.candidate.source, sibling.standing, sibling.detail),
+            sibling.host.sitemap if sibling.host else "unknown",
+            *(site.reach(name), route and route.source, site.invisible(sibling)),
+        )
+
+
+def _edge(site: Site) -> Iterator[Row]:
+    for c in site.comparisons:
+        cache = c.plain.cache
+        yield (
+            *(c.url, c.verdict, cache.name, cache.age, cache.seconds_left, c.reason),
+            *("; ".join(c.changes) or None, cache.headers or None),
+        )
+
+
+def _pages(site: Site) -> Iterator[Row]:
+    inventory = Inventory.of(site)
+    for key, found in sorted(site.pages.items()):
+        page = found.document
+        yield (
+            *(found.fetch.url, ", ".join(inventory.sample[key].documents) or None),
+            *("live" if page else "broken" if found.broken else "unknown", found.status),
+            *(found.reason, found.url, page and bool(page.noindex_for(site.config.agents))),
+            *(
+                page and page.canonical,
+                ", ".join(inventory.refusals(found.fetch.url) or ()) or None,
+            ),
+        )

@@ -1,0 +1,1 @@
+"""Everything that is written for people or for other programs."""

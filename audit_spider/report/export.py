@@ -1,0 +1,42 @@
+"""One table as JSON Lines, CSV or Parquet, streamed."""
+
+import csv
+import itertools
+import json
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TextIO
+
+from audit_spider.errors import InputError
+from audit_spider.report.text import cell
+from audit_spider.tables import Table
+
+Records = Iterator[dict[str, Any]]
+
+
+def write_jsonl(table: Table, records: Records, out: TextIO) -> None:
+    out.writelines(json.dumps(record) + "\n" for record in records)
+
+
+def write_csv(table: Table, records: Records, out: TextIO) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(table.names)
+    for record in records:
+        writer.writerow(cell(v) if isinstance(v, str) else v for v in record.values())
+
+
+def write_parquet(table: Table, records: Records, path: Path) -> None:
+    try:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+    except ImportError:
+        raise InputError("Parquet needs pyarrow: install the `parquet` extra") from None
+    kinds = {"int": pa.int64(), "bool": pa.bool_(), "time": pa.timestamp("ms", "UTC")}
+    schema = pa.schema([(c.name, kinds.get(c.kind, pa.string())) for c in table.columns])
+    times = [column.name for column in table.columns if column.kind == "time"]
+    with pq.ParquetWriter(path, schema) as writer:
+        while batch := list(itertools.islice(records, 50_000)):
+            for record, name in itertools.product(batch, times):
+                record[name] = datetime.fromisoformat(record[name])
+            writer.write_table(pa.Table.from_pylist(batch, schema))

@@ -1,0 +1,53 @@
+"""The references of checks and tables, from their definitions."""
+
+from audit_spider.checks import CHECKS, Check
+from audit_spider.tables import TABLES
+
+_CHECKS_INTRO = """# Checks
+
+`audit-spider explain CHECK` prints the same text. An **error** breaks a requirement or makes
+crawlers act against the site's own files, a **warning** goes against a recommendation, and
+**info** is advice. A finding on a sibling host that you did not list is always info. A finding
+whose outcome is `unknown` means that we could not tell, and fails no gate."""
+_TABLES_INTRO = """# Tables
+
+`audit-spider export RUN --table NAME` writes a table, and `open_run(RUN).NAME` gives it as a
+DataFrame. Each is also a view of the same name in the SQLite file. Missing values are null. A
+`word` comes from a small vocabulary; [method.md](method.md) defines the states, relations and
+verdicts. JSON Lines and Parquet hold fetched text exactly. In CSV, control characters are spelt
+out and a cell that starts like a formula gets a leading apostrophe."""
+
+
+def explanation(check: Check) -> list[str]:
+    return [
+        f"{check.title}. {check.explanation}",
+        f"Severity: {check.severity}. Smallest profile: {check.profile}.",
+        f"Fix: {check.fix}",
+        f"Source: {check.citation}",
+    ]
+
+
+def _markdown(text: str) -> str:
+    return (
+        text.replace("&", "&amp;").replace("<", "&lt;").replace("*", "\\*").replace("`\\*`", "`*`")
+    )
+
+
+def checks_page() -> str:
+    lines = [_CHECKS_INTRO]
+    area = ""
+    for name, check in sorted(CHECKS.items()):
+        if area != (area := name.partition(".")[0]):
+            lines.append(f"\n## {area}")
+        first, *rest = map(_markdown, explanation(check))
+        lines += [f"\n### {name}\n", first, "", *(f"- {line}" for line in rest)]
+    return "\n".join(lines) + "\n"
+
+
+def tables_page() -> str:
+    lines = [_TABLES_INTRO]
+    for table in TABLES.values():
+        lines += [f"\n## {table.name}\n", f"One row per {table.row}.\n"]
+        lines += ["| Column | Type | Meaning |", "|---|---|---|"]
+        lines += [f"| `{c.name}` | {c.kind} | {c.doc} |" for c in table.columns]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,132 @@
+"""Handing small shards to Dask workers. The coordinator's run file is the truth."""
+
+import dataclasses
+import itertools
+import logging
+import tempfile
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from audit_spider import urls
+from audit_spider.config import Config
+from audit_spider.crawl.pool import Job
+from audit_spider.errors import AuditError, InputError, StoppedError
+from audit_spider.model import Candidate, Profile, Target
+from audit_spider.runs import workers
+from audit_spider.store import entries, merge
+from audit_spider.store.runfile import RunFile
+from audit_spider.targets import Entry
+from audit_spider.version import __version__
+
+Shard = list[tuple[Target, list[Candidate]]]
+_ATTEMPTS = 3
+
+
+def run(file: RunFile, config: Config, address: str, stop: threading.Event) -> None:
+    if config.stands_in:
+        raise InputError("--site-dir and --preview cannot be used with --cluster")
+    authorities = Path(config.ca_bundle).read_bytes() if config.ca_bundle else None
+    with _connect(address) as client:
+        shards = _shards(file, config, _threads(client))
+        running: list[Any] = []
+        while not stop.is_set():
+            for shard in itertools.islice(shards, max(0, 2 * _threads(client) - len(running))):
+                arguments = shard, config, authorities, __version__
+                running.append(
+                    client.submit(audit_shard, _Whole(arguments), pure=False, retries=_ATTEMPTS - 1)
+                )
+            if not running:
+                return
+            for future in [future for future in running if future.done()]:
+                if (result := _result(future)) is not None:
+                    running.remove(future)
+                    _absorb(file, result)
+            stop.wait(0.2)
+
+
+class _Whole:
+    """Dask takes lists and tuples apart in search of tasks; it leaves an opaque object alone."""
+
+    def __init__(self, arguments: tuple[Shard, Config, bytes | None, str]) -> None:
+        self.arguments = arguments
+
+
+def _connect(address: str) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("--cluster needs Dask: install the `cluster` extra") from None
+    logging.getLogger("distributed").setLevel(logging.ERROR)
+    try:
+        return distributed.Client(address, timeout=10)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+def _threads(client: Any) -> int:
+    try:
+        return max(1, sum(client.nthreads().values()))
+    except (OSError, RuntimeError, AttributeError):
+        raise StoppedError("the connection to the Dask scheduler was lost") from None
+
+
+def _result(future: Any) -> bytes | None:
+    """None when the worker that held the result died; Dask then computes it again."""
+    try:
+        return bytes(future.result(timeout=30))
+    except TimeoutError:
+        return None
+    except AuditError:
+        raise
+    except Exception as error:
+        raise StoppedError(f"a shard failed on the cluster: {error!r}") from None
+
+
+def _shards(file: RunFile, config: Config, threads: int) -> Iterator[Shard]:
+    """Small enough that a lost one costs little; a registrable domain is never split."""
+    largest = 2000 if config.profile is Profile.SURVEY else 100
+    size = max(1, min(largest, (file.total - file.done) // (4 * max(threads, 2))))
+    shard: Shard = []
+    for _, family in itertools.groupby(
+        file.pending_by_bucket(), lambda t: urls.registrable(t.domain)
+    ):
+        shard += [(target, file.given_siblings(target.domain)) for target in family]
+        if len(shard) >= size:
+            yield shard
+            shard = []
+    if shard:
+        yield shard
+
+
+def _absorb(file: RunFile, result: bytes) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "shard.sqlite")
+        path.write_bytes(result)
+        merge.absorb(file, path, with_entries=False)
+
+
+def audit_shard(task: _Whole) -> bytes:
+    """Runs on a Dask worker, and returns the shard's run file."""
+    shard, config, authorities, version = task.arguments
+    if version != __version__:
+        raise InputError(f"a worker has audit-spider {__version__}, the coordinator {version}")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "shard.sqlite")
+        if authorities:
+            Path(folder, "ca.pem").write_bytes(authorities)
+            config = dataclasses.replace(config, ca_bundle=str(Path(folder, "ca.pem")))
+        siblings = {target.domain: given for target, given in shard}
+        listed = (Entry(0, target.domain, target, None, {}, None) for target, _ in shard)
+        with RunFile.create(path) as file:
+            with file.transaction():
+                entries.add_entries(
+                    file, "", itertools.starmap(entries.entry_row, enumerate(listed))
+                )
+                entries.add_siblings(file, siblings.__getitem__)
+            with file.shared_with_workers():
+                workers.run(Job(str(path), config), 1, threading.Event())
+            if file.done < file.total:
+                raise StoppedError("a worker was interrupted")
+        return path.read_bytes()

@@ -1,0 +1,45 @@
+"""What a user asks of one run."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from audit_spider.config import Config
+from audit_spider.errors import InputError
+
+
+class Shard(NamedTuple):
+    part: int  # from 0
+    of: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        """Counting from 1 to N or from 0 to N-1 both cover the list once."""
+        part, _, of = text.partition("/")
+        if not (part.isdecimal() and of.isdecimal() and int(part) <= int(of) and int(of) > 0):
+            raise InputError(f"--shard {text!r} is not I/N with I at most N, such as 2/8")
+        return cls(int(part) % int(of), int(of))
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    config: Config = field(default_factory=Config)
+    profile_chosen: bool = True
+    targets: tuple[str, ...] = ()
+    list_file: str | None = None
+    column: str | None = None
+    reversed_names: bool = False
+    top: int | None = None
+    sample: int | None = None
+    seed: int = 0
+    siblings: str | None = None
+    output: str | None = None
+    retry_unknown: bool = False
+    shard: Shard | None = None
+    workers: int | None = None
+    cluster: str | None = None
+    fail_on: str = "never"
+    baseline: str | None = None
+    sarif: str | None = None
+    junit: str | None = None
+    quiet: bool = False
+    note: str | None = None  # shown with every report of the run, such as that it is a demo

@@ -1,0 +1,199 @@
+"""One run, from its request to its exit code. Both doors come through here."""
+
+import contextlib
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from audit_spider.analysis import gate
+from audit_spider.crawl.pool import Job
+from audit_spider.crawl.transfer import trusted_authorities
+from audit_spider.errors import AuditError, Exit, InputError, StoppedError
+from audit_spider.report import progress
+from audit_spider.runs import files, rejudge, workers
+from audit_spider.runs.inputs import Inputs
+from audit_spider.runs.request import RunRequest
+from audit_spider.store.runfile import RunFile
+
+_DOMAINS_A_WORKER = 1500  # fewer do not pay for the start of another process
+_MAX_WORKERS = 8
+_UNKNOWNS = """
+    SELECT domain FROM domains WHERE ? OR robots = 'unknown' OR robots_reason = 'http_429'
+    UNION SELECT domain FROM findings
+    WHERE outcome = 'unknown' AND "check" NOT IN ('robots.unreadable', 'sitemap.incomplete')"""
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Run:
+    """Entering reads the lists, then locks the run file and creates or resumes it."""
+
+    def __init__(self, request: RunRequest) -> None:
+        self.request = request
+        self._stack = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        request = self.request
+        trusted_authorities(request.config)
+        inputs = Inputs(request)
+        self.path = Path(request.output) if request.output else _default_path(inputs)
+        if request.baseline:
+            RunFile.open(request.baseline).close()
+            if Path(request.baseline).resolve() == self.path.resolve():
+                raise InputError("--baseline and -o name the same file")
+        for name in filter(None, (request.sarif, request.junit)):
+            files.refuse_run_file(Path(name))
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(files.locked(self.path))
+            if fresh := files.is_new(self.path):
+                self._create(inputs)
+            self.file = stack.enter_context(RunFile.open(self.path, write=True))
+            if not fresh:
+                self._resume(inputs)
+            stack.enter_context(self.file.shared_with_workers())
+            self._stack = stack.pop_all()
+        self.pending = self.file.total - self.file.done
+        self.job = Job(str(self.path), request.config)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def _say(self, text: str) -> None:
+        if not self.request.quiet:
+            print(text, file=sys.stderr, flush=True)
+
+    def _create(self, inputs: Inputs) -> None:
+        with files.replacing(self.path) as scratch, RunFile.create(scratch) as run:
+            inputs.write(run)
+            run.set_meta(started=_now(), config=self.request.config.for_the_record())
+            rejudge.note_judge(run)
+
+    def _resume(self, inputs: Inputs) -> None:
+        run, config = self.file, self.request.config
+        before = run.meta("identity")
+        if changed := [
+            name for name, value in inputs.identity.items() if before.get(name) != value
+        ]:
+            was = f" (it was {before['profile']})" if "profile" in changed else ""
+            raise InputError(
+                f"{self.path} was begun with another {' and '.join(changed)}{was}. Repeat the "
+                "first command to resume it, or give a new file with -o; it was left untouched"
+            )
+        if not rejudge.is_current(run) or (run.config.agents, run.config.ignores) != (
+            config.agents,
+            config.ignores,
+        ):
+            rejudge.rejudge(run, config)
+        run.set_meta(config=config.for_the_record())
+        nothing_answered = not run.answered_targets(1)
+        if self.request.retry_unknown or nothing_answered:
+            with run.transaction():
+                run.forget([domain for (domain,) in run.db.execute(_UNKNOWNS, (nothing_answered,))])
+        if run.done < run.total:
+            self._say(f"Resuming {self.path}: {run.done:,} of {run.total:,} domains are done.")
+        else:
+            self._say(
+                f"{self.path} was finished at {run.meta('finished')}, so nothing is fetched. "
+                "For a new audit, give a new file with -o."
+            )
+
+    @property
+    def workers(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        automatic = min(cores, _MAX_WORKERS, self.pending // _DOMAINS_A_WORKER)
+        return max(1, min(self.request.workers or automatic, self.pending))
+
+    @property
+    def in_process(self) -> bool:
+        return self.workers == 1 and not self.request.cluster
+
+    @contextlib.contextmanager
+    def working(self) -> Iterator[None]:
+        with contextlib.nullcontext() if self.request.quiet else progress.watching(self.path):
+            yield
+
+    def delegate(self, stop: threading.Event) -> None:
+        """Have other processes or machines do the work, until it is done or `stop` is set."""
+        if self.request.cluster:
+            from audit_spider.runs import cluster
+
+            cluster.run(self.file, self.request.config, self.request.cluster, stop)
+        else:
+            workers.run(self.job, self.workers, stop)
+
+    def finish(self, error: BaseException | None, summary_to_stderr: bool = False) -> Exit:
+        from audit_spider.report import ci, summary
+        from audit_spider.report.screen import Screen
+
+        request, run = self.request, self.file
+        if error:
+            error = as_audit_error(error)
+            if isinstance(error, InputError):
+                raise error
+        if self.pending and run.done == run.total:
+            run.set_meta(finished=_now())
+        with (
+            RunFile.open(request.baseline) if request.baseline else contextlib.nullcontext() as old
+        ):
+            verdict = gate.decide(run, request.fail_on, old)
+        if not request.quiet:
+            summary.show(run, Screen(summary_to_stderr), verdict)
+        if error:
+            raise StoppedError(f"{error}. {run.done:,} domains are saved; the same command resumes")
+        if request.sarif:
+            files.write_text(Path(request.sarif), ci.sarif(run, verdict))
+        if request.junit:
+            files.write_text(Path(request.junit), ci.junit(run, verdict, request.fail_on))
+        if request.quiet and verdict.exit is not Exit.OK:
+            print(verdict.message, file=sys.stderr)
+        return verdict.exit
+
+
+def as_audit_error(error: BaseException) -> AuditError:
+    if isinstance(error, OSError):
+        return StoppedError(f"cannot write scratch files: {error.strerror}")
+    if isinstance(error, AuditError):
+        return error
+    raise error
+
+
+def _default_path(inputs: Inputs) -> Path:
+    """The latest unfinished run of the same command in this folder, or a new dated name."""
+    for path in sorted(Path().glob("audit-2*.sqlite"), reverse=True)[:20]:
+        with contextlib.suppress(InputError), RunFile.open(path) as run:
+            if (
+                run.meta("identity") == json.loads(json.dumps(inputs.identity))
+                and run.done < run.total
+            ):
+                return path
+    stem = datetime.now().astimezone().strftime("audit-%Y%m%d-%H%M%S")
+    names = (Path(f"{stem}{f'-{n}' if n else ''}.sqlite") for n in range(1000))
+    return next(path for path in names if not path.exists())
+
+
+def execute(request: RunRequest, *, isolated: bool = False) -> Exit:
+    """Do a whole run. With `isolated` the crawl gets its own process, so this can be repeated."""
+    with Run(request) as run:
+        error = None
+        try:
+            if run.pending:
+                with run.working():
+                    if run.in_process and not isolated:
+                        from audit_spider.crawl.spider import crawl
+
+                        crawl(run.job)
+                    else:
+                        run.delegate(threading.Event())
+        except KeyboardInterrupt:
+            pass
+        except (AuditError, OSError) as caught:
+            error = caught
+        return run.finish(error)

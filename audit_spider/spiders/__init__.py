@@ -1,0 +1,1 @@
+"""The Scrapy door: `scrapy crawl robots_audit`."""

@@ -1,0 +1,18 @@
+import contextlib
+
+import pytest
+
+from audit_spider.demo.web import Web
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Every test runs in an empty folder of its own."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def serve():
+    """serve(sites, records) starts a loopback web that lasts until the test ends."""
+    with contextlib.ExitStack() as stack:
+        yield lambda sites, records=None: stack.enter_context(Web(sites, records))

@@ -1,0 +1,84 @@
+"""Running the real programs against a loopback web, and reading what they wrote."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from audit_spider.store.runfile import RunFile
+from audit_spider.tables import TABLES
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+COMMAND = [sys.executable, "-m", "audit_spider"]
+
+
+def require(available, what):
+    """Skip for a user who lacks something. In CI, lacking it is a failure."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return available
+
+
+def program(name):
+    return require(shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin"), name)
+
+
+def shared(path):
+    require((SHARED / path).exists(), f"../shared/{path}")
+    return SHARED / path
+
+
+def flags(web, allow_private=True):
+    """The options that send every look-up and connection to this web."""
+    settings = web.settings
+    words = ["--resolver", settings["resolver"], "--ca-bundle", settings["ca_bundle"]]
+    words += [f"--connect-to={rule}" for rule in settings["connect_to"]]
+    return [*words, "--delay", "0", *(["--allow-private"] if allow_private else [])]
+
+
+def cli(*words, status=0, **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=240, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+class Results:
+    """A run file's tables as lists of dicts: `results.hosts`, `results.findings` and so on."""
+
+    def __init__(self, path, done=None):
+        self.path = Path(path).resolve()
+        self.done = done
+
+    def __getattr__(self, name):
+        with RunFile.open(self.path) as run:
+            return list(run.records(TABLES[name]))
+
+    def by(self, table, key):
+        return {row[key]: row for row in getattr(self, table)}
+
+    def subjects(self, check, outcome="fail"):
+        rows = self.findings
+        return {r["subject"] for r in rows if (r["check"], r["outcome"]) == (check, outcome)}
+
+    def failed(self, domain=None, severities=("error", "warning", "info")):
+        return {
+            row["check"]
+            for row in self.findings
+            if row["outcome"] == "fail"
+            and row["severity"] in severities
+            and domain in (None, row["domain"])
+        }
+
+
+def audit(web, *words, output="run.sqlite", status=0):
+    """`audit-spider run` against a web. No audit may end in a bug of ours."""
+    results = Results(output, cli("run", *flags(web), *words, "-o", output, status=status))
+    assert [row for row in results.findings if row["check"] == "internal.error"] == []
+    return results
