@@ -1,0 +1,64 @@
+"""A diff of any length, boiled down to what a person can read."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from audit_spider.analysis.changes import Change, Kind
+
+HEADINGS = {
+    "new": "New findings",
+    "fixed": "Fixed",
+    "facts": "Changed facts",
+    "became_unknown": "Can no longer be told",
+    "became_known": "Can be told now",
+    "not_comparable": "Not comparable",
+}
+_EXAMPLES = 3
+_SEVERITIES = ("error", "warning", None, "info")
+
+
+@dataclass
+class Group:
+    """The changes of one check or fact on one domain."""
+
+    examples: list[Change] = field(default_factory=list)
+    count: int = 0
+
+
+@dataclass
+class Section:
+    name: str
+    count: int = 0
+    groups: list[Group] = field(default_factory=list)
+
+    @property
+    def heading(self) -> str:
+        return HEADINGS[self.name]
+
+    @property
+    def left_out(self) -> int:
+        return self.count - sum(group.count for group in self.groups)
+
+
+def digest(changes: Iterable[Change], most_groups: int) -> list[Section]:
+    """Every section, with its full count and its most serious groups."""
+    sections = {name: Section(name) for name in HEADINGS}
+    groups: dict[tuple[object, ...], Group] = {}
+    kept: Counter[tuple[str, str | None]] = Counter()
+    for change in changes:
+        name = "facts" if change.fact and change.change is Kind.NEW else change.change.value
+        sections[name].count += 1
+        key = name, change.domain, change.check or change.fact, change.severity
+        if key not in groups and kept[name, change.severity] < most_groups:
+            kept[name, change.severity] += 1
+            groups[key] = Group()
+            sections[name].groups.append(groups[key])
+        if group := groups.get(key):
+            group.count += 1
+            if len(group.examples) < _EXAMPLES:
+                group.examples.append(change)
+    for section in sections.values():
+        section.groups.sort(key=lambda group: _SEVERITIES.index(group.examples[0].severity))
+        del section.groups[most_groups:]
+    return list(sections.values())

@@ -1,0 +1,114 @@
+"""`report`, `diff` and `periodic`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from audit_spider.cli import options
+from audit_spider.cli.run import how_to_run, request_from, what_to_audit
+from audit_spider.errors import Exit
+
+_PATH = click.Path(path_type=Path)
+_presentation = options.group(
+    click.option(
+        "--by",
+        multiple=True,
+        metavar="COLUMN",
+        help="Give the rates by this column of the list. Default: by those whose values repeat.",
+    ),
+    click.option("--title", metavar="TEXT", help="The report's heading."),
+)
+
+
+@click.command(short_help="Write a report as one HTML or Markdown file.")
+@click.argument("run_files", metavar="RUN...", nargs=-1, required=True, type=_PATH)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=_PATH,
+    default="report.html",
+    help="FILE.html or FILE.md. Default: report.html.",
+)
+@click.option(
+    "--domain",
+    "domains",
+    multiple=True,
+    metavar="NAME",
+    help="Show this domain and nothing of the others; repeat for more.",
+)
+@_presentation
+def report(run_files: tuple[Path, ...], output: Path, **presentation: Any) -> None:
+    """Report on the latest RUN. Earlier ones add the trend, and what is new and fixed."""
+    from audit_spider.report.content import Options
+    from audit_spider.runs.periodic import write_report
+
+    write_report(run_files, output, Options(**presentation))
+    click.echo(f"Wrote {output}", err=True)
+
+
+@click.command(short_help="Show what is new, fixed and changed between two runs.")
+@click.argument("old")
+@click.argument("new")
+@click.option("--json", "as_json", is_flag=True, help="Print every change, as JSON Lines.")
+def diff(old: str, new: str, as_json: bool) -> None:
+    """Compare the runs OLD and NEW, both as today's checks judge them.
+
+    A finding is fixed only if NEW looked at the same thing and found it gone.
+    """
+    from audit_spider.analysis.diff import compare
+    from audit_spider.report import changes
+    from audit_spider.report.screen import Screen
+    from audit_spider.runs.rejudge import judged_today
+
+    with judged_today(old) as before, judged_today(new) as after:
+        if (before.meta("started") or "") > (after.meta("started") or ""):
+            click.echo(f"Note: {old} is the later run, so new and fixed are swapped.", err=True)
+        if as_json:
+            sys.stdout.writelines(json.dumps(c._asdict()) + "\n" for c in compare(before, after))
+        else:
+            changes.show(before, after, Screen())
+
+
+@click.command(short_help="For cron: audit into a dated file, and rebuild the trend report.")
+@click.argument("folder", metavar="DIR", type=_PATH)
+@what_to_audit
+@click.option(
+    "--report",
+    "report_file",
+    metavar="FILE",
+    type=_PATH,
+    help="FILE.html or FILE.md. Default: DIR/report.html.",
+)
+@click.option(
+    "--history",
+    type=click.IntRange(1),
+    default=12,
+    metavar="N",
+    help="Runs in the report. Default: the latest 12.",
+)
+@_presentation
+@how_to_run
+@click.pass_context
+def periodic(
+    ctx: click.Context,
+    /,
+    folder: Path,
+    report_file: Path | None,
+    history: int,
+    by: tuple[str, ...],
+    title: str | None,
+    **given: Any,
+) -> Exit:
+    """Audit as `run` does into a dated file in DIR, then rebuild the report over its runs.
+
+    An unfinished run is resumed first. While one call works in DIR, another exits with 2.
+    """
+    from audit_spider.report.content import Options
+    from audit_spider.runs.periodic import run_period
+
+    output = report_file or folder / "report.html"
+    return run_period(folder, request_from(ctx, given), output, Options((), by, title), history)

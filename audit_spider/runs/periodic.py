@@ -1,0 +1,100 @@
+"""From run files to a report: once, or after each run into a folder."""
+
+import contextlib
+import dataclasses
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from audit_spider.errors import Exit, InputError
+from audit_spider.report import render
+from audit_spider.report.content import Options, Report
+from audit_spider.runs import files
+from audit_spider.runs.inputs import Inputs
+from audit_spider.runs.rejudge import judged_today
+from audit_spider.runs.request import RunRequest
+from audit_spider.store.runfile import RunFile
+
+_FORMATS = {".html": render.html, ".htm": render.html, ".md": render.markdown}
+_DATED = "run-????-??-??-??????.sqlite"
+
+
+def _renderer(output: Path) -> Callable[[Report], str]:
+    files.refuse_run_file(output)
+    if output.suffix.lower() not in _FORMATS:
+        raise InputError(f"cannot tell the format of {output}: end its name with .html or .md")
+    return _FORMATS[output.suffix.lower()]
+
+
+def write_report(runs: Sequence[Path], output: Path, options: Options) -> None:
+    renderer = _renderer(output)
+    distinct = {path.resolve(): path for path in runs}.values()
+    with contextlib.ExitStack() as stack:
+        opened = [stack.enter_context(judged_today(path)) for path in distinct]
+        text = renderer(Report(opened, options))
+    files.write_text(output, text)
+
+
+def run_period(
+    folder: Path, request: RunRequest, output: Path, options: Options, history: int
+) -> Exit:
+    """One turn of a schedule: resume or begin a dated run, then rebuild the report."""
+    from audit_spider.runs.session import execute  # a plain report needs no crawler
+
+    _renderer(output)
+    if request.list_file == "-":
+        raise InputError("periodic reads its list more than once, so --list needs a file")
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is not a folder; the first argument is where the runs are kept")
+    with files.locked(folder / "periodic"):
+        path = _to_resume(folder, request) or _new_path(folder)
+        status = execute(dataclasses.replace(request, output=str(path)))
+        if not _is_finished(path):
+            print(f"{output} was not rebuilt; the next call resumes {path}.", file=sys.stderr)
+            return status
+        earlier = [one for one in sorted(folder.glob(_DATED)) if one != path and _is_usable(one)]
+        runs = [*earlier, path][-history:]
+        write_report(runs, output, options)
+        if not request.quiet:
+            print(f"Rebuilt {output} from the latest {len(runs)} of {len(earlier) + 1} runs.")
+        return status
+
+
+def _is_finished(path: Path) -> bool:
+    """A run in which nothing answered says more about our network than about the sites."""
+    with RunFile.open(path) as run:
+        return run.done == run.total and bool(run.answered_targets(1))
+
+
+def _is_usable(path: Path) -> bool:
+    """One bad file in the folder must not stop every later report."""
+    try:
+        if _is_finished(path):
+            return True
+        why = f"{path} is unfinished"
+    except InputError as error:
+        why = str(error)
+    print(f"Left out of the report: {why}.", file=sys.stderr)
+    return False
+
+
+def _to_resume(folder: Path, request: RunRequest) -> Path | None:
+    """The latest run, if it is unfinished and was begun with the same list and settings."""
+    latest = max(folder.glob(_DATED), default=None)
+    try:
+        if latest is None or _is_finished(latest):
+            return None
+    except InputError:
+        return None
+    with RunFile.open(latest) as run:
+        same = run.meta("identity") == json.loads(json.dumps(Inputs(request).identity))
+    return latest if same else None
+
+
+def _new_path(folder: Path) -> Path:
+    while (path := folder / f"run-{datetime.now(UTC):%Y-%m-%d-%H%M%S}.sqlite").exists():
+        time.sleep(0.2)
+    return path
