@@ -1,6 +1,15 @@
 """The checks: pure functions of a Site. Importing a module registers its checks."""
 
-from audit_spider.checks import agreement, edge, feeds, hosts, robots, sitemap_content, sitemaps
+from audit_spider.checks import (
+    agreement,
+    contract,
+    edge,
+    feeds,
+    hosts,
+    robots,
+    sitemap_content,
+    sitemaps,
+)
 from audit_spider.checks.registry import CHECKS, Check, Hit
 
 __all__ = [
@@ -8,6 +17,7 @@ __all__ = [
     "Check",
     "Hit",
     "agreement",
+    "contract",
     "edge",
     "feeds",
     "hosts",

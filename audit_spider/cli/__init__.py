@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import click
 
-from audit_spider.cli import edge, reports, results, run
+from audit_spider.cli import edge, owners, reports, results, run
 from audit_spider.errors import AuditError, Exit
 from audit_spider.report.text import visible
 from audit_spider.version import __version__
@@ -32,6 +32,8 @@ for _command in (
     run.run,
     run.demo,
     edge.edge,
+    owners.published,
+    owners.contract,
     reports.report,
     reports.diff,
     reports.periodic,

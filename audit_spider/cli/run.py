@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from audit_spider.cli import options
+from audit_spider.cli import options, owners
 from audit_spider.errors import Exit, InputError
 from audit_spider.model import Profile
 from audit_spider.runs.request import RunRequest, Shard
@@ -34,6 +34,7 @@ what_to_audit = options.group(
     options.origin,
     options.agent,
     click.option("--contract", metavar="FILE", help="Audit the site against this registry."),
+    owners.as_of,
     click.option("--site-dir", metavar="DIR", help="Audit a built folder as the target."),
     click.option("--preview", metavar="URL", help="Audit a preview server as the target."),
 )
@@ -85,6 +86,7 @@ def request_from(ctx: click.Context, given: dict[str, Any]) -> RunRequest:
         given["max_pages"] = _PAGES_OF_A_FOLDER
     given["shard"] = given["shard"] and Shard.parse(given["shard"])
     given["fail_on"] = given["fail_on"] or ("error" if given["baseline"] else "never")
+    owners.take_contract(given)
     config = options.take_config(ctx, given)
     return RunRequest(config, profile_chosen=bool(chosen), **given)
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audit_spider.checks import CHECKS, Check, Hit
+from audit_spider.checks import CHECKS, Check, Hit, contract
 from audit_spider.judge import rows
 from audit_spider.model import Evidence, Severity
 from audit_spider.site.artifacts import Artifacts
@@ -50,6 +50,8 @@ def _findings(site: Site) -> Iterator[Row]:
         seen: set[int] = set()
         try:
             for hit in check.find(site):
+                if contract.intends(site, check, hit):
+                    continue
                 if (key := hash(hit.subject)) not in seen:
                     seen.add(key)
                     yield _row(site, check, hit)

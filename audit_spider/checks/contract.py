@@ -1,0 +1,282 @@
+"""The live site against its registry. Without `--contract` these checks find nothing."""
+
+from collections.abc import Callable, Iterator
+from functools import wraps
+from weakref import WeakKeyDictionary
+
+from audit_spider import urls
+from audit_spider.checks import coverage
+from audit_spider.checks.coverage import Coverage, Covers
+from audit_spider.checks.registry import (
+    ERROR,
+    GOOGLE_META,
+    RFC_9309,
+    WARNING,
+    Area,
+    Check,
+    Finder,
+    Hit,
+)
+from audit_spider.contract.intent import Intent, describes, key
+from audit_spider.contract.registry import Status
+from audit_spider.formats import agents
+from audit_spider.formats.feed import Feed
+from audit_spider.formats.llms import LlmsTxt
+from audit_spider.formats.page import Page
+from audit_spider.model import Profile, Purpose, Reason, State
+from audit_spider.site.artifacts import Artifact, rules_of
+from audit_spider.site.inventory import SOURCES, Inventory
+from audit_spider.site.view import Site
+
+_intents: WeakKeyDictionary[Site, Intent] = WeakKeyDictionary()
+_REBUILD = "Run `audit-spider contract build` and deploy its files, or correct the registry."
+
+
+def _intent(site: Site) -> Intent | None:
+    contract = site.config.contract
+    if contract and site not in _intents and describes(contract["origin"], site.domain):
+        _intents[site] = Intent(contract)
+    return _intents.get(site)
+
+
+def _with_intent(find: Callable[[Site, Intent], Iterator[Hit]]) -> Finder:
+    @wraps(find)
+    def finder(site: Site) -> Iterator[Hit]:
+        if intent := _intent(site):
+            yield from find(site, intent)
+
+    return finder
+
+
+def _covers(*needs: Covers) -> Covers:
+    """A run without the registry fixes none of these findings."""
+
+    def covers(site: Site, subject: str, document: str | None) -> Coverage:
+        if not _intent(site):
+            return Coverage.OUTSIDE
+        found = (need(site, subject, document) for need in needs)
+        return next((one for one in found if one is not Coverage.EXAMINED), Coverage.EXAMINED)
+
+    return covers
+
+
+def _settled(site: Site, subject: str, document: str | None) -> Coverage:
+    """Unless it was a page that gave no clear answer."""
+    found = site.pages.get(urls.comparable(subject))
+    return Coverage.UNKNOWN if found and _served(site, found) is None else Coverage.EXAMINED
+
+
+def _draft_settled(site: Site, subject: str, document: str | None) -> Coverage:
+    closed = urls.parse(subject) and _closed(site, subject)
+    return Coverage.EXAMINED if closed else coverage.page(None)(site, subject, document)
+
+
+_LISTS = [coverage.source_file(source) for source in SOURCES]
+area = Area(Profile.FULL, "docs/contract.md", _covers(*_LISTS))
+
+
+def _served(site: Site, found: Artifact[Page]) -> bool | None:
+    """Whether a visitor gets this very page. None when that cannot be told."""
+    if not found.document:
+        needs_login = found.reason == "http_401"
+        return False if found.broken or needs_login else None
+    inventory = Inventory.of(site)
+    moved = not inventory.is_own(found.url) or key(found.url) != key(found.fetch.url)
+    if moved or found.document.refreshes_to or inventory.is_soft_404(found):
+        return False
+    # An application shell answers every path alike, so its 200 proves nothing.
+    control = site.artifacts.page(inventory.control_url, Purpose.CONTROL)
+    shell = control and control.document and found.document.resembles(control.document)
+    return None if shell and key(found.url) else True
+
+
+def _closed(site: Site, url: str) -> bool | None:
+    """Whether robots.txt keeps every judged crawler from a URL."""
+    robots = site.artifacts.robots(urls.split(url).origin) or site.target.robots
+    rules = [rules_of(robots, *agents.tokens(agent)) for agent in site.config.agents]
+    return None if None in rules else not any(one and one.allows(url) for one in rules)
+
+
+def _unexamined(site: Site, count: int, what: str) -> Iterator[Hit]:
+    if count:
+        yield Hit(site.domain, f"{what} outside the sample (--max-pages): {count:,}", unknown=True)
+
+
+@area.check("contract.admitted-missing", ERROR, fix=_REBUILD, covers=_covers(*_LISTS, _settled))
+@_with_intent
+def admitted_missing(site: Site, intent: Intent) -> Iterator[Hit]:
+    """A page that the registry admits is missing.
+
+    It is gone, or the sitemap, its feed or llms.txt lacks it. Only a list that was read whole can
+    lack a page.
+    """
+    inventory, doubted = Inventory.of(site), 0
+    in_sitemap = {key(url) for url, _, _ in inventory.listed("sitemap") if inventory.is_own(url)}
+    sitemap_read = coverage.source_read(site, "sitemap")
+    files: list[Artifact[Feed | LlmsTxt]] = [*site.feeds, *site.llms]
+    lists = {
+        key(found.fetch.url): {key(url) for url in found.document.links if inventory.is_own(url)}
+        for found in files
+        if found.document and found.document.complete
+    }
+    for page in intent.having(Status.INDEXABLE):
+        names = {key(url) for url in (page.url, page.markdown) if url}
+        lacking = ["the sitemap"] * (sitemap_read and key(page.url) not in in_sitemap)
+        for url in filter(None, (page.feed, f"{intent.origin}/llms.txt")):
+            lacking += [url] * names.isdisjoint(lists.get(key(url), names))
+        faults = [f"it is not in {' or '.join(lacking)}"] if lacking else []
+        if (found := site.pages.get(urls.comparable(page.url))) and found.broken:
+            faults.append(f"it is broken: {found.why}")
+        if faults:
+            yield Hit(page.url, f"the registry admits it, but {', and '.join(faults)}")
+        doubted += not faults and key(page.url) not in in_sitemap
+    if doubted:
+        message = f"the sitemap was not read whole; admitted pages not seen in it: {doubted:,}"
+        yield Hit(site.domain, message, unknown=True)
+
+
+@area.check("contract.listed-not-admitted", ERROR, fix=_REBUILD)
+@_with_intent
+def listed_not_admitted(site: Site, intent: Intent) -> Iterator[Hit]:
+    """The sitemap, a feed or llms.txt lists a page that the registry does not admit.
+
+    The page is quarantined, a draft, lapsed, on a private site, or not in the registry at all.
+    """
+    files = {key(url) for url in (*intent.feeds, *site.tree.files)} | {"/llms.txt", "/robots.txt"}
+    for source in SOURCES:
+        for url, document, entry in Inventory.of(site).listed(source):
+            page = intent.find(url)
+            ours = describes(intent.origin, urls.host_of(url) or "")
+            if ours and (page.status != Status.INDEXABLE if page else key(url) not in files):
+                said = f"has it as {page.status}" if page else "does not have it"
+                message = f"{document} lists it, but the registry {said}"
+                yield Hit(url, message, None, document, entry.line if entry else None)
+
+
+@area.check(
+    "contract.quarantined-indexable",
+    ERROR,
+    fix="Give the page the robots meta tag from robots-meta.json, or X-Robots-Tag: noindex.",
+    citation=GOOGLE_META,
+    covers=_covers(coverage.page(None), _settled),
+)
+@_with_intent
+def quarantined_indexable(site: Site, intent: Intent) -> Iterator[Hit]:
+    """A quarantined page, or one whose admission has lapsed, lacks noindex.
+
+    Leaving it out of the lists does not keep it out of an index: any link leads there.
+    """
+    unsampled = 0
+    for page in intent.having(Status.QUARANTINED, Status.LAPSED):
+        if not (found := site.pages.get(urls.comparable(page.url))):
+            unsampled += 1
+            continue
+        served, seen = _served(site, found), found.document
+        if served is False or (seen and seen.noindex_for(site.config.agents)):
+            continue
+        if served and seen and seen.complete:
+            yield Hit(page.url, f"the registry has it as {page.status}, but it has no noindex")
+        else:
+            why = "the answer may not be the whole page" if seen else found.why
+            yield Hit(page.url, f"we could not look for its noindex: {why}", unknown=True)
+    yield from _unexamined(site, unsampled, "quarantined or lapsed pages")
+
+
+@area.check(
+    "contract.draft-exposed",
+    ERROR,
+    fix="Deploy the built robots.txt, which disallows the draft, or take the page down.",
+    citation=RFC_9309,
+    covers=_covers(_draft_settled),
+)
+@_with_intent
+def draft_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
+    """A draft is served, and robots.txt lets crawlers fetch it.
+
+    A draft that is disallowed, absent or behind a login is as intended.
+    """
+    unsampled = 0
+    for page in intent.having(Status.DRAFT):
+        if closed := _closed(site, page.url):
+            continue
+        if not (found := site.pages.get(urls.comparable(page.url))):
+            unsampled += 1
+            continue
+        served = _served(site, found)
+        if served is False or (found.document and found.document.asks_password):
+            continue
+        if served and closed is False:
+            yield Hit(page.url, "the registry has it as a draft, but it is served and allowed")
+        else:
+            why = "the site answers every path alike" if found.document else found.why
+            why = why if closed is False else "robots.txt could not be read"
+            yield Hit(page.url, f"we could not tell whether it is exposed: {why}", unknown=True)
+    yield from _unexamined(site, unsampled, "drafts that robots.txt does not disallow")
+
+
+@area.check(
+    "contract.private-exposed",
+    ERROR,
+    fix="Deploy the built robots.txt, which disallows everything.",
+    citation=RFC_9309,
+    covers=_covers(coverage.robots),
+)
+@_with_intent
+def private_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
+    """The registry says that the site is private, but robots.txt lets crawlers in.
+
+    A site whose home page asks for a login is private enough, and raises no finding.
+    """
+    robots, home = site.target.robots, site.target.home
+    if intent.private and not (home and home.status == 401):
+        for agent in site.config.agents if robots.state is not State.NO_SITE else ():
+            if (rules := rules_of(robots, *agents.tokens(agent))) and rules.access != "none":
+                yield Hit(site.domain, f"robots.txt does not disallow everything for {agent}")
+
+
+@area.check(
+    "contract.file-missing", WARNING, fix=_REBUILD, covers=_covers(coverage.robots, *_LISTS)
+)
+@_with_intent
+def file_missing(site: Site, intent: Intent) -> Iterator[Hit]:
+    """A feed, llms.txt or a cross-host Sitemap line of the registry is not on the site.
+
+    The built files were not deployed, or something else overwrote them.
+    """
+    wanted = set() if intent.private else {*intent.feeds, f"{intent.origin}/llms.txt"}
+    keys = set(map(key, wanted))
+    for found in (*site.feeds, *site.llms):
+        if key(found.fetch.url) in keys and not found.document and found.reason != Reason.BUDGET:
+            message = f"the registry has this file, but we got: {found.why}"
+            yield Hit(found.fetch.url, message, unknown=not found.broken)
+    if site.target.robots.state in (State.PRESENT, State.ABSENT):
+        declared = set(map(urls.comparable, site.target.declared))
+        for url in intent.sitemaps:
+            if urls.comparable(url) not in declared:
+                yield Hit(url, "robots.txt does not name it", f"Add to robots.txt: Sitemap: {url}")
+
+
+def intends(site: Site, check: Check, hit: Hit) -> bool:
+    """Whether another check's finding is about a state that the registry asks for."""
+    if not site.config.contract or not (intent := _intent(site)):
+        return False
+    if hit.host and hit.host not in site.target.names:
+        return False
+    page = intent.find(hit.subject)
+    match check.id:
+        case "robots.all-blocked":
+            return intent.private
+        case "sitemap.missing":
+            return not intent.having(Status.INDEXABLE)
+        case "agreement.noindex-unreachable":
+            return intent.private or (page is not None and page.status == Status.DRAFT)
+        case "agreement.unlisted-indexable":  # the advice to list it would be wrong
+            return page is not None and page.status != Status.INDEXABLE
+        case "feed.unreachable":  # only the registry names it, and contract.file-missing says so
+            home = site.target.home and site.target.home.document
+            return hit.subject in intent.feeds and not (home and hit.subject in home.feeds)
+        case "sitemap.lastmod-regenerated":
+            found = site.sitemaps_by_url.get(hit.subject)
+            entries = found.document.entries if found and found.document else ()
+            return all((p := intent.find(e.url)) and p.lastmod == e.lastmod for e in entries)
+    return False

@@ -1,0 +1,68 @@
+"""A registry that has been read and found valid."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+from audit_spider.formats.dates import Moment
+
+
+class Status(StrEnum):
+    """A page's lifecycle, or what the day or the site's privacy makes of it."""
+
+    INDEXABLE = "indexable"
+    QUARANTINED = "quarantined"
+    DRAFT = "draft"
+    LAPSED = "lapsed"
+    PRIVATE = "private"
+
+
+@dataclass(frozen=True)
+class Feed:
+    path: str  # percent-encoded, as are all paths here
+    title: str
+    summary: str | None
+    updated: Moment | None
+
+
+@dataclass(frozen=True)
+class Page:
+    path: str
+    written_path: str  # as the registry spells it, which is what a template knows
+    title: str
+    summary: str
+    published: Moment
+    changed: Moment
+    author: str | None
+    feed: str | None
+    source: str | None
+    markdown: str | None
+    lifecycle: Status
+    reassess: date | None
+
+
+@dataclass(frozen=True)
+class Registry:
+    origin: str
+    author: str
+    title: str
+    summary: str | None
+    private: bool
+    sitemaps: tuple[str, ...]
+    feeds: tuple[Feed, ...]
+    pages: tuple[Page, ...]  # by path, so that the order of the file changes no output
+    as_of: date | None
+
+    def status(self, page: Page) -> Status:
+        if self.private:
+            return Status.PRIVATE
+        overdue = self.as_of and page.reassess and page.reassess < self.as_of
+        return Status.LAPSED if overdue and page.lifecycle is Status.INDEXABLE else page.lifecycle
+
+    def having(self, status: Status) -> list[Page]:
+        return [page for page in self.pages if self.status(page) is status]
+
+    def entries(self, feed: Feed) -> list[Page]:
+        """The latest first."""
+        pages = [page for page in self.having(Status.INDEXABLE) if page.feed == feed.path]
+        return sorted(pages, key=lambda page: page.changed.start, reverse=True)

@@ -1,0 +1,105 @@
+"""The registry's single values. Each function gives the normal form, or says what is wrong."""
+
+import re
+import unicodedata
+from urllib.parse import quote, unquote
+
+from audit_spider import addresses, urls
+from audit_spider.formats import dates
+
+_MAX_URL = 2047
+_NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_ESCAPE = re.compile(r"%(?:[0-9A-Fa-f]{2})?")
+
+
+class BadValueError(Exception):
+    """Its message completes a sentence that starts with the key and its value."""
+
+
+def text(written: str) -> str:
+    """One line, so that it can start no heading or directive of its own."""
+    line = " ".join(written.split())
+    if not line:
+        raise BadValueError("is empty")
+    if found := _NOT_IN_XML.search(line):
+        raise BadValueError(f"holds U+{ord(found[0]):04X}, which no feed can carry")
+    return line
+
+
+def origin(written: str) -> str:
+    url = urls.parse(written.strip())
+    if not url or not re.fullmatch(r"https://[^/?#@\\]+/?", written.strip(), re.IGNORECASE):
+        raise BadValueError("is not a bare HTTPS origin such as https://example.com")
+    return url.origin
+
+
+def link(written: str) -> str:
+    url = urls.parse(written.strip())
+    if not url or re.search(r"\s", written.strip()) or re.match(r"\s*\w+://[^/?#]*@", written):
+        raise BadValueError("is not a full http(s) URL without spaces and credentials")
+    _, mark, fragment = text(written).partition("#")
+    return f"{url}{mark}{quote(fragment, safe='/?:@!$&()*+,;=%')}"
+
+
+def foreign_sitemap(written: str, site: str) -> str:
+    url = urls.split(link(written))
+    if url.host == urls.host_of(site):
+        raise BadValueError("is on the site's own host, whose sitemap is built from the pages")
+    if _is_local(url.host) and not _is_local(urls.split(site).host):
+        raise BadValueError("is on a host that no crawler can reach")
+    return str(url)
+
+
+def _is_local(host: str) -> bool:
+    return host == "localhost" or (urls.is_address(host) and not addresses.is_public(host))
+
+
+def relative(written: str, site: str) -> str:
+    """The path as written, without the site's own origin if that stands before it."""
+    written = written.strip()
+    if (url := urls.parse(written)) and url.origin == site:
+        rest = re.sub(r"^\w+://[^/?#]*", "", written)
+        return rest if rest.startswith("/") else f"/{rest}"
+    return written
+
+
+def path(written: str, site: str) -> str:
+    written = relative(written, site)
+    if not written.startswith("/") or written.startswith("//"):
+        raise BadValueError(f"is not a path of {site}: it must start with a single /")
+    if "#" in written:
+        raise BadValueError("has a fragment; write a # that belongs to the path as %23")
+    if _NOT_IN_XML.search(written) or _NOT_IN_XML.search(unquote(written)):
+        raise BadValueError("holds a control character")
+    route = unquote(written.partition("?")[0])
+    if "\\" in route or "//" in route or {".", ".."} & set(route.split("/")):
+        raise BadValueError("holds a backslash, or an empty, . or .. segment")
+    escaped = _ESCAPE.sub(lambda found: found[0].upper() if found[0] != "%" else "%25", written)
+    escaped = quote(escaped.removesuffix("?"), safe="/?:@!$&'()*+,;=%")
+    if len(site + escaped) > _MAX_URL:
+        raise BadValueError("makes a URL of 2,048 characters or more")
+    return escaped
+
+
+def file_path(written: str, site: str) -> str:
+    """A path that is also the name of a file to write."""
+    found = path(written, site)
+    if found.endswith("/") or "%2F" in found or re.search(r'[?<>:"|*\ufffd]', unquote(found)):
+        raise BadValueError("does not name a file, as /feed.xml does")
+    return found
+
+
+def identity(target: str) -> str:
+    """The same for all spellings of one page: escapes, accents, a last slash or index.html."""
+    route, mark, query = urls.split(urls.comparable(f"https://x{target}")).target.partition("?")
+    route = re.sub(r"/index\.html?$", "", route).rstrip("/")
+    spelt = unquote(route.replace("%2F", "%252F"), errors="surrogateescape")
+    return unicodedata.normalize("NFC", spelt) + mark + query
+
+
+def moment(written: str) -> dates.Moment:
+    written = re.sub(r"(?<=\d) (?=\d\d:)", "T", written.strip().upper())  # RFC 3339 allows both
+    found = dates.w3c(written)
+    if not found or not found.has_day or found.start.year < 1000:
+        raise BadValueError(dates.why_not_w3c(written))
+    return found._replace(start=found.start.replace(microsecond=0))

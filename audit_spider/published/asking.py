@@ -1,0 +1,147 @@
+"""One site: read its sitemaps, choose the pages, and see whether they answer."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import date, tzinfo
+
+from audit_spider import urls
+from audit_spider.collect.recipe import target_robots
+from audit_spider.collect.sitemaps import SitemapWalker
+from audit_spider.collect.visit import Visit
+from audit_spider.model import Purpose, Reason, State
+from audit_spider.published import matching, paths
+from audit_spider.published.matching import Listed
+from audit_spider.published.result import Announcement, Counts, Drop, DropReason, Publication
+from audit_spider.site.artifacts import Artifact, triage
+from audit_spider.site.hosts import Host
+from audit_spider.site.inventory import Inventory
+from audit_spider.site.view import Site
+
+_NO_PAGE = (DropReason.NOT_IN_SITEMAP, DropReason.NOT_AN_ARTICLE)
+
+
+@dataclass(frozen=True)
+class Question:
+    site: str
+    slugs: tuple[str, ...]
+    day: date | None
+    zone: tzinfo
+
+
+@dataclass
+class _Choice:
+    outcomes: list[Announcement | Drop]
+    strategies: list[str]
+    fallback: str | None = None
+    replaced: int = 0
+    non_articles: int = 0
+
+
+async def answer(question: Question, visit: Visit) -> Publication:
+    robots = await target_robots(visit)
+    if robots.state is not State.NO_SITE:
+        await SitemapWalker(visit).walk(robots, visit.config.max_sitemaps)
+    site = Site(visit.artifacts)
+    pages, foreign = await visit.think(lambda: _listed(site))
+    unread = _unread(site.target)
+    slugs = list(dict.fromkeys(question.slugs))
+    choice = await visit.think(lambda: _choose(question, slugs, pages, read_whole=not unread))
+    resolved = sum(isinstance(one, Announcement) and one.how == "slug" for one in choice.outcomes)
+    outcomes = [
+        await _with_liveness(visit, one) if isinstance(one, Announcement) else one
+        for one in choice.outcomes
+    ]
+    announce = tuple(one for one in outcomes if isinstance(one, Announcement))
+    dropped = tuple(one for one in outcomes if isinstance(one, Drop))
+    counts = Counts(
+        added=len(question.slugs),
+        repeated=len(question.slugs) - len(slugs),
+        resolved=resolved,
+        replaced_by_lastmod=choice.replaced,
+        announced=len(announce),
+        undetermined=sum(one.liveness == "undetermined" for one in announce),
+        dropped=len(dropped),
+        reasons=dict(Counter(drop.reason.value for drop in dropped)),
+        entries=len(pages),
+        foreign_entries=foreign,
+        non_articles_of_the_day=choice.non_articles,
+    )
+    strategies = tuple(choice.strategies)
+    return Publication(
+        question.site, announce, dropped, counts, strategies, choice.fallback, unread
+    )
+
+
+def _listed(site: Site) -> tuple[list[Listed], int]:
+    """The owner's distinct pages, and how many entries are not the owner's."""
+    inventory = Inventory.of(site)
+    pages = [
+        Listed(url, place, entry.lastmod, sitemap, inventory.is_own(url))
+        for url, sitemap, entry in inventory.listed("sitemap")
+        if entry and (place := urls.parse(urls.comparable(url)))
+    ]
+    entries = sum(len(document.entries) for _, document in site.target.tree.lists())
+    return matching.distinct(pages), entries - len(pages)
+
+
+def _unread(host: Host) -> str | None:
+    """Why a URL that we did not see may still be listed."""
+    if host.tree.whole:
+        return None
+    if host.sitemap == "absent":
+        return "the site declares no sitemap, and has none at a usual path"
+    files: list[Artifact[object]] = list(host.tree.files.values())
+    if not files:
+        files = [found for found in host.guesses if not found.state.settled]
+        files = files if files and host.robots.state.settled else [host.robots]
+    causes = [
+        f"{found.fetch.url}: {'read only in part' if found.document else found.why}"
+        + ("; if the site is yours, add --owner" if found.reason == Reason.DISALLOWED else "")
+        for found in files
+        if not (found.document and getattr(found.document, "complete", True))
+    ]
+    more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
+    return "; ".join(causes[:3]) + more or "not every sitemap was read"
+
+
+def _choose(question: Question, slugs: list[str], pages: list[Listed], read_whole: bool) -> _Choice:
+    choice = _Choice(matching.by_slug(slugs, pages, read_whole), ["slug"] if slugs else [])
+    unmatched = [one for one in choice.outcomes if isinstance(one, Drop) and one.reason in _NO_PAGE]
+    if len(unmatched) < len(slugs) or not read_whole:
+        return choice  # after a tie too: then the site's URLs do hold its slugs
+    if question.day is None:
+        choice.fallback = "not tried without --date"
+        return choice
+    choice.strategies.append("lastmod")
+    found = matching.by_lastmod(question.day, question.zone, pages)
+    dated = f"{found.dated:,} of {found.total:,} entries are dated {question.day}"
+    if found.regenerated:
+        choice.fallback = f"refused: {dated}, so the site merely regenerated"
+        detail = f"no listed article matches, and {dated}"
+        names: list[str | None] = [*slugs] or [None]
+        choice.outcomes = [Drop(name, DropReason.REGENERATED, detail) for name in names]
+        return choice
+    choice.non_articles = found.dated - len(found.articles)
+    choice.fallback = f"{dated}; articles among them: {len(found.articles):,}"
+    # With fewer articles than slugs, some slug is unpublished and nothing says which.
+    if len(found.articles) >= len(slugs):
+        choice.outcomes, choice.replaced = [], len(slugs)
+    choice.outcomes += [Announcement(None, url, "lastmod") for url in found.articles]
+    return choice
+
+
+async def _with_liveness(visit: Visit, chosen: Announcement) -> Announcement | Drop:
+    """Stricter than the audit: whatever error we get, a reader would get now."""
+    fetch = await visit.get(Purpose.PAGE, str(urls.split(chosen.url)))
+    trouble = triage(fetch)
+    status = fetch.response.status if fetch.response else 0
+    walled = trouble is not None and (trouble.reason or "").startswith("wall_")
+    if status >= 400 and status != 429 and not walled:
+        return Drop(chosen.slug, DropReason.HTTP_ERROR, f"HTTP {status}", (chosen.url,))
+    if trouble:
+        return replace(chosen, detail=trouble.why)
+    end = urls.split(urls.comparable(fetch.last.url))
+    if paths.is_home(end):
+        detail = f"it redirects to {fetch.last.url}"
+        return Drop(chosen.slug, DropReason.REDIRECTS_HOME, detail, (chosen.url,))
+    return replace(chosen, liveness="live")

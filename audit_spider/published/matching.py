@@ -1,0 +1,161 @@
+"""From slugs, or failing that from a day, to pages that the sitemap lists."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, tzinfo
+from enum import IntEnum
+from typing import NamedTuple
+
+from audit_spider import urls
+from audit_spider.formats import dates
+from audit_spider.published import paths
+from audit_spider.published.result import Announcement, Drop, DropReason
+
+_TIES_SHOWN = 10
+
+
+class Listed(NamedTuple):
+    url: str  # as the sitemap spells it
+    place: urls.Url  # in comparable form
+    lastmod: str | None
+    sitemap: str
+    own: bool  # false on another host of the same owner
+
+    @property
+    def listing_kind(self) -> str | None:
+        return paths.listing_kind(self.place, self.sitemap)
+
+
+class Fit(IntEnum):
+    NONE = 0
+    PART_OF_A_SEGMENT = 1
+    INNER_SEGMENT = 2
+    LAST_SEGMENT = 3
+    LAST_SEGMENT_EXACTLY = 4  # punctuation too: c++ is not c
+
+
+class Slug:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        url = urls.parse(urls.comparable(text))
+        self.url = url
+        self.parts = paths.segments(url.path if url else text)
+        self.words = [paths.words(part) or (part,) for part in self.parts]
+
+    def fit(self, page: Listed, parts: list[str], words: list[tuple[str, ...]]) -> Fit:
+        if self.url:  # a whole URL names one page, and is looked up rather than matched
+            same = _identity(self.url) == _identity(page.place)
+            return Fit.LAST_SEGMENT_EXACTLY if same else Fit.NONE
+        if not self.parts:
+            return Fit.NONE
+        if parts[-len(self.parts) :] == self.parts:
+            return Fit.LAST_SEGMENT_EXACTLY
+        if words[-len(self.words) :] == self.words:
+            return Fit.LAST_SEGMENT
+        if _holds(words, self.words):
+            return Fit.INNER_SEGMENT
+        inside = len(self.words) == 1 and any(_holds(one, self.words[0]) for one in words)
+        return Fit.PART_OF_A_SEGMENT if inside else Fit.NONE
+
+
+def _holds(whole: Sequence[object], run: Sequence[object]) -> bool:
+    return any(whole[at : at + len(run)] == run for at, item in enumerate(whole) if item == run[0])
+
+
+def _identity(url: urls.Url) -> tuple[str, str, str]:
+    """Two spellings of one page are no tie."""
+    path = url.path.removesuffix("/index.html").rstrip("/")
+    return url.host.removeprefix("www."), path, url.target.partition("?")[2]
+
+
+def distinct(pages: Iterable[Listed]) -> list[Listed]:
+    found: dict[tuple[str, str, str], Listed] = {}
+    for page in pages:
+        first = found.setdefault(key := _identity(page.place), page)
+        if page.lastmod and not first.lastmod:
+            found[key] = first._replace(lastmod=page.lastmod)
+    return list(found.values())
+
+
+@dataclass
+class Match:
+    slug: str
+    rank: tuple[Fit, bool] = (Fit.NONE, False)
+    best: list[str] = field(default_factory=list)
+    listing: Listed | None = None  # a page that fits, but is no article
+
+    def offer(self, page: Listed, fit: Fit) -> None:
+        if page.listing_kind:
+            self.listing = self.listing or page
+        elif (fit, page.own) > self.rank:
+            self.rank, self.best = (fit, page.own), [page.url]
+        elif (fit, page.own) == self.rank:
+            self.best.append(page.url)
+
+    def outcome(self, read_whole: bool) -> Announcement | Drop:
+        # The unread part may hold the page itself, of which a lesser fit is only a namesake.
+        if not read_whole and (self.rank[0] < Fit.LAST_SEGMENT or len(self.best) > 1):
+            return Drop(self.slug, DropReason.COULD_NOT_TELL, "the sitemap was not read whole")
+        if len(self.best) == 1:
+            return Announcement(self.slug, self.best[0], "slug")
+        if self.best:
+            detail = f"{len(self.best):,} pages fit equally well"
+            return Drop(self.slug, DropReason.TIE, detail, tuple(self.best[:_TIES_SHOWN]))
+        if self.listing:
+            detail = f"it matches only {self.listing.listing_kind}"
+            return Drop(self.slug, DropReason.NOT_AN_ARTICLE, detail, (self.listing.url,))
+        return Drop(self.slug, DropReason.NOT_IN_SITEMAP, "no listed URL matches it")
+
+
+def by_slug(slugs: list[str], pages: list[Listed], read_whole: bool) -> list[Announcement | Drop]:
+    """One outcome for each slug, in their order."""
+    matches = [Match(text) for text in slugs]
+    # Only slugs whose first word a page has can fit it, which keeps big sitemaps quick.
+    by_first_word: dict[str, list[tuple[Slug, Match]]] = {}
+    for match in matches:
+        slug = Slug(match.slug)
+        by_first_word.setdefault(slug.words[0][0] if slug.words else "", []).append((slug, match))
+    for page in pages if slugs else ():
+        parts = [*paths.segments(page.place.path), *paths.parameters(page.place).values()]
+        words = [paths.words(part) or (part,) for part in parts]
+        for word in {"", *(word for segment in words for word in segment)}:
+            for slug, match in by_first_word.get(word, ()):
+                if fit := slug.fit(page, parts, words):
+                    match.offer(page, fit)
+    outcomes: dict[str, Announcement | Drop] = {}
+    taken: dict[str, str] = {}
+    for match in sorted(matches, key=lambda match: match.rank, reverse=True):
+        found = match.outcome(read_whole)
+        if isinstance(found, Announcement):
+            owner = taken.setdefault(found.url, match.slug)
+            if owner != match.slug:
+                detail = f"its page is already that of {owner}"
+                found = Drop(match.slug, DropReason.SAME_URL, detail, (found.url,))
+        outcomes[match.slug] = found
+    return [outcomes[text] for text in slugs]
+
+
+class OfTheDay(NamedTuple):
+    articles: list[str]
+    dated: int
+    total: int
+
+    @property
+    def regenerated(self) -> bool:
+        return self.dated * 2 > self.total
+
+
+def by_lastmod(day: date, zone: tzinfo, pages: list[Listed]) -> OfTheDay:
+    # Another host's articles of the day are that host's to announce.
+    pages = [page for page in pages if page.own] or pages
+    moments = ((page, dates.either(page.lastmod)) for page in pages)
+    dated = [page for page, moment in moments if moment and moment.day(zone) == day]
+    # A section's front page, such as /blog/, changes with every article below it.
+    sections = {_identity(page.place)[1].rpartition("/")[0] for page in pages}
+    articles = [
+        page.url
+        for page in dated
+        if not page.listing_kind
+        and ("?" in page.place.target or _identity(page.place)[1] not in sections)
+    ]
+    return OfTheDay(articles, len(dated), len(pages))
