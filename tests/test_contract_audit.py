@@ -1,0 +1,151 @@
+"""`run --contract`: the live site against what the registry intends."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import Results, audit, cli, flags
+from test_contract_build import ADMISSION, FEED, ORIGIN, build, page, registry
+
+from audit_spider.collect.recipe import collect
+from audit_spider.config import Config
+from audit_spider.contract import intent
+from audit_spider.demo.documents import NOINDEX, html, redirect, robots, tidy_site, urlset
+from audit_spider.judge import judge
+from audit_spider.model import Target
+from audit_spider.runs.direct import visit_each
+
+HOST = "notes.example"
+REGISTRY = registry(
+    page("/"),
+    page("/open", feed="/feed.xml", markdown="/open.md"),
+    page("/held", lifecycle="quarantined"),
+    page("/old", admission=ADMISSION),
+    page("/draft", lifecycle="draft"),
+    feeds=[FEED],
+)
+AS_OF = "2025-01-01"
+OPEN_ROBOTS = {"/robots.txt": robots(f"{ORIGIN}/sitemap.xml")}
+GONE = (404, {}, "")
+
+
+def deployed(data=REGISTRY):
+    Path("site.json").write_text(json.dumps(data))
+    files = {f"/{name}": text for name, text in build(data, as_of=AS_OF).items()}
+    hidden = {path: html(path[1:], head=NOINDEX) for path in ("/held", "/old", "/draft")}
+    return files | hidden | {"/": html("Home"), "/open": html("Open"), "/open.md": "# Open"}
+
+
+def findings_of(config, host=HOST):
+    """(check, subject, outcome, severity) of each finding of an audit in this process."""
+
+    async def work(visit):
+        await collect(visit, [])
+        return [row[:4] for row in judge(visit.artifacts).rows["findings"]]
+
+    return visit_each(config, [(Target(host, f"https://{host}"), work)])[0]
+
+
+@pytest.fixture
+def found(serve):
+    def found(files, area="contract.", contract=True, **options):
+        record = intent.record("site.json", AS_OF) if contract else None
+        config = Config(contract=record, delay=0, **serve({HOST: files}).settings, **options)
+        rows = findings_of(config)
+        assert "internal.error" not in [row[0] for row in rows], rows
+        return {
+            (check.removeprefix(area), subject.removeprefix(ORIGIN), outcome)
+            for check, subject, outcome, _ in rows
+            if check.startswith(area)
+        }
+
+    return found
+
+
+@pytest.mark.parametrize("owner", [False, True])
+def test_a_site_as_intended_has_no_finding_at_all(found, owner):
+    assert found(deployed(), area="", owner=owner) == set()
+
+
+@pytest.mark.parametrize("owner", [False, True])
+def test_a_private_site_has_no_finding_at_all(found, owner):
+    files = deployed(REGISTRY | {"site": REGISTRY["site"] | {"private": True}})
+    files["/"] = html("Home", head=NOINDEX)
+    assert found(files, area="", owner=owner) == set()
+    assert ("all-blocked", "/robots.txt", "fail") in found(files, "robots.", contract=False)
+    assert found(files | {"/robots.txt": GONE}) == {("private-exposed", HOST, "fail")}
+
+
+def test_true_dates_that_share_a_day_are_intended(found):
+    files = deployed(registry(*(page(f"/{number}") for number in range(10))))
+    assert found(files, "sitemap.", max_pages=0) == set()
+    files["/sitemap.xml"] = files["/sitemap.xml"].replace("2024-01-02", "2024-05-05")
+    assert found(files, "sitemap.", max_pages=0) == {
+        ("lastmod-regenerated", "/sitemap.xml", "fail")
+    }
+
+
+def listing(*paths):
+    return {"/sitemap.xml": urlset(*(ORIGIN + path for path in paths))}
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (listing("/"), [("admitted-missing", "/open", "fail")]),
+        ({"/open": GONE}, [("admitted-missing", "/open", "fail")]),
+        ({"/llms.txt": "# Notes\n\n- [Home](/)"}, [("admitted-missing", "/open", "fail")]),
+        ({"/open": (429, {}, "")}, []),
+        ({"/sitemap.xml": (403, {}, "")}, [("admitted-missing", HOST, "unknown")]),
+        (
+            listing("/", "/open", "/held", "/old", "/stray"),
+            [("listed-not-admitted", path, "fail") for path in ("/held", "/old", "/stray")],
+        ),
+        ({"/held": html("Held")}, [("quarantined-indexable", "/held", "fail")]),
+        ({"/old": html("Old")}, [("quarantined-indexable", "/old", "fail")]),
+        ({"/held": (200, {"X-Robots-Tag": "noindex"}, html("Held")), "/old": GONE}, []),
+        ({"/held": (403, {}, "")}, [("quarantined-indexable", "/held", "unknown")]),
+        (OPEN_ROBOTS, [("draft-exposed", "/draft", "fail")]),
+        (OPEN_ROBOTS | {"/draft": GONE}, []),
+        (OPEN_ROBOTS | {"/draft": redirect("/"), "/held": redirect("/open")}, []),
+        (
+            OPEN_ROBOTS | dict.fromkeys(("*", "/", "/draft"), html("App")),
+            [("draft-exposed", "/draft", "unknown")],
+        ),
+        (
+            {"/feed.xml": GONE, "/llms.txt": GONE},
+            [("file-missing", "/feed.xml", "fail"), ("file-missing", "/llms.txt", "fail")],
+        ),
+    ],
+)
+def test_drift(found, change, expected):
+    assert found(deployed() | change) == set(expected)
+
+
+def test_pages_outside_the_sample_are_counted(found):
+    assert found(deployed(), max_pages=0) == {("quarantined-indexable", HOST, "unknown")}
+
+
+def test_a_cross_host_sitemap_line_must_be_there(found):
+    other = "https://docs.notes.example/sitemap.xml"
+    files = deployed(REGISTRY | {"site": REGISTRY["site"] | {"sitemaps": [other]}})
+    assert found(files) == set()
+    assert ("file-missing", other, "fail") in found(files | OPEN_ROBOTS)
+
+
+def test_the_origin_is_the_target_and_recheck_needs_no_file(serve):
+    web = serve({HOST: deployed() | {"/held": html("Held")}})
+    run = audit(web, "--contract", "site.json", "--as-of", AS_OF, "--fail-on=error", status=1)
+    assert run.failed() == {"contract.quarantined-indexable"}
+    Path("site.json").unlink()
+    cli("recheck", "run.sqlite", status=None)
+    assert Results("run.sqlite").failed() == {"contract.quarantined-indexable"}
+
+
+def test_the_registry_applies_only_to_its_own_site(serve):
+    web = serve({HOST: deployed(), "other.example": tidy_site("other.example", "/held")})
+    config = Config(contract=intent.record("site.json", AS_OF), delay=0, **web.settings)
+    assert findings_of(config, "other.example") == []
+    assert intent.pages(config, "other.example") == intent.feeds(config, "other.example") == []
+    refused = cli("run", "other.example", "--contract", "site.json", *flags(web), status=2)
+    assert "not among the targets" in refused.stderr
