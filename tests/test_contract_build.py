@@ -95,7 +95,7 @@ def test_the_sitemap_splits_past_either_limit(monkeypatch, limit, value):
 
 def test_dates_come_from_the_records_and_order_does_not_matter():
     pages = [
-        page("/a", feed="feed.xml", updated="2024-03-01T08:00:00+09:00"),
+        page("/a", feed="feed.xml", updated="2024-03-01T08:00:00+0900"),
         page("/b", feed="feed.xml", published="2024-02-29T23:30:00Z"),
     ]
     feeds = [FEED | {"updated": "2020-01-01"}, FEED | {"path": "/e.xml", "updated": "2021-05-06"}]

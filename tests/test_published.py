@@ -232,6 +232,12 @@ def test_the_command_with_a_ledger(serve):
     assert "/x\\u202e-post" in text
 
 
+def test_a_ledger_on_standard_input(serve):
+    words = ["published", "--ledger", "-", "--json", *flags(serve({"news.example": site(["/a"])}))]
+    assert json.loads(cli(*words, input="site,slug\nnews.example,a\n").stdout)["announce"]
+    assert cli(*words, input="site,slug\n").stdout == ""
+
+
 def test_the_api_works_inside_an_event_loop(serve):
     web = serve({"news.example": site(["/rust"])})
 
@@ -247,6 +253,7 @@ def test_the_api_works_inside_an_event_loop(serve):
     "text",
     [
         "site,slug\na.example,one\nb.example,007\na.example,two\n",
+        '```json\n// today\n{"a.example": ["one", "two"], "b.example": ["007"]}\n```\n',
         "a.example\tone\na.example\ttwo\nb.example\t007\n",
         "\ufeffToday\r\n\r\nSlugs;Title;Domain\r\none, two;x;a.example\r\n007;y;b.example\r\n",
         '{"a.example": ["one"], "b.example": "007", "a.example": [{"slug": "two"}]}',
@@ -262,8 +269,8 @@ def test_ledger_forms(text):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("", "header"),
-        ("[]", "names no site"),
+        ("", "is empty"),
+        ('{"date": "today"}', "names no site"),
         ('{"a.example": [', "not valid JSON"),
         ('[{"slug": "one"}]', "entry 1 has slugs but no site"),
         ('{"a.example": true}', "a.example needs"),

@@ -4,6 +4,7 @@ import bisect
 import json
 import re
 from collections.abc import Iterator
+from datetime import UTC
 from html import escape
 from urllib.parse import unquote
 
@@ -73,7 +74,7 @@ def lastmod(moment: Moment) -> str:
 
 
 def _instant(moment: Moment) -> str:
-    return moment.start.isoformat().replace("+00:00", "Z")
+    return moment.start.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 def _sitemap_entry(tag: str, url: str, changed: Moment) -> str:

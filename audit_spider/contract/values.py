@@ -99,7 +99,7 @@ def identity(target: str) -> str:
 
 def moment(written: str) -> dates.Moment:
     written = re.sub(r"(?<=\d) (?=\d\d:)", "T", written.strip().upper())  # RFC 3339 allows both
-    found = dates.w3c(written)
+    found = dates.w3c(re.sub(r"(?<=:\d\d)([+-]\d\d)(\d\d)$", r"\1:\2", written))  # strftime's %z
     if not found or not found.has_day or found.start.year < 1000:
         raise BadValueError(dates.why_not_w3c(written))
     return found._replace(start=found.start.replace(microsecond=0))

@@ -1,19 +1,22 @@
 """A bot's ledger: which slugs it means to announce for which site."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from audit_spider.errors import InputError
-from audit_spider.targets.delimited import Row
-from audit_spider.targets.files import read_rows, read_text
+from audit_spider.targets.delimited import Row, delimited_rows
+from audit_spider.targets.files import decoded
 from audit_spider.targets.names import target_or_reason, without_credentials
 from audit_spider.targets.unpack import describe, unpacked
+from audit_spider.targets.workbook import workbook_rows
 
 _SITE_NAMES = ("site", "domain", "host", "hostname", "website", "origin", "siteurl", "sitename")
 _SLUG_NAMES = ("slug", "slugs", "articleslug", "postslug", "articles", "posts")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a\0"))
+_FENCE_OR_COMMENT = re.compile(r"^[ \t]*(?:```|//|#).*", re.MULTILINE)
 _Line = tuple[str, str, list[str]]  # where it is written, the site, its slugs
 
 
@@ -26,15 +29,13 @@ class _Object(list[tuple[str, Any]]):
 
 
 def read_ledger(path: str) -> dict[str, list[str]]:
-    """Each site as it is written, with its slugs in order."""
+    """Each site as it is written, with its slugs in order. A quiet day may name no site."""
     ledger: dict[str, list[str]] = {}
     try:
         for where, site, slugs in _lines(path):
             if isinstance(reason := target_or_reason(site), str):
                 raise _Fault(f"{where}: {without_credentials(site)!r}: {reason}")
             ledger.setdefault(site, []).extend(filter(None, map(_clean, slugs)))
-        if not ledger:
-            raise _Fault("it names no site")
     except _Fault as fault:
         raise InputError(f"cannot use {describe(path, 'ledger')}: {fault}") from None
     return ledger
@@ -49,13 +50,16 @@ def _name(heading: str) -> str:
 
 
 def _lines(path: str) -> Iterator[_Line]:
-    with unpacked(path, "ledger") as content:
-        workbook = content.is_workbook
-    if not workbook and (text := _clean(read_text(path, "ledger"))).startswith(("{", "[")):
-        for number, value in _json_values(text):
+    with unpacked(path, "ledger") as content:  # once only, since it may be a pipe
+        rows = list(workbook_rows(content.stream)) if content.is_workbook else []
+        text = "" if content.is_workbook else decoded(content.stream).read()
+    if (bare := _clean(_FENCE_OR_COMMENT.sub("", text))).startswith(("{", "[")):
+        for number, value in _json_values(bare):
             yield from _from_json(value, f"line {number}")
+    elif rows := rows or list(delimited_rows(io.StringIO(text))):
+        yield from _from_rows(rows)
     else:
-        yield from _from_rows(list(read_rows(path, "ledger")))
+        raise _Fault("it is empty")
 
 
 def _json_values(text: str) -> Iterator[tuple[int, Any]]:
@@ -89,9 +93,11 @@ def _from_json(value: Any, where: str, depth: int = 0) -> Iterator[_Line]:
     elif any("." in key or ":" in key for key, _ in value):
         yield from ((f"key {key!r}", _clean(key), _slugs(item, key)) for key, item in value)
     else:  # a wrapper such as {"date": ..., "sites": [...]}
-        for key, item in value:
-            if isinstance(item, list):
-                yield from _from_json(item, f"key {key!r}", depth + 1)
+        inner = [(key, item) for key, item in value if isinstance(item, list)]
+        if value and not inner:
+            raise _Fault(f"{where} names no site")
+        for key, item in inner:
+            yield from _from_json(item, f"key {key!r}", depth + 1)
 
 
 def _slugs(value: Any, where: str, depth: int = 0) -> list[str]:

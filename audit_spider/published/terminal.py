@@ -43,5 +43,6 @@ def _show_site(result: Publication, screen: Screen) -> None:
         screen.line(
             (f"  {lead} for {result.site}: ", STYLES["warning"]),
             f"{result.counts.added:,} added; tried {', '.join(result.strategies) or 'nothing'}",
-            f" (lastmod: {result.fallback})" if result.fallback else "",
         )
+    if result.fallback:
+        screen.line(f"  by lastmod: {result.fallback}")
