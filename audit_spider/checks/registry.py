@@ -95,5 +95,11 @@ def one_hit(url: str, problems: Sequence[Problem], host: str | None = None) -> l
     """All problems of one kind in one file, as one finding."""
     if not problems:
         return []
-    more = f"; and {len(problems) - 10:,} more" if len(problems) > 10 else ""
-    return [Hit(url, "; ".join(map(str, problems[:10])) + more, line=problems[0].line, host=host)]
+    message = "; ".join(map(str, problems[:3]))
+    if rest := problems[3:]:
+        lines = ", ".join(str(problem.line) for problem in rest[:20] if problem.line)
+        message += f"; and {len(rest):,} more"
+        message += f" (line{'s' * (len(rest) > 1)} {lines}{', ...' * (len(rest) > 20)})" * bool(
+            lines
+        )
+    return [Hit(url, message, line=problems[0].line, host=host)]

@@ -4,10 +4,11 @@ import asyncio
 import dataclasses
 import logging
 import sys
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
-from audit_spider import judge
+from audit_spider import judge, urls
 from audit_spider.collect import recipe
 from audit_spider.collect.fetcher import Fetcher
 from audit_spider.collect.visit import Visit
@@ -29,6 +30,14 @@ class Job(NamedTuple):
     config: Config
     worker: int = 0
     workers: int = 1
+
+    def includes(self, target: Target) -> bool:
+        """Domains that will ask the same hosts go to one worker, which then sets their pace."""
+        if self.workers == 1:
+            return True
+        survey = self.config.profile is Profile.SURVEY
+        family = target.domain.removeprefix("www.") if survey else urls.registrable(target.domain)
+        return (zlib.crc32(family.encode()) >> 16) % self.workers == self.worker
 
 
 def _domains_at_once(job: Job) -> int:
@@ -67,7 +76,7 @@ class _Pool:
 
     async def drain(self) -> None:
         with RunFile.open(self._job.path) as reader:
-            pending = reader.pending(self._job.worker, self._job.workers)
+            pending = filter(self._job.includes, reader.pending())
             while True:
                 async with asyncio.TaskGroup() as group:
                     while (

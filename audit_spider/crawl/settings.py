@@ -1,15 +1,14 @@
 """Scrapy's settings. Redirects, retries, cookies and robots.txt are `collect`'s job, not its."""
 
-import importlib.util
 from typing import Any
 
 _HANDLER = "audit_spider.crawl.handler.CurlDownloadHandler"
-_UVLOOP = importlib.util.find_spec("uvloop")
 
 SETTINGS: dict[str, Any] = {
     "BOT_NAME": "audit-spider",
     "TWISTED_REACTOR_ENABLED": False,
-    "ASYNCIO_EVENT_LOOP": "uvloop.Loop" if _UVLOOP else "asyncio.SelectorEventLoop",
+    # Not uvloop: it stops watching a socket after an error, which turns resets into time-outs.
+    "ASYNCIO_EVENT_LOOP": "asyncio.SelectorEventLoop",
     # Both of these would listen on a port.
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,

@@ -1,5 +1,6 @@
 """RSS, Atom and JSON Feed."""
 
+import itertools
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -92,7 +93,7 @@ def _read_xml(
 ) -> tuple[dict[str, str], list[Item]]:
     header: dict[str, str] = {}
     items: list[Item] = []
-    for line, element in elements:
+    for line, element in itertools.islice(elements, 2 * _READ_ITEMS):
         name = xmlstream.local_name(element)
         if name == SHAPES[kind].entry:
             items.append(read_item(kind, line, element))

@@ -21,13 +21,16 @@ _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]"
 _LINK_HEADER = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*+)')
 _PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
+_WORD = re.compile(r"[\w-]+")
+_DIGIT = re.compile(r"[0-9]")
 _NOT_SHOWN = frozenset({"script", "style", "template", "svg"})
 
 
 @dataclass
 class Page:
     html: bool
-    title: str = ""
+    title: str = ""  # in lower case
+    title_words: frozenset[str] = frozenset()
     noindex: dict[str, str] = field(default_factory=dict)  # agent or "*" -> where it is said
     canonicals: list[str] = field(default_factory=list)
     hreflang: list[str] = field(default_factory=list)
@@ -50,9 +53,10 @@ class Page:
         distinct = {urls.comparable(url) for url in self.canonicals}
         return self.canonicals[0] if len(distinct) == 1 else None
 
-    def resembles(self, other: "Page") -> bool:
-        shared, union = len(self.sketch & other.sketch), len(self.sketch | other.sketch)
-        return self.title == other.title and shared >= 0.8 * union
+    def resembles(self, other: "Page", apart_from: str = "") -> bool:
+        ours, theirs = (page.sketch - {_hash(apart_from)} for page in (self, other))
+        same_title = self.title_words ^ other.title_words <= {apart_from}
+        return same_title and len(ours & theirs) >= 0.8 * len(ours | theirs)
 
 
 def is_html(head: bytes) -> bool:
@@ -126,21 +130,23 @@ def _note_link(page: Page, base: str, attributes: dict[str, str], in_head: bool 
 
 
 def _sketch(page: Page, text: str, url: str) -> None:
-    """Leaves out what a catch-all page echoes or counts: its own host and path, and digits."""
     asked = urls.split(url)
-    label = asked.host.partition(".")[0]
+    page.title = " ".join(page.title.lower().split())[:300]
+    page.title_words = _steady_words(page.title, asked)
+    page.words = len(text.split())
+    page.sketch = frozenset(sorted(map(_hash, _steady_words(text, asked)))[:200])
 
-    def neutral(words: str) -> str:
-        words = words.lower().replace(asked.host, "")
-        return words.replace(asked.path.lower(), "") if len(asked.path) > 1 else words
 
-    page.title = " ".join(neutral(page.title).split())[:300]
-    if asked.path == "/":
-        page.title = " ".join(page.title.replace(label, "").split())
-        text = text.lower().replace(asked.host, "").replace(label, "")
-    words = [word for word in neutral(text).split() if not re.search(r"[0-9]", word)]
-    page.words = len(words)
-    page.sketch = frozenset(sorted({zlib.crc32(word.encode()) for word in words})[:200])
+def _steady_words(text: str, asked: urls.Url) -> frozenset[str]:
+    """Without what a catch-all page echoes or counts: its own host and path, and numbers."""
+    text = text.lower().replace(asked.host, " ")
+    if len(asked.path) > 1:
+        text = text.replace(asked.path.lower(), " ")
+    return frozenset(word for word in set(_WORD.findall(text)) if not _DIGIT.search(word))
+
+
+def _hash(word: str) -> int:
+    return zlib.crc32(word.encode())
 
 
 class _Collector:

@@ -160,8 +160,8 @@ class _Scan:
     def _unknown(self, number: int, name: str, line: str) -> None:
         if len(self.robots.problems) >= _MAX_PROBLEMS:
             self._unreported += 1
-        elif self._previous == "sitemap" and urls.parse(line):
-            message = f'{quoted(line)} must be on the same line as "Sitemap:"'
+        elif urls.parse(line) and (self._previous == "sitemap" or "sitemap" in line.lower()):
+            message = f'{quoted(line)} needs "Sitemap:" before it, on the same line'
             self.report("invalid-sitemap", number, message)
         elif meant := _meant(name[:30]):
             message = f'{quoted(line)} is ignored; "{meant}" was probably meant'

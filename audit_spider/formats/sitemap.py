@@ -19,6 +19,7 @@ NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
 MAX_ENTRIES = 50_000
 MAX_BYTES = 52_428_800
 READ_ENTRIES = 200_000
+READ_TAGS = 2_000_000
 READ_BYTES = 64 << 20
 """We read past the protocol's limits, so that a file just over them is still read whole."""
 
@@ -123,9 +124,14 @@ class _Reader:
     def read_xml(self, elements: Iterable[tuple[int, Element]]) -> None:
         kind = self.sitemap.kind
         shape = _SHAPES[kind]
-        strays = 0
+        strays = tags = 0
         for line, element in elements:
             name = xmlstream.local_name(element)
+            tags += len(element) + (1 if name == shape.entry else 10)  # strays cost more to read
+            if tags > READ_TAGS:
+                self.sitemap.complete = False
+                self.report("too-large", line, "it has more tags than 50 MB of real entries do")
+                return
             if name != shape.entry:
                 if kind not in feed.SHAPES and (strays := strays + 1) <= 20:
                     self.report("invalid-tag", line, f"<{name[:40]}> is not <{shape.entry}>")
@@ -194,7 +200,7 @@ class _Reader:
             self.report("missing-tag", line, "an entry has no <loc>")
         for listed in filter(None, (url, *more_urls)):
             self._add(Entry(listed, fields.get("lastmod") or None, line, tuple(alternates)))
-        for code, message in (*flaws, *_value_flaws(fields)):
+        for code, message in dict.fromkeys((*flaws[:20], *_value_flaws(fields))):
             self.report(code, line, message, url or None)
 
     def _add(self, entry: Entry) -> None:

@@ -8,7 +8,7 @@ from audit_spider.model import Response
 
 _REFUSALS = frozenset({401, 403, 405, 429, 503})
 _LITTLE_TEXT = 1500
-_INVISIBLE = re.compile(r"<(script|style|svg)\b.*?(?:</\1|\Z)|<[^<>]*>", re.DOTALL)
+_INVISIBLE = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL)
 
 _HEADERS = (
     ("cloudflare", "cf-mitigated", "challenge"),
@@ -39,8 +39,7 @@ _PAGES = (
         "akamai", (r"id=.sec-if-cpt-container|src=.[^\s<>]{0,99}/_sec/cp_challenge/",), None, 300
     ),
     _Page("datadome", (r"captcha-delivery\.com|please enable js and disable any ad blocker",)),
-    _Page("imperva", (r"incapsula incident id", r"_incapsula_resource"), None, 300),
-    _Page("imperva", (r"incapsula incident id",)),
+    _Page("imperva", (r"incapsula incident id",), None, 300),
     _Page("imperva", (r"src=./_incapsula_resource", r"\A(?!.*<(?:title|div|a)\b)"), None, 0),
     _Page("vercel", (r"<title>vercel security checkpoint",), None),
     _Page("anubis", (r"<script[^<>]*id=.anubis_challenge",), None, 4000),

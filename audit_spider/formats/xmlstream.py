@@ -15,7 +15,7 @@ from audit_spider.formats import body
 
 Element = etree._Element
 
-_MAX_ENTRY_BYTES = 4 << 20
+_MAX_ENTRY_BYTES = 2 << 20
 _PROLOG = re.compile(
     rb"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<((?:[\w.-]+:)?[\w.-]+)[\s/>]", re.DOTALL
 )
@@ -110,7 +110,7 @@ class Strict:
                     pending = 0
                     yield child
                 if pending > _MAX_ENTRY_BYTES:
-                    raise Fault(None, "more than 4 MB of it hold no complete entry")
+                    raise Fault(None, "more than 2 MB of it hold no complete entry")
             whole = parser.close()
         except etree.XMLSyntaxError as error:
             raise Fault(error.lineno, re.sub(r",? line \d+, column \d+.*", "", error.msg)) from None
@@ -123,11 +123,11 @@ class Strict:
         if (root := self.root) is None:
             return
         containers = root.findall(f"{{*}}{self._shape.container}") if self._shape.container else []
-        parents: list[Any] = [*containers, root]  # lxml's stubs know no slices
-        for parent in parents:
+        parent: Any  # lxml's stubs know no slices
+        for parent in (*containers, root):
             count = max(len(parent) - keep, 0)
             yield from ((child.sourceline or 0, child) for child in parent[:count])
-            if parent is not root or not containers:
+            if not containers or parent in containers:
                 del parent[:count]
             else:  # the children of the root include its containers, which stay
                 for child in parent[:count]:

@@ -85,14 +85,18 @@ def _result(future: Any) -> bytes | None:
 
 
 def _shards(file: RunFile, config: Config, threads: int) -> Iterator[Shard]:
-    """Small enough that a lost one costs little; a registrable domain is never split."""
+    """Small enough that a lost one costs little; a registrable domain stays whole if it can."""
     largest = 2000 if config.profile is Profile.SURVEY else 100
     size = max(1, min(largest, (file.total - file.done) // (4 * max(threads, 2))))
     shard: Shard = []
     for _, family in itertools.groupby(
         file.pending_by_bucket(), lambda t: urls.registrable(t.domain)
     ):
-        shard += [(target, file.given_siblings(target.domain)) for target in family]
+        for target in family:
+            shard.append((target, file.given_siblings(target.domain)))
+            if len(shard) >= 2 * largest:
+                yield shard
+                shard = []
         if len(shard) >= size:
             yield shard
             shard = []

@@ -81,7 +81,7 @@ def _is_wildcard(artifacts: Artifacts, host: Host) -> bool:
         return True
     control = artifacts.as_page(fetches[0])
     if control.document:
-        return control.document.resembles(host.home.document)
+        return control.document.resembles(host.home.document, host.name.partition(".")[0])
     return control.reason in (Reason.TIMEOUT, Reason.BUDGET, "http_429", "http_503")
 
 

@@ -12,7 +12,7 @@ from audit_spider.targets import Entry
 
 
 def entry_row(position: int, entry: Entry) -> Row:
-    """The bucket keeps the hosts of one registrable domain in one shard and one worker."""
+    """The bucket keeps the hosts of one registrable domain in one shard."""
     target = entry.target
     attributes = json.dumps(entry.attributes, ensure_ascii=False) if entry.attributes else None
     named = (target.domain, target.origin, target.bare) if target else (None, None, None)

@@ -175,14 +175,14 @@ class RunFile:
             yield from page
             last = page[-1]
 
-    def pending(self, worker: int = 0, workers: int = 1) -> Iterator[Target]:
+    def pending(self) -> Iterator[Target]:
         query = """
             SELECT rowid, domain, origin, bare FROM entries e
-            WHERE rowid > ? AND rejected IS NULL AND (bucket >> 16) % ? = ?
+            WHERE rowid > ? AND rejected IS NULL
                 AND NOT EXISTS (SELECT 1 FROM audits WHERE domain = e.domain)
             ORDER BY rowid LIMIT 1000"""
         last = 0
-        while page := self.db.execute(query, (last, workers, worker)).fetchall():
+        while page := self.db.execute(query, (last,)).fetchall():
             yield from (Target(domain, origin, bool(bare)) for _, domain, origin, bare in page)
             last = page[-1][0]
 

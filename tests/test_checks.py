@@ -1,0 +1,224 @@
+"""Each check has a bad fixture that fires it. The good fixture, which they all alter, fires none."""
+
+import gzip
+import json
+
+import pytest
+from support import ROOT, Results, cli, flags
+
+from audit_spider.checks import CHECKS
+from audit_spider.demo.documents import (
+    NOINDEX,
+    atom,
+    behind_cloudflare,
+    html,
+    index,
+    redirect,
+    robots,
+    urlset,
+)
+from audit_spider.demo.web import NOT_FOUND, Web
+from audit_spider.formats.xmlstream import USUAL_PREFIXES
+from audit_spider.report import reference
+
+# In a fixture, "@" stands for its own host.
+HOME, POST, MAP = "https://@/", "https://@/post", "https://@/sitemap.xml"
+PREFIXES = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in USUAL_PREFIXES.items())
+FEED_LINK = '<link rel="alternate" type="application/atom+xml" href="/feed.xml">'
+MANAGED = "# BEGIN Cloudflare Managed content\nUser-agent: *\nAllow: /\n# END Cloudflare Managed Content\n"
+EXTENSIONS = """<lastmod>2026-03-04</lastmod><priority>0.5</priority><changefreq>daily</changefreq>
+<image:image><image:loc>https://cdn.example/i.png</image:loc></image:image>
+<video:video><video:thumbnail_loc>https://@/t.png</video:thumbnail_loc><video:title>t</video:title>
+<video:description>d</video:description><video:player_loc>https://@/p</video:player_loc></video:video>
+<news:news><news:publication><news:name>n</news:name><news:language>en</news:language>
+</news:publication><news:publication_date>2026-03-04</news:publication_date><news:title>t</news:title>
+</news:news>"""
+
+
+def sitemap(inner="", *more):
+    text = urlset(HOME, POST, *more).replace("</loc>", f"</loc>{inner}", 1)
+    return {"/sitemap.xml": text.replace("<urlset", f"<urlset {PREFIXES}")}
+
+
+def rules(text):
+    return {"/robots.txt": robots(MAP, rules=text)}
+
+
+def post(head):
+    return {"/post": html("A post", head=head)}
+
+
+def feed(old, new):
+    return {"/feed.xml": atom(POST).replace(old, new, 1)}
+
+
+GOOD = {
+    **rules("Disallow: /private\nCrawl-delay: 0\nContent-Signal: search=yes"),
+    **sitemap(EXTENSIONS),
+    "/": html(
+        "Home", "/post#top", "/index.html", "/private", "/search?q=1", "/print", head=FEED_LINK
+    ),
+    "/index.html": html("Home"),
+    "/print": html("A post", head='<link rel="canonical" href="/post">'),
+    **post(
+        '<link rel="canonical" href="/%70ost"><link rel="alternate" hreflang="en" href="/post">'
+    ),
+    "/post.md": (200, {"Link": "</post>; rel=canonical", "X-Robots-Tag": "noindex"}, "# A post"),
+    "/feed.xml": atom(f"{POST}?utm_source=feed", "https://elsewhere.example/gone"),
+    "/llms.txt": "# Site\n\n## Pages\n\n- [Post](post)\n- [Twin](post.md)\n- [Other](https://elsewhere.example/x)\n",
+}
+PAGE_FAULTS = {
+    "disallowed": rules("Disallow: /post"),
+    "broken": {"/post": (500, {}, "")},
+    "noindex": post(NOINDEX),
+    "not-canonical": post('<link rel="canonical" href="/">'),
+    "soft-404": dict.fromkeys(("/post", "*"), html("Sorry, there is nothing here")),
+}
+UNDECLARED = {"/robots.txt": robots()}
+BAD = {
+    **{f"agreement.{s}-{kind}": f for s in ("sitemap", "feed", "llms") for kind, f in PAGE_FAULTS.items()},
+    "agreement.sitemap-redirect": {"/post": redirect("/")},
+    "agreement.feed-not-in-sitemap": {"/sitemap.xml": urlset(HOME)},
+    "agreement.unlisted-indexable": {"/print": html("Another page")},
+    "agreement.noindex-unreachable": {"/private": html("Private", head=NOINDEX)},
+    "agreement.hreflang-no-return": post('<link rel="alternate" hreflang="de" href="/">'),
+    "access.walled": {"/post": (403, {"cf-mitigated": "challenge"}, html("Wait", head=NOINDEX))},
+    "robots.missing": {"/robots.txt": NOT_FOUND},
+    "robots.unreadable": {"/robots.txt": (403, {}, "")},
+    "robots.all-blocked": rules("Disallow: /"),
+    "robots.content-type": {"/robots.txt": (200, {"Content-Type": "text/html"}, robots(MAP))},
+    "robots.relative-sitemap": {"/robots.txt": robots("/sitemap.xml")},
+    "robots.private-sitemap": {"/robots.txt": robots("http://localhost/s.xml")},
+    "robots.invalid-sitemap": {"/robots.txt": robots(MAP, "http:///x")},
+    "robots.no-https": {},
+    "robots.encoding": {"/robots.txt": robots().encode("utf-16")},
+    "robots.too-large": rules("#" * 520_000),
+    "robots.misspelt-directive": rules("Dissallow: /x"),
+    "robots.unknown-directive": rules("Colour: red"),
+    "robots.rule-outside-group": {"/robots.txt": "Disallow: /x\n" + robots(MAP)},
+    "robots.invalid-path": rules("Disallow: x"),
+    "robots.noindex-directive": rules("Noindex: /x"),
+    "sibling.invisible": {},
+    "sitemap.missing": UNDECLARED | {"/sitemap.xml": NOT_FOUND},
+    "sitemap.undeclared": UNDECLARED,
+    "sitemap.unreachable": {"/sitemap.xml": NOT_FOUND},
+    "sitemap.dangling-domain": {"/robots.txt": robots("https://lapsed.example/s.xml")},
+    "sitemap.not-a-sitemap": {"/sitemap.xml": html("Home")},
+    "sitemap.disallowed": rules("Disallow: /*.xml$"),
+    "sitemap.incomplete": {"/sitemap.xml": urlset(HOME, POST)[:-30]},
+    "sitemap.nested-index": {"/sitemap.xml": index("https://@/i"), "/i": index("https://@/s"), "/s": urlset(HOME)},
+    "sitemap.no-public-proof": sitemap("", "https://good.example/"),
+    "sitemap.www-mismatch": sitemap("", "https://www.@/"),
+    "sitemap.out-of-scope": UNDECLARED | sitemap("", "http://@/post"),
+    "sitemap.lastmod-regenerated": {"/sitemap.xml": urlset(*(f"{POST}?p={n}" for n in range(10))).replace("</loc>", "</loc><lastmod>2026-03-04</lastmod>", 6)},
+    "sitemap.malformed": sitemap("&"),
+    "sitemap.compression": {"/sitemap.xml": gzip.compress(urlset().encode())[:-9]},
+    "sitemap.encoding": {"/sitemap.xml": urlset().encode("utf-16")},
+    "sitemap.empty": {"/sitemap.xml": urlset()},
+    "sitemap.too-large": {"/sitemap.xml": gzip.compress(urlset().encode() + b" " * 53_000_000, 1)},
+    "sitemap.too-many-entries": {"/sitemap.xml": "".join(f"https://good.example/{n}\n" for n in range(50_001))},
+    "sitemap.namespace": {"/sitemap.xml": urlset(HOME).replace("0.9", "0.8")},
+    "sitemap.missing-tag": sitemap("</url><url><priority>1</priority>"),
+    "sitemap.empty-entry": sitemap("</url><url>"),
+    "sitemap.repeated-tag": sitemap("<priority>1</priority>" * 2),
+    "sitemap.invalid-tag": sitemap("<colour>red</colour>"),
+    "sitemap.invalid-url": sitemap("", "/relative"),
+    "sitemap.invalid-date": sitemap("<lastmod>03/04/2026</lastmod>"),
+    "sitemap.future-date": sitemap("<lastmod>2999-01-01</lastmod>"),
+    "sitemap.invalid-value": sitemap("<priority>2</priority>"),
+    "sitemap.duplicate": sitemap("", POST),
+    **{f"sitemap.{kind}-fields": sitemap(f"<{kind}:{kind}/>") for kind in ("image", "video", "news")},
+    "edge.stale": {"/robots.txt": behind_cloudflare("User-agent: *\nDisallow: /x", robots())},
+    "edge.rewritten": {"/robots.txt": MANAGED + robots(MAP)},
+    "edge.overrides-rules": {"/robots.txt": MANAGED + robots(MAP, rules="Disallow: /")},
+    "feed.unreachable": {"/feed.xml": NOT_FOUND},
+    "feed.content-type": {"/feed.xml": (200, {"Content-Type": "text/html"}, atom(POST))},
+    "feed.malformed": feed("News", "A & B"),
+    "feed.relative-url": {"/feed.xml": atom("/post")},
+    "feed.duplicate-id": {"/feed.xml": json.dumps({"version": "https://jsonfeed.org/version/1.1", "title": "t", "items": [{"id": "1"}] * 2})},
+    "feed.missing-part": feed("<title>News</title>", ""),
+    "feed.invalid-date": feed("2026-03-04T09:30:00Z", "yesterday"),
+    "feed.future-date": feed("2026", "2999"),
+    "feed.stale-updated": feed("09:30:00Z", "17:00:00+09:00"),  # later as text, earlier in time
+    "llms.content-type": {"/llms.txt": (200, {"Content-Type": "text/html"}, "# Site")},
+    "llms.missing-title": {"/llms.txt": "## Pages"},
+    "llms.invalid-url": {"/llms.txt": "# Site\n[x](https:///x)"},
+}  # fmt: skip
+ALWAYS_UNKNOWN = {"robots.unreadable", "sitemap.incomplete"}
+NOT_BROKEN = {f"status-{n}": {"/post": (n, {}, "")} for n in (401, 403, 429, 503)}
+
+
+def host_of(name):
+    return f"{name.replace('.', '-')}.example"
+
+
+def site(name, changes):
+    def filled(reply):
+        if isinstance(reply, tuple):
+            return *reply[:2], filled(reply[2])
+        return reply.replace("@", host_of(name)) if isinstance(reply, str) else reply
+
+    return {host_of(name): {path: filled(reply) for path, reply in (GOOD | changes).items()}}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    blips = iter([(500, {}, "")])
+    shell = dict.fromkeys(("/", "/post", "*"), html("App"))
+    fine = {"good": {}, "blip": {"/post": lambda _: next(blips, html("Back"))}, "shell": shell}
+    sites = {}
+    for name, changes in (BAD | NOT_BROKEN | fine).items():
+        sites |= site(name, changes)
+    targets, run = list(sites), tmp_path_factory.mktemp("checks") / "run.sqlite"
+    sites[f"docs.{host_of('sibling.invisible')}"] = {"/": html("Docs")}
+    sites[f"www.{host_of('sitemap.www-mismatch')}"] = {"/": html("Other")}
+    with Web(sites) as web:
+        web.certificates[host_of("robots.no-https")] = web.authority.issue_cert("other.example")
+        cli("run", *targets, *flags(web), "--owner", "--timeout=60", "-o", run)
+    return Results(run).findings, Results(run).by("policy", "host")
+
+
+def fired(results, name, outcome="fail"):
+    return {
+        r["check"] for r in results[0] if (r["domain"], r["outcome"]) == (host_of(name), outcome)
+    }
+
+
+def test_every_check_has_a_fixture():
+    tested_elsewhere = {"internal.error"} | {
+        name for name in CHECKS if name.startswith("contract.")
+    }
+    assert set(BAD) == set(CHECKS) - tested_elsewhere
+    assert all(c.title and c.explanation and c.fix and c.citation for c in CHECKS.values())
+
+
+def test_each_bad_fixture_fires_its_check(results):
+    outcomes = dict.fromkeys(BAD, "fail") | dict.fromkeys(ALWAYS_UNKNOWN, "unknown")
+    assert [name for name in BAD if name not in fired(results, name, outcomes[name])] == []
+    assert [row for row in results[0] if row["check"] == "internal.error"] == []
+
+
+def test_no_false_alarms(results):
+    assert fired(results, "good") == fired(results, "good", "unknown") == set()
+    assert fired(results, "blip") == fired(results, "shell") == set()
+    assert fired(results, "access.walled") == {"access.walled"}
+    assert fired(results, "sitemap.incomplete") == {"sitemap.malformed"}  # and nothing "missing"
+    for name in NOT_BROKEN:
+        assert fired(results, name) == set()
+        assert "agreement.sitemap-broken" in fired(results, name, "unknown")
+
+
+def test_crawler_policy(results):
+    good, shut = results[1]["good.example"], results[1][host_of("robots.all-blocked")]
+    assert (good["default_access"], good["ai_training_blocked"]) == ("part", None)
+    assert good["content_signal"] == "search=yes"
+    assert "GPTBot" in shut["ai_training_blocked"]
+
+
+def test_explain_and_the_references_come_from_the_definitions():
+    assert CHECKS["edge.stale"].fix in cli("explain", "edge.stale").stdout
+    assert all(name in cli("explain").stdout for name in ("edge.stale", "robots.missing"))
+    assert "edge.stale" in cli("explain", "edge.stail", status=2).stderr
+    hint = "run scripts/write_references.py"
+    assert (ROOT / "docs/checks.md").read_text() == reference.checks_page(), hint
+    assert (ROOT / "docs/tables.md").read_text() == reference.tables_page(), hint

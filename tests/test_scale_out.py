@@ -1,0 +1,100 @@
+"""One process, several workers, merged shards and a Dask cluster give the same tables."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import COMMAND, Results, audit, cli, flags
+
+from audit_spider.demo import sites
+from audit_spider.demo.documents import robots
+from audit_spider.tables import TABLES
+
+WORDS = "--list=list.csv", "--siblings=siblings.txt"
+
+
+def tables(results):
+    return {
+        name: [
+            {k: v for k, v in row.items() if k != "checked_at"} for row in getattr(results, name)
+        ]
+        for name in TABLES
+        if name != "requests"
+    }
+
+
+@pytest.fixture
+def web(serve):
+    Path("list.csv").write_text(sites.LIST + "11,lab.example,Again\n12,not a domain,None\n")
+    Path("siblings.txt").write_text(sites.SIBLINGS)
+    return serve(sites.sites(1))
+
+
+@pytest.fixture
+def cluster():
+    """A real scheduler and two worker processes, all on loopback."""
+    dask = [sys.executable, "-m", "dask"]
+    local = [
+        "--host=127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address=127.0.0.1:0",
+        "--scheduler-file=dask.json",
+    ]
+    with contextlib.ExitStack() as stack:
+
+        def start(*words):
+            process = stack.enter_context(
+                subprocess.Popen([*dask, *words], stderr=subprocess.DEVNULL)
+            )
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port=0", *local)
+        workers = [start("worker", "--nthreads=1", "--no-nanny", *local) for _ in range(2)]
+        for _ in range(600):
+            with contextlib.suppress(OSError, ValueError):
+                address = json.loads(Path("dask.json").read_text())["address"]
+                break
+            time.sleep(0.1)
+        yield address, workers
+
+
+def test_all_ways_give_the_same_tables(web, cluster):
+    expected = tables(audit(web, *WORDS))
+    assert tables(audit(web, *WORDS, "--workers=3", output="workers")) == expected
+    assert tables(audit(web, *WORDS, f"--cluster={cluster[0]}", output="cluster")) == expected
+    for n in (1, 2, 3):
+        cli("run", *flags(web), *WORDS, f"--shard={n}/3", "-o", f"s{n}", status=None)
+    assert "1/3" in cli("merge", "s3", "s2", "-o", "merged").stderr
+    for _ in range(2):
+        assert cli("merge", "s1", "s2", "s3", "merged", "-o", "merged").stderr == ""
+        assert tables(Results("merged")) == expected
+    cli("recheck", "merged")
+    assert tables(Results("merged")) == expected
+
+
+def test_runs_of_different_profiles_do_not_merge(web):
+    for profile in ("survey", "discovery"):
+        audit(web, "tidy.example", f"--profile={profile}", output=profile)
+    assert (
+        "differ in their profile" in cli("merge", "survey", "discovery", "-o", "m", status=2).stderr
+    )
+
+
+def test_a_killed_cluster_worker_loses_nothing(serve, cluster):
+    address, workers = cluster
+    web = serve({"*.example": {"/robots.txt": lambda _: time.sleep(0.5) or robots()}})
+    names = [f"d{n}.example" for n in range(48)]
+    words = ["run", *names, "--profile=survey", f"--cluster={address}", *flags(web), "-o", "run"]
+    with subprocess.Popen([*COMMAND, *words], stdout=subprocess.DEVNULL) as process:
+        while len(web.hits) < 15 and process.poll() is None:
+            time.sleep(0.01)
+        workers[0].kill()
+        assert process.wait(timeout=180) == 0
+    assert [(r["host"], r["robots"]) for r in Results("run").hosts] == [
+        (n, "present") for n in sorted(names)
+    ]
