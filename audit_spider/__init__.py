@@ -1,0 +1,33 @@
+"""Audit how websites describe themselves to machines. docs/python.md describes this interface."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from audit_spider.errors import AuditError, InputError
+from audit_spider.version import __version__
+
+if TYPE_CHECKING:
+    from audit_spider.api import Run, audit, demo_run, diff, open_run, write_report
+
+__all__ = [
+    "AuditError",
+    "InputError",
+    "Run",
+    "__version__",
+    "audit",
+    "demo_run",
+    "diff",
+    "open_run",
+    "write_report",
+]
+
+
+def __getattr__(name: str) -> object:
+    """The interface needs pandas, which the command line must not wait for."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module("audit_spider.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -10,17 +10,18 @@ HEADINGS = {
     "new": "New findings",
     "fixed": "Fixed",
     "facts": "Changed facts",
-    "became_unknown": "Can no longer be told",
-    "became_known": "Can be told now",
+    "became_unknown": "Became unknown",
+    "became_known": "Became known",
     "not_comparable": "Not comparable",
 }
 _EXAMPLES = 3
+_FACTS = 8
 _SEVERITIES = ("error", "warning", None, "info")
 
 
 @dataclass
 class Group:
-    """The changes of one check or fact on one domain."""
+    """The changes of one check on one domain, or of its facts."""
 
     examples: list[Change] = field(default_factory=list)
     count: int = 0
@@ -49,14 +50,14 @@ def digest(changes: Iterable[Change], most_groups: int) -> list[Section]:
     for change in changes:
         name = "facts" if change.fact and change.change is Kind.NEW else change.change.value
         sections[name].count += 1
-        key = name, change.domain, change.check or change.fact, change.severity
+        key = name, change.domain, change.check, change.severity
         if key not in groups and kept[name, change.severity] < most_groups:
             kept[name, change.severity] += 1
             groups[key] = Group()
             sections[name].groups.append(groups[key])
         if group := groups.get(key):
             group.count += 1
-            if len(group.examples) < _EXAMPLES:
+            if len(group.examples) < (_EXAMPLES if change.check else _FACTS):
                 group.examples.append(change)
     for section in sections.values():
         section.groups.sort(key=lambda group: _SEVERITIES.index(group.examples[0].severity))

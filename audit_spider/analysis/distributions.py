@@ -13,7 +13,7 @@ _TOP = 10
 _DECLARATION_BANDS = {"none": 0, "1": 1, "2": 2, "3–5": 5, "6–20": 20, "21–100": 100}
 _ROBOTS = {"present": "main", "absent": "plain", "blocked": "unsure", "unknown": "unsure"}
 _SIBLINGS = {
-    "named": ("named in a machine-readable file", "main"),
+    "named": ("named in an index file", "main"),
     "own": ("not named, but has a sitemap", "plain"),
     "invisible": ("invisible", "alert"),
     "unsure": ("could not tell", "unsure"),

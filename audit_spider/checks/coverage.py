@@ -20,6 +20,8 @@ class Coverage(Enum):
 Covers = Callable[[Site, str, str | None], Coverage]
 """Takes the site, and the finding's subject and document."""
 
+_LOST = (Standing.BLOCKED, Standing.UNKNOWN)
+
 
 def _known(condition: object) -> Coverage:
     return Coverage.EXAMINED if condition else Coverage.UNKNOWN
@@ -31,7 +33,7 @@ def _by_host(site: Site, place: str, known: Callable[[Host], object]) -> Coverag
         if name in host.names or name == host.robots.host:
             return _known(known(host))
     sibling = next((s for s in site.siblings if s.candidate.host == name), None)
-    lost = sibling and sibling.standing in (Standing.BLOCKED, Standing.UNKNOWN)
+    lost = sibling and sibling.standing in _LOST
     reachable = site.target.robots.state in (State.PRESENT, State.ABSENT)
     return Coverage.UNKNOWN if lost or not reachable else Coverage.OUTSIDE
 
@@ -54,6 +56,8 @@ def sitemap_file(site: Site, subject: str, document: str | None) -> Coverage:
 
 
 def sitemap_content(site: Site, subject: str, document: str | None) -> Coverage:
+    if (inner := site.sitemaps_by_url.get(subject)) and not inner.document:
+        return Coverage.UNKNOWN  # a nested index that could not be read is not known to be one
     if found := site.sitemaps_by_url.get(document or subject):
         return _known(found.document and found.document.complete)
     return _no_longer_listed(site, document or subject)
@@ -68,7 +72,9 @@ def sitemap_scope(site: Site, subject: str, document: str | None) -> Coverage:
 
 def _no_longer_listed(site: Site, url: str) -> Coverage:
     if not site.is_family(urls.host_of(url) or ""):
-        return _known(all(host.sitemaps_settled for host in site.hosts))
+        # Any host may have named it, also a sibling that gave no answer this time.
+        lost = any(s.host and s.standing in _LOST for s in site.siblings)
+        return _known(not lost and all(host.sitemaps_settled for host in site.hosts))
     return _by_host(site, url, lambda host: host.sitemaps_settled)
 
 
@@ -106,8 +112,10 @@ def listed_url(source: str) -> Covers:
     """For checks of every listed URL, sampled or not."""
 
     def covers(site: Site, subject: str, document: str | None) -> Coverage:
-        rules = site.artifacts.robots(urls.split(subject).origin) or site.target.robots
-        return _known(source_read(site, source) and rules.state.settled)
+        if hash(urls.comparable(subject)) not in _listed(site, source):
+            return _known(source_read(site, source))
+        rules = site.artifacts.robots(urls.split(subject).origin)
+        return _known(rules and rules.state.settled)
 
     return covers
 
@@ -127,7 +135,8 @@ def page(source: str | None) -> Covers:
             read = source_read(site, source) if source else site.pages
             return Coverage.OUTSIDE if read else Coverage.UNKNOWN
         still_listed = not source or hash(key) in _listed(site, source)
-        return _known(still_listed and (found.document or found.broken))
+        # A server error hides a page's other faults; it does not mend them.
+        return _known(still_listed and (found.document or found.state is State.ABSENT))
 
     return covers
 

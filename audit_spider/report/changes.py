@@ -32,7 +32,7 @@ def _group(screen: Screen, group: Group) -> None:
     level = (f"  {first.severity}", STYLES[first.severity]) if first.severity else ""
     screen.line("  ", (first.domain, "bold"), f"  {first.check}" if first.check else "", level)
     for change in group.examples:
-        if change.subject != change.domain:
+        if change.subject != change.domain or not change.check:
             screen.line("    ", (change.subject[:300], "underline"))
         screen.paragraph(change.message[:600], indent=6)
     if more := group.count - len(group.examples):

@@ -54,6 +54,7 @@ class Report:
 
         self.funnel = funnel = Funnel.of(scope.sites)
         self.single = funnel.checked == 1
+        self.conclusive = any(site.conclusive for site in scope.sites)
         self.few = funnel.checked <= _FEW_SITES
         default = scope.sites[0].domain if self.single else "How these sites describe themselves"
         self.title = options.title or default

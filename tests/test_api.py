@@ -1,0 +1,84 @@
+import asyncio
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import audit_spider
+from audit_spider import InputError, audit, demo_run, diff, open_run
+from audit_spider.demo.documents import robots, tidy_site
+from audit_spider.tables import TABLES
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return demo_run(tmp_path_factory.mktemp("api") / "demo.sqlite")
+
+
+def test_audit_works_twice_inside_an_event_loop(serve):
+    web = serve({"a.example": tidy_site("a.example") | {"/robots.txt": robots("/sitemap.xml")}})
+    Path("list.csv").write_text("domain\na.example\n")
+
+    async def cell(targets):
+        return audit(targets, profile="survey", delay=0, **web.settings)
+
+    first = asyncio.run(cell(pd.Series(["a.example", "not a domain"])))
+    web.sites["a.example"] = tidy_site("a.example")
+    second = asyncio.run(cell("list.csv"))
+    assert first.path != second.path
+    assert list(first.targets.state) == ["done", "invalid"]
+    changes = diff(first, second.path)
+    assert list(changes.query("change == 'fixed'").check) == ["robots.relative-sitemap"]
+    assert diff(first, first).dtypes.astype(str).equals(changes.dtypes.astype(str))
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_every_table_has_its_columns_and_dtypes(run, name):
+    dtypes = {"text": "string", "word": "category", "int": "Int64", "bool": "boolean"}
+    dtypes["time"] = "datetime64[ms, UTC]"
+    expected = {column.name: dtypes[column.kind] for column in TABLES[name].columns}
+    assert getattr(run, name).dtypes.astype(str).to_dict() == expected
+
+
+def test_unknown_is_missing_and_not_false(run):
+    cross_host = open_run(str(run.path)).domains.set_index("domain").cross_host
+    assert cross_host["walled.example"] is pd.NA and cross_host.sum() == 2
+    assert "made up" in repr(run)
+
+
+def test_rates(run):
+    row = run.rates().set_index("measure").loc["cross_host"]
+    assert (row.sites, row.of, row.unknown) == (2, 7, 2) and row.low < row.share < row.high
+    assert set(run.rates(by="Sector").group) == {"Media", "Research", "Retail"}
+
+
+@pytest.mark.parametrize(
+    ("targets", "keywords", "said"),
+    [
+        ([], {}, "no targets"),
+        ("missing.csv", {}, "missing.csv"),
+        (pd.DataFrame({"domain": ["a.example"]}), {}, "column of them"),
+        ("a.example", {"profile": "quick"}, "survey, discovery, full"),
+        ("a.example", {"max_page": 3}, "did you mean max_pages"),
+        ("a.example", {"timeout": "5"}, "takes a number"),
+        ("a.example", {"workers": 0}, "above 0"),
+        ("a.example", {"owner": "no"}, "True or False"),
+    ],
+)
+def test_bad_arguments_are_explained(serve, targets, keywords, said):
+    with pytest.raises(InputError, match=said):
+        audit(targets, **serve({}).settings, **keywords)
+
+
+def test_other_bad_input(run):
+    for call in (lambda: open_run("none"), lambda: run.table("x"), lambda: demo_run("d", week=9)):
+        with pytest.raises(InputError):
+            call()
+
+
+def test_the_package_exports_lazily():
+    assert all(hasattr(audit_spider, name) for name in audit_spider.__all__)
+    code = "import sys, audit_spider.cli; sys.exit(bool({'pandas', 'jinja2'} & set(sys.modules)))"
+    subprocess.run([sys.executable, "-c", code], check=True)
