@@ -66,9 +66,10 @@ def test_each_lifecycle_has_its_place():
 
 def test_a_draft_shuts_out_no_other_page():
     drafts = [page(path, lifecycle="draft") for path in ("/", "/rust", "/site", "/a*b$")]
-    rules = Protego.parse(build(registry(*drafts, page("/rust-tips"), page("/ab")))["robots.txt"])
+    others = ["/rust-tips", "/ab", "/$5-a-day"]
+    rules = Protego.parse(build(registry(*drafts, *map(page, others)))["robots.txt"])
     assert not any(rules.can_fetch(ORIGIN + draft["path"], "bot") for draft in drafts)
-    assert all(rules.can_fetch(ORIGIN + p, "bot") for p in ("/rust-tips", "/sitemap.xml", "/ab"))
+    assert all(rules.can_fetch(ORIGIN + path, "bot") for path in (*others, "/sitemap.xml"))
 
 
 def test_a_private_site_lists_nothing_and_the_old_lists_go():

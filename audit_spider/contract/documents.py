@@ -60,13 +60,19 @@ def _draft_rules(registry: Registry) -> Iterator[str]:
     built = ["/", "/sitemap.xml", *_FIXED_NAMES, *(feed.path for feed in registry.feeds)]
     built += [f"/sitemap-{digit}" for digit in range(1, 10)]
     others = sorted(map(unquote, paths[False] + built))
+    with_dollar = [path for path in paths[False] if "$" in unquote(path)]
     for path in sorted(paths[True]):
-        pattern, plain = path.replace("*", "%2A").replace("$", "%24"), unquote(path)
+        plain = unquote(path)
         at = bisect.bisect_left(others, plain)
-        if any(other.startswith(plain) for other in others[at : at + 1]):
-            yield f"Disallow: {pattern}$"
-        else:
-            yield f"Disallow: {pattern}"
+        shared = any(other.startswith(plain) for other in others[at : at + 1])
+        yield f"Disallow: {_literal(path)}{'$' if shared else ''}"
+        # Some parsers also read that closing $ as the character itself.
+        caught = (other for other in with_dollar if unquote(other).startswith(f"{plain}$"))
+        yield from (f"Allow: {_literal(other)}" for other in caught)
+
+
+def _literal(path: str) -> str:
+    return path.replace("*", "%2A").replace("$", "%24")
 
 
 def lastmod(moment: Moment) -> str:
