@@ -1,9 +1,11 @@
+import re
+import shlex
 import signal
 import subprocess
 import threading
 from pathlib import Path
 
-from support import COMMAND, Results, cli, flags
+from support import COMMAND, ROOT, Results, cli, flags
 
 from audit_spider.demo.documents import robots
 
@@ -68,3 +70,13 @@ def test_bad_input_is_refused_before_anything_is_fetched(serve):
     Path("runs").write_text("a.example\n")
     assert "not a folder" in cli(*command(web), status=2).stderr
     assert web.hits == []
+
+
+def test_the_scheduled_commands_in_the_manual_work(serve):
+    web = serve({"a.example": {"/robots.txt": robots()}})
+    Path("domains.txt").write_text("a.example\n")
+    manual = (ROOT / "docs" / "reports.md").read_text()
+    examples = set(re.findall(r"audit-spider (periodic runs .*)", manual))
+    for example in examples:
+        cli(*shlex.split(example), *flags(web))
+    assert examples and Path("runs/report.html").exists()

@@ -94,7 +94,7 @@ def test_the_headline_keeps_unknowns_outside_its_rates(weeks):
     assert "6 86% of 7 that answered95% interval 49–97%" in text(page, "stage-has_robots")
     assert "1 blocked and 1 unknown" in text(page, "unknowns")
     assert "2 of 7" in text(page, "strict") and "3 of 7" in text(page, "loose")
-    assert "For 1 the only cause is a redirect" in text(page, "gap")
+    assert "adds 1 site. Redirects alone explain 1" in text(page, "gap")
     assert "not a random sample" in text(page, "headline")
     assert list(bars(page, "siblings").values()) == [2, 1, 1, 0]
     assert "By sector" in text(page, "groups") and "By rank band" in text(page, "groups")

@@ -65,8 +65,11 @@ def percent(share: float | None, of: int = 0) -> str:
 
 
 def _interval(rate: Rate) -> str:
-    low, high = (f"{100 * end:.{int(rate.of >= 200)}f}" for end in rate.interval)
-    return f"{low}–{high}%" if rate.of else "–"
+    """Rounding never closes it to a point at 0% or 100%."""
+    places = int(rate.of >= 200)
+    low, high = (100 * end for end in rate.interval)
+    low, high = min(low, 100 - 10**-places), max(high, 10**-places)
+    return f"{low:.{places}f}–{high:.{places}f}%" if rate.of else "–"
 
 
 def _environment(finalize: Callable[[object], str], autoescape: bool) -> jinja2.Environment:
