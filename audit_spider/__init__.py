@@ -8,6 +8,8 @@ from audit_spider.version import __version__
 
 if TYPE_CHECKING:
     from audit_spider.api import Run, audit, demo_run, diff, open_run, write_report
+    from audit_spider.contract import build_contract
+    from audit_spider.published import check_ledger, check_published
 
 __all__ = [
     "AuditError",
@@ -15,18 +17,27 @@ __all__ = [
     "Run",
     "__version__",
     "audit",
+    "build_contract",
+    "check_ledger",
+    "check_published",
     "demo_run",
     "diff",
     "open_run",
     "write_report",
 ]
 
+_OUTSIDE_API = {
+    "build_contract": "contract",
+    "check_ledger": "published",
+    "check_published": "published",
+}
+
 
 def __getattr__(name: str) -> object:
     """The interface needs pandas, which the command line must not wait for."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module("audit_spider.api"), name)
+    return getattr(importlib.import_module(f"audit_spider.{_OUTSIDE_API.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

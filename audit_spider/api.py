@@ -20,7 +20,7 @@ from audit_spider.config import Config
 from audit_spider.errors import AuditError, InputError, StoppedError
 from audit_spider.model import Profile
 from audit_spider.report.content import Options
-from audit_spider.runs import periodic
+from audit_spider.runs import reporting
 from audit_spider.runs.rejudge import judged_today
 from audit_spider.runs.request import RunRequest
 from audit_spider.store.runfile import RunFile
@@ -224,5 +224,5 @@ def write_report(
     if not paths:
         raise InputError("there are no runs to report on")
     domains, columns = ([one] if isinstance(one, str) else list(one) for one in (domain, by))
-    periodic.write_report(paths, _path(output), Options(domains, columns, title))
+    reporting.write_report(paths, _path(output), Options(domains, columns, title))
     return _path(output)

@@ -141,6 +141,12 @@ class Config:
             found[host] = endpoint
         return found
 
+    def origin_of(self, host: str) -> Endpoint | None:
+        """A host and its `www.` twin share an origin, since one usually redirects to the other."""
+        origins = self.origins()
+        twin = host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
+        return origins.get(host) or origins.get(twin)
+
     def name_server(self) -> Endpoint | None:
         if self.resolver is None:
             return None

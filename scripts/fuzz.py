@@ -24,7 +24,8 @@ SEEDS = [
     ),
     d.index(URL),
     d.atom(URL),
-    f"<rss><channel><item><link>{URL}</link><pubDate>4 Mar 2026 09:30 GMT</pubDate></item></channel></rss>",
+    f"<rss><channel><item><link>{URL}</link>"
+    "<pubDate>4 Mar 2026 09:30 GMT</pubDate></item></channel></rss>",
     f'{{"version": "https://jsonfeed.org/version/1.1", "items": [{{"id": 1, "url": "{URL}"}}]}}',
     d.html("T", URL, head=f'<meta charset="utf-8"><link rel="canonical" href="/">{d.NOINDEX}'),
     f"# T\nBase URL: {URL}\n## S\n- [a](b.md)\n",
@@ -32,8 +33,10 @@ SEEDS = [
 ]
 PIECES = [
     *(bytes([byte]) for byte in b"<>&\"'\0\r\n\xff%*$[]:#, "),
-    *b"<![CDATA[ ]]> <!-- --> <? <url> </url> <loc> <x:y> &#0; &#xD800; \\ud800 http://[ //".split(),
-    *b"9999 0000 +99:99 \xef\xbb\xbf \xe2\x80\xa8 <script <title> <meta <!ENTITY charset=idna".split(),
+    *b"<![CDATA[ ]]> <!-- --> <? <url> </url> <loc> <x:y>".split(),
+    *b"&#0; &#xD800; \\ud800 http://[ //".split(),
+    *b"9999 0000 +99:99 \xef\xbb\xbf \xe2\x80\xa8".split(),
+    *b"<script <title> <meta <!ENTITY charset=idna".split(),
 ]
 HEADERS = [
     *sorted({name for vendor in VENDORS for name in vendor.signs}),

@@ -1,11 +1,55 @@
 """Rewrite the reference pages that come from the code. A test fails when they are out of date."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+import click
+
+from audit_spider.cli import commands
 from audit_spider.report import reference
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+_COMMANDS_INTRO = """# Commands
+
+| Exit | Meaning |
+|---|---|
+| 0 | The work finished. Findings alone fail nothing unless `--fail-on` says so |
+| 1 | A gate failed: `--fail-on`, a stale `edge`, or `published` dropped something |
+| 2 | Bad usage or unreadable input |
+| 3 | Could not tell: interrupted, nothing could be reached, or a gate could check nothing |
+
+## scrapy crawl robots_audit
+
+The spider is `audit-spider run` with the same exit codes. Its arguments are its options
+with underscores. `domains` is `--list`, `run` is `-o`, and `targets` takes the targets. A flag
+takes `1`, and several values are joined by commas. `-O` writes the `hosts` table.
+
+```
+scrapy crawl robots_audit -a domains=list.txt -a run=run.sqlite -a profile=survey -O hosts.jsonl
+```
+
+Outside a checkout, set `SCRAPY_SETTINGS_MODULE=audit_spider.spiders.settings` first.
+"""
+
+
+def _helps(group: click.Group, parent: click.Context) -> Iterator[str]:
+    for name, command in sorted(group.commands.items()):
+        ctx = click.Context(command, parent, name)
+        if isinstance(command, click.Group):
+            yield from _helps(command, ctx)
+        else:
+            yield f"\n## {ctx.command_path}\n\n```\n{command.get_help(ctx)}\n```\n"
+
+
+def pages() -> dict[str, str]:
+    root = click.Context(commands, info_name="audit-spider", terminal_width=100)
+    return {
+        "checks.md": reference.checks_page(),
+        "tables.md": reference.tables_page(),
+        "commands.md": _COMMANDS_INTRO + "".join(_helps(commands, root)),
+    }
+
 
 if __name__ == "__main__":
-    (DOCS / "checks.md").write_text(reference.checks_page(), encoding="utf-8")
-    (DOCS / "tables.md").write_text(reference.tables_page(), encoding="utf-8")
+    for file_name, text in pages().items():
+        (DOCS / file_name).write_text(text, encoding="utf-8")

@@ -4,7 +4,7 @@ import gzip
 import json
 
 import pytest
-from support import ROOT, Results, cli, flags
+from support import Results, cli, flags
 
 from audit_spider.checks import CHECKS
 from audit_spider.demo.documents import (
@@ -19,7 +19,6 @@ from audit_spider.demo.documents import (
 )
 from audit_spider.demo.web import NOT_FOUND, Web
 from audit_spider.formats.xmlstream import USUAL_PREFIXES
-from audit_spider.report import reference
 
 # In a fixture, "@" stands for its own host.
 HOME, POST, MAP = "https://@/", "https://@/post", "https://@/sitemap.xml"
@@ -145,6 +144,10 @@ BAD = {
     "llms.invalid-url": {"/llms.txt": "# Site\n[x](https:///x)"},
 }  # fmt: skip
 ALWAYS_UNKNOWN = {"robots.unreadable", "sitemap.incomplete"}
+SOFT_404 = {
+    "says-so": {"/post": html("Page not found | Site")},
+    "gives-home": {"/post": GOOD["/"], "*": GOOD["/"]},
+}
 NOT_BROKEN = {f"status-{n}": {"/post": (n, {}, "")} for n in (401, 403, 429, 503)}
 
 
@@ -164,10 +167,11 @@ def site(name, changes):
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     blips = iter([(500, {}, "")])
-    shell = dict.fromkeys(("/", "/post", "*"), html("App"))
+    shell = dict.fromkeys(("/", "/post", "*"), html("App", head='<script src="/a.js"></script>'))
+    shell["/llms.txt"] = "404 page not found"
     fine = {"good": {}, "blip": {"/post": lambda _: next(blips, html("Back"))}, "shell": shell}
     sites = {}
-    for name, changes in (BAD | NOT_BROKEN | fine).items():
+    for name, changes in (BAD | NOT_BROKEN | SOFT_404 | fine).items():
         sites |= site(name, changes)
     targets, run = list(sites), tmp_path_factory.mktemp("checks") / "run.sqlite"
     sites[f"docs.{host_of('sibling.invisible')}"] = {"/": html("Docs")}
@@ -198,6 +202,10 @@ def test_each_bad_fixture_fires_its_check(results):
     assert [row for row in results[0] if row["check"] == "internal.error"] == []
 
 
+def test_other_kinds_of_soft_404(results):
+    assert all("agreement.sitemap-soft-404" in fired(results, name) for name in SOFT_404)
+
+
 def test_no_false_alarms(results):
     assert fired(results, "good") == fired(results, "good", "unknown") == set()
     assert fired(results, "blip") == fired(results, "shell") == set()
@@ -215,10 +223,7 @@ def test_crawler_policy(results):
     assert "GPTBot" in shut["ai_training_blocked"]
 
 
-def test_explain_and_the_references_come_from_the_definitions():
+def test_explain():
     assert CHECKS["edge.stale"].fix in cli("explain", "edge.stale").stdout
     assert all(name in cli("explain").stdout for name in ("edge.stale", "robots.missing"))
     assert "edge.stale" in cli("explain", "edge.stail", status=2).stderr
-    hint = "run scripts/write_references.py"
-    assert (ROOT / "docs/checks.md").read_text() == reference.checks_page(), hint
-    assert (ROOT / "docs/tables.md").read_text() == reference.tables_page(), hint

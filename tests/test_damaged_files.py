@@ -4,7 +4,13 @@ import runpy
 import pytest
 from support import ROOT
 
+from audit_spider import urls
+
 FUZZ = runpy.run_path(str(ROOT / "scripts/fuzz.py"))
+
+
+def test_a_long_host_before_a_control_character_is_no_url():
+    assert urls.parse("https://a." + "9" * 200_000 + "\0/\0") is None
 
 
 @pytest.mark.parametrize("batch", range(4))

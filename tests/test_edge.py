@@ -147,6 +147,7 @@ def test_the_command_shows_the_copies_and_waits(serve):
     cli("edge", "https://a.example/x", "--owner", *flags(web), status=3)
     cli("edge", "https://nx.example/x", *flags(web), status=3)
     cli("edge", "ftp://a.example/x", *flags(web), status=2)
+    cli("edge", "a.example", "--origin=b.example=127.0.0.1", *flags(web), status=2)
     purged_soon = in_turn((200, HIT, OLD), (200, HIT, OLD), (200, MISS, NEW))
     web.sites["a.example"]["/robots.txt"] = edge(purged_soon, (200, MISS, NEW))
     assert "asking again" in cli("edge", "a.example", "--wait=60", *flags(web)).stderr

@@ -257,7 +257,7 @@ def test_the_api_works_inside_an_event_loop(serve):
         "a.example\tone\na.example\ttwo\nb.example\t007\n",
         "\ufeffToday\r\n\r\nSlugs;Title;Domain\r\none, two;x;a.example\r\n007;y;b.example\r\n",
         '{"a.example": ["one"], "b.example": "007", "a.example": [{"slug": "two"}]}',
-        '{"sites": [{"site": "a.example", "slugs": ["one", "two"]}, {"site": "b.example", "slug": "007"}]}',  # noqa: E501
+        '{"sites": [{"site": "a.example", "slugs": ["one", "two"]}, {"site": "b.example", "slug": "007"}]}',
         '{"site": "a.example", "slugs": ["one", "two"]}\n{"site": "b.example", "slug": "007"}\n',
     ],
 )

@@ -23,6 +23,7 @@ from audit_spider.site.inventory import Inventory, loosely
 from audit_spider.site.view import Site
 
 area = Area(Profile.FULL, GOOGLE_SITEMAPS, coverage.page(None))
+_MAX_RULES_TRIED = 100_000_000
 Flaw = Callable[[Site, Artifact[Page]], str | None]
 """Says what is wrong with a page that was fetched, if anything."""
 
@@ -37,8 +38,14 @@ def refusal_text(site: Site, refused: dict[str, str]) -> tuple[str, Severity | N
 
 def _disallowed(source: str, site: Site) -> Iterator[Hit]:
     inventory = Inventory.of(site)
-    for url, document, entry in inventory.listed(source):
-        if refused := inventory.refusals(url):
+    listed, allowance = inventory.listed(source), inventory.rules_tried + _MAX_RULES_TRIED
+    for number, (url, document, entry) in enumerate(listed):
+        if inventory.rules_tried > allowance:
+            message = f"robots.txt has so many wildcards that only {number:,} URLs were checked"
+            yield Hit(
+                site.domain, f"{message}; {1 + sum(1 for _ in listed):,} were not", unknown=True
+            )
+        elif refused := inventory.refusals(url):
             message, severity = refusal_text(site, refused)
             yield Hit(
                 url, message, None, document, entry.line if entry else None, severity=severity
@@ -78,7 +85,7 @@ def _destination_noindex(site: Site, found: Artifact[Page]) -> str | None:
 
 
 def _redirect(site: Site, found: Artifact[Page]) -> str | None:
-    if _moved(found) and not found.broken:
+    if _moved(found) and not found.broken and not (found.reason or "").startswith("wall_"):
         return f"it redirects to {found.url}"
     onward = found.document and found.document.refreshes_to
     moves = onward and urls.comparable(onward) != urls.comparable(found.url)
@@ -100,7 +107,7 @@ def _html_not_canonical(site: Site, found: Artifact[Page]) -> str | None:
 
 def _soft_404(site: Site, found: Artifact[Page]) -> str | None:
     same = Inventory.of(site).is_soft_404(found)
-    return "it answers 200 with the page that a made-up path gets" if same else None
+    return "it answers 200 with the site's page for a missing URL" if same else None
 
 
 _NAMES = {"sitemap": "The sitemap", "feed": "A feed", "llms": "llms.txt"}
@@ -132,7 +139,7 @@ _KINDS: dict[str, _Kind] = {
         GOOGLE_SITEMAPS,
     ),
     "not-canonical": (
-        partial(_listed_with, _html_not_canonical),
+        partial(_listed_with, _not_canonical),
         "whose canonical points elsewhere.\nThe two disagree on which URL stands for the page.",
         "List the canonical URL, or correct the canonical.",
         GOOGLE_SITEMAPS,
@@ -144,6 +151,7 @@ _KINDS: dict[str, _Kind] = {
         GOOGLE_SITEMAPS,
     ),
 }
+_OUTSIDE_SITEMAPS = {"noindex": _destination_noindex, "not-canonical": _html_not_canonical}
 _SEVERITIES = {
     "sitemap": dict.fromkeys(("disallowed", "broken", "noindex"), ERROR)
     | dict.fromkeys(("redirect", "not-canonical", "soft-404"), WARNING),
@@ -155,8 +163,8 @@ _SEVERITIES = {
 for _source, _severities in _SEVERITIES.items():
     for _kind, _severity in _severities.items():
         _find, _doc, _fix, _citation = _KINDS[_kind]
-        if _kind == "noindex" and _source != "sitemap":
-            _find = partial(_listed_with, _destination_noindex)
+        if _kind in _OUTSIDE_SITEMAPS and _source != "sitemap":
+            _find = partial(_listed_with, _OUTSIDE_SITEMAPS[_kind])
         area.check(
             f"agreement.{_source}-{_kind}",
             _severity,

@@ -45,17 +45,20 @@ def _refused_to(site: Site, found: Artifact[Sitemap]) -> dict[str, str]:
 def unreachable(site: Site) -> Iterator[Hit]:
     """A sitemap that the site names cannot be fetched.
 
-    It fails when the server says that it is gone, or gives a server error twice. A time-out or a
-    refusal is unknown.
+    It fails when the server says that it is gone, or its host does not exist. A server error, a
+    time-out or a refusal is unknown.
     """
     for host, found in _files(site):
-        if found.document or found.state is State.NOT_SITEMAP or found.reason == Reason.BUDGET:
+        not_asked = found.reason in (Reason.BUDGET, Reason.NOT_PREVIEWED)
+        if found.document or found.state is State.NOT_SITEMAP or not_asked:
             continue
         said_elsewhere = found.reason == Reason.DISALLOWED and _refused_to(site, found)
         if not said_elsewhere and not _domain_is_gone(site, found):
             parent = found.fetch.parent
             message = f"{found.why}; it is named in {parent}"
-            yield Hit(found.fetch.url, message, None, parent, unknown=not found.broken, host=host)
+            yield Hit(
+                found.fetch.url, message, None, parent, unknown=not found.state.settled, host=host
+            )
 
 
 @area.check(
@@ -125,6 +128,8 @@ def incomplete(site: Site) -> Iterator[Hit]:
     ]
     if tree.all_tried and not any(found.reason == Reason.BUDGET for found in tree.files.values()):
         causes = []
+    elsewhere = [url for url, f in tree.files.items() if f.reason == Reason.NOT_PREVIEWED]
+    causes += [f"{url} is not on the previewed host" for url in elsewhere]
     for found, document in tree.documents():
         if not document.complete:
             cut = found.fetch.response and found.fetch.response.truncated

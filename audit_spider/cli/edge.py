@@ -42,6 +42,8 @@ def edge(ctx: click.Context, /, url: str, wait: float, **given: Any) -> Exit:
     if not (parsed := urls.parse(full)):
         raise InputError(f"{url!r} is not an http(s) URL")
     config = options.take_config(ctx, given)
+    if config.origin and not config.origin_of(parsed.host):
+        raise InputError(f"--origin names no origin for {parsed.host}")
     deadline, pause = time.monotonic() + wait, 1.0
     while (result := compare_url(config, parsed)).verdict in _EXITS:
         if (left := deadline - time.monotonic()) <= 0:

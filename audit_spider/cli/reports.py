@@ -44,7 +44,7 @@ _presentation = options.group(
 def report(run_files: tuple[Path, ...], output: Path, **presentation: Any) -> None:
     """Report on the latest RUN. Earlier ones add the trend, and what is new and fixed."""
     from audit_spider.report.content import Options
-    from audit_spider.runs.periodic import write_report
+    from audit_spider.runs.reporting import write_report
 
     write_report(run_files, output, Options(**presentation))
     click.echo(f"Wrote {output}", err=True)

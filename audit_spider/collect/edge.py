@@ -4,7 +4,6 @@ import secrets
 
 from audit_spider import urls
 from audit_spider.collect.visit import Visit
-from audit_spider.config import Endpoint
 from audit_spider.model import Fetch, Purpose
 from audit_spider.site import edge
 from audit_spider.site.artifacts import Artifact
@@ -41,13 +40,9 @@ def _moved_away(fetch: Fetch) -> bool:
     return urls.split(fetch.url).path != urls.split(fetch.last.url).path
 
 
-def _origin_of(visit: Visit, url: str) -> Endpoint | None:
-    origins, host = visit.config.origins(), urls.split(url).host
-    return origins.get(host) or origins.get(host.removeprefix("www."))
-
-
 async def compare(visit: Visit, plain: Fetch) -> edge.Comparison:
     url = plain.last.url
+    origin_server = visit.config.origin_of(urls.host_of(url) or "")
     visit.evidence.compared.append((plain.purpose, plain.url))
 
     async def judge() -> edge.Comparison:
@@ -57,7 +52,7 @@ async def compare(visit: Visit, plain: Fetch) -> edge.Comparison:
         token = secrets.token_hex(6)
         # The fragment is never sent. It keeps repeated requests apart in the evidence.
         probe = urls.with_parameter(url, f"{PARAMETER}={token}")
-        origin = _origin_of(visit, url) if purpose is Purpose.ORIGIN else None
+        origin = origin_server if purpose is Purpose.ORIGIN else None
         address = probe if purpose is Purpose.PROBE else f"{url}#{token}"
         await visit.get(purpose, address, url, copy_of=plain.purpose, origin=origin)
 
@@ -66,7 +61,7 @@ async def compare(visit: Visit, plain: Fetch) -> edge.Comparison:
         return comparison
     if not (plain.response.body.size > _BIG and comparison.plain.cache.from_upstream):
         await ask(Purpose.PROBE)
-    if _origin_of(visit, url):
+    if origin_server:
         await ask(Purpose.ORIGIN)
     while (comparison := await judge()).wants:
         await ask(comparison.wants)

@@ -27,7 +27,9 @@ async def read_feeds_and_llms(visit: Visit) -> None:
     target, inventory = site.target, Inventory(site)
     home = target.home.document if target.home and not target.moved_to else None
     home_url = f"{target.base}/"
-    feeds = list(dict.fromkeys([*(home.feeds if home else ()), *intent.feeds(visit.config)]))
+    feeds = list(
+        dict.fromkeys([*(home.feeds if home else ()), *intent.feeds(visit.config, site.domain)])
+    )
     if (over := len(feeds) - _MAX_FEEDS) > 0:
         visit.evidence.cuts["feeds beyond the first five"] += over
     for url in feeds[:_MAX_FEEDS]:
@@ -59,7 +61,7 @@ def _lowest(candidates: Iterable[str], count: int) -> dict[str, str]:
 
 def _listed_queue(inventory: Inventory, limit: int) -> list[str]:
     """The sources take turns, so that a big sitemap does not crowd out a small feed."""
-    ranked = [_lowest(intent.pages(inventory.site.config), limit + 1)]
+    ranked = [_lowest(intent.pages(inventory.site.config, inventory.site.domain), limit + 1)]
     ranked += [_lowest((url for url, _, _ in inventory.listed(s)), limit + 1) for s in SOURCES]
     queue: dict[str, str] = {}
     for turn in itertools.zip_longest(*(source.items() for source in ranked)):

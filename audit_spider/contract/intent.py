@@ -62,18 +62,16 @@ def run_targets(contract: dict[str, Any], given: Sequence[str], has_list: bool) 
     return tuple(given)
 
 
-def _for(config: Config, domain: str | None) -> dict[str, Any]:
+def _for(config: Config, domain: str) -> dict[str, Any]:
     contract = config.contract or {}
-    return (
-        contract if contract and (domain is None or describes(contract["origin"], domain)) else {}
-    )
+    return contract if contract and describes(contract["origin"], domain) else {}
 
 
-def feeds(config: Config, domain: str | None = None) -> list[str]:
+def feeds(config: Config, domain: str) -> list[str]:
     return list(_for(config, domain).get("feeds", ()))
 
 
-def pages(config: Config, domain: str | None = None) -> list[str]:
+def pages(config: Config, domain: str) -> list[str]:
     """The pages that no list leads to. Admitted ones are sampled from the sitemap like any."""
     listed = _for(config, domain).get("pages", ())
     return [page["url"] for page in listed if page["status"] in _WITHHELD]

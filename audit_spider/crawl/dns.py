@@ -2,9 +2,7 @@
 
 import asyncio
 import socket
-from dataclasses import dataclass
 
-import aiodns
 import pycares
 
 from audit_spider import urls
@@ -12,20 +10,95 @@ from audit_spider.config import Config
 from audit_spider.model import Failure, Reason
 
 _REASONS = {
-    aiodns.error.ARES_ENOTFOUND: Reason.NXDOMAIN,
-    aiodns.error.ARES_ENODATA: Reason.NO_ADDRESS,
-    aiodns.error.ARES_ETIMEOUT: Reason.DNS_TIMEOUT,
-    aiodns.error.ARES_ECONNREFUSED: Reason.RESOLVER_UNREACHABLE,
-    aiodns.error.ARES_EBADNAME: Reason.INVALID_URL,
+    pycares.errno.ARES_ENOTFOUND: Reason.NXDOMAIN,
+    pycares.errno.ARES_ENODATA: Reason.NO_ADDRESS,
+    pycares.errno.ARES_ETIMEOUT: Reason.DNS_TIMEOUT,
+    pycares.errno.ARES_ECONNREFUSED: Reason.RESOLVER_UNREACHABLE,
+    pycares.errno.ARES_EBADNAME: Reason.INVALID_URL,
 }
-_LOOKUPS_A_CHANNEL = 5000  # c-ares caches every answer for as long as its channel lives
+_LOOKUPS_A_CHANNEL = 2000  # c-ares caches every answer for as long as its channel lives
+_NO_SORT = 1 << 7  # ARES_AI_NOSORT: sorting opens a socket an address, and libcurl races them all
+_NO_SOCKET = pycares.ARES_SOCKET_BAD
+_TICK = 0.1
+LONGEST_WAIT = 10.0
 
 
-@dataclass
 class _Channel:
-    resolver: aiodns.DNSResolver
-    started: int = 0
-    running: int = 0
+    """c-ares on the event loop itself. Its own thread would fight the loop for the interpreter."""
+
+    def __init__(self, config: Config) -> None:
+        self.started = 0
+        self._running = 0
+        self._retired = False
+        self._loop = asyncio.get_running_loop()
+        self._sockets: set[int] = set()
+        server = config.name_server()
+        self._ares = pycares.Channel(
+            servers=[f"{urls.bracketed(server.host)}:{server.port or 53}"] if server else None,
+            timeout=min(2.0, config.timeout / 4),
+            # c-ares shortens its wait to 250 ms for a quick resolver, then doubles it at each try.
+            tries=6,
+            flags=pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS | pycares.ARES_FLAG_STAYOPEN,
+            sock_state_cb=self._watch,
+        )
+        self._timer = self._loop.call_later(_TICK, self._tick)
+
+    def _watch(self, fd: int, readable: bool, writable: bool) -> None:
+        if self._timer.cancelled():  # pycares frees a closed channel later, in another thread
+            return
+        self._unwatch(fd)
+        if readable:
+            self._loop.add_reader(fd, self._ares.process_fd, fd, _NO_SOCKET)
+        if writable:
+            self._loop.add_writer(fd, self._ares.process_fd, _NO_SOCKET, fd)
+        if readable or writable:
+            self._sockets.add(fd)
+
+    def _unwatch(self, fd: int) -> None:
+        if fd in self._sockets:
+            self._sockets.remove(fd)
+            self._loop.remove_reader(fd)
+            self._loop.remove_writer(fd)
+
+    def _tick(self) -> None:
+        """Lets c-ares repeat or give up the queries that are overdue."""
+        self._timer = self._loop.call_later(_TICK, self._tick)
+        self._ares.process_fd(_NO_SOCKET, _NO_SOCKET)
+
+    def retire(self) -> None:
+        self._retired = True
+        if not self._running and not self._timer.cancelled():
+            self._timer.cancel()
+            for fd in list(self._sockets):
+                self._unwatch(fd)
+            self._ares.cancel()
+            self._ares.close()
+
+    async def addresses(self, host: str) -> list[str] | Failure:
+        answer: asyncio.Future[list[str] | Failure] = self._loop.create_future()
+
+        def settle(result: pycares.AddrInfoResult | None, error: int | None) -> None:
+            if answer.done():
+                return
+            if result is None:
+                answer.set_result(Failure(_REASONS.get(error or 0, Reason.DNS_SERVFAIL)))
+                return
+            found = {node.addr[0] for node in result.nodes}
+            texts = [one.decode() if isinstance(one, bytes) else one for one in found]
+            ipv4_first = sorted(texts, key=lambda text: (":" in text, text))
+            answer.set_result(ipv4_first or Failure(Reason.NO_ADDRESS))
+
+        self.started += 1
+        self._running += 1
+        try:
+            self._ares.getaddrinfo(
+                host, None, type=socket.SOCK_STREAM, flags=_NO_SORT, callback=settle
+            )
+            return await answer
+        finally:
+            self._running -= 1
+            if self._retired:
+                self.retire()
 
 
 class Resolver:
@@ -33,21 +106,11 @@ class Resolver:
         self._config = config
         self._channel: _Channel | None = None
 
-    def _open(self) -> _Channel:
-        server = self._config.name_server()
-        resolver = aiodns.DNSResolver(
-            [f"{urls.bracketed(server.host)}:{server.port or 53}"] if server else None,
-            timeout=min(2.0, self._config.timeout / 4),
-            tries=3,
-            flags=pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS,
-        )
-        return _Channel(resolver)
-
-    async def forget(self) -> None:
-        """Start afresh, with no cached answers."""
-        channel, self._channel = self._channel, None
-        if channel and not channel.running:
-            await channel.resolver.close()
+    def forget(self) -> None:
+        """Start afresh, with no cached answers. Look-ups under way still finish."""
+        if self._channel:
+            self._channel.retire()
+        self._channel = None
 
     async def addresses(self, host: str) -> list[str] | Failure:
         if urls.is_address(host):
@@ -55,30 +118,10 @@ class Resolver:
         if host == "localhost" or host.endswith(".localhost"):
             return ["127.0.0.1", "::1"]
         if self._channel and self._channel.started >= _LOOKUPS_A_CHANNEL:
-            await self.forget()
-        channel = self._channel = self._channel or self._open()
-        channel.started += 1
-        channel.running += 1
+            self.forget()
+        self._channel = self._channel or _Channel(self._config)
         try:
-            async with asyncio.timeout(self._config.timeout):
-                answer = await channel.resolver.getaddrinfo(
-                    host, socket.AF_UNSPEC, type=socket.SOCK_STREAM, flags=_NO_SORT
-                )
+            async with asyncio.timeout(min(self._config.timeout, LONGEST_WAIT)):
+                return await self._channel.addresses(host)
         except TimeoutError:
             return Failure(Reason.DNS_TIMEOUT)
-        except aiodns.error.DNSError as error:
-            return Failure(_REASONS.get(error.args[0], Reason.DNS_SERVFAIL))
-        finally:
-            channel.running -= 1
-            if channel is not self._channel and not channel.running:
-                await channel.resolver.close()
-        found = [node.addr[0] for node in answer.nodes]
-        texts = [one.decode() if isinstance(one, bytes) else one for one in found]
-        return sorted(set(texts), key=lambda text: (":" in text, text)) or Failure(
-            Reason.NO_ADDRESS
-        )
-
-
-_NO_SORT = (
-    1 << 7
-)  # ARES_AI_NOSORT: sorting opens a socket an address, and libcurl races them anyway

@@ -1,11 +1,15 @@
 """Scrapy's download handler for http and https, and the Fetcher that goes through its engine."""
 
 import contextlib
+from typing import Any
 
 import scrapy
+from scrapy.core.downloader import Downloader
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.core.engine import ExecutionEngine
 from scrapy.exceptions import DownloadFailedError
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet.defer import Deferred
 
 from audit_spider.collect.fetcher import Ask, Fetcher
 from audit_spider.model import Failure, Response
@@ -24,6 +28,13 @@ class CurlDownloadHandler(BaseDownloadHandler):
         return scrapy.http.Response(request.url, status=outcome.status)
 
 
+class DirectDownloader(Downloader):
+    """Without slots and their queues: the pace is set per host before a request gets here."""
+
+    def fetch(self, request: scrapy.Request) -> Deferred[Any]:  # type: ignore[override]
+        return deferred_from_coro(self.handlers.download_request_async(request))
+
+
 class EngineFetcher:
     def __init__(self, engine: ExecutionEngine, session: Fetcher) -> None:
         self._engine = engine
@@ -33,8 +44,7 @@ class EngineFetcher:
         return await self._session.lookup(host)
 
     async def fetch(self, ask: Ask) -> Response | Failure:
-        # One slot for all: the pace is set per host before a request gets here.
-        meta = {"session": self._session, "ask": ask, "download_slot": "all", "verbatim_url": True}
+        meta = {"session": self._session, "ask": ask, "verbatim_url": True}
         request = scrapy.Request(str(ask.url), meta=meta)
         with contextlib.suppress(DownloadFailedError):
             await self._engine.download_async(request)

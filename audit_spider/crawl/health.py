@@ -1,6 +1,7 @@
 """Telling dead sites from a dead network of our own."""
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
@@ -30,8 +31,8 @@ class Health:
     def __init__(self, known_good: Iterable[Target], answers: Callable[[Target], Awaitable[bool]]):
         self._good = deque(known_good, maxlen=3)
         self._answers = answers
-        self._held: list[Evidence] = []
-        self._worked_at = 0.0  # when the latest domain that answered was begun
+        self._held: deque[tuple[float, Evidence]] = deque()  # each after the time of its failure
+        self._streak = 0
         self._recovered_at = 0.0
         self._checking = asyncio.Lock()
         self.again: deque[Target] = deque()  # silent during an outage, so to be asked again
@@ -48,44 +49,45 @@ class Health:
         """Take one domain's result, and return all that may now be recorded."""
         if evidence.answered:
             self._good.append(evidence.target)
-            self._worked_at = max(self._worked_at, evidence.started)
-            return [evidence, *([] if self.paused else self._release(self._worked_at))]
+            self._streak = 0
+            return [evidence, *([] if self.paused else self._release(evidence.started))]
         if evidence.started < self._recovered_at:
             self.again.append(evidence.target)
             return []
-        self._held.append(evidence)
-        if self.paused:
+        self._held.append((time.time(), evidence))
+        self._streak += 1
+        if self.paused or self._streak < STREAK:
             return []
-        if len(self._held) >= STREAK and evidence.started > self._worked_at:
-            async with self._checking:
-                return await self._investigate()
-        return self._release(self._worked_at)
+        async with self._checking:
+            ready = await self._investigate()
+        self._streak = 0
+        return ready
 
     async def finish(self) -> list[Evidence]:
         """At the end of the list nothing comes later to vouch for what is held."""
-        if self._good and any(_cause(evidence) in _POINT_AT_US for evidence in self._held):
+        if self._good and sum(_cause(evidence) in _POINT_AT_US for _, evidence in self._held) > 2:
             return await self._investigate()
-        return self._release(time.time())
+        return self._release(math.inf)
 
-    def _release(self, begun_before: float) -> list[Evidence]:
-        ready = [evidence for evidence in self._held if evidence.started <= begun_before]
-        self._held = [evidence for evidence in self._held if evidence.started > begun_before]
+    def _release(self, failed_before: float) -> list[Evidence]:
+        ready = []
+        while self._held and self._held[0][0] <= failed_before:
+            ready.append(self._held.popleft()[1])
         return ready
 
     async def _investigate(self) -> list[Evidence]:
-        began, cause = time.time(), _cause(self._held[-1])
+        began, cause = time.time(), _cause(self._held[-1][1])
         if not self._good:
-            if all(_cause(evidence) in _POINT_AT_US for evidence in self._held):
+            if all(_cause(evidence) in _POINT_AT_US for _, evidence in self._held):
                 raise StoppedError(f"no network: the first {STREAK} domains all failed ({cause})")
             return self._release(began)
         if await self._any_good_site_answers():
-            self._worked_at = began
-            return self._release(time.time())
+            return self._release(math.inf)
         while time.time() - began < PATIENCE:
             await asyncio.sleep(2)
             if await self._any_good_site_answers():
                 self._recovered_at = time.time()
-                self.again += [evidence.target for evidence in self._release(time.time())]
+                self.again += [evidence.target for evidence in self._release(math.inf)]
                 return []
         raise StoppedError(
             f"the network or resolver failed ({cause}): sites that answered before no longer do"

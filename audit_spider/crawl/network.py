@@ -43,7 +43,7 @@ class Network:
     async def __aexit__(self, *_: object) -> None:
         self.closed = True
         await self._multi.aclose()
-        await self.resolver.forget()
+        self.resolver.forget()
 
     def _tick(self) -> None:
         self.stalled, self._ticked = self.stalled_by_now(), time.monotonic()

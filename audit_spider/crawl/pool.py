@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import gc
 import logging
 import sys
 import zlib
@@ -55,6 +56,7 @@ def _domains_at_once(job: Job) -> int:
 async def audit_pending(job: Job, wrap: Callable[[Fetcher], Fetcher]) -> None:
     # A parser thread would keep the interpreter for 5 ms after each system call of the loop.
     sys.setswitchinterval(0.0005)
+    gc.freeze()  # the collector need not walk all that was imported, again and again
     per_address = max(1, job.config.per_address // job.workers)
     config = dataclasses.replace(job.config, per_address=per_address)
     with RunFile.open(job.path, write=True, wait=False) as run:
@@ -75,6 +77,7 @@ class _Pool:
         self._health = Health(run.answered_targets(3), self._still_answers)
 
     async def drain(self) -> None:
+        survey = self._job.config.profile is Profile.SURVEY
         with RunFile.open(self._job.path) as reader:
             pending = filter(self._job.includes, reader.pending())
             while True:
@@ -86,7 +89,8 @@ class _Pool:
                     ):
                         await self._room.acquire()
                         await self._health.wait()
-                        group.create_task(self._audit(target, reader.given_siblings(target.domain)))
+                        siblings = [] if survey else reader.given_siblings(target.domain)
+                        group.create_task(self._audit(target, siblings))
                         # One new domain a turn of the loop: when we are the bottleneck, work
                         # waits here and not in sockets whose time-outs are running.
                         await asyncio.sleep(0)
@@ -142,7 +146,7 @@ class _Pool:
             await recipe.target_robots(visit)
             return visit.evidence.answered
 
-        await self._visitor.network.resolver.forget()
+        self._visitor.network.resolver.forget()
         return await self._visitor.visit(target, ask)
 
 

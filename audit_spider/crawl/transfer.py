@@ -1,5 +1,6 @@
 """One HTTP request through libcurl, and its result as a Response or a typed Failure."""
 
+import asyncio
 import errno
 import os
 import socket
@@ -79,6 +80,8 @@ def common_options(config: Config) -> list[tuple[int, Any]]:
             None,
         ),  # with a folder as well, libcurl parses the bundle at every handshake
         (pycurl.HTTP_CONTENT_DECODING, 0),  # libcurl takes cut-off gzip for whole
+        # No post-quantum key share: it slows every handshake, and all that we fetch is public.
+        (pycurl.SSL_EC_CURVES, "X25519:P-256:P-384:P-521"),
         (pycurl.NOSIGNAL, 1),
         (pycurl.NOPROXY, ""),
     ]
@@ -120,10 +123,12 @@ class Transfer:
             self._errno = errno.EACCES
             return pycurl.SOCKET_BAD
         try:
-            return socket.socket(address.family, address.socktype, address.protocol)
+            opened = socket.socket(address.family, address.socktype, address.protocol)
         except OSError as error:
             self._errno = error.errno or 0
             return pycurl.SOCKET_BAD
+        asyncio.get_running_loop().call_soon(opened.close)  # pycurl takes a duplicate
+        return opened
 
     def _write(self, data: bytes) -> int | None:
         room = self._ask.max_bytes - self._body.size

@@ -39,6 +39,7 @@ class Page:
     links: list[str] = field(default_factory=list)
     refreshes_to: str | None = None
     asks_password: bool = False
+    scripted: bool = False
     complete: bool = True
     sketch: frozenset[int] = frozenset()  # a sample of its words, to compare pages by
     words: int = 0
@@ -166,6 +167,7 @@ class _Collector:
         self._in_body |= tag == "body"
         self._hidden += tag in _NOT_SHOWN
         self._text.append(" ")
+        page.scripted |= tag == "script"
         self._noscript += tag == "noscript"
         if self._hidden:
             return

@@ -47,6 +47,11 @@ class Rules:
         ordered = sorted(self.rules, key=lambda rule: -len(rule.pattern.encode()))
         return {kind: _Search([r for r in ordered if r.allow == kind]) for kind in (True, False)}
 
+    @cached_property
+    def cost(self) -> int:
+        """How many patterns protego tries for each URL. Plain prefixes are tried all at once."""
+        return sum("*" in rule.pattern or "$" in rule.pattern for rule in self.rules)
+
     def allows(self, url: str) -> bool:
         return not self.rules or self._matcher.can_fetch(url, "*")
 

@@ -10,6 +10,7 @@ from audit_spider.model import Evidence, Failure, Profile, Purpose, State, Step
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host, Tree
 from audit_spider.site.inventory import Inventory
+from audit_spider.site.siblings import Sibling, Standing
 from audit_spider.site.view import Site
 from audit_spider.tables import Row
 from audit_spider.urls import Relation
@@ -65,13 +66,20 @@ def _listed_hosts(site: Site) -> Iterator[tuple[Host, str, str]]:
         if sibling.shown and sibling.host:
             yield sibling.host, "sibling", sibling.candidate.source
     # The target under another name is not a host of its own, unless its file is another one.
-    candidates = {sibling.candidate.host for sibling in site.siblings} | {site.domain}
+    candidates = {s.candidate.host for s in site.siblings if not _only_holds_files(s)}
+    candidates.add(site.domain)
     sources = {pointer.host: pointer.how for pointer in reversed(site.pointers)}
     sources |= dict.fromkeys(site.target.names, "redirect")
     for name, files in sorted(site.robots_by_host.items()):
         same_file = files[0].url == site.target.robots.url and name in site.target.names
         if name in sources and name not in candidates and not same_file:
             yield Host(site.artifacts, files[0]), "referenced", sources[name]
+
+
+def _only_holds_files(sibling: Sibling) -> bool:
+    """No site, but a sitemap lives there or lists its URLs."""
+    named = sibling.candidate.source in ("declaration", "sitemap")
+    return named and sibling.standing is Standing.NO_SITE
 
 
 def _relations(found: Artifact[Robots], asked: str) -> Iterator[tuple[Relation, Relation]]:

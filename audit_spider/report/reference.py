@@ -1,6 +1,7 @@
 """The references of checks and tables, from their definitions."""
 
 from audit_spider.checks import CHECKS, Check
+from audit_spider.formats.agents import AGENTS
 from audit_spider.tables import TABLES
 
 _CHECKS_INTRO = """# Checks
@@ -50,4 +51,7 @@ def tables_page() -> str:
         lines += [f"\n## {table.name}\n", f"One row per {table.row}.\n"]
         lines += ["| Column | Type | Meaning |", "|---|---|---|"]
         lines += [f"| `{c.name}` | {c.kind} | {c.doc} |" for c in table.columns]
+        if table.name == "policy":
+            lines.append("\nOf these agents, each that a row does not list may fetch the site:\n")
+            lines += [f"- `{group}`: {', '.join(names)}" for group, names in AGENTS.items()]
     return "\n".join(lines) + "\n"

@@ -102,7 +102,14 @@ class Inputs:
                     "SELECT host FROM given_siblings UNION SELECT domain FROM entries"
                 )
                 unused = self._siblings.all_hosts() - {host for (host,) in used}
-                left_out["unreadable rows of --siblings"] = len(self._siblings.rejected)
+                if rejected := self._siblings.rejected:
+                    lines = ", ".join(str(line) for line, _, _ in rejected[:10])
+                    left_out[f"unusable rows of --siblings (line {lines}: {rejected[0][2]})"] = len(
+                        rejected
+                    )
+                if request.config.profile == "survey":
+                    given = run.value("SELECT count(*) FROM given_siblings")
+                    left_out["hosts of --siblings, which a survey does not probe"] = given
                 left_out["hosts in --siblings that belong to no target"] = (
                     0 if request.shard else len(unused)
                 )

@@ -1,50 +1,29 @@
-"""From run files to a report: once, or after each run into a folder."""
+"""A dated run into a folder, and then the report of the latest ones."""
 
-import contextlib
 import dataclasses
 import json
 import sys
 import time
-from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from audit_spider.errors import Exit, InputError
-from audit_spider.report import render
-from audit_spider.report.content import Options, Report
+from audit_spider.report.content import Options
 from audit_spider.runs import files
 from audit_spider.runs.inputs import Inputs
-from audit_spider.runs.rejudge import judged_today
+from audit_spider.runs.reporting import renderer_for, write_report
 from audit_spider.runs.request import RunRequest
+from audit_spider.runs.session import execute
 from audit_spider.store.runfile import RunFile
 
-_FORMATS = {".html": render.html, ".htm": render.html, ".md": render.markdown}
 _DATED = "run-????-??-??-??????.sqlite"
-
-
-def _renderer(output: Path) -> Callable[[Report], str]:
-    files.refuse_run_file(output)
-    if output.suffix.lower() not in _FORMATS:
-        raise InputError(f"cannot tell the format of {output}: end its name with .html or .md")
-    return _FORMATS[output.suffix.lower()]
-
-
-def write_report(runs: Sequence[Path], output: Path, options: Options) -> None:
-    renderer = _renderer(output)
-    distinct = {path.resolve(): path for path in runs}.values()
-    with contextlib.ExitStack() as stack:
-        opened = [stack.enter_context(judged_today(path)) for path in distinct]
-        text = renderer(Report(opened, options))
-    files.write_text(output, text)
 
 
 def run_period(
     folder: Path, request: RunRequest, output: Path, options: Options, history: int
 ) -> Exit:
     """One turn of a schedule: resume or begin a dated run, then rebuild the report."""
-    from audit_spider.runs.session import execute  # a plain report needs no crawler
-
-    _renderer(output)
+    renderer_for(output)
     if request.list_file == "-":
         raise InputError("periodic reads its list more than once, so --list needs a file")
     if folder.exists() and not folder.is_dir():

@@ -59,9 +59,7 @@ class Artifact(Generic[D]):
             return True
         retried = self.fetch.last.step is Step.RETRY
         server_error = self.state is State.UNKNOWN and (self.status or 0) >= 500
-        return self.reason == Reason.REDIRECT_LOOP or (
-            server_error and self.status != 503 and retried
-        )
+        return server_error and self.status != 503 and retried
 
 
 def triage(fetch: Fetch) -> Artifact[Any] | None:
@@ -107,7 +105,8 @@ def _read_llms(fetch: Fetch, response: Response) -> Artifact[llms.LlmsTxt]:
     data = content.read()
     text = body.to_text(data)
     markdown = re.search(r"^#{1,3} |\]\(", text, re.MULTILINE)
-    if page.is_html(data) or (not markdown and response.media_type != "text/plain"):
+    other_text = response.media_type != "text/plain" or "not found" in text[:100].lower()
+    if page.is_html(data) or (other_text and not markdown):
         return Artifact(fetch, State.ABSENT, "catch_all")
     document = llms.parse(text if content.whole else text.rpartition("\n")[0], fetch.last.url)
     document.complete = content.whole

@@ -1,5 +1,6 @@
 """For each URL that matters: where it is listed, and who may fetch it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,12 +8,14 @@ from functools import cached_property
 from audit_spider import urls
 from audit_spider.formats import agents
 from audit_spider.formats.page import Page
+from audit_spider.formats.rules import Rules
 from audit_spider.formats.sitemap import Entry
 from audit_spider.model import Purpose
 from audit_spider.site.artifacts import Artifact, rules_of
 from audit_spider.site.siblings import nonsense
 from audit_spider.site.view import Site
 
+_NOT_FOUND = re.compile(r"(error )?(404\W*)?((page )?not found|404)\s*($|[-|–—·:])")
 SOURCES = ("sitemap", "feed", "llms")
 
 
@@ -25,7 +28,7 @@ class Listing:
 
 def loosely(url: str) -> str:
     """One spelling for a directory, its index file and the same without its slash."""
-    return urls.comparable(url).removesuffix("index.html").removesuffix("index.htm").rstrip("/")
+    return urls.comparable(url).removesuffix("/index.html").removesuffix("/index.htm").rstrip("/")
 
 
 class Inventory:
@@ -35,6 +38,7 @@ class Inventory:
 
     def __init__(self, site: Site) -> None:
         self.site = site
+        self.rules_tried = 0
         self._keys: dict[str, set[int]] = {}
 
     @classmethod
@@ -105,11 +109,15 @@ class Inventory:
         """The judged agents that robots.txt keeps from a URL, each with the deciding line."""
         robots = self.site.artifacts.robots(urls.split(url).origin)
         refused = {}
+        answers: dict[Rules, str | None] = {}  # agents mostly share one group
         for agent in self.site.config.agents:
             if (rules := rules_of(robots, *agents.tokens(agent))) is None:
                 return None
-            if not rules.allows(url):
-                refused[agent] = str(rules.deciding(url))
+            if rules not in answers:
+                self.rules_tried += rules.cost
+                answers[rules] = None if rules.allows(url) else str(rules.deciding(url))
+            if line := answers[rules]:
+                refused[agent] = line
         return refused
 
     @property
@@ -117,15 +125,19 @@ class Inventory:
         return f"{self.site.target.base}/{nonsense(self.site.domain)}"
 
     def is_soft_404(self, found: Artifact[Page]) -> bool:
-        """A 200 that is the site's answer to any missing page."""
+        """A 200 that says that the page is missing, or is the site's answer to any missing page."""
         site = self.site
         page = found.document
         if not page or not page.html or urls.split(found.url).path in ("/", "/index.html"):
             return False
+        if _NOT_FOUND.match(page.title) and page.words < 300:
+            return True
         control = site.artifacts.page(self.control_url, Purpose.CONTROL)
-        home = site.target.home and site.target.home.document
-        if not control or not control.document:
+        if not control or not control.document or not page.resembles(control.document):
             return False
-        # An application shell answers every path alike, the home page too, and proves nothing.
-        shell = not home or home.resembles(control.document) or page.words < 2
-        return not shell and page.resembles(control.document)
+        # An application shell is the same at every path until its script runs, and proves nothing.
+        home = site.target.home and site.target.home.document
+        if home and not home.resembles(page):
+            return page.words > 1
+        others = (other.document for other in site.pages.values())
+        return not page.scripted and any(o and o.html and not o.resembles(page) for o in others)

@@ -17,6 +17,7 @@ from audit_spider.tables import DERIVED, Row, Table
 Rows = Mapping[str, Iterable[Row]]
 """Rows by table name, each without its first column, the domain."""
 
+_COMMITS_A_CHECKPOINT = 400
 _INSERTS = {
     table.name: f"INSERT INTO {table.name}_rows VALUES ({', '.join('?' * len(table.columns))})"
     for table in DERIVED
@@ -43,6 +44,7 @@ class RunFile:
     def __init__(self, path: Path, db: sqlite3.Connection) -> None:
         self.path = path
         self.db = db
+        self._commits_to_checkpoint = _COMMITS_A_CHECKPOINT
 
     @classmethod
     def create(cls, path: Path) -> Self:
@@ -64,6 +66,7 @@ class RunFile:
             db.execute("PRAGMA synchronous = NORMAL" if write else "PRAGMA query_only = 1")
             if not wait:
                 db.execute("PRAGMA busy_timeout = 0")
+                db.execute("PRAGMA wal_autocheckpoint = 25000")  # reached only by big domains
         except sqlite3.DatabaseError as error:
             raise InputError(f"cannot read the run file {path}: {error}") from None
         return run
@@ -211,6 +214,12 @@ class RunFile:
         with self.transaction():
             if not self.value("SELECT 1 FROM audits WHERE domain = ?", evidence.target.domain):
                 self._insert(evidence_rows.save(self.db, evidence), rows)
+        self._commits_to_checkpoint -= 1
+        if not self._commits_to_checkpoint:
+            # With two writers SQLite's own checkpoints never catch up, and then sync every commit.
+            with self._storage_errors():
+                busy = self.value("PRAGMA wal_checkpoint(RESTART)")
+            self._commits_to_checkpoint = 20 if busy else _COMMITS_A_CHECKPOINT
 
     def replace_rows(self, domain: str, rows: Rows) -> None:
         """Inside a transaction."""

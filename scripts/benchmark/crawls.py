@@ -103,7 +103,8 @@ def scale(_: list[str]) -> None:
         for count in (10_000, 100_000):
             result = _ours(folder, hosts[:count], _SURVEYED, "--profile=survey")
             with RunFile.open(folder / "run") as run:
-                query = "SELECT count(*) / (max(started) - min(started)) FROM audits GROUP BY (id - 1) * 5 / ?"
+                query = """SELECT count(*) / (max(started) - min(started))
+                    FROM audits GROUP BY (id - 1) * 5 / ?"""
                 rates = ", ".join(f"{rate:.0f}" for (rate,) in run.db.execute(query, (count,)))
             print(
                 f"{count:,} domains: {int(result.output):,} answers in {result.seconds:.0f} s, "

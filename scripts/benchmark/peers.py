@@ -62,7 +62,8 @@ def with_advertools(urls: list[str]) -> int:
 def bare_pycurl(urls: list[str]) -> int:
     import pycurl
 
-    multi, waiting, running, answered = pycurl.CurlMulti(), urls[::-1], set(), 0
+    multi, waiting, answered = pycurl.CurlMulti(), urls[::-1], 0
+    running: set[Any] = set()
     while waiting or running:
         while waiting and len(running) < 300:
             curl = pycurl.Curl()

@@ -24,7 +24,8 @@ def _write(path: Path) -> None:
         )
         for n in range(50_000):
             images = "".join(
-                f"<image:image><image:loc>{_SITE}/images/{n}/{k}/{'photo-' * 21}.jpg</image:loc></image:image>"
+                f"<image:image><image:loc>{_SITE}/images/{n}/{k}/"
+                f"{'photo-' * 21}.jpg</image:loc></image:image>"
                 for k in range(4)
             )
             file.write(
@@ -66,7 +67,8 @@ def run(_: list[str]) -> None:
                 result = measure(sys.executable, "-m", __name__, reader, *files[:count])
                 urls, seconds = result.output.split()
                 print(
-                    f"{reader}, {count} files: {int(urls):,} URLs, {float(seconds):.1f} s, {result.megabytes - idle:.0f} MB extra"
+                    f"{reader}, {count} files: {int(urls):,} URLs, {float(seconds):.1f} s, "
+                    f"{result.megabytes - idle:.0f} MB extra"
                 )
         for count in (1, 10):
             (folder / "robots.txt").write_text(
@@ -85,7 +87,8 @@ def run(_: list[str]) -> None:
             with RunFile.open(folder / f"run{count}") as stored:
                 urls = stored.value("SELECT count(*) FROM urls")
             print(
-                f"a full audit, {count} files: {urls:,} URLs, {result.seconds:.1f} s, {result.megabytes:.0f} MB in all"
+                f"a full audit, {count} files: {urls:,} URLs, {result.seconds:.1f} s, "
+                f"{result.megabytes:.0f} MB in all"
             )
 
 

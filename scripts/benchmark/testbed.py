@@ -52,7 +52,10 @@ def _nginx_configuration(folder: Path) -> str:
             location ~ ^/(page-.*)?$ {{ default_type text/html; return 200 '{page}'; }}
             location / {{ return 404; }}
         }}
-        server {{ listen 443; server_name ~^(slow|to)-; location / {{ echo_sleep 0.1; echo '{robots}'; }} }}
+        server {{
+            listen 443; server_name ~^(slow|to)-;
+            location / {{ echo_sleep 0.1; echo '{robots}'; }}
+        }}
         server {{ listen 443; server_name ~^hanging-; location / {{ echo_sleep 600; }} }}
         server {{
             listen 443; server_name ~^moved-(?<rest>.*);
@@ -89,7 +92,7 @@ def serving(hosts: list[str]) -> Iterator[Path]:
         stack.callback(subprocess.run, ["umount", "/etc/resolv.conf"])
         for command in (
             f"nginx -e {folder}/error.log -c {folder}/nginx.conf",
-            f"dnsmasq -k -u root -C /dev/null -R -h -x {folder}/dns.pid --local=/#/ -H {folder}/hosts",
+            f"dnsmasq -k -u root -C /dev/null -R -h -x {folder}/dns --local=/#/ -H {folder}/hosts",
         ):
             server = stack.enter_context(subprocess.Popen(command.split()))
             stack.callback(server.terminate)

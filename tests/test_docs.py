@@ -1,0 +1,41 @@
+import os
+import re
+import runpy
+import subprocess
+import sys
+
+from support import ROOT, cli
+
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+
+
+def test_the_references_match_the_code():
+    for name, text in runpy.run_path(str(ROOT / "scripts/write_references.py"))["pages"]().items():
+        assert (ROOT / "docs" / name).read_text() == text, "run scripts/write_references.py"
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
+        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = re.findall(r"^python3 -m venv.*pytest.*$", PAGES[0].read_text(), re.MULTILINE)
+    assert command in (ROOT / ".ci/run").read_text()
+
+
+def test_help_imports_nothing_heavy_or_unix_only():
+    code = "import sys, audit_spider.cli; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"scrapy", "pandas", "lxml", "rich", "pycurl", "resource", "fcntl"}
+
+
+def test_version_and_completion():
+    assert re.fullmatch(r"audit-spider, version [\d.]+\n", cli("--version").stdout)
+    asked = {"COMP_WORDS": "audit-spider run --prof", "COMP_CWORD": "2"}
+    assert (
+        "--profile"
+        in cli(env=os.environ | asked | {"_AUDIT_SPIDER_COMPLETE": "bash_complete"}).stdout
+    )
