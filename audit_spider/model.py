@@ -12,8 +12,9 @@ class Profile(StrEnum):
     DISCOVERY = "discovery"
     FULL = "full"
 
-    def includes(self, other: "Profile") -> bool:
-        return _PROFILES.index(self) >= _PROFILES.index(other)
+    @property
+    def and_smaller(self) -> list["Profile"]:
+        return _PROFILES[: _PROFILES.index(self) + 1]
 
 
 _PROFILES = list(Profile)

@@ -102,6 +102,7 @@ def parse(text: str) -> Url | None:
     return Url(*origin, target)
 
 
+@lru_cache(maxsize=1024)
 def split(url: str) -> Url:
     """Parse a URL that is already known to be valid."""
     if parsed := parse(url):
@@ -109,6 +110,7 @@ def split(url: str) -> Url:
     raise ValueError(f"not an http(s) URL: {url!r}")
 
 
+@lru_cache(maxsize=1024)
 def host_of(url: str) -> str | None:
     return parsed.host if (parsed := parse(url)) else None
 
@@ -158,6 +160,7 @@ def _suffixes() -> Any:
     return PublicSuffixList()
 
 
+@lru_cache(maxsize=1024)
 def registrable(host: str) -> str:
     """The registrable domain. An address or a public suffix stands for itself."""
     return host if is_address(host) else _suffixes().privatesuffix(host) or host

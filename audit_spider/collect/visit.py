@@ -188,9 +188,8 @@ class Visit:
                 strike = outcome.reason is Reason.TIMEOUT
                 wait = _RETRY_PAUSE if outcome.reason in (Reason.RESET, Reason.OVERLOADED) else None
             else:
-                head = body.head_of(outcome)
-                self.heavy |= max(len(head), outcome.body.size) >= body.CHUNK
-                strike, wait = outcome.status == 429, _retry_pause(outcome, head, at)
+                self.heavy |= _is_big(outcome)
+                strike, wait = outcome.status == 429, _retry_pause(outcome, at)
             if not ask.origin:
                 self._strikes[url.origin] = self._strikes[url.origin] + 1 if strike else 0
             if wait is not None:
@@ -204,8 +203,14 @@ class Visit:
 _NEVER_SENT = NO_SUCH_HOST | {Reason.PRIVATE_ADDRESS, Reason.NOT_PREVIEWED}
 
 
-def _retry_pause(response: Response, head: bytes, now: float) -> float | None:
-    if (response.status < 500 and response.status != 429) or walls.detect(response, head):
+def _is_big(response: Response) -> bool:
+    """A few compressed bytes can stand for gigabytes, so look at what they unpack to."""
+    return response.body.size >= body.CHUNK or len(body.head_of(response)) >= body.CHUNK
+
+
+def _retry_pause(response: Response, now: float) -> float | None:
+    passing = response.status >= 500 or response.status == 429
+    if not passing or walls.detect(response, body.head_of(response)):
         return None
     asked = response.header("retry-after").strip()
     if asked.isascii() and asked.isdigit():

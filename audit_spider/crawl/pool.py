@@ -3,18 +3,17 @@
 import asyncio
 import dataclasses
 import gc
+import itertools
 import logging
 import sys
-import zlib
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
-from audit_spider import judge, urls
+from audit_spider import judge
 from audit_spider.collect import recipe
 from audit_spider.collect.fetcher import Fetcher
 from audit_spider.collect.visit import Visit
-from audit_spider.config import Config
 from audit_spider.crawl.health import Health
+from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Network
 from audit_spider.crawl.visits import Visitor
 from audit_spider.model import Candidate, Evidence, Profile, Target
@@ -22,23 +21,7 @@ from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import BusyError, RunFile
 
 logger = logging.getLogger(__name__)
-
-
-class Job(NamedTuple):
-    """The pending domains of a run file, or one worker's part of them."""
-
-    path: str
-    config: Config
-    worker: int = 0
-    workers: int = 1
-
-    def includes(self, target: Target) -> bool:
-        """Domains that will ask the same hosts go to one worker, which then sets their pace."""
-        if self.workers == 1:
-            return True
-        survey = self.config.profile is Profile.SURVEY
-        family = target.domain.removeprefix("www.") if survey else urls.registrable(target.domain)
-        return (zlib.crc32(family.encode()) >> 16) % self.workers == self.worker
+_STARTS_A_TURN = 8
 
 
 def _domains_at_once(job: Job) -> int:
@@ -77,26 +60,28 @@ class _Pool:
         self._health = Health(run.answered_targets(3), self._still_answers)
 
     async def drain(self) -> None:
-        survey = self._job.config.profile is Profile.SURVEY
         with RunFile.open(self._job.path) as reader:
             pending = filter(self._job.includes, reader.pending())
             while True:
-                async with asyncio.TaskGroup() as group:
-                    while (
-                        target := self._health.again.popleft()
-                        if self._health.again
-                        else next(pending, None)
-                    ):
-                        await self._room.acquire()
-                        await self._health.wait()
-                        siblings = [] if survey else reader.given_siblings(target.domain)
-                        group.create_task(self._audit(target, siblings))
-                        # One new domain a turn of the loop: when we are the bottleneck, work
-                        # waits here and not in sockets whose time-outs are running.
-                        await asyncio.sleep(0)
+                await self._audit_all(pending, reader)
                 await self._record_all(await self._health.finish())
                 if not self._health.again:
                     return
+
+    async def _audit_all(self, pending: Iterator[Target], reader: RunFile) -> None:
+        again, survey = self._health.again, self._job.config.profile is Profile.SURVEY
+        async with asyncio.TaskGroup() as group:
+            for number in itertools.count(1):
+                if not (target := again.popleft() if again else next(pending, None)):
+                    return
+                await self._room.acquire()
+                await self._health.wait()
+                siblings = [] if survey else reader.given_siblings(target.domain)
+                group.create_task(self._audit(target, siblings))
+                # Only a few new domains a turn of the loop: when we are the bottleneck, work
+                # waits here and not in sockets whose time-outs are running.
+                if number % _STARTS_A_TURN == 0:
+                    await asyncio.sleep(0)
 
     async def _audit(self, target: Target, siblings: list[Candidate]) -> None:
         async def collect(visit: Visit) -> Visit:

@@ -8,7 +8,8 @@ import scrapy
 from scrapy.crawler import AsyncCrawlerProcess
 
 from audit_spider.crawl.handler import EngineFetcher
-from audit_spider.crawl.pool import Job, audit_pending
+from audit_spider.crawl.job import Job
+from audit_spider.crawl.pool import audit_pending
 from audit_spider.crawl.settings import SETTINGS
 
 

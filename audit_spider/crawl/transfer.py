@@ -82,6 +82,7 @@ def common_options(config: Config) -> list[tuple[int, Any]]:
         (pycurl.HTTP_CONTENT_DECODING, 0),  # libcurl takes cut-off gzip for whole
         # No post-quantum key share: it slows every handshake, and all that we fetch is public.
         (pycurl.SSL_EC_CURVES, "X25519:P-256:P-384:P-521"),
+        (pycurl.SSL_SESSIONID_CACHE, 0),  # connections are reused, so sessions would not be
         (pycurl.NOSIGNAL, 1),
         (pycurl.NOPROXY, ""),
     ]

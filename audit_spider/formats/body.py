@@ -161,6 +161,9 @@ def peek(chunks: _Chunks, size: int) -> tuple[bytes, _Chunks]:
 
 def head_of(response: Response) -> bytes:
     """Enough of a body to tell what it is."""
+    first = next(response.body.chunks(), b"")
+    if not first.startswith(_GZIP_MAGIC) and not response.all("content-encoding"):
+        return first[:CHUNK]
     return Content(response, CHUNK).read()
 
 

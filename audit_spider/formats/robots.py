@@ -20,6 +20,7 @@ _MAX_PROBLEMS = 1000
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _PARTIAL_BOM = re.compile(rb"\A\xef(?:\xbb\xbf?)?")
+_PLAIN_RULE = re.compile(r"(Allow|Disallow): (/[^#\s]*)")
 _TOKEN = re.compile(r"\*(?=\s|$)|[A-Za-z0-9_-]+")
 _NO_COLON = re.compile(r"(user[ -]?agent|(?:dis)?allow|sitemap|crawl-delay)\s+(\S+)", re.IGNORECASE)
 _ANOTHER_URL = re.compile(r"(?:[\s,;]*\s(?:sitemap:\s*)?|[,;])(?=https?://)", re.IGNORECASE)
@@ -124,7 +125,12 @@ class _Scan:
 
     def run(self) -> None:
         for number, text in enumerate(lines_of(self.robots.text), 1):
-            if line := text.partition("#")[0].strip():
+            # Most lines of most files are plain rules, which need none of the checks in `_read`.
+            if (plain := _PLAIN_RULE.fullmatch(text)) and self._group and number <= self._last_line:
+                self._group.rules.append(Rule(number, plain[1] == "Allow", plain[2]))
+                self._group.closed, self._previous = True, "rule"
+                self.robots.directives += 1
+            elif line := text.partition("#")[0].strip():
                 self._read(number, line)
         if self._unreported:
             message = f"{self._unreported:,} more faults are not listed"

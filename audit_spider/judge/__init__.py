@@ -43,10 +43,8 @@ def _bug_row(domain: str, errors: list[str]) -> Row:
 
 
 def _findings(site: Site) -> Iterator[Row]:
-    errors = []
-    for check in CHECKS.values():
-        if not site.config.profile.includes(check.profile):
-            continue
+    errors, profiles = [], site.config.profile.and_smaller
+    for check in [check for check in CHECKS.values() if check.profile in profiles]:
         seen: set[int] = set()
         try:
             for hit in check.find(site):

@@ -62,7 +62,9 @@ def describe(scope: Scope) -> Method:
     if config.profile is not Profile.SURVEY:
         facts["Budgets a domain"] = _budgets(config)
     facts["Versions"] = ", ".join(map(" ".join, (run.meta("versions") or {}).items()))
-    limits = [text for p, texts in _LIMITS.items() if config.profile.includes(p) for text in texts]
+    limits = [
+        text for p, texts in _LIMITS.items() if p in config.profile.and_smaller for text in texts
+    ]
     if config.profile is Profile.SURVEY:
         limits.append("Whether a declared sitemap exists. This profile fetches none.")
     return Method(facts, _left_out(scope), limits)

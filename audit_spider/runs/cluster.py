@@ -11,7 +11,7 @@ from typing import Any
 
 from audit_spider import urls
 from audit_spider.config import Config
-from audit_spider.crawl.pool import Job
+from audit_spider.crawl.job import Job
 from audit_spider.errors import AuditError, InputError, StoppedError
 from audit_spider.model import Candidate, Profile, Target
 from audit_spider.runs import workers

@@ -28,7 +28,8 @@ class Inputs:
         )
         for position, entry in enumerate(chosen):
             row = entries.entry_row(position, entry)
-            digest.update(f"{entry.target or entry.input}\n".encode(errors="replace"))
+            named = f"{target.origin} {target.bare}" if (target := entry.target) else entry.input
+            digest.update(f"{named}\n".encode(errors="replace"))
             self._selected += 1
             self.valid += entry.target is not None
             first_fault = first_fault or (entry if entry.reason else None)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from audit_spider.analysis import gate
-from audit_spider.crawl.pool import Job
+from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.report import progress

@@ -9,7 +9,7 @@ import sys
 import threading
 
 from audit_spider.config import Config
-from audit_spider.crawl.pool import Job
+from audit_spider.crawl.job import Job
 from audit_spider.errors import AuditError, StoppedError
 
 

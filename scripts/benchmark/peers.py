@@ -55,6 +55,7 @@ def with_advertools(urls: list[str]) -> int:
         rows = advertools.robotstxt_to_df(urls)
         return int(rows.dropna(subset="directive")["robotstxt_url"].nunique())
     with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)  # it runs `scrapy`, which would take up our project's settings
         advertools.crawl(urls, f"{folder}/pages.jl", custom_settings=BROAD_CRAWL)
         return int((pd.read_json(f"{folder}/pages.jl", lines=True)["status"] == 200).sum())
 

@@ -75,9 +75,8 @@ def serving(hosts: list[str]) -> Iterator[Path]:
             folder / "leaf.pem"
         )
         # The usual roots too: loading them is part of what a real client pays.
-        (folder / "ca.pem").write_bytes(
-            Path(certifi.where()).read_bytes() + authority.cert_pem.bytes()
-        )
+        roots = b"" if os.environ.get("ONE_ROOT") else Path(certifi.where()).read_bytes()
+        (folder / "ca.pem").write_bytes(roots + authority.cert_pem.bytes())
         os.environ |= dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), str(folder / "ca.pem"))
         live = [host for host in hosts if not host.startswith("dead-")]
         live += [host.replace("moved-", "to-") for host in hosts if host.startswith("moved-")]
