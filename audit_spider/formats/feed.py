@@ -15,11 +15,15 @@ from audit_spider.model import Response
 READ_BYTES = 16 << 20
 _READ_ITEMS = 20_000
 SHAPES = {"rss": Shape("rss", "item", "channel"), "atom": Shape("feed", "entry")}
+_RSS_1 = Shape("RDF", "item")  # a feed, but no form of sitemap
 _REQUIRED = {
+    "rdf": ("title", "link", "description"),
     "rss": ("title", "link", "description"),
     "atom": ("id", "title", "updated"),
     "json": ("title", "items"),
 }
+_RDF_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
+_DC_DATE = "{http://purl.org/dc/elements/1.1/}date"
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
 
@@ -44,6 +48,10 @@ def read_item(kind: str, line: int, element: Element) -> Item:
     own = xmlstream.namespace(element)
     children = [child for child in element if xmlstream.namespace(child) == own]
     fields = {xmlstream.local_name(child): (child.text or "").strip() for child in children[::-1]}
+    if kind == "rdf":
+        date = element.findtext(_DC_DATE, "").strip() or None
+        lacking = tuple(name for name in ("title", "link") if name not in fields)
+        return Item(line, fields.get("link"), element.get(_RDF_ABOUT), date, lacking)
     if kind == "rss":
         guid = element.find("guid")
         permanent = guid is not None and guid.get("isPermaLink", "true") == "true"
@@ -70,15 +78,15 @@ def parse(response: Response, url: str, at: float) -> Feed | None:
     names = xmlstream.opening_names(head)
     kind = next((kind for kind, shape in SHAPES.items() if shape.root in names), None)
     if names[:1] == ["RDF"] and "channel" in names:
-        return Feed("rdf", complete=False)  # RSS 1.0 is a feed, but not one that we read
+        kind = "rdf"
     if kind is None or "html" in names[:1]:
         return None
-    feed = Feed(kind)
+    feed, shape = Feed(kind), SHAPES.get(kind, _RSS_1)
     try:
-        header, items = _read_xml(kind, xmlstream.Strict(chunks, SHAPES[kind]))
+        header, items = _read_xml(kind, shape, xmlstream.Strict(chunks, shape))
     except xmlstream.Fault as fault:
-        salvage = xmlstream.Salvage(xmlstream.utf8_chunks(content)[1], SHAPES[kind])
-        header, items = _read_xml(kind, salvage)
+        salvage = xmlstream.Salvage(xmlstream.utf8_chunks(content)[1], shape)
+        header, items = _read_xml(kind, shape, salvage)
         header, items = dict.fromkeys(_REQUIRED[kind], ""), [i._replace(missing=()) for i in items]
         feed.complete = salvage.closed and not salvage.lost
         if content.whole:
@@ -89,16 +97,18 @@ def parse(response: Response, url: str, at: float) -> Feed | None:
 
 
 def _read_xml(
-    kind: str, elements: Iterable[tuple[int, Element]]
+    kind: str, shape: Shape, elements: Iterable[tuple[int, Element]]
 ) -> tuple[dict[str, str], list[Item]]:
     header: dict[str, str] = {}
     items: list[Item] = []
     for line, element in itertools.islice(elements, 2 * _READ_ITEMS):
         name = xmlstream.local_name(element)
-        if name == SHAPES[kind].entry:
+        if name == shape.entry:
             items.append(read_item(kind, line, element))
             if len(items) >= _READ_ITEMS:
                 break
+        elif kind == "rdf" and name == "channel":  # beside the items, not around them
+            header |= dict.fromkeys(map(xmlstream.local_name, element), "")
         elif name in _REQUIRED[kind] and (kind == "atom" or not xmlstream.namespace(element)):
             header[name] = (element.text or "").strip()
     return header, items

@@ -75,7 +75,7 @@ class Copy:
             yield from ((fact, None) for fact in _robots_facts(self.owners_robots))
         elif isinstance(document, sitemap.Sitemap):
             yield from ((_OUR_QUERY.sub("", e.url), e.lastmod) for e in document.entries)
-        elif isinstance(document, Feed) and document.kind != "rdf":
+        elif isinstance(document, Feed):
             yield from document.links.items()
         elif document and response:
             text = _OUR_QUERY.sub("", body.to_text(body.Content(response, page.READ_BYTES).read()))
