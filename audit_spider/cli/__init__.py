@@ -75,7 +75,8 @@ def plain_errors() -> Iterator[None]:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a background job starts with SIGINT ignored
+        signal.signal(stop, signal.default_int_handler)
     with plain_errors():
         try:
             status = commands.main(prog_name="audit-spider", standalone_mode=False)
