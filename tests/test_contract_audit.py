@@ -25,6 +25,7 @@ REGISTRY = registry(
     feeds=[FEED],
 )
 AS_OF = "2025-01-01"
+SCRIPT = '<script src="/app.js"></script>'
 OPEN_ROBOTS = {"/robots.txt": robots(f"{ORIGIN}/sitemap.xml")}
 GONE = (404, {}, "")
 
@@ -109,9 +110,11 @@ def listing(*paths):
         (OPEN_ROBOTS | {"/draft": GONE}, []),
         (OPEN_ROBOTS | {"/draft": redirect("/"), "/held": redirect("/open")}, []),
         (
-            OPEN_ROBOTS | dict.fromkeys(("*", "/", "/draft"), html("App")),
+            OPEN_ROBOTS | dict.fromkeys(("*", "/", "/draft"), html("App", head=SCRIPT)),
             [("draft-exposed", "/draft", "unknown")],
         ),
+        # With no script to fill it, the home page at every missing path is a soft 404.
+        (OPEN_ROBOTS | dict.fromkeys(("*", "/", "/draft"), html("Home")), []),
         (
             {"/feed.xml": GONE, "/llms.txt": GONE},
             [("file-missing", "/feed.xml", "fail"), ("file-missing", "/llms.txt", "fail")],
@@ -149,3 +152,19 @@ def test_the_registry_applies_only_to_its_own_site(serve):
     assert intent.pages(config, "other.example") == intent.feeds(config, "other.example") == []
     refused = cli("run", "other.example", "--contract", "site.json", *flags(web), status=2)
     assert "not among the targets" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("later", "with_registry", "change"),
+    [
+        ({}, True, "fixed"),
+        ({"/held": (503, {}, "")}, True, "became_unknown"),
+        ({}, False, "not_comparable"),
+    ],
+)
+def test_only_a_page_seen_mended_is_fixed(serve, later, with_registry, change):
+    contract = ("--contract", "site.json", "--as-of", AS_OF)
+    audit(serve({HOST: deployed() | {"/held": html("Held")}}), *contract, output="old.sqlite")
+    audit(serve({HOST: deployed() | later}), *(contract if with_registry else (HOST,)))
+    rows = map(json.loads, cli("diff", "old.sqlite", "run.sqlite", "--json").stdout.splitlines())
+    assert [r["change"] for r in rows if r["check"] == "contract.quarantined-indexable"] == [change]

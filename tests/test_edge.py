@@ -165,3 +165,10 @@ def test_a_run_compares_every_kind_of_file(serve):
     assert results.subjects("edge.stale") == {f"https://a.example{path}" for path in files}
     row = results.by("edge", "url")["https://a.example/feed.xml"]
     assert (row["verdict"], row["cdn"], row["age"]) == ("stale", "Cloudflare", 361)
+
+
+def test_an_origin_for_no_target_is_counted(serve):
+    web = serve({"a.example": {"/robots.txt": NEW}})
+    pins = [f"--origin={host}=127.0.0.1:{web.http_port}" for host in ("www.a.example", "b.example")]
+    shown = cli("run", "a.example", "--profile=survey", *pins, *flags(web)).stdout
+    assert "1 hosts in --origin that belong to no target" in " ".join(shown.split())

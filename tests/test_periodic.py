@@ -67,6 +67,7 @@ def test_bad_input_is_refused_before_anything_is_fetched(serve):
     web = serve({"a.example": {}})
     assert ".html or .md" in cli(*command(web, "--report", "r.pdf"), status=2).stderr
     assert "needs a file" in cli(*command(web, "--list", "-"), status=2).stderr
+    assert "no column 'client'" in cli(*command(web, "--by", "client"), status=2).stderr
     Path("runs").write_text("a.example\n")
     assert "not a folder" in cli(*command(web), status=2).stderr
     assert web.hits == []

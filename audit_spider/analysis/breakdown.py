@@ -1,7 +1,7 @@
 """The funnel by rank band, by suffix, and by the columns of the input list."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from audit_spider import urls
@@ -32,7 +32,7 @@ def _suffix(site: Audited) -> str:
     return f".{suffix}" if suffix else "IP address"
 
 
-def _columns(sites: Sequence[Audited]) -> dict[str, set[str]]:
+def column_values(sites: Sequence[Audited]) -> dict[str, set[str]]:
     values = defaultdict(set)
     for site in sites:
         for name, value in site.columns.items():
@@ -60,8 +60,8 @@ def breakdown(sites: Sequence[Audited], by: str, most: int | None = None) -> Bre
     return Breakdown(by, [(name, Funnel.of(members)) for name, members in groups])
 
 
-def column_named(sites: Sequence[Audited], wanted: str) -> str:
-    names = ["rank", "suffix", *_columns(sites)]
+def column_named(columns: Iterable[str], wanted: str) -> str:
+    names = ["rank", "suffix", *columns]
     for name in (wanted, *names):
         if name in names and name.casefold() == wanted.casefold():
             return name
@@ -72,10 +72,11 @@ def breakdowns(
     sites: Sequence[Audited], asked: Sequence[str], with_columns: bool
 ) -> tuple[list[Breakdown], list[str]]:
     """Those to show, and the columns that are not. A column of unique values groups nothing."""
-    columns = _columns(sites) if with_columns else {}
+    columns_of_list = column_values(sites)
+    columns = columns_of_list if with_columns else {}
     repeating = [name for name, values in columns.items() if len(values) <= len(sites) / 2]
     chosen = dict.fromkeys(["rank"] if any(site.rank for site in sites) else [], _GROUPS)
     chosen |= dict.fromkeys(["suffix", *([] if asked else repeating[:_COLUMNS])], _GROUPS)
-    chosen |= {column_named(sites, name): _GROUPS_ASKED_FOR for name in asked}
+    chosen |= {column_named(columns_of_list, name): _GROUPS_ASKED_FOR for name in asked}
     shown = [breakdown(sites, by, most) for by, most in chosen.items()]
     return shown, [name for name in columns if name not in chosen]

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from audit_spider.analysis.breakdown import breakdown, column_named
+from audit_spider.analysis.breakdown import breakdown, column_named, column_values
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.analysis.rates import Funnel
 from audit_spider.analysis.scope import Scope
@@ -47,7 +47,8 @@ def of_changes(changes: Iterable[Change]) -> pd.DataFrame:
 
 def of_rates(scope: Scope, by: str | None) -> pd.DataFrame:
     sites = scope.sites
-    groups = breakdown(sites, column_named(sites, by)).groups if by else [("all", Funnel.of(sites))]
+    by = by and column_named(column_values(sites), by)
+    groups = breakdown(sites, by).groups if by else [("all", Funnel.of(sites))]
     rows = (
         (group, measure, *rate, rate.share, *rate.interval)
         for group, funnel in groups

@@ -28,7 +28,7 @@ def _failing(run: RunFile, fail_on: str) -> set[Key]:
 
 def decide(run: RunFile, fail_on: str, baseline: RunFile | None) -> Gate:
     if pending := run.total - run.done:
-        return Gate(Exit.COULD_NOT_TELL, f"{pending:,} domains are left. The same command resumes.")
+        return Gate(Exit.COULD_NOT_TELL, f"Domains left: {pending:,}. The same command resumes.")
     if run.total and not run.answered_targets(1):
         return Gate(
             Exit.COULD_NOT_TELL,
@@ -41,9 +41,10 @@ def decide(run: RunFile, fail_on: str, baseline: RunFile | None) -> Gate:
     failing = _failing(run, fail_on)
     new = len(failing - known)
     level = "error" if fail_on == "error" else "warning or worse"
-    old = f"; {len(failing) - new:,} more were in the baseline" if baseline else ""
+    old = f"; {len(failing) - new:,} more in the baseline" if baseline else ""
     if new:
-        message = f"Gate failed: {new:,} {'new ' if baseline else ''}findings at {level}{old}."
+        what = f"{'new ' if baseline else ''}{'finding' if new == 1 else 'findings'}"
+        message = f"Gate failed: {new:,} {what} at {level}{old}."
         return Gate(Exit.GATE_FAILED, message, known)
     unsure = run.value("SELECT count(*) FROM domains_rows WHERE NOT conclusive")
     if unsure and unsure == run.total:

@@ -75,10 +75,8 @@ def common_options(config: Config) -> list[tuple[int, Any]]:
         (pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS),
         (pycurl.USERAGENT, config.full_user_agent),
         (pycurl.CAINFO, trusted_authorities(config)),
-        (
-            pycurl.CAPATH,
-            None,
-        ),  # with a folder as well, libcurl parses the bundle at every handshake
+        # With a folder as well, libcurl parses the bundle at every handshake.
+        (pycurl.CAPATH, None),
         (pycurl.HTTP_CONTENT_DECODING, 0),  # libcurl takes cut-off gzip for whole
         # No post-quantum key share: it slows every handshake, and all that we fetch is public.
         (pycurl.SSL_EC_CURVES, "X25519:P-256:P-384:P-521"),

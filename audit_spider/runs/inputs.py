@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from audit_spider import targets
+from audit_spider import targets, urls
 from audit_spider.errors import InputError
 from audit_spider.runs.request import RunRequest
 from audit_spider.spool import Spool, Tape
@@ -22,6 +22,7 @@ class Inputs:
         self._request = request
         self._rows: Tape[Row] = Tape(Spool())
         self._read = self._selected = self.valid = 0
+        self.columns: set[str] = set()
         digest, first_fault = hashlib.sha256(), None
         chosen = targets.select(
             self._entries(), top=request.top, sample=request.sample, seed=request.seed
@@ -31,6 +32,7 @@ class Inputs:
             named = f"{target.origin} {target.bare}" if (target := entry.target) else entry.input
             digest.update(f"{named}\n".encode(errors="replace"))
             self._selected += 1
+            self.columns.update(entry.attributes)
             self.valid += entry.target is not None
             first_fault = first_fault or (entry if entry.reason else None)
             if not request.shard or entries.bucket_of(row) % request.shard.of == request.shard.part:
@@ -92,6 +94,12 @@ class Inputs:
         ):
             raise InputError("--site-dir and --preview need one target: the production host")
 
+    def _stray_origins(self, run: RunFile) -> int:
+        """No error, since one settings file may serve several lists."""
+        domains = run.db.execute("SELECT domain FROM entries WHERE domain IS NOT NULL")
+        listed = {urls.registrable(domain) for (domain,) in domains}
+        return sum(urls.registrable(host) not in listed for host in self._request.config.origins())
+
     def write(self, run: RunFile) -> None:
         request = self._request
         left_out = {"rows not chosen by --top or --sample": self._read - self._selected}
@@ -114,6 +122,8 @@ class Inputs:
                 left_out["hosts in --siblings that belong to no target"] = (
                     0 if request.shard else len(unused)
                 )
+            if request.config.origin and not request.shard:
+                left_out["hosts in --origin that belong to no target"] = self._stray_origins(run)
             if request.config.profile != "survey":
                 entries.add_siblings(run, targets.bundled_siblings().for_domain)
             run.set_meta(

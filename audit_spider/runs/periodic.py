@@ -7,6 +7,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from audit_spider.analysis.breakdown import column_named
 from audit_spider.errors import Exit, InputError
 from audit_spider.report.content import Options
 from audit_spider.runs import files
@@ -28,6 +29,9 @@ def run_period(
         raise InputError("periodic reads its list more than once, so --list needs a file")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is not a folder; the first argument is where the runs are kept")
+    columns = sorted(Inputs(request).columns) if options.by else []
+    for name in options.by:  # now, not when the run is over
+        column_named(columns, name)
     with files.locked(folder / "periodic"):
         path = _to_resume(folder, request) or _new_path(folder)
         status = execute(dataclasses.replace(request, output=str(path)))
