@@ -35,9 +35,19 @@ def of(site: Site) -> dict[str, Iterable[Row]]:
             "paths": site.pointers,
             "edge": list(_edge(site)),
             "pages": list(_pages(site)),
-            "cuts": sorted(site.evidence.cuts.items()),
+            "cuts": _cuts(site),
         }
     return rows
+
+
+def _cuts(site: Site) -> list[Row]:
+    cuts = site.evidence.cuts.copy()
+    for source, _, document in site.link_lists():
+        what = "feeds" if source == "feed" else "llms.txt files"
+        cuts[f"{what} read only in part"] += not document.complete
+    for page in site.pages.values():
+        cuts["pages read only in part"] += bool(page.document and not page.document.complete)
+    return sorted((+cuts).items())
 
 
 def of_failure(evidence: Evidence) -> dict[str, Iterable[Row]]:

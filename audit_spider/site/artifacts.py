@@ -109,7 +109,7 @@ def _read_llms(fetch: Fetch, response: Response) -> Artifact[llms.LlmsTxt]:
     if page.is_html(data) or (other_text and not markdown):
         return Artifact(fetch, State.ABSENT, "catch_all")
     document = llms.parse(text if content.whole else text.rpartition("\n")[0], fetch.last.url)
-    document.complete = content.whole
+    document.complete &= content.whole
     return Artifact(fetch, State.PRESENT, document=document)
 
 

@@ -1,0 +1,38 @@
+"""llms.txt: the links in its Markdown, within a cap on the parser's work."""
+
+import pytest
+from support import audit
+
+from audit_spider.demo.documents import tidy_site
+from audit_spider.formats import llms
+
+URL = "https://a.example/llms.txt"
+START = "# Site\r\n\r\n- [First](/first)\r\n\r\n"
+
+
+def test_every_form_of_link():
+    text = "- *[B][b]*\n- <https://a.example/c>\n- `[code](/no)` [top](#top)\n\n[b]: /b\n"
+    found = llms.parse(START + text, URL)
+    assert list(found.links) == [f"https://a.example/{path}" for path in ("first", "b", "c")]
+    assert (found.complete, found.problems) == (True, [])
+
+
+def test_the_largest_plain_file_is_read_whole():
+    line = "- [A page](https://a.example/{}.md): what this well-known page is about, in brief\n"
+    found = llms.parse(START + "".join(map(line.format, range(20_000))), URL)
+    assert (found.complete, len(found.links)) == (True, 20_001)
+
+
+@pytest.mark.parametrize("markup", ["[a:", "- - - - - - - a\n\n", "b\n"])
+def test_dense_markup_is_read_in_part(markup):
+    found = llms.parse(START + markup * (1_000_000 // len(markup)), URL)
+    assert (found.complete, list(found.links)) == (False, ["https://a.example/first"])
+
+
+def test_files_read_in_part_are_counted(serve):
+    site = tidy_site("a.example", "/first") | {"/llms.txt": START + "b\n" * 70_000}
+    site["/first"] += "<p>More.</p>" * 200_000
+    run = audit(serve({"a.example": site}), "a.example")
+    cuts = {row["what"]: row["count"] for row in run.cuts}
+    assert cuts == {"llms.txt files read only in part": 1, "pages read only in part": 1}
+    assert run.failed(severities=("error", "warning")) == set()
