@@ -74,6 +74,7 @@ class Config:
     certificate_search: str | None = None
     site_dir: str | None = None
     preview: str | None = None
+    base_path: str = "/"  # where on the production host the folder or the preview belongs
     # The network
     timeout: float = 15.0
     delay: float = 0.25

@@ -174,6 +174,12 @@ class Fetch:
         return any(exchange.step is Step.REDIRECT for exchange in self.exchanges)
 
     @property
+    def detour(self) -> Exchange | None:
+        """The first temporary redirect. Where it leads may depend on who asks."""
+        answers = ((e, e.outcome) for e in self.exchanges if isinstance(e.outcome, Response))
+        return next((e for e, r in answers if r.location and r.status not in (301, 308)), None)
+
+    @property
     def start_url(self) -> str:
         """Where the last fallback began."""
         starts = (Step.FIRST, Step.WWW, Step.HTTP)

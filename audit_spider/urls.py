@@ -11,6 +11,8 @@ from urllib.parse import quote, urljoin
 
 import idna
 
+from audit_spider import addresses
+
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _NAME = re.compile(r"(?:(?!-)[a-z0-9_-]{1,63}\.)*(?!-)[a-z0-9_-]{1,63}")
@@ -81,6 +83,11 @@ def is_address(host: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
+def is_local(host: str) -> bool:
+    """Only its own machine or network can reach it."""
+    return host == "localhost" or (is_address(host) and not addresses.is_public(host))
+
+
 def _split_origin(text: str) -> tuple[str, str, int] | None:
     scheme, _, authority = text.partition("://")
     scheme = scheme.lower()

@@ -81,6 +81,8 @@ BAD = {
     "agreement.unlisted-indexable": {"/print": html("Another page")},
     "agreement.noindex-unreachable": {"/private": html("Private", head=NOINDEX)},
     "agreement.hreflang-no-return": post('<link rel="alternate" hreflang="de" href="/">'),
+    "agreement.home-noindex": {"/": html("Home", head=NOINDEX), "/sitemap.xml": urlset(POST)},
+    "sitemap.private-url": sitemap("", "http://localhost:1313/post"),
     "access.walled": {"/post": (403, {"cf-mitigated": "challenge"}, html("Wait", head=NOINDEX))},
     "robots.missing": {"/robots.txt": NOT_FOUND},
     "robots.unreadable": {"/robots.txt": (403, {}, "")},
@@ -148,7 +150,7 @@ SOFT_404 = {
     "says-so": {"/post": html("Page not found | Site")},
     "gives-home": {"/post": GOOD["/"], "*": GOOD["/"]},
 }
-NOT_BROKEN = {f"status-{n}": {"/post": (n, {}, "")} for n in (401, 403, 429, 503)}
+NOT_BROKEN = {f"status-{n}": {"/post": (n, {}, "")} for n in (401, 403, 429, 503, 504, 508, 524)}
 
 
 def host_of(name):

@@ -147,6 +147,10 @@ def test_facts_have_no_check_and_are_never_fixed(found):
 def test_the_terminal_groups_changes_and_notes_a_swap(runs):
     shown = cli("diff", *runs).stdout
     assert "Fixed (" in shown and "declaration removed" in shown
+    silent, rest = shown.split("New findings (")
+    assert "Stopped answering (3)" in silent and "lapses.example" in silent
+    assert "Fix: Remove the noindex" in rest.partition("Fixed (")[0]
+    assert "  error  " not in rest.partition("Became unknown (")[2].partition("Became known (")[0]
     assert "is the later run" in cli("diff", *reversed(runs)).stderr
     assert "Nothing changed" in cli("diff", runs[0], runs[0]).stdout
 

@@ -147,3 +147,87 @@ def test_a_fresh_pelican_site_passes():
     results = gate_folder("output")
     assert results.failed() == {"robots.missing", "sitemap.missing"}
     assert {row["url"] for row in results.urls} == {f"{A}/post-1.html", f"{A}/post-2.html"}
+
+
+def folder(base, *listed, files=("index.html", "x.html")):
+    Path("site").mkdir()
+    Path("site/sitemap.xml").write_text(urlset(*(base + path for path in listed)))
+    for name in files:
+        Path("site", name).write_text(html(name, "x.html", "/elsewhere"))
+    return "--site-dir=site", "--fail-on=warning", "-o", "run.sqlite"
+
+
+def test_a_folder_below_the_root_of_its_host():
+    options = folder(f"{A}/project/", "", "x.html", "gone.html")
+    cli("run", f"{A}/project", *options, status=1)
+    assert [row["subject"] for row in Results("run.sqlite").findings] == [f"{A}/project/gone.html"]
+    assert "give a new file" in cli("run", f"{A}/project", *options, status=2).stderr
+
+
+@pytest.mark.parametrize(("target", "path"), [("a.example", "/p/"), (f"{A}/p/", "/")])
+def test_a_preview_below_the_root_of_its_host(serve, target, path):
+    web = serve({})
+    local = f"http://127.0.0.1:{web.http_port}{path}"
+    web.sites["127.0.0.1"] = {f"{path}sitemap.xml": urlset(local, f"{local}gone"), path: html("P")}
+    results = audit(web, target, f"--preview={local}", "--fail-on=error", status=1)
+    assert [row["subject"] for row in results.findings] == [f"{A}/p/gone"]
+
+
+@pytest.mark.parametrize(
+    ("base", "status", "said"),
+    [
+        ("http://localhost:1313/", 1, "sitemap.private-url"),
+        ("https://www.a.example/", 3, "The site names https://www.a.example/"),
+        ("https://staging.a.example/", 3, "The site names https://staging.a.example/"),
+    ],
+)
+def test_a_build_for_another_address_does_not_pass(base, status, said):
+    assert said in cli("run", "a.example", *folder(base, "", "x.html"), status=status).stdout
+
+
+@pytest.mark.parametrize(
+    ("site", "check"),
+    [
+        ({"/": html("Home", head=NOINDEX)}, "agreement.home-noindex"),
+        ({"/": html("Home"), "/robots.txt": robots(rules="Disallow: /")}, "robots.all-blocked"),
+    ],
+)
+def test_an_owner_is_told_of_a_hidden_site_that_has_no_sitemap(serve, site, check):
+    web = serve({"a.example": site})
+    assert audit(web, "a.example").failed(severities=["warning"]) == {check}
+    owned = audit(web, "a.example", "--owner", "--fail-on=error", output="2", status=1)
+    assert owned.failed(severities=["error"]) == {check}
+
+
+def test_an_old_fault_that_enters_the_sample_is_not_new(serve):
+    def site(*paths):
+        return tidy_site("a.example") | {"/sitemap.xml": urlset(*(A + path for path in paths))}
+
+    paths = [f"/dead{n}" for n in range(6)]
+    web = serve({"a.example": site(*paths)})
+    audit(web, "a.example", "--max-pages=3", output="base")
+    assert "outside its sample" in audit(web, "a.example", "--baseline=base").done.stdout
+    web.sites["a.example"] = site(*paths, "/added")
+    shown = audit(web, "a.example", "--baseline=base", output="2", status=1).done.stdout
+    assert "Gate failed: 1 new finding " in shown
+
+
+def test_a_quiet_gate_says_that_its_run_is_an_old_one(web):
+    audit(web, "a.example")
+    assert (
+        "nothing is fetched"
+        in audit(web, "a.example", "-q", "--fail-on=error", status=1).done.stderr
+    )
+
+
+def test_what_had_no_effect_is_named(web):
+    Path("audit-spider.toml").write_text('[[ignore]]\ncheck = "edge.stale"\nreason = "Old"')
+    Path("hosts").write_text("dcos.a.example")
+    shown = audit(web, f"{A}/blog", "gone.example", "--siblings=hosts").done.stdout
+    for text in (
+        "edge.stale at * matched nothing",
+        "no site: dcos.a.example",
+        "1 paths of",
+        "1  gone.example",
+    ):
+        assert text in shown

@@ -111,6 +111,10 @@ WALLS = [
     ("sucuri", 403, "", "<title>Sucuri WebSite Firewall - Access Denied</title>"),
     ("sucuri", 307, "", "<title>You are being redirected...</title><script>sucuri_cloudproxy_js=''</script>"),
     ("perimeterx", 403, "", '<div id="px-captcha"></div>'),
+    ("imunify360", 200, "", "<title>One moment, please...</title><h1>Your request is being verified"),
+    ("f5", 200, "", "<body>The requested URL was rejected. Please consult with your administrator."),
+    ("unnamed", 200, "", "<title>Bot Verification</title><p>Verifying that you are not a robot"),
+    ("unnamed", 200, "", "<title>Radware Bot Manager Captcha</title><p>We apologize"),
 ]  # fmt: skip
 ARTICLE = (
     "<html><title>How bot walls work</title><a href='/'>Home</a><p>" + "Words of prose. " * 400
@@ -136,6 +140,18 @@ def test_wall_and_the_article_that_quotes_it(vendor, status, headers, body):
 )  # fmt: skip
 def test_a_vendors_presence_is_no_wall(headers, body):
     assert walls.detect(response(headers), f"<html><title>Shop</title>{body}".encode()) is None
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<title>Access denied | API errors</title><p>Check your token.",
+        "<title>Are you a robot?</title><p>" + "An essay on machines. " * 50,
+        "<title>One moment, please</title><p>A poem.",
+    ],
+)
+def test_a_page_titled_like_a_wall_is_none(page):
+    assert walls.detect(response(), page.encode()) is None
 
 
 @pytest.mark.parametrize(

@@ -24,3 +24,10 @@ class Change(NamedTuple):
     fact: str | None = None
     before: str | None = None
     after: str | None = None
+    fix: str | None = None
+
+    @property
+    def level(self) -> str | None:
+        """What to show beside a finding. One that cannot be told now must not read as broken."""
+        unknown = self.check and (self.change is Kind.BECAME_UNKNOWN or self.after == "unknown")
+        return "unknown" if unknown else self.severity

@@ -17,8 +17,8 @@ from audit_spider.store.runfile import RunFile
 
 _QUERIES = facts.QUERIES | {
     "audits": "SELECT domain, origin FROM audits",
-    "findings": """SELECT domain, "check", subject, outcome, severity, message, document, ignored
-        FROM findings""",
+    "findings": """SELECT domain, "check", subject, outcome, severity, message, document, ignored,
+        fix FROM findings""",
 }
 
 
@@ -124,7 +124,10 @@ def _finding_changes(was: _Side, now: _Side, obstacle: str | None) -> Iterator[C
         if kind:
             message = finding["message"] if new else f"was: {finding['message']}"
             message = f"{why}; {message}" if why else message
-            yield Change(was.domain, *key, kind, message, finding["severity"], None, before, after)
+            fix = finding["fix"] or CHECKS[key[0]].fix if after == "fail" else None
+            yield Change(
+                was.domain, *key, kind, message, finding["severity"], None, before, after, fix
+            )
 
 
 def _obstacle_to(finding: sqlite3.Row, old: Config, new: Config) -> str | None:

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from audit_spider.analysis.changes import Change, Kind
+from audit_spider.checks import CHECKS
 
 HEADINGS = {
+    "silent": "Stopped answering",
     "new": "New findings",
     "fixed": "Fixed",
     "facts": "Changed facts",
@@ -14,6 +16,7 @@ HEADINGS = {
     "became_known": "Became known",
     "not_comparable": "Not comparable",
 }
+_ANSWERED = ("present", "absent")
 _EXAMPLES = 3
 _FACTS = 8
 _SEVERITIES = ("error", "warning", None, "info")
@@ -25,6 +28,17 @@ class Group:
 
     examples: list[Change] = field(default_factory=list)
     count: int = 0
+
+    @property
+    def title(self) -> str:
+        first = self.examples[0]
+        if first.level == "unknown":
+            return "Could not tell"
+        return CHECKS[first.check].title if first.check else ""
+
+    @property
+    def fixes(self) -> list[str]:
+        return list(dict.fromkeys(change.fix for change in self.examples if change.fix))
 
 
 @dataclass
@@ -42,15 +56,22 @@ class Section:
         return self.count - sum(group.count for group in self.groups)
 
 
+def _section_of(change: Change) -> str:
+    own_robots = change.fact == "robots" and change.subject == change.domain
+    if own_robots and change.before in _ANSWERED and change.after not in _ANSWERED:
+        return "silent"
+    return "facts" if change.fact and change.change is Kind.NEW else change.change.value
+
+
 def digest(changes: Iterable[Change], most_groups: int) -> list[Section]:
     """Every section, with its full count and its most serious groups."""
     sections = {name: Section(name) for name in HEADINGS}
     groups: dict[tuple[object, ...], Group] = {}
     kept: Counter[tuple[str, str | None]] = Counter()
     for change in changes:
-        name = "facts" if change.fact and change.change is Kind.NEW else change.change.value
+        name = _section_of(change)
         sections[name].count += 1
-        key = name, change.domain, change.check, change.severity
+        key = name, change.domain, change.check, change.level
         if key not in groups and kept[name, change.severity] < most_groups:
             kept[name, change.severity] += 1
             groups[key] = Group()

@@ -1,9 +1,16 @@
 """Whether a run passes `--fail-on`."""
 
+import itertools
 from typing import NamedTuple
 
+from audit_spider import urls
+from audit_spider.checks import CHECKS
+from audit_spider.checks.coverage import Coverage
 from audit_spider.errors import Exit
 from audit_spider.model import Severity
+from audit_spider.site.artifacts import Artifacts
+from audit_spider.site.inventory import SOURCES, Inventory
+from audit_spider.site.view import Site
 from audit_spider.store.runfile import RunFile
 
 Key = tuple[str, str, str]  # domain, check, subject
@@ -26,6 +33,31 @@ def _failing(run: RunFile, fail_on: str) -> set[Key]:
     return {(d, check, subject) for d, check, subject, level in rows if fails_at(level, fail_on)}
 
 
+def _outside_the_sample(baseline: RunFile, findings: set[Key]) -> set[Key]:
+    """Those on a page that the baseline listed but never fetched: they may well be old."""
+    config, audited = baseline.config, set(baseline.domains())
+    doubtful = sorted(k for k in findings if k[0] in audited and k[1].startswith("agreement."))
+    unsampled = set()
+    for domain, keys in itertools.groupby(doubtful, lambda key: key[0]):
+        site = Site(Artifacts(baseline.load(domain), config))
+        for key in keys if site.pages else ():
+            _, check, subject = key
+            page = hash(urls.comparable(subject))
+            listed = any(page in Inventory.of(site).keys(source) for source in SOURCES)
+            if listed and CHECKS[check].covers(site, subject, None) is Coverage.OUTSIDE:
+                unsampled.add(key)
+    return unsampled
+
+
+def _way_forward(run: RunFile) -> str:
+    if not run.config.owner:
+        return " If robots.txt keeps us out of your own site, add --owner."
+    query = "SELECT url FROM urls WHERE source = 'sitemap' UNION ALL SELECT url FROM declarations"
+    if run.config.stands_in and (url := run.value(f"SELECT ({query} LIMIT 1)")):
+        return f" The site names {url[:200]}: build it for the target, or make that the target."
+    return ""
+
+
 def decide(run: RunFile, fail_on: str, baseline: RunFile | None) -> Gate:
     if pending := run.total - run.done:
         return Gate(Exit.COULD_NOT_TELL, f"Domains left: {pending:,}. The same command resumes.")
@@ -39,9 +71,12 @@ def decide(run: RunFile, fail_on: str, baseline: RunFile | None) -> Gate:
         return Gate(Exit.OK, "")
     known = frozenset(_failing(baseline, fail_on)) if baseline else frozenset()
     failing = _failing(run, fail_on)
+    unsampled = _outside_the_sample(baseline, failing - known) if baseline else set()
+    old = f"; {len(failing & known):,} more in the baseline" if baseline else ""
+    old += f", and {len(unsampled):,} on listed pages outside its sample" if unsampled else ""
+    known |= unsampled
     new = len(failing - known)
     level = "error" if fail_on == "error" else "warning or worse"
-    old = f"; {len(failing) - new:,} more in the baseline" if baseline else ""
     if new:
         what = f"{'new ' if baseline else ''}{'finding' if new == 1 else 'findings'}"
         message = f"Gate failed: {new:,} {what} at {level}{old}."
@@ -49,11 +84,7 @@ def decide(run: RunFile, fail_on: str, baseline: RunFile | None) -> Gate:
     unsure = run.value("SELECT count(*) FROM domains_rows WHERE NOT conclusive")
     if unsure and unsure == run.total:
         message = "Gate undecided: too little could be read to check anything."
-        return Gate(
-            Exit.COULD_NOT_TELL,
-            f"{message} If robots.txt keeps us out of your own site, add --owner.",
-            known,
-        )
+        return Gate(Exit.COULD_NOT_TELL, message + _way_forward(run), known)
     note = f" Too little could be read of {unsure:,} of the {run.total:,} sites." if unsure else ""
     return Gate(
         Exit.OK,

@@ -82,7 +82,7 @@ def _served(site: Site, found: Artifact[Page]) -> bool | None:
         return False if found.broken or needs_login else None
     inventory = Inventory.of(site)
     moved = not inventory.is_own(found.url) or key(found.url) != key(found.fetch.url)
-    if moved or found.document.refreshes_to or inventory.is_soft_404(found):
+    if moved or found.document.refreshes_to or inventory.soft_404(found):
         return False
     # An application shell answers every path alike, so its 200 proves nothing.
     control = site.artifacts.page(inventory.control_url, Purpose.CONTROL)
@@ -266,6 +266,8 @@ def intends(site: Site, check: Check, hit: Hit) -> bool:
     match check.id:
         case "robots.all-blocked":
             return intent.private
+        case "agreement.home-noindex":
+            return intent.private or (page is not None and page.status != Status.INDEXABLE)
         case "sitemap.missing":
             return not intent.having(Status.INDEXABLE)
         case "agreement.noindex-unreachable":

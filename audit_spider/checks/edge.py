@@ -7,9 +7,11 @@ from audit_spider.checks.registry import ERROR, INFO, RFC_9111, RFC_9309, WARNIN
 from audit_spider.formats import robots
 from audit_spider.formats.robots import Robots
 from audit_spider.model import Profile, Verdict
+from audit_spider.site.copies import Copy
 from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, RFC_9111, coverage.edge)
+_SHORT_LIFETIME = 3600
 
 
 @area.check("edge.stale", ERROR, fix="Purge the URL, and do so in every deploy.")
@@ -17,7 +19,7 @@ def stale(site: Site) -> Iterator[Hit]:
     """The edge serves an outdated copy.
 
     Crawlers get the edge's copy, not the one that was published. The difference held when both
-    sides were asked again.
+    sides were asked again. A list of pages that expires within a short declared lifetime is info.
     """
     for comparison in site.comparisons:
         if comparison.verdict is Verdict.STALE:
@@ -26,7 +28,16 @@ def stale(site: Site) -> Iterator[Hit]:
             if (left := cache.seconds_left) is not None and left > 0:
                 evidence += f". They imply about {left:,} s more (an estimate)"
             message = f"{'; '.join(comparison.changes)}. {evidence}"
-            yield Hit(comparison.url, message, cache.purge(comparison.url))
+            if _expires_soon(comparison.plain):
+                yield Hit(comparison.url, message, "None, unless it stays so.", severity=INFO)
+            else:
+                yield Hit(comparison.url, message, cache.purge(comparison.url))
+
+
+def _expires_soon(copy: Copy) -> bool:
+    """A busy site's lists change all day, so a briefly cached copy is always a little behind."""
+    is_list = copy.exists and not isinstance(copy.found.document, Robots)
+    return is_list and copy.cache.is_fresh_for_at_most(_SHORT_LIFETIME)
 
 
 @area.check(

@@ -19,7 +19,8 @@ def missing(site: Site) -> Iterator[Hit]:
     """
     for host in site.hosts:
         if host.sitemap == "absent" and not host.moved_to:
-            fix = f"Publish one, and add to robots.txt: Sitemap: {host.base}/sitemap.xml"
+            place = f"{host.base}{site.config.base_path}sitemap.xml"
+            fix = f"Publish one, and add to robots.txt: Sitemap: {place}"
             message = f"none is declared, and {len(host.guesses)} usual paths have none"
             yield Hit(host.name, message, fix, host=host.name)
 
@@ -30,7 +31,7 @@ def undeclared(site: Site) -> Iterator[Hit]:
 
     Only crawlers that guess the path, or were told through a search console, will find it.
     """
-    for host in site.hosts:
+    for host in site.hosts if site.config.base_path == "/" else ():
         if host.sitemap == "undeclared":
             fix = f"Add to {host.base}/robots.txt: Sitemap: {host.roots[0]}"
             yield Hit(host.name, f"{host.roots[0]} was found by guessing", fix, host=host.name)

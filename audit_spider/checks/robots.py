@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from audit_spider import addresses, urls
+from audit_spider import urls
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import (
     ERROR,
@@ -28,7 +28,7 @@ def missing(site: Site) -> Iterator[Hit]:
 
     That allows all crawling, which is fine, but it leaves no standard place to name a sitemap.
     """
-    for host in site.hosts:
+    for host in site.hosts if site.config.base_path == "/" else ():
         if all(found.state is State.ABSENT for found in host.robots_files):
             sitemap = host.roots[0] if host.roots else f"{host.base}/sitemap.xml"
             why = "an ordinary page" if host.robots.reason == "catch_all" else host.robots.why
@@ -57,14 +57,17 @@ def unreadable(site: Site) -> Iterator[Hit]:
 def all_blocked(site: Site) -> Iterator[Hit]:
     """robots.txt shuts crawlers out of the whole site.
 
-    This is often a staging file that went live. When only crawlers that the file does not name are
-    shut out, it is a deliberate allow-list and the finding is info.
+    This is often a staging file that went live. With --owner, shutting Googlebot out of the target
+    is an error. When only crawlers that the file does not name are shut out, it is a deliberate
+    allow-list and the finding is info.
     """
     for host, found, robots in site.robots_documents:
         rules = {a: robots.rules_for(*agents.tokens(a)) for a in site.config.agents}
         shut = [agent for agent in rules if rules[agent].access == "none"]
         if shut and (rule := rules[shut[0]].site_wide_block):
             severity = INFO if shut == ["*"] and len(rules) > 1 else None
+            if site.config.owner and host == site.target.name and "Googlebot" in shut:
+                severity = ERROR
             message = f"{rule} blocks every page for {' and '.join(shut)}"
             yield Hit(found.url, message, line=rule.line, severity=severity, host=host)
 
@@ -111,15 +114,11 @@ def private_sitemap(site: Site) -> Iterator[Hit]:
     A development setting went live. No crawler can fetch that sitemap.
     """
     for host, found, robots in site.robots_documents:
-        for line in robots.declarations:
-            if line.url and _is_local(urls.split(line.url).host) and not _is_local(found.host):
+        for line in () if urls.is_local(found.host) else robots.declarations:
+            if line.url and urls.is_local(urls.split(line.url).host):
                 fix = f"Sitemap: {urls.split(found.url).origin}{urls.split(line.url).target}"
                 message = f"line {line.line}: only the site's own machine or network can reach it"
                 yield Hit(line.url, message, fix, found.url, line.line, host=host)
-
-
-def _is_local(host: str) -> bool:
-    return host == "localhost" or (urls.is_address(host) and not addresses.is_public(host))
 
 
 @area.check("robots.no-https", INFO, fix="Serve the site over HTTPS with a valid certificate.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from audit_spider import urls
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import (
     ERROR,
@@ -35,10 +36,23 @@ def lastmod_regenerated(site: Site) -> Iterator[Hit]:
     """
     for host, found, document in site.sitemap_documents:
         total = len(document.entries)
+        recent_only = document.articles == total  # a news sitemap holds two days
         if document.kind == "urlset" and document.complete and total >= 10 and document.days:
             day, count = document.days.most_common(1)[0]
-            if count * 2 > total:
+            if count * 2 > total and not recent_only:
                 yield Hit(found.url, f"{count:,} of {total:,} entries are dated {day}", host=host)
+
+
+@area.check("sitemap.private-url", ERROR, fix="Build the site with its public base URL.")
+def private_url(site: Site) -> Iterator[Hit]:
+    """A sitemap lists pages on localhost or a private address.
+
+    A development setting went live. No crawler can fetch those pages.
+    """
+    for host, found, document in site.sitemap_documents:
+        local = [f"{name} ({n:,})" for name, n in document.hosts.items() if urls.is_local(name)]
+        if local and not urls.is_local(found.host):
+            yield Hit(found.url, f"it lists URLs of {', '.join(local[:5])}", host=host)
 
 
 def _problems(code: str, site: Site) -> Iterator[Hit]:
@@ -51,9 +65,12 @@ def _problems(code: str, site: Site) -> Iterator[Hit]:
                 yield Hit(subject, str(problem), None, found.url, problem.line, host=host)
             elif problem.code == code:
                 of_the_file.append(problem)
-        yield from one_hit(found.url, of_the_file, host)
+        for hit in one_hit(found.url, of_the_file, host):
+            quiet_days = code == "empty" and "news" in urls.split(found.url).target
+            yield hit._replace(severity=INFO, fix=_NO_NEWS) if quiet_days else hit
 
 
+_NO_NEWS = "None, if it is a news sitemap and nothing was published for two days."
 _SPLIT = "Split it into several files under a sitemap index."
 _CITATIONS = {
     "image-fields": f"{GOOGLE}/sitemaps/image-sitemaps",

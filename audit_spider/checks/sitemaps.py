@@ -174,7 +174,8 @@ def no_public_proof(site: Site) -> Iterator[Hit]:
     owners = {found.url: host for host, found, _ in site.sitemap_documents}
     by_sitemap: dict[str, dict[str, list[tuple[str, int]]]] = {}
     for claim in site.claims:
-        if urls.relation(claim.host, claim.sitemap.host) is not Relation.WWW_VARIANT:
+        twin = urls.relation(claim.host, claim.sitemap.host) is Relation.WWW_VARIANT
+        if not twin and (urls.is_local(claim.sitemap.host) or not urls.is_local(claim.host)):
             proofs = by_sitemap.setdefault(claim.sitemap.url, {})
             proofs.setdefault(claim.proof, []).append((claim.host, claim.entries))
     for url, proofs in by_sitemap.items():

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from audit_spider import urls
 from audit_spider.cli import options, owners
 from audit_spider.errors import Exit, InputError
 from audit_spider.model import Profile
@@ -82,6 +83,7 @@ def request_from(ctx: click.Context, given: dict[str, Any]) -> RunRequest:
         raise InputError(f"--site-dir {given['site_dir']} is not a folder")
     if given["site_dir"] or given["preview"]:
         given |= {"owner": True, "delay": given["delay"] or 0}
+        given["base_path"] = _base_path(*given["targets"][:1], given["preview"] or "")
     if given["site_dir"] and given["max_pages"] is None:
         given["max_pages"] = _PAGES_OF_A_FOLDER
     given["shard"] = given["shard"] and Shard.parse(given["shard"])
@@ -89,6 +91,13 @@ def request_from(ctx: click.Context, given: dict[str, Any]) -> RunRequest:
     owners.take_contract(given)
     config = options.take_config(ctx, given)
     return RunRequest(config, profile_chosen=bool(chosen), **given)
+
+
+def _base_path(*places: str) -> str:
+    """The first path among them, as a folder: a project site may live below its host's root."""
+    parsed = (urls.parse(place if "://" in place else f"https://{place}") for place in places)
+    paths = (url.path.removesuffix("index.html").rstrip("/") for url in parsed if url)
+    return next(filter(None, paths), "") + "/"
 
 
 @click.command(short_help="Audit domains, and save all that was seen in a run file.")

@@ -6,14 +6,42 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from audit_spider import urls
-from audit_spider.collect.fetcher import Ask
+from audit_spider.collect.fetcher import Ask, Fetcher
+from audit_spider.collect.pages import USUAL_FEEDS
 from audit_spider.crawl.network import Session
 from audit_spider.crawl.transfer import Route
 from audit_spider.formats import body
 from audit_spider.model import Failure, Reason, Response
+from audit_spider.site.hosts import USUAL_SITEMAPS
 from audit_spider.spool import Body, Spool
 
 _ELSEWHERE = Failure(Reason.NOT_PREVIEWED, "only the previewed host is asked")
+_ENTRANCES = frozenset({"/", "/llms.txt", *USUAL_SITEMAPS, *USUAL_FEEDS})
+
+
+class Mounted:
+    """Puts a stand-in below a path. The rest of the host, its robots.txt too, is someone else's."""
+
+    def __init__(self, inner: Fetcher, path: str, spool: Spool) -> None:
+        self._inner = inner
+        self._path = path
+        self._spool = spool
+
+    async def lookup(self, host: str) -> Failure | None:
+        return await self._inner.lookup(host)
+
+    async def fetch(self, ask: Ask) -> Response | Failure:
+        path = ask.url.path
+        if failure := await self.lookup(ask.url.host):
+            return failure
+        if f"{path}/".startswith(self._path):
+            url = ask.url._replace(target="/" + ask.url.target[len(self._path) :])
+            return await self._inner.fetch(ask._replace(url=url))
+        if path in _ENTRANCES:
+            return Response(301, (("location", self._path + path[1:]),), Body.of(b"", self._spool))
+        if path == "/robots.txt":
+            return Response(404, (), Body.of(b"", self._spool))
+        return Failure(Reason.NOT_PREVIEWED, f"it is outside {self._path}")
 
 
 class Folder:
@@ -67,12 +95,14 @@ class Preview:
     async def fetch(self, ask: Ask) -> Response | Failure:
         if ask.url.host != self._production.host:
             return _ELSEWHERE
-        url = self._server._replace(target=ask.url.target)
+        url = self._server._replace(target=self._server.path.rstrip("/") + ask.url.target)
         outcome = await self._session.send(ask, Route(url, url.host, url.port, []), pinned=True)
         return self._as_production(outcome, ask) if isinstance(outcome, Response) else outcome
 
     def _as_production(self, response: Response, ask: Ask) -> Response:
-        ours, theirs = self._server.origin, self._production.origin
+        ours, theirs = (
+            url.origin + url.path.rstrip("/") for url in (self._server, self._production)
+        )
         headers = tuple((name, value.replace(ours, theirs)) for name, value in response.headers)
         content = body.Content(response, ask.max_bytes)
         data = content.read()

@@ -33,7 +33,10 @@ class Visitor:
         if config.site_dir:
             fetcher = standin.Folder(config.site_dir, target.domain, evidence.spool)
         elif config.preview:
-            fetcher = standin.Preview(config.preview, target.origin, session, evidence.spool)
+            production = target.origin + config.base_path
+            fetcher = standin.Preview(config.preview, production, session, evidence.spool)
+        if config.base_path != "/":
+            fetcher = standin.Mounted(fetcher, config.base_path, evidence.spool)
         fetcher = self._wrap(fetcher) if self._wrap else fetcher
         result = await work(Visit(evidence, config, fetcher, self._pacer))
         session.close()

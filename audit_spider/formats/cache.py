@@ -83,6 +83,11 @@ class CacheReading:
         lifetime = self._lifetime()
         return None if lifetime is None or self.age is None else lifetime - self.age
 
+    def is_fresh_for_at_most(self, seconds: int) -> bool:
+        """Whether the copy is younger than a declared lifetime, and that is no longer than this."""
+        declared = self._lifetime() or _directive(self.response.header("cache-control"), "max-age")
+        return self.age is not None and self.age < (declared or 0) <= seconds
+
     def _lifetime(self) -> int | None:
         vendor, header = self.holder, self.response.header
         for name in vendor.lifetime_headers if vendor else ():

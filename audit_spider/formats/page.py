@@ -18,6 +18,12 @@ _MAX_LINKS = 2000
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 _VALUED_RULES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]", re.IGNORECASE)
+_FEED_START = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")  # a feed has a <title> too
+_MISSING = re.compile(
+    r"\b(?:404|not (?:be )?found|(?:not|\w{2,5}n['’]t|cannot) (?:exist|find)|no longer|nothing|sorry|oops"
+    r"|nicht gefunden|introuvable|encontrad[ao]|non trovat[ao]|niet gevonden|не найден[ао]?)\b"
+    r"|見つかりません|不存在"
+)
 _LINK_HEADER = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*+)')
 _PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
@@ -40,6 +46,7 @@ class Page:
     refreshes_to: str | None = None
     asks_password: bool = False
     scripted: bool = False
+    says_missing: bool = False  # somewhere in its text; a hint, never proof
     complete: bool = True
     sketch: frozenset[int] = frozenset()  # a sample of its words, to compare pages by
     words: int = 0
@@ -63,14 +70,16 @@ class Page:
 def is_html(head: bytes) -> bool:
     """Whether this is a whole HTML page. A PHP warning above other text is not."""
     start = body.to_text(head[:4096]).lstrip().encode()
-    return start.startswith(b"<") and bool(_HTML_START.search(start))
+    first = _HTML_START.search(start) if start.startswith(b"<") else None
+    return bool(first and not _FEED_START.search(start, 0, first.start()))
 
 
 def parse(response: Response, url: str) -> Page:
     content = body.Content(response, READ_BYTES)
     data = content.read()
     labelled = response.media_type in ("text/html", "application/xhtml+xml")
-    page = Page(html=is_html(data) or (labelled and data.lstrip()[:1] == b"<"))
+    markup = data.lstrip()[:1] == b"<" and not _FEED_START.search(data, 0, 512)
+    page = Page(html=is_html(data) or (labelled and markup))
     page.complete = content.whole
     for header in response.all("x-robots-tag"):
         for agent in _noindex_agents(header):
@@ -135,6 +144,7 @@ def _sketch(page: Page, text: str, url: str) -> None:
     page.title = " ".join(page.title.lower().split())[:300]
     page.title_words = _steady_words(page.title, asked)
     page.words = len(text.split())
+    page.says_missing = bool(_MISSING.search(f"{page.title} {text[:20_000].lower()}"))
     page.sketch = frozenset(sorted(map(_hash, _steady_words(text, asked)))[:200])
 
 

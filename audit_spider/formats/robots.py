@@ -28,7 +28,7 @@ _ANOTHER_URL = re.compile(r"(?:[\s,;]*\s(?:sitemap:\s*)?|[,;])(?=https?://)", re
 _CORE = ("user-agent", "allow", "disallow", "sitemap")
 _EXTENSIONS = frozenset(
     {"crawl-delay", "host", "clean-param", "request-rate", "visit-time", "noindex"}
-    | {"content-signal", "content-usage", "license"}
+    | {"content-signal", "content-usage", "license", "schemamap"}
 )
 _FORGIVEN = {  # misspellings that Google's parser and protego both read
     "useragent": "user-agent",

@@ -48,6 +48,7 @@ class Sitemap:
     problems: Tape[Problem]
     complete: bool = True
     size: int = 0
+    articles: int = 0  # entries with the news extension
     codes: set[str] = field(default_factory=set)
     hosts: Counter[str] = field(default_factory=Counter)
     origins: dict[tuple[str, str, int], str] = field(default_factory=dict)
@@ -185,6 +186,7 @@ class _Reader:
                     more_urls += [text] if name == "loc" and text else []
             elif name in extensions.BY_NAME and space != own:
                 flaws += extensions.BY_NAME[name](child)
+                self.sitemap.articles += name == "news"
             elif name == "link" and (language := child.get("hreflang")) is not None:
                 alternates.append(child.get("href", "").strip())
                 flaws += extensions.alternate(language, alternates[-1])

@@ -10,6 +10,12 @@ _REFUSALS = frozenset({401, 403, 405, 429, 503})
 _LITTLE_TEXT = 1500
 _INVISIBLE = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL)
 
+_CHALLENGES = (
+    r"access denied|request rejected|client challenge|ddos-guard|pardon our interruption"
+    r"|(?:bot|human) verification|verify(?:ing)? (?:that )?you are (?:a )?human"
+    r"|checking your browser[^<]{0,80}|are you a robot|radware [^<]{0,20}captcha(?: page)?"
+)
+
 _HEADERS = (
     ("cloudflare", "cf-mitigated", "challenge"),
     ("aws_waf", "x-amzn-waf-action", "challenge|captcha"),
@@ -54,6 +60,10 @@ _PAGES = (
     _Page("sucuri", (r"<script[^<]*sucuri_cloudproxy_js", r"you are being redirected"), None, 300),
     _Page("perimeterx", (r"px-captcha", r"access to this page has been denied"), None, 600),
     _Page("perimeterx", (r"px-captcha|access to this page has been denied",)),
+    _Page("imunify360", (r"<title>one moment, please", r"wsidchk|is being verified"), None, 300),
+    _Page("f5", (r"the requested url was rejected\. please consult with your",), None, 300),
+    # Under another status an unknown vendor's wall is already no answer; a 200 passes for a page.
+    _Page("unnamed", (rf"<title>\s*(?:{_CHALLENGES})[\s.!?]*</title>",), frozenset({200}), 600),
 )
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from audit_spider import urls
 from audit_spider.formats import agents
 from audit_spider.formats.robots import Robots
-from audit_spider.model import Evidence, Failure, Profile, Purpose, State, Step
+from audit_spider.model import Evidence, Failure, Profile, Purpose, Reason, State, Step
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host, Tree
 from audit_spider.site.inventory import Inventory
@@ -123,9 +123,21 @@ def _domain(site: Site) -> Row:
         pages = len(site.pages), len(site.pages) + site.evidence.cuts[Inventory.UNSAMPLED]
         answers = [found for found in site.pages.values() if found.document or found.broken]
         conclusive = conclusive and (bool(answers) or not site.pages)
+        conclusive = conclusive and not (site.config.stands_in and _built_for_elsewhere(site))
     sent = sum(e.sent for fetch in site.evidence.fetches.values() for e in fetch.exchanges)
     start = _started(site.evidence), robots.state, robots.reason
     return *start, *declared, target.sitemap, *inventory, *pages, conclusive, sent
+
+
+def _built_for_elsewhere(site: Site) -> bool:
+    """The sitemaps lead only to pages that a stand-in does not answer for: a wrong base URL."""
+    tree = site.target.tree
+    unread = (found for found in tree.files.values() if found.reason == Reason.NOT_PREVIEWED)
+    lists_pages = any(len(document.entries) for _, document in tree.lists())
+    if not site.pages or not (lists_pages or any(site.is_family(found.host) for found in unread)):
+        return False
+    listed = (key for key, one in Inventory.of(site).sample.items() if "sitemap" in one.documents)
+    return all(site.pages[key].reason == Reason.NOT_PREVIEWED for key in listed)
 
 
 def _host(host: Host, role: str, source: str) -> Row:

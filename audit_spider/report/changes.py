@@ -29,11 +29,14 @@ def show(old: RunFile, new: RunFile, screen: Screen) -> None:
 
 def _group(screen: Screen, group: Group) -> None:
     first = group.examples[0]
-    level = (f"  {first.severity}", STYLES[first.severity]) if first.severity else ""
-    screen.line("  ", (first.domain, "bold"), f"  {first.check}" if first.check else "", level)
+    level = (f"  {first.level}", STYLES[first.level]) if first.level else ""
+    what = f"  {first.check}: {group.title}" if first.check else ""
+    screen.line("  ", (first.domain, "bold"), level, what)
     for change in group.examples:
-        if change.subject != change.domain or not change.check:
+        if change.subject != change.domain:
             screen.line("    ", (change.subject[:300], "underline"))
         screen.paragraph(change.message[:600], indent=6)
     if more := group.count - len(group.examples):
         screen.line("    ", (f"and {more:,} more", "dim"))
+    for fix in group.fixes:
+        screen.line("    ", ("Fix: ", "green"), fix)

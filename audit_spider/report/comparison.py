@@ -41,6 +41,8 @@ def show(comparison: Comparison, screen: Screen) -> None:
         if (left := cache.seconds_left) is not None and left > 0:
             screen.line(f"  The headers imply about {left:,} s more; that is only an estimate.")
         screen.line(("Fix: ", "green"), cache.purge(comparison.url))
+    elif comparison.verdict is Verdict.INCONCLUSIVE and copies[0].usable and not comparison.origins:
+        screen.line("  To settle it, ask the origin too: --origin HOST=ADDRESS[:PORT]")
 
 
 def _text(lines: list[str]) -> Text:

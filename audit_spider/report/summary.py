@@ -54,6 +54,11 @@ def _tally(run: RunFile, query: str) -> Counter[str]:
     return Counter(dict(run.db.execute(query)))
 
 
+def _some(run: RunFile, query: str) -> str:
+    names = [name for (name,) in run.db.execute(f"{query} LIMIT {_EXAMPLES + 1}")]
+    return ", ".join(names[:_EXAMPLES]) + (", ..." if names[_EXAMPLES:] else "")
+
+
 def _totals(run: RunFile, screen: Screen, counts: Headline) -> None:
     def row(label: str, number: int, note: str = "") -> None:
         screen.line(
@@ -79,7 +84,8 @@ def _totals(run: RunFile, screen: Screen, counts: Headline) -> None:
     loose = f"{counts.cross_host_loose:,} if www and redirects count too"
     row("Point to another host", counts.cross_host, loose)
     row("Could not be determined", counts.undetermined.total(), _listing(counts.undetermined))
-    row("No such site", counts.robots["no_site"])
+    gone = _some(run, "SELECT domain FROM domains WHERE robots = 'no_site'")
+    row("No such site", counts.robots["no_site"], gone)
     if config.profile != "survey":
         live = "SELECT count(*) FROM siblings_rows WHERE standing = 'live'"
         invisible = run.value("SELECT count(*) FROM siblings_rows WHERE invisible")
@@ -122,6 +128,12 @@ def _left_out(run: RunFile, screen: Screen, counts: Headline) -> None:
         lines.append(
             f"{folded.total():,} candidate hosts that are no site of their own ({_listing(folded)})"
         )
+    mistyped = "SELECT host FROM siblings_rows WHERE standing = 'no_site' AND source = 'user'"
+    if names := _some(run, mistyped):
+        lines.append(f"Hosts of --siblings that serve no site: {names}")
+    used = _tally(run, "SELECT ignored, 1 FROM findings_rows WHERE ignored NOT NULL GROUP BY 1")
+    idle = (ignore for ignore in run.config.ignores if ignore.reason not in used)
+    lines += [f"The ignore of {ignore.check} at {ignore.url} matched nothing" for ignore in idle]
     if lines:
         screen.heading("Left out")
         for line in lines:

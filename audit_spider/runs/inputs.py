@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from audit_spider.store.runfile import RunFile
 from audit_spider.tables import Row
 
 NEEDS_A_PROFILE = 1000
+_PATH = re.compile(r"[^/:]/[\w%~]")
 _REQUESTS_A_DOMAIN = {"survey": 1.5, "discovery": 30, "full": 130}
 
 
@@ -21,7 +23,7 @@ class Inputs:
     def __init__(self, request: RunRequest) -> None:
         self._request = request
         self._rows: Tape[Row] = Tape(Spool())
-        self._read = self._selected = self.valid = 0
+        self._read = self._selected = self._with_path = self.valid = 0
         self.columns: set[str] = set()
         digest, first_fault = hashlib.sha256(), None
         chosen = targets.select(
@@ -34,6 +36,7 @@ class Inputs:
             self._selected += 1
             self.columns.update(entry.attributes)
             self.valid += entry.target is not None
+            self._with_path += bool(target and "/" in entry.input and _PATH.search(entry.input))
             first_fault = first_fault or (entry if entry.reason else None)
             if not request.shard or entries.bucket_of(row) % request.shard.of == request.shard.part:
                 self._rows.append(row)
@@ -103,6 +106,8 @@ class Inputs:
     def write(self, run: RunFile) -> None:
         request = self._request
         left_out = {"rows not chosen by --top or --sample": self._read - self._selected}
+        if not request.config.stands_in:
+            left_out["paths of targets, since a whole host is audited"] = self._with_path
         with run.transaction():
             entries.add_entries(run, self.list_id, self._rows)
             if self._siblings:

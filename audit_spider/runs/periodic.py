@@ -9,9 +9,12 @@ from pathlib import Path
 
 from audit_spider.analysis.breakdown import column_named
 from audit_spider.errors import Exit, InputError
+from audit_spider.report import changes
 from audit_spider.report.content import Options
+from audit_spider.report.screen import Screen
 from audit_spider.runs import files
 from audit_spider.runs.inputs import Inputs
+from audit_spider.runs.rejudge import judged_today
 from audit_spider.runs.reporting import renderer_for, write_report
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.session import execute
@@ -42,6 +45,10 @@ def run_period(
         runs = [*earlier, path][-history:]
         write_report(runs, output, options)
         if not request.quiet:
+            if earlier:
+                with judged_today(earlier[-1]) as old, RunFile.open(path) as new:
+                    Screen().heading("Since the last run")
+                    changes.show(old, new, Screen())
             print(f"Rebuilt {output} from the latest {len(runs)} of {len(earlier) + 1} runs.")
         return status
 

@@ -99,11 +99,13 @@ class Run:
                 run.forget([domain for (domain,) in run.db.execute(_UNKNOWNS, (nothing_answered,))])
         if run.done < run.total:
             self._say(f"Resuming {self.path}: {run.done:,} of {run.total:,} domains are done.")
-        else:
-            self._say(
-                f"{self.path} was finished at {run.meta('finished')}, so nothing is fetched. "
-                "For a new audit, give a new file with -o."
-            )
+            return
+        finished = f"{self.path} was finished at {run.meta('finished')}"
+        advice = "For a new audit, give a new file with -o"
+        if config.stands_in:  # the build has most likely changed since
+            raise InputError(f"{finished}. {advice}")
+        if not self.request.quiet or self.request.fail_on != "never":
+            print(f"{finished}, so nothing is fetched. {advice}.", file=sys.stderr)
 
     @property
     def workers(self) -> int:

@@ -24,6 +24,7 @@ from audit_spider.model import (
 D = TypeVar("D", covariant=True)
 ROBOTS_READ_BYTES = 4 << 20
 _NO_RULES = Rules(())
+_BUSY_OR_LATE = (503, 504, 508, 509, 522, 524, 529)  # overload, or a gateway's own time-out
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Artifact(Generic[D]):
         return urls.host_of(self.url) or urls.split(self.fetch.url).host
 
     @property
+    def moved(self) -> bool:
+        return urls.comparable(self.url) != urls.comparable(self.fetch.url)
+
+    @property
     def status(self) -> int | None:
         return self.fetch.response.status if self.fetch.response else None
 
@@ -59,7 +64,7 @@ class Artifact(Generic[D]):
             return True
         retried = self.fetch.last.step is Step.RETRY
         server_error = self.state is State.UNKNOWN and (self.status or 0) >= 500
-        return server_error and self.status != 503 and retried
+        return server_error and self.status not in _BUSY_OR_LATE and retried
 
 
 def triage(fetch: Fetch) -> Artifact[Any] | None:

@@ -8,6 +8,7 @@ from functools import cached_property
 from audit_spider import urls
 from audit_spider.formats import agents
 from audit_spider.formats.page import Page
+from audit_spider.formats.problems import quoted
 from audit_spider.formats.rules import Rules
 from audit_spider.formats.sitemap import Entry
 from audit_spider.model import Purpose
@@ -124,20 +125,28 @@ class Inventory:
     def control_url(self) -> str:
         return f"{self.site.target.base}/{nonsense(self.site.domain)}"
 
-    def is_soft_404(self, found: Artifact[Page]) -> bool:
-        """A 200 that says that the page is missing, or is the site's answer to any missing page."""
-        site = self.site
+    def soft_404(self, found: Artifact[Page]) -> str | None:
+        """Why a 200 stands for a missing page, if it does."""
         page = found.document
         if not page or not page.html or urls.split(found.url).path in ("/", "/index.html"):
-            return False
-        if _NOT_FOUND.match(page.title) and page.words < 300:
-            return True
+            return None
+        its_own = page.canonical and urls.comparable(page.canonical) == urls.comparable(found.url)
+        if _NOT_FOUND.match(page.title) and page.words < 300 and not its_own:
+            return f"it answers 200 with the title {quoted(page.title)}"
+        if self._is_catch_all(page):
+            return "it answers 200 with the site's page for a missing URL"
+        return None
+
+    def _is_catch_all(self, page: Page) -> bool:
+        site = self.site
         control = site.artifacts.page(self.control_url, Purpose.CONTROL)
         if not control or not control.document or not page.resembles(control.document):
             return False
+        if bool(page.canonicals) != bool(control.document.canonicals):
+            return False  # a thin page inside a large template
         # An application shell is the same at every path until its script runs, and proves nothing.
         home = site.target.home and site.target.home.document
         if home and not home.resembles(page):
-            return page.words > 1
+            return page.says_missing if page.scripted else page.words > 1
         others = (other.document for other in site.pages.values())
         return not page.scripted and any(o and o.html and not o.resembles(page) for o in others)

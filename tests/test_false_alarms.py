@@ -1,0 +1,94 @@
+"""What healthy sites do in the wild, and must not be an error or a warning."""
+
+import pytest
+from support import audit
+from test_checks import EXTENSIONS, FEED_LINK, PREFIXES
+
+from audit_spider.demo.documents import NOINDEX, atom, html, redirect, robots, tidy_site, urlset
+from audit_spider.demo.web import Web
+
+SCRIPT = '<script src="/app.js"></script>'
+MENU = " ".join(f"{a}{b}" for a in "abcdefgh" for b in "ijklmnop")
+
+
+def canonical(path):
+    return f'<link rel="canonical" href="{path}">'
+
+
+def cached_sitemap(host, lifetime):
+    def reply(request):
+        headers = {"Server": "cloudflare", "Cache-Control": f"max-age={lifetime}"}
+        pages = [f"https://{host}/", f"https://{host}/a"]
+        if "?" in request.path:
+            return 200, headers | {"CF-Cache-Status": "MISS"}, urlset(*pages, f"{pages[1]}2")
+        return 200, headers | {"CF-Cache-Status": "HIT", "Age": "40"}, urlset(*pages)
+
+    return {"/sitemap.xml": reply}
+
+
+def news(host, count):
+    articles = urlset(*(f"https://{host}/a?n={n}" for n in range(count)))
+    articles = articles.replace("</loc>", f"</loc>{EXTENSIONS}".replace("@", host))
+    declared = robots(f"https://{host}/sitemap.xml", f"https://{host}/news.xml")
+    return {
+        "/robots.txt": declared,
+        "/news.xml": articles.replace("<urlset", f"<urlset {PREFIXES}"),
+    }
+
+
+# Name: what differs from a tidy site, and the severity of each finding that it must give.
+CASES = {
+    "briefly-cached": (cached_sitemap("briefly-cached.example", 60), {"edge.stale": "info"}),
+    "long-cached": (cached_sitemap("long-cached.example", 86400), {"edge.stale": "error"}),
+    "age-gate": (
+        {"/a": redirect("/gate?next=a", 302), "/gate": html("Age", head=NOINDEX)},
+        {"agreement.sitemap-redirect": "info"},
+    ),
+    "moved": ({"/a": redirect("/", 308)}, {"agreement.sitemap-redirect": "warning"}),
+    "gated-home": (
+        {"/": redirect("/gate", 302), "/gate": html("Age", head=NOINDEX)},
+        {"agreement.sitemap-redirect": "info"},
+    ),
+    "about-errors": ({"/a": html("404 Not Found - API", head=canonical("/a"))}, {}),
+    "shell": (dict.fromkeys(("/a", "*"), html("Loading the shop", head=SCRIPT)), {}),
+    "sorry": (
+        dict.fromkeys(("/a", "*"), html("We can't find that", head=SCRIPT)),
+        {"agreement.sitemap-soft-404": "warning"},
+    ),
+    "gallery": ({"/a": html("Studio", head=canonical("/a")) + MENU, "*": html("Studio") + MENU}, {}),
+    "index-file": (
+        {"/": html("Home", head=canonical("/index.html"))},
+        {"agreement.sitemap-not-canonical": "info"},
+    ),
+    "no-news": (news("no-news.example", 0), {"sitemap.empty": "info"}),
+    "much-news": (news("much-news.example", 12), {}),
+    "linked-feed": (
+        {
+            "/": html("Home", "/feed/", head=FEED_LINK.replace("/feed.xml", "/feed/")),
+            "/feed/": (200, {"Content-Type": "text/xml"}, atom("https://linked-feed.example/a")),
+        },
+        {},
+    ),
+    "search-page": (
+        {
+            "/robots.txt": robots("https://search-page.example/sitemap.xml", rules="Disallow: /search"),
+            "/": html("Home", "/search"),
+            "/search": html("Search", head=NOINDEX),
+        },
+        {"agreement.noindex-unreachable": "info"},
+    ),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def findings(tmp_path_factory):
+    sites = {f"{n}.example": tidy_site(f"{n}.example", "/a") | CASES[n][0] for n in CASES}
+    with Web(sites) as web:
+        output = tmp_path_factory.mktemp("alarms") / "run.sqlite"
+        return audit(web, *sites, "--owner", "--max-siblings=0", output=output).findings
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_gets_its_severity(findings, name):
+    rows = [row for row in findings if row["domain"] == f"{name}.example"]
+    assert {row["check"]: row["severity"] for row in rows} == CASES[name][1]
