@@ -69,7 +69,7 @@ DERIVED = (
         cross_host        bool  A line points to a sibling or third party of the host that served it
         cross_host_loose  bool  A line points to anything but the very host that was asked
         redirect_gap      bool  Loose but not strict, and every such line names the serving host
-        sitemap           word  declared, undeclared, absent or unknown
+        sitemap           word  declared, undeclared, absent or unknown; a survey tries no paths
         sitemap_urls      int   Entries read from its own sitemaps
         inventory_complete  bool  All its sitemaps were there and read to the end
         pages_examined    int   Pages in the sample

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 import feedparser
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from protego import Protego
@@ -134,7 +134,13 @@ def render_pages(folder, data):
         (place / "index.md").write_text("# The same in Markdown")
 
 
-@settings(derandomize=True, max_examples=80, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(
+    derandomize=True,
+    max_examples=80,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # shrinking a failure takes five minutes
+)
 @given(registries(), st.sampled_from([2, sitemap.MAX_ENTRIES]))
 def test_built_files_are_read_by_others_and_pass_the_audit(data, most_entries):
     admitted = list(filter(is_admitted, data["pages"]))

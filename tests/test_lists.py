@@ -325,3 +325,26 @@ def test_published_lists(name, first, rank, header_rows):
     assert len(entries) == len((CORPUS / name).read_bytes().splitlines()) - header_rows
     assert all(domains(entries))
     assert not any("@" in value for entry in entries for value in entry.attributes.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("name,domain\n#1 Plumbing,a.com\n# old,c.com\nBakery,b.org\n", [("a.com", None), ("b.org", None)]),
+        ("#1,a.com\n#2,b.org\n", [("a.com", 1), ("b.org", 2)]),
+        ("#1,c.com\n2,a.com\n#3,d.com\n4,b.org\n", [("a.com", 2), ("b.org", 4)]),
+        ("#1 priority\na.com\n#163.com\nb.org\n", [("a.com", None), ("b.org", None)]),
+    ],
+)  # fmt: skip
+def test_a_number_sign_may_begin_data(saved, text, expected):
+    assert [(e.target.domain, e.rank) for e in read_domains(saved(text))] == expected
+
+
+def test_a_further_sheet_of_domains_is_listed_as_rejected(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["a.com"])
+    book.create_sheet("Notes").append(["Call back"])
+    book.create_sheet("More").append(["b.org"])
+    book.save(tmp_path / "list.xlsx")
+    first, second = read_domains(str(tmp_path / "list.xlsx"))
+    assert (first.target.domain, second.input, second.target) == ("a.com", "sheet More", None)

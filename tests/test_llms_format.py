@@ -30,8 +30,8 @@ def test_dense_markup_is_read_in_part(markup):
 
 
 def test_files_read_in_part_are_counted(serve):
-    site = tidy_site("a.example", "/first") | {"/llms.txt": START + "b\n" * 70_000}
-    site["/first"] += "<p>More.</p>" * 200_000
+    site = tidy_site("a.example", "/first") | {"/llms.txt": START + "\n" * 70_000}
+    site["/first"] += " " * 2_200_000
     run = audit(serve({"a.example": site}), "a.example")
     cuts = {row["what"]: row["count"] for row in run.cuts}
     assert cuts == {"llms.txt files read only in part": 1, "pages read only in part": 1}

@@ -259,3 +259,19 @@ def test_with_no_network_it_says_so_and_exits_3():
     assert done.returncode == 3
     assert "Nothing could be reached" in done.stdout
     assert "resolver unreachable: 14" in done.stdout
+
+
+def test_a_file_name_in_the_wrong_place_is_refused(serve):
+    web = serve({"a.example": {}})
+    Path("sites.csv").write_text("a.example\n")
+    assert "--list sites.csv" in cli("run", "sites.csv", *flags(web), status=2).stderr
+    audit(web, "a.example", "--profile=survey")
+    refused = cli("export", "run.sqlite", "--table=hosts", "-o", "hosts.xlsx", status=2)
+    assert "no .xlsx file" in refused.stderr
+
+
+def test_a_robots_file_read_in_part_is_counted(serve):
+    web = serve({"a.example": {"/robots.txt": "User-agent: *\n" + f"#{'x' * 999}\n" * 4500}})
+    results = audit(web, "a.example", "--profile=survey")
+    assert [row["what"] for row in results.cuts] == ["robots.txt files read only in part"]
+    assert "more that we did not read" in results.findings[0]["message"]

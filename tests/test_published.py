@@ -7,6 +7,7 @@ import json
 import time
 from pathlib import Path
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 import dns.rcode
 import pytest
@@ -222,7 +223,8 @@ def test_the_command_with_a_ledger(serve):
     first, second = map(json.loads, lines.splitlines())
     assert first["site"] == "news.example"
     assert first["announce"] == [
-        {"slug": "rust", "url": f"{ORIGIN}/rust", "how": "slug", "liveness": "live", "detail": None}
+        {"slug": "rust", "url": f"{ORIGIN}/rust", "how": "slug", "liveness": "live"}
+        | {"detail": None, "loose": False}
     ]
     assert second["counts"]["reasons"] == {"not_in_sitemap": 1}
     text = cli("published", "day.csv", "--date", "2026-09-05", *flags(web), status=1).stdout
@@ -291,3 +293,29 @@ def test_a_bad_ledger_is_named(text, said):
 def test_bad_options_are_refused(ask, option):
     with pytest.raises(InputError):
         ask({}, "rust", **option)
+
+
+def test_a_loose_fit_is_marked_and_exact_takes_none(ask):
+    files = site(["/weekly-update-12", "/rust"])
+    assert [one.loose for one in ask(files, "weekly-update", "rust").announce] == [True, False]
+    exact = ask(files, "weekly-update", "rust", exact=True)
+    assert (paths(exact), reasons(exact)) == (["/rust"], {"weekly-update": "not_in_sitemap"})
+
+
+def test_dates_with_a_zone_are_read_in_any_spelling_and_others_counted(ask):
+    written = ("2026-09-05T10:00:00+0900", "2026-09-04 21:00:00 UTC", "2026-09-05 10:00:00")
+    files = site(OLD | {f"/a/x{n}": text for n, text in enumerate(written)})
+    result = ask(files, date="2026-09-05", tz=ZoneInfo("Asia/Tokyo"))
+    assert (paths(result), result.counts.unreadable_dates) == (["/a/x0", "/a/x1"], 1)
+
+
+def test_a_200_that_is_not_the_article_is_not_called_live(ask):
+    files = site(["/gone", "/members"]) | {"/gone": html("Page not found")}
+    files |= {"/members": redirect("/login", 302), "/login": html("In") + "<input type=password>"}
+    assert [one.liveness for one in ask(files, "gone", "members").announce] == ["undetermined"] * 2
+
+
+def test_a_ledger_with_no_slug_column_says_so():
+    Path("ledger.csv").write_text("site,url\nnews.example,https://news.example/a\n")
+    with pytest.raises(InputError, match="columns site and slug"):
+        read_ledger("ledger.csv")

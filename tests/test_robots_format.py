@@ -62,6 +62,7 @@ def test_spellings_of_a_declaration(form):
         ("file:///etc/passwd", None, "invalid-sitemap"),
         ("https://[broken/s.xml", None, "invalid-sitemap"),
         ("", None, "invalid-sitemap"),
+        ("coming soon", None, "invalid-sitemap"),
         (f"{MAP} https://a.example/t.xml", MAP, "invalid-sitemap"),
         (f"{MAP},https://a.example/t.xml", MAP, "invalid-sitemap"),
     ],

@@ -70,10 +70,15 @@ def test_all_ways_give_the_same_tables(web, cluster):
     for n in (1, 2, 3):
         cli("run", *flags(web), *WORDS, f"--shard={n}/3", "-o", f"s{n}", status=None)
     assert "1/3" in cli("merge", "s3", "s2", "-o", "merged").stderr
+    cli("report", "merged", "-o", "part.md")
+    assert (
+        "> **Shards that are not in this run, nor in its figures: 1/3"
+        in Path("part.md").read_text()
+    )
     for _ in range(2):
         assert cli("merge", "s1", "s2", "s3", "merged", "-o", "merged").stderr == ""
         assert tables(Results("merged")) == expected
-    cli("recheck", "merged")
+    assert "Shards" not in cli("recheck", "merged").stdout
     assert tables(Results("merged")) == expected
 
 
@@ -83,6 +88,18 @@ def test_runs_of_different_profiles_do_not_merge(web):
     assert (
         "differ in their profile" in cli("merge", "survey", "discovery", "-o", "m", status=2).stderr
     )
+
+
+def test_samples_merge_whole_but_not_as_shards(web):
+    for seed in (1, 2):
+        words = "run", *flags(web), WORDS[0], "--profile=survey", "--sample=8", f"--seed={seed}"
+        cli(*words, "-o", f"whole{seed}")
+        cli(*words, f"--shard={seed}/2", "-o", f"part{seed}", status=None)
+    assert "different lists" in cli("merge", "part1", "part2", "-o", "m", status=2).stderr
+    assert "kept once" in cli("merge", "whole1", "whole2", "-o", "m").stdout
+    cli("merge", "whole1", "part1", "-o", "m", status=0)
+    shown = cli("recheck", "m").stdout
+    assert all(f"rows not chosen by --sample 8 --seed {seed}" in shown for seed in (1, 2))
 
 
 def test_a_killed_cluster_worker_loses_nothing(serve, cluster):

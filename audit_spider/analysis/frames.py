@@ -9,6 +9,7 @@ from audit_spider.analysis.breakdown import breakdown, column_named, column_valu
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.analysis.rates import Funnel
 from audit_spider.analysis.scope import Scope
+from audit_spider.errors import InputError
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.schema import quoted_columns
 from audit_spider.tables import Table
@@ -46,6 +47,8 @@ def of_changes(changes: Iterable[Change]) -> pd.DataFrame:
 
 
 def of_rates(scope: Scope, by: str | None) -> pd.DataFrame:
+    if not isinstance(by, str | None):
+        raise InputError(f"by takes the name of one column, not {by!r}")
     sites = scope.sites
     by = by and column_named(column_values(sites), by)
     groups = breakdown(sites, by).groups if by else [("all", Funnel.of(sites))]

@@ -137,8 +137,9 @@ def hreflang_no_return(site: Site) -> Iterator[Hit]:
 def home_noindex(site: Site) -> Iterator[Hit]:
     """The home page says noindex.
 
-    This is often a staging setting that went live, on every page. With --owner it is an error. A
-    home page that the sitemap lists is reported as agreement.sitemap-noindex instead.
+    This is often a staging setting that went live, on every page. With --owner it is an error, and
+    when some other page may be indexed it is only info. A home page that the sitemap lists is
+    reported as agreement.sitemap-noindex instead.
     """
     home = site.target.home
     page = home.document if home and not site.target.moved_to else None
@@ -147,4 +148,7 @@ def home_noindex(site: Site) -> Iterator[Hit]:
     said = page.noindex_for(site.config.agents)
     listing = Inventory.of(site).sample.get(urls.comparable(home.url))
     if said and not (listing and "sitemap" in listing.documents):
-        yield Hit(home.url, f"it says {said}", severity=ERROR if site.config.owner else None)
+        if any(_indexable(site, found) for found in site.pages.values()):
+            yield Hit(home.url, f"it says {said}; other pages do not", severity=INFO)
+        else:
+            yield Hit(home.url, f"it says {said}", severity=ERROR if site.config.owner else None)

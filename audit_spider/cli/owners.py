@@ -44,6 +44,7 @@ def take_contract(given: dict[str, Any]) -> None:
     help="If no slug of a site resolves, take the articles of this day (or `today`).",
 )
 @click.option("--tz", default="UTC", metavar="ZONE", help="The zone of --date. Default: UTC.")
+@click.option("--exact", is_flag=True, help="A slug must be the whole last segment of its URL.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a site.")
 @click.option(
     "--max-sitemaps",
@@ -65,6 +66,7 @@ def published(
     ledger: str | None,
     date: str | None,
     tz: str,
+    exact: bool,
     as_json: bool,
     **given: Any,
 ) -> Exit:
@@ -85,7 +87,7 @@ def published(
     sites = [(site, list(slugs))] if site else []
     sites += read_ledger(ledger).items() if ledger else ()
     given["max_sitemaps"] = given["max_sitemaps"] or MAX_SITEMAPS
-    results = ask(options.take_config(ctx, given), sites, date, tz)
+    results = ask(options.take_config(ctx, given), sites, date, tz, exact)
     if as_json:
         for result in results:
             click.echo(json.dumps(result.to_json()))

@@ -13,6 +13,7 @@ from audit_spider.errors import Exit, InputError
 from audit_spider.tables import TABLES
 
 _FORMATS = ("jsonl", "csv", "parquet")
+_OTHER_FORMATS = ("gz", "zip", "zst", "bz2", "xz", "xlsx", "xls", "ods", "tsv", "html", "xml")
 
 
 @click.command(short_help="Write one table as JSON Lines, CSV or Parquet.")
@@ -34,6 +35,8 @@ def export(run_file: str, table: str, form: str | None, output: str | None) -> N
 
     path = Path(output) if output and output != "-" else None
     ending = path.suffix[1:].lower() if path else ""
+    if not form and ending in _OTHER_FORMATS:
+        raise InputError(f"export writes no .{ending} file; end -o in .csv, .jsonl or .parquet")
     form = form or (ending if ending in _FORMATS else "jsonl")
     write = export.write_csv if form == "csv" else export.write_jsonl
     with RunFile.open(run_file) as run:
@@ -87,15 +90,21 @@ def recheck(ctx: click.Context, run_file: str, agents: tuple[str, ...]) -> None:
     help="Made if missing, else added to.",
 )
 def merge(run_files: tuple[Path, ...], output: Path) -> None:
-    """Merge runs of one profile. Merging the same file again changes nothing."""
+    """Merge runs of one profile. Merging the same file again changes nothing.
+
+    A domain that several runs hold keeps the first audit that got an answer, so name the newest
+    run first.
+    """
     from audit_spider.runs import merging
     from audit_spider.store.runfile import RunFile
 
-    missing = merging.merge(run_files, output)
+    missing, repeated = merging.merge(run_files, output)
     with RunFile.open(output) as run:
         click.echo(
             f"{output} holds {run.done:,} audited domains; {run.total - run.done:,} are pending."
         )
+    if repeated:
+        click.echo(f"Audited in more than one run, and kept once: {repeated:,}")
     if missing:
         click.echo(f"Shards not merged yet: {', '.join(missing)}", err=True)
 

@@ -10,6 +10,7 @@ _W3C = re.compile(
     r"(\d{4})(?:-(\d\d)(?:-(\d\d)(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?)?)?", re.ASCII
 )
 _NO_ZONE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?")
+_NEARLY_W3C = re.compile(r"([\d-]{10})[T ]([\d:.]{5,20}) ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)")
 _RFC822_ZONE = re.compile(r"(?:[+-]\d{4}|UTC?|GMT|Z|[ECMP][SD]T)$")
 
 FUTURE_SLACK = 86_400
@@ -56,6 +57,12 @@ def rfc822(text: str) -> Moment | None:
 
 def either(text: str | None) -> Moment | None:
     return (w3c(text) or rfc822(text)) if text else None
+
+
+def respelt(text: str) -> str:
+    """A time with a zone, as databases and strftime write it, in W3C spelling."""
+    match = _NEARLY_W3C.fullmatch(text)
+    return f"{match[1]}T{match[2]}{match[3] or '+00'}:{match[4] or '00'}" if match else text
 
 
 def why_not_w3c(text: str) -> str:

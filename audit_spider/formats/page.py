@@ -20,9 +20,9 @@ _VALUED_RULES = ("max-snippet", "max-image-preview", "max-video-preview", "unava
 _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]", re.IGNORECASE)
 _FEED_START = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")  # a feed has a <title> too
 _MISSING = re.compile(
-    r"\b(?:404|not (?:be )?found|(?:not|\w{2,5}n['’]t|cannot) (?:exist|find)|no longer|nothing|sorry|oops"
-    r"|nicht gefunden|introuvable|encontrad[ao]|non trovat[ao]|niet gevonden|не найден[ао]?)\b"
-    r"|見つかりません|不存在"
+    r"\b(?:404|not (?:be )?found|(?:not|\w{2,5}n['’]t|cannot) (?:exist|find)|no longer|nothing"
+    r"|sorry|oops|nicht gefunden|introuvable|encontrad[ao]|non trovat[ao]|niet gevonden)\b"
+    r"|не найден|見つかりません|不存在"
 )
 _LINK_HEADER = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*+)')
 _PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')

@@ -60,6 +60,7 @@ class Robots:
     problems: list[Problem] = field(default_factory=list)
     signals: list[str] = field(default_factory=list)
     directives: int = 0
+    complete: bool = True
     _by_agent: dict[str, dict[int, Group]] = field(default_factory=dict)
     _delays: dict[str, float] = field(default_factory=dict)
     _rules: dict[str, Rules] = field(default_factory=dict)
@@ -85,14 +86,14 @@ def lines_of(text: str) -> list[str]:
     return _LINE_END.split(text)
 
 
-def parse(data: bytes, url: str) -> Robots:
+def parse(data: bytes, url: str, complete: bool = True) -> Robots:
     """Read the robots.txt that was served at `url`."""
     wide = body.wide_encoding(data)
     text = body.to_text(data if wide else _PARTIAL_BOM.sub(b"", data))
     last_line = math.inf
     if len(data) > SIZE_LIMIT:
         last_line = len(lines_of(body.to_text(data[:SIZE_LIMIT]))) - 1
-    scan = _Scan(Robots(text), url, last_line)
+    scan = _Scan(Robots(text, complete=complete), url, last_line)
     if wide:
         scan.report("encoding", None, f"the file is {wide[:6].upper()}; search engines read UTF-8")
     scan.run()
@@ -101,7 +102,7 @@ def parse(data: bytes, url: str) -> Robots:
         message = (
             f"the file passes 500 KiB after line {last_line}; crawlers may ignore the rest, "
             f"which holds {scan.late_rules:,} rules and {late:,} Sitemap lines"
-        )
+        ) + ("" if complete else ", and more that we did not read")
         scan.robots.problems.append(Problem("too-large", None, message))
     return scan.robots
 
@@ -182,7 +183,9 @@ class _Scan:
         if first and first != value:
             self.report("invalid-sitemap", number, "several URLs share one Sitemap line")
         read = next(Protego.parse(f"sitemap: {first}").sitemaps, None)
-        url = urls.resolve(self._url, first) if read == first and "<" not in first else None
+        prose = " " in first and "/" not in first and not first.endswith((".xml", ".gz"))
+        usable = read == first and "<" not in first and not prose
+        url = urls.resolve(self._url, first) if usable else None
         self.robots.declarations.append(Declaration(number, value, url))
         if url is None:
             what = f"{quoted(value)} is not an http(s) URL" if value else "Sitemap has no value"

@@ -25,6 +25,7 @@ def of(site: Site) -> dict[str, Iterable[Row]]:
         "hosts": [_host(host, role, source) for host, role, source in hosts],
         "declarations": [row for host, _, _ in hosts for row in _declarations(host)],
         "policy": [_policy(host) for host, _, _ in hosts if host.robots.state in _READ],
+        "cuts": _cuts(site),
     }
     if site.config.profile is not Profile.SURVEY:
         rows |= {
@@ -35,13 +36,16 @@ def of(site: Site) -> dict[str, Iterable[Row]]:
             "paths": site.pointers,
             "edge": list(_edge(site)),
             "pages": list(_pages(site)),
-            "cuts": _cuts(site),
         }
     return rows
 
 
 def _cuts(site: Site) -> list[Row]:
     cuts = site.evidence.cuts.copy()
+    if (robots := site.target.robots.document) and not robots.complete:
+        cuts["robots.txt files read only in part"] += 1
+    if site.config.profile is not Profile.FULL:
+        return sorted(cuts.items())
     for source, _, document in site.link_lists():
         what = "feeds" if source == "feed" else "llms.txt files"
         cuts[f"{what} read only in part"] += not document.complete

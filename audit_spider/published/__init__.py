@@ -38,22 +38,25 @@ def check_published(
     slugs: Iterable[str] = (),
     *,
     date: datetime.date | str | None = None,
-    tz: str = "UTC",
+    tz: str | ZoneInfo = "UTC",
+    exact: bool = False,
     **network_options: Any,
 ) -> Publication:
     """Which of a site's slugs its live sitemap lists, and under which URLs.
 
     When none does and `date` is given, the articles whose lastmod falls on that day in `tz` stand
-    in. `network_options` are the command's options with underscores, such as `timeout=5`.
+    in. With `exact`, a slug must be a URL's whole last segment. `network_options` are the
+    command's options with underscores, such as `timeout=5`.
     """
-    return check_ledger({site: slugs}, date=date, tz=tz, **network_options)[0]
+    return check_ledger({site: slugs}, date=date, tz=tz, exact=exact, **network_options)[0]
 
 
 def check_ledger(
     ledger: str | Path | Mapping[str, Iterable[str]],
     *,
     date: datetime.date | str | None = None,
-    tz: str = "UTC",
+    tz: str | ZoneInfo = "UTC",
+    exact: bool = False,
     **network_options: Any,
 ) -> list[Publication]:
     """As `check_published`, for every site of a JSON or CSV file, or of a mapping, at once."""
@@ -61,7 +64,7 @@ def check_ledger(
         raise InputError(f"unknown option {min(unknown)!r}")
     config = Config(**{"max_sitemaps": MAX_SITEMAPS, **network_options})
     sites = ledger if isinstance(ledger, Mapping) else read_ledger(str(ledger))
-    return ask(config, sites.items(), date, tz)
+    return ask(config, sites.items(), date, str(tz), exact)
 
 
 def ask(
@@ -69,6 +72,7 @@ def ask(
     sites: Iterable[tuple[str, Iterable[str]]],
     date: datetime.date | str | None,
     tz: str,
+    exact: bool,
 ) -> list[Publication]:
     zone = _zone(tz)
     day = parse_day(date, "--date", zone)
@@ -79,7 +83,7 @@ def ask(
         merged.setdefault(target.origin, (target, []))[1].extend(slug.strip() for slug in written)
     trusted_authorities(config)
     jobs = [
-        (target, partial(answer, Question(_label(target), tuple(slugs), day, zone)))
+        (target, partial(answer, Question(_label(target), tuple(slugs), day, zone, exact)))
         for target, slugs in merged.values()
     ]
     return visit_each(config, jobs)

@@ -26,6 +26,7 @@ class Question:
     slugs: tuple[str, ...]
     day: date | None
     zone: tzinfo
+    exact: bool
 
 
 @dataclass
@@ -35,6 +36,7 @@ class _Choice:
     fallback: str | None = None
     replaced: int = 0
     non_articles: int = 0
+    unreadable_dates: int = 0
 
 
 async def answer(question: Question, visit: Visit) -> Publication:
@@ -65,6 +67,7 @@ async def answer(question: Question, visit: Visit) -> Publication:
         entries=len(pages),
         foreign_entries=foreign,
         non_articles_of_the_day=choice.non_articles,
+        unreadable_dates=choice.unreadable_dates,
     )
     strategies = tuple(choice.strategies)
     return Publication(
@@ -105,7 +108,8 @@ def _unread(host: Host) -> str | None:
 
 
 def _choose(question: Question, slugs: list[str], pages: list[Listed], read_whole: bool) -> _Choice:
-    choice = _Choice(matching.by_slug(slugs, pages, read_whole), ["slug"] if slugs else [])
+    outcomes = matching.by_slug(slugs, pages, read_whole, question.exact)
+    choice = _Choice(outcomes, ["slug"] if slugs else [])
     unmatched = [one for one in choice.outcomes if isinstance(one, Drop) and one.reason in _NO_PAGE]
     if len(unmatched) < len(slugs) or not read_whole:
         return choice  # after a tie too: then the site's URLs do hold its slugs
@@ -123,6 +127,9 @@ def _choose(question: Question, slugs: list[str], pages: list[Listed], read_whol
         return choice
     choice.non_articles = found.dated - len(found.articles)
     choice.fallback = f"{dated}; articles among them: {len(found.articles):,}"
+    if found.unreadable:
+        choice.unreadable_dates = found.unreadable
+        choice.fallback += f"; dates that name no day or no zone: {found.unreadable:,}"
     # With fewer articles than slugs, some slug is unpublished and nothing says which.
     if len(found.articles) >= len(slugs):
         choice.outcomes, choice.replaced = [], len(slugs)
@@ -144,4 +151,9 @@ async def _with_liveness(visit: Visit, chosen: Announcement) -> Announcement | D
     if paths.is_home(end):
         detail = f"it redirects to {fetch.last.url}"
         return Drop(chosen.slug, DropReason.REDIRECTS_HOME, detail, (chosen.url,))
+    found = await visit.think(lambda: visit.artifacts.as_page(fetch))
+    if found.moved and found.document and found.document.asks_password:
+        return replace(chosen, detail=f"it redirects to a login form at {found.url}")
+    if doubt := Inventory(Site(visit.artifacts)).soft_404(found):
+        return replace(chosen, detail=doubt)
     return replace(chosen, liveness="live")

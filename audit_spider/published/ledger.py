@@ -126,7 +126,8 @@ def _from_rows(rows: list[Row]) -> Iterator[_Line]:
             break
     else:
         site_at, slug_at, heading = 0, 1, ["site", "slug"]
-        if any(any(cells[2:]) for _, cells in rows) or not any(c[1:] for _, c in rows):
+        two_columns = any(c[1:] for _, c in rows) and not any(any(c[2:]) for _, c in rows)
+        if not two_columns or _column(rows[0][1], _SITE_NAMES) is not None:
             raise _Fault("it needs a header with the columns site and slug, or just those two")
     several = _name(heading[slug_at]).endswith("s")
     for number, cells in rows:

@@ -97,7 +97,9 @@ class Match:
         if not read_whole and (self.rank[0] < Fit.LAST_SEGMENT or len(self.best) > 1):
             return Drop(self.slug, DropReason.COULD_NOT_TELL, "the sitemap was not read whole")
         if len(self.best) == 1:
-            return Announcement(self.slug, self.best[0], "slug")
+            return Announcement(
+                self.slug, self.best[0], "slug", loose=self.rank[0] < Fit.LAST_SEGMENT
+            )
         if self.best:
             detail = f"{len(self.best):,} pages fit equally well"
             return Drop(self.slug, DropReason.TIE, detail, tuple(self.best[:_TIES_SHOWN]))
@@ -107,9 +109,12 @@ class Match:
         return Drop(self.slug, DropReason.NOT_IN_SITEMAP, "no listed URL matches it")
 
 
-def by_slug(slugs: list[str], pages: list[Listed], read_whole: bool) -> list[Announcement | Drop]:
+def by_slug(
+    slugs: list[str], pages: list[Listed], read_whole: bool, exact: bool
+) -> list[Announcement | Drop]:
     """One outcome for each slug, in their order."""
     matches = [Match(text) for text in slugs]
+    least = Fit.LAST_SEGMENT if exact else Fit.PART_OF_A_SEGMENT
     # Only slugs whose first word a page has can fit it, which keeps big sitemaps quick.
     by_first_word: dict[str, list[tuple[Slug, Match]]] = {}
     for match in matches:
@@ -120,7 +125,7 @@ def by_slug(slugs: list[str], pages: list[Listed], read_whole: bool) -> list[Ann
         words = [paths.words(part) or (part,) for part in parts]
         for word in {"", *(word for segment in words for word in segment)}:
             for slug, match in by_first_word.get(word, ()):
-                if fit := slug.fit(page, parts, words):
+                if (fit := slug.fit(page, parts, words)) >= least:
                     match.offer(page, fit)
     outcomes: dict[str, Announcement | Drop] = {}
     taken: dict[str, str] = {}
@@ -139,6 +144,7 @@ class OfTheDay(NamedTuple):
     articles: list[str]
     dated: int
     total: int
+    unreadable: int
 
     @property
     def regenerated(self) -> bool:
@@ -148,8 +154,8 @@ class OfTheDay(NamedTuple):
 def by_lastmod(day: date, zone: tzinfo, pages: list[Listed]) -> OfTheDay:
     # Another host's articles of the day are that host's to announce.
     pages = [page for page in pages if page.own] or pages
-    moments = ((page, dates.either(page.lastmod)) for page in pages)
-    dated = [page for page, moment in moments if moment and moment.day(zone) == day]
+    days = [(page, _day(page.lastmod, zone)) for page in pages if page.lastmod]
+    dated = [page for page, its_day in days if its_day == day]
     # A section's front page, such as /blog/, changes with every article below it.
     sections = {_identity(page.place)[1].rpartition("/")[0] for page in pages}
     articles = [
@@ -158,4 +164,9 @@ def by_lastmod(day: date, zone: tzinfo, pages: list[Listed]) -> OfTheDay:
         if not page.listing_kind
         and ("?" in page.place.target or _identity(page.place)[1] not in sections)
     ]
-    return OfTheDay(articles, len(dated), len(pages))
+    return OfTheDay(articles, len(dated), len(pages), sum(not its_day for _, its_day in days))
+
+
+def _day(lastmod: str, zone: tzinfo) -> date | None:
+    moment = dates.either(lastmod) or dates.w3c(dates.respelt(lastmod))
+    return moment.day(zone) if moment else None

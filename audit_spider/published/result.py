@@ -26,6 +26,7 @@ class Announcement:
     how: Literal["slug", "lastmod"]
     liveness: Literal["live", "undetermined"] = "undetermined"
     detail: str | None = None  # why the liveness is undetermined
+    loose: bool = False  # the slug is only a part of the URL's last segment, or an earlier one
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Counts:
     entries: int  # distinct pages in the sitemaps
     foreign_entries: int  # of other sites, or no URL at all
     non_articles_of_the_day: int  # left out of the lastmod fallback
+    unreadable_dates: int  # lastmod values that the fallback could not place on a day
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def show(results: list[Publication], screen: Screen) -> None:
         f"{counted(len(results), 'site')}: ",
         f"{sum(len(result.announce) for result in results):,} to announce",
         f" ({undetermined:,} undetermined)" if undetermined else "",
-        f", {reasons.total():,} dropped",
+        f", {reasons.total():,} dropped{' or held' * (DropReason.COULD_NOT_TELL in reasons)}",
         f" ({why})" if why else "",
     )
 
@@ -29,7 +29,8 @@ def _show_site(result: Publication, screen: Screen) -> None:
         screen.line(("  could not tell  ", STYLES["unknown"]), result.unread)
     for one in result.announce:
         liveness = f"{one.liveness}: {one.detail}" if one.detail else one.liveness
-        screen.line(("  announce  ", "green"), one.url, f"  (by {one.how}, {liveness})")
+        how = f"{one.how}, a loose fit" if one.loose else one.how
+        screen.line(("  announce  ", "green"), one.url, f"  (by {how}, {liveness})")
     for drop in result.dropped:
         doubt = drop.reason is DropReason.COULD_NOT_TELL
         label = ("  held      ", STYLES["unknown"]) if doubt else ("  dropped   ", STYLES["error"])

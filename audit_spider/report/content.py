@@ -10,6 +10,7 @@ from audit_spider.analysis import distributions, findings, hostgraph
 from audit_spider.analysis.breakdown import breakdowns
 from audit_spider.analysis.diff import compare, differing_settings
 from audit_spider.analysis.digest import digest
+from audit_spider.analysis.omissions import partial_note
 from audit_spider.analysis.rates import Funnel
 from audit_spider.analysis.scope import Audited, Scope
 from audit_spider.analysis.trends import trend
@@ -50,6 +51,7 @@ class Report:
         self.config = run.config
         self.started = run.meta("started")
         self.notes = list(dict.fromkeys(filter(None, (one.meta("note") for one in runs))))
+        self.notes += filter(None, [None if only else partial_note(run)])
         self.pending = 0 if only else run.total - run.done
 
         self.funnel = funnel = Funnel.of(scope.sites)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from audit_spider.analysis import omissions
 from audit_spider.analysis.headline import headline
 from audit_spider.analysis.scope import Scope
 from audit_spider.config import Config
@@ -83,7 +84,7 @@ def _left_out(scope: Scope) -> list[str]:
     lines = []
     if scope.only is None:
         inputs = headline(scope.run).inputs
-        lines += [f"{n:,} {what}" for what, n in (scope.run.meta("left_out") or {}).items() if n]
+        lines += omissions.of_the_input(scope.run)
         lines += [
             f"{counted(inputs[state], f'{state} row')} of the list"
             for state in ("invalid", "duplicate", "pending")

@@ -4,6 +4,7 @@ import shlex
 import sqlite3
 from collections import Counter
 
+from audit_spider.analysis import omissions
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.headline import Headline, headline
 from audit_spider.checks import CHECKS
@@ -108,7 +109,7 @@ def _totals(run: RunFile, screen: Screen, counts: Headline) -> None:
 
 
 def _left_out(run: RunFile, screen: Screen, counts: Headline) -> None:
-    lines = [f"{n:,} {what}" for what, n in (run.meta("left_out") or {}).items() if n]
+    lines = omissions.of_the_input(run)
     for state in ("invalid", "duplicate"):
         if count := counts.inputs[state]:
             query = "SELECT line, input, reason FROM entries WHERE rejected = ? LIMIT 1"

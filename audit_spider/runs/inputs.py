@@ -105,7 +105,9 @@ class Inputs:
 
     def write(self, run: RunFile) -> None:
         request = self._request
-        left_out = {"rows not chosen by --top or --sample": self._read - self._selected}
+        chosen_by = [f"--top {request.top}"] if request.top else []
+        chosen_by += [f"--sample {request.sample} --seed {request.seed}"] if request.sample else []
+        left_out = {f"rows not chosen by {' '.join(chosen_by)}": self._read - self._selected}
         if not request.config.stands_in:
             left_out["paths of targets, since a whole host is audited"] = self._with_path
         with run.transaction():

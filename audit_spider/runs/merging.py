@@ -1,60 +1,79 @@
 """Merging shards, or any runs of one profile, into one run file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from audit_spider.analysis.omissions import missing_shards, shards_held
 from audit_spider.errors import InputError
 from audit_spider.runs import files, rejudge
 from audit_spider.store import merge as rows
 from audit_spider.store.runfile import RunFile
 
+Meta = dict[str, Any]
 
-def _meta(path: Path) -> dict[str, Any]:
+
+def _meta(path: Path) -> Meta:
     with RunFile.open(path) as run:
         keys = [key for (key,) in run.db.execute("SELECT key FROM meta")]
         return {key: run.meta(key) for key in keys}
 
 
-def _shards(meta: dict[str, Any]) -> list[list[int]]:
-    return meta.get("shards") or ([shard] if (shard := meta["identity"]["--shard"]) else [])
+class Merged(NamedTuple):
+    missing_shards: list[str]
+    repeated: int  # audits that were dropped, since another run had the domain
 
 
-def merge(sources: Sequence[Path], output: Path) -> list[str]:
-    """Returns the shards, as I/N, that are still missing."""
+def merge(sources: Sequence[Path], output: Path) -> Merged:
     with files.locked(output):
         fresh = files.is_new(output)
         metas = [_meta(path) for path in ([] if fresh else [output]) + list(sources)]
-        for name in ("profile", "--owner", "--contract"):
-            if len({meta["identity"][name] for meta in metas}) > 1:
-                raise InputError(
-                    f"these runs differ in their {name}, so their rates cannot be mixed"
-                )
+        _refuse_a_mixture(metas)
         if fresh:
             with files.replacing(output) as scratch, RunFile.create(scratch) as run:
                 run.set_meta(**metas[0])
-        shards = sorted({(part, of) for meta in metas for part, of in _shards(meta)})
-        counts = {of for _, of in shards}
-        missing = [
-            f"{n}/{of}" for of in counts for n in range(1, of + 1) if (n % of, of) not in shards
-        ]
-        one_list = len({meta["identity"]["list"] for meta in metas}) == 1
-        identity = metas[0]["identity"] | {"--shard": missing or None}
         with RunFile.open(output, write=True) as run:
-            for path in sources:
-                if path.resolve() != output.resolve():
-                    rows.absorb(run, path)
-            run.set_meta(
-                identity=identity if one_list else identity | {"list": "merged"},
-                source=metas[0]["source"] if one_list else "several merged lists",
-                shards=shards,
-                started=min(meta["started"] for meta in metas),
-                finished=max(meta.get("finished") or "" for meta in metas) or None,
-            )
+            others = [path for path in sources if path.resolve() != output.resolve()]
+            repeated = sum(rows.absorb(run, path) for path in others)
+            run.set_meta(**_joined(metas))
             if any(_judged_by(meta) != _judged_by(metas[0]) for meta in metas):
                 rejudge.rejudge(run, run.config)
-        return missing
+            return Merged(missing_shards(run.meta("shards")), repeated)
 
 
-def _judged_by(meta: dict[str, Any]) -> list[Any]:
+def _refuse_a_mixture(metas: list[Meta]) -> None:
+    for name in ("profile", "--owner", "--contract"):
+        if len({meta["identity"][name] for meta in metas}) > 1:
+            raise InputError(f"these runs differ in their {name}, so their rates cannot be mixed")
+    if len({meta["identity"]["list"] for meta in metas if meta["identity"]["--shard"]}) > 1:
+        raise InputError(
+            "these shards are of different lists. Give every shard the same list, --top, "
+            "--sample and --seed, or merge each list's shards first"
+        )
+
+
+def _joined(metas: list[Meta]) -> Meta:
+    whole = {meta["identity"]["list"] for meta in metas if not meta["identity"]["--shard"]}
+    partial = [meta for meta in metas if meta["identity"]["list"] not in whole]
+    shards = {tuple(one) for m in partial for one in shards_held(m["identity"], m.get("shards"))}
+    one_list = len({meta["identity"]["list"] for meta in metas}) == 1
+    identity = metas[0]["identity"] | {"--shard": missing_shards(shards) or None}
+    by_list: dict[str, dict[str, int]] = {}  # so that each list counts once, however often merged
+    for meta in metas:
+        by_list = (
+            meta.get("left_out_by_list", {meta["identity"]["list"]: meta["left_out"]}) | by_list
+        )
+    return {
+        "identity": identity if one_list else identity | {"list": "merged"},
+        "source": metas[0]["source"] if one_list else "several merged lists",
+        "shards": sorted(shards),
+        "left_out_by_list": by_list,
+        "left_out": sum(map(Counter, by_list.values()), Counter[str]()),
+        "started": min(meta["started"] for meta in metas),
+        "finished": max(meta.get("finished") or "" for meta in metas) or None,
+    }
+
+
+def _judged_by(meta: Meta) -> list[Any]:
     return [meta["versions"], meta["checks"], meta["config"]["agents"], meta["config"]["ignores"]]

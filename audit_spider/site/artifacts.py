@@ -97,7 +97,7 @@ def _read_robots(fetch: Fetch, response: Response) -> Artifact[robots.Robots]:
         return Artifact(fetch, State.ABSENT, "catch_all")
     if content.damaged or response.truncated not in (None, Reason.TOO_LARGE):
         return Artifact(fetch, State.UNKNOWN, response.truncated or Reason.BAD_RESPONSE)
-    document = robots.parse(data, fetch.last.url)
+    document = robots.parse(data, fetch.last.url, content.whole)
     text = document.text.lstrip()
     other_kind = text.startswith(("<", "{")) or response.media_type == "text/html"
     if other_kind and not document.directives and text[:1] not in ("", "#"):

@@ -10,8 +10,8 @@ _EXCHANGE_COLUMNS = """fetch, hop, purpose, wanted, parent, url, step, at, sent,
     detail, headers, digest, size, peer, certificate_names"""
 
 
-def absorb(run: RunFile, other: Path, *, with_entries: bool = True) -> None:
-    """A domain in both keeps its first audit, unless only the other one got an answer."""
+def absorb(run: RunFile, other: Path, *, with_entries: bool = True) -> int:
+    """A domain in both keeps its first audit, unless only the other got an answer. Counts those."""
     db = run.db
     db.execute("ATTACH ? AS other", (str(other),))
     try:
@@ -22,10 +22,13 @@ def absorb(run: RunFile, other: Path, *, with_entries: bool = True) -> None:
                     "INSERT OR IGNORE INTO given_siblings SELECT * FROM other.given_siblings"
                 )
                 entries.mark_duplicates(run)
+            both = "SELECT count(*) FROM other.audits o CROSS JOIN main.audits m USING (domain)"
+            repeated: int = run.value(f"{both} WHERE o.started != m.started")
             improved = db.execute("""SELECT domain FROM other.audits o CROSS JOIN main.audits m
                 USING (domain) WHERE o.answered AND NOT m.answered""").fetchall()
             run.forget([domain for (domain,) in improved])
             _copy_audits(run)
+        return repeated
     finally:
         db.execute("DETACH other")
 

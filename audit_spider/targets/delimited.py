@@ -19,24 +19,34 @@ _MAX_LINES_IN_CELL = 100
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 # A lone "#" heads a column of row numbers, and "#N/A" is a spreadsheet's error value.
 _COMMENT = re.compile(r"#(?!$|[,;|\t]|N/A|REF!|VALUE!|NAME\?|DIV/0!)|//(?:\s|$)|```")
+_NUMBERED = re.compile(r"#\d+(?:[\s,;|]|$)")  # a rank, or a name such as "#1 Plumbing"
+_RANKED_ROW = re.compile(r"\d+[,;|\t]")
 _NAME_AND_COMMENT = re.compile(r'( *[^\s,;|"]+\.[^\s,;|"]+)(?: +#|\t+# ).*')
 _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 
 
 def delimited_rows(text: Iterable[str], recognise: Recogniser | None = None) -> Iterator[Row]:
     """With `recognise`, columns may also be set apart by spaces."""
-    lines = dropwhile(lambda line: not holds_data([line[1].strip()]), enumerate(text, 1))
+    lines: Iterator[tuple[int, str]] = dropwhile(_is_preamble, enumerate(text, 1))
     head = list(islice(lines, SAMPLE_ROWS))
+    if any(_RANKED_ROW.match(line) for _, line in head):  # then "#7,..." is a row commented out
+        head = [line for line in head if not _NUMBERED.match(line[1])]
+        lines = (line for line in lines if not _NUMBERED.match(line[1]))
     if head and (declared := _DECLARATION.fullmatch(head[0][1].rstrip("\n"))):
         return _split(chain(head[1:], lines), declared[1])
     return _split(chain(head, lines), _sniff(head, recognise))
+
+
+def _is_preamble(line: tuple[int, str]) -> bool:
+    text = line[1].strip()
+    return not holds_data([text]) and not (_NUMBERED.match(text) and re.search(r"[,;|\t]", text))
 
 
 def holds_data(cells: list[str]) -> bool:
     first = cells[0] if cells else ""
     if first and first[0] not in "#/-=+:`":
         return True
-    if first == "#":
+    if first == "#" or _NUMBERED.match(first):
         return any(cells[1:])
     return any(cells) and not _COMMENT.match(first) and not _RULE.fullmatch("".join(cells))
 

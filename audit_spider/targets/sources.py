@@ -43,7 +43,7 @@ class Source:
 
     def _read(self, content: Content) -> Iterator[Record]:
         if content.is_workbook:
-            return self._from_rows(workbook_rows(content.stream, self._find_site))
+            return self._from_workbook(content)
         text = decoded(content.stream)
         head = text.read(_HEAD_CHARACTERS)
         text.seek(0)
@@ -56,6 +56,13 @@ class Source:
         if dns_lists.is_zone(head):
             return dns_lists.zone_records(text, self._path)
         return self._from_rows(delimited_rows(text, self._find_site))
+
+    def _from_workbook(self, content: Content) -> Iterator[Record]:
+        unread: list[str] = []
+        yield from self._from_rows(workbook_rows(content.stream, self._find_site, unread))
+        for title in unread:
+            fault = "a further sheet with domains; only the first is read"
+            yield Record(1, f"sheet {title}", None, {}, None, fault)
 
     def _from_rows(self, rows: Iterator[Row]) -> Iterator[Record]:
         if self._siblings:

@@ -10,15 +10,23 @@ from audit_spider.targets.delimited import SAMPLE_ROWS, Recogniser, Row, holds_d
 from audit_spider.targets.unpack import UnreadableError
 
 
-def workbook_rows(stream: IO[bytes], recognise: Recogniser = bool) -> Iterator[Row]:
-    """The first visible sheet with a recognised cell, so that a cover sheet is passed over."""
+def workbook_rows(
+    stream: IO[bytes], recognise: Recogniser = bool, unread: list[str] | None = None
+) -> Iterator[Row]:
+    """The first visible sheet with a recognised cell, so that a cover sheet is passed over.
+
+    The titles of further such sheets are added to `unread`.
+    """
     import openpyxl  # slow to load, and seldom needed
 
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        yield from _rows(next((sheet for sheet in sheets if _has(sheet, recognise)), sheets[0]))
+        first, *others = [sheet for sheet in sheets if _has(sheet, recognise)] or sheets[:1]
+        if unread is not None:
+            unread += [sheet.title for sheet in others]
+        yield from _rows(first)
     except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
         raise UnreadableError(f"the workbook is damaged ({error})") from None
 
