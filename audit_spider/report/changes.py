@@ -33,9 +33,9 @@ def _group(screen: Screen, group: Group) -> None:
     what = f"  {first.check}: {group.title}" if first.check else ""
     screen.line("  ", (first.domain, "bold"), level, what)
     for change in group.examples:
-        if change.subject != change.domain:
+        if has_subject := change.subject != change.domain:
             screen.line("    ", (change.subject[:300], "underline"))
-        screen.paragraph(change.message[:600], indent=6)
+        screen.paragraph(change.message[:600], indent=6 if has_subject else 4)
     if more := group.count - len(group.examples):
         screen.line("    ", (f"and {more:,} more", "dim"))
     for fix in group.fixes:
