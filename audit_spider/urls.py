@@ -82,12 +82,12 @@ def is_address(host: str) -> bool:
     return ":" in host or host.rpartition(".")[2].isdigit()
 
 
-@lru_cache(maxsize=4096)
 def is_local(host: str) -> bool:
     """Only its own machine or network can reach it."""
     return host == "localhost" or (is_address(host) and not addresses.is_public(host))
 
 
+@lru_cache(maxsize=4096)
 def _split_origin(text: str) -> tuple[str, str, int] | None:
     scheme, _, authority = text.partition("://")
     scheme = scheme.lower()
@@ -168,9 +168,14 @@ def _suffixes() -> Any:
 
 
 @lru_cache(maxsize=1024)
+def below_suffix(host: str) -> str | None:
+    """The registrable domain, or None for an address or a public suffix."""
+    return None if is_address(host) else _suffixes().privatesuffix(host)
+
+
 def registrable(host: str) -> str:
     """The registrable domain. An address or a public suffix stands for itself."""
-    return host if is_address(host) else _suffixes().privatesuffix(host) or host
+    return below_suffix(host) or host
 
 
 def public_suffix(host: str) -> str | None:

@@ -34,7 +34,8 @@ class Inputs:
             named = f"{target.origin} {target.bare}" if (target := entry.target) else entry.input
             digest.update(f"{named}\n".encode(errors="replace"))
             self._selected += 1
-            self.columns.update(entry.attributes)
+            if entry.attributes:
+                self.columns.update(entry.attributes)
             self.valid += entry.target is not None
             self._with_path += bool(target and "/" in entry.input and _PATH.search(entry.input))
             first_fault = first_fault or (entry if entry.reason else None)

@@ -14,10 +14,10 @@ from audit_spider.targets import Entry
 def entry_row(position: int, entry: Entry) -> Row:
     """The bucket keeps the hosts of one registrable domain in one shard."""
     target = entry.target
-    attributes = json.dumps(entry.attributes, ensure_ascii=False) if entry.attributes else None
-    named = (target.domain, target.origin, target.bare) if target else (None, None, None)
+    attributes = json.dumps(entry.attributes, ensure_ascii=False) if entry.attributes else ""
+    named = (target.domain, target.origin, int(target.bare)) if target else (None, None, None)
     bucket = zlib.crc32((urls.registrable(target.domain) if target else str(position)).encode())
-    rejected = None if target else "invalid"
+    rejected = "" if target else "invalid"
     return (
         position,
         entry.line,
@@ -27,7 +27,7 @@ def entry_row(position: int, entry: Entry) -> Row:
         attributes,
         bucket,
         rejected,
-        entry.reason,
+        entry.reason or "",
     )
 
 
@@ -36,7 +36,9 @@ def bucket_of(row: Row) -> int:
 
 
 def add_entries(run: RunFile, list_id: str, rows: Iterable[Row]) -> None:
-    query = f"INSERT OR IGNORE INTO entries VALUES ({', '.join('?' * 12)})"
+    # Python binds None and bool several times more slowly than text, so "" stands for null.
+    query = """INSERT OR IGNORE INTO entries
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''), nullif(?, ''))"""
     run.db.executemany(query, ((list_id, *row) for row in rows))
     mark_duplicates(run)
 

@@ -31,7 +31,7 @@ def delimited_rows(text: Iterable[str], recognise: Recogniser | None = None) -> 
     head = list(islice(lines, SAMPLE_ROWS))
     if any(_RANKED_ROW.match(line) for _, line in head):  # then "#7,..." is a row commented out
         head = [line for line in head if not _NUMBERED.match(line[1])]
-        lines = (line for line in lines if not _NUMBERED.match(line[1]))
+        lines = (line for line in lines if "#" not in line[1] or not _NUMBERED.match(line[1]))
     if head and (declared := _DECLARATION.fullmatch(head[0][1].rstrip("\n"))):
         return _split(chain(head[1:], lines), declared[1])
     return _split(chain(head, lines), _sniff(head, recognise))

@@ -90,7 +90,7 @@ def _is_usual_address(text: str) -> bool:
 
 
 def _objection(host: str) -> str | None:
-    if host == "localhost" or urls.is_address(host):
+    if urls.below_suffix(host) or host == "localhost" or urls.is_address(host):
         return None
     if "." not in host and not urls.has_known_suffix(host):
         return "a single word, not a domain"
