@@ -22,13 +22,12 @@ from audit_spider.model import Profile
 from audit_spider.report.content import Options
 from audit_spider.runs import reporting
 from audit_spider.runs.rejudge import judged_today
-from audit_spider.runs.request import RunRequest
+from audit_spider.runs.request import LIST_ENDINGS, RunRequest
 from audit_spider.store.runfile import RunFile
 from audit_spider.tables import TABLES
 
 PathLike = str | os.PathLike[str]
 
-_LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".gz")
 _NOT_KEYWORDS = ("profile", "ignores", "contract", "site_dir", "preview")
 _SETTINGS = {f.name: f.default for f in dataclasses.fields(Config) if f.name not in _NOT_KEYWORDS}
 _MAY_BE_ZERO = ("delay", "max_wait", "max_pages", "max_sitemaps", "max_siblings", "seed")
@@ -159,7 +158,7 @@ def _targets(given: PathLike | Iterable[str]) -> tuple[tuple[str, ...], str | No
     if isinstance(given, os.PathLike):
         return (), str(_path(given))
     if isinstance(given, str):
-        is_list = "://" not in given and (given.endswith(_LIST_ENDINGS) or _path(given).is_file())
+        is_list = "://" not in given and (given.endswith(LIST_ENDINGS) or _path(given).is_file())
         return ((), str(_path(given))) if is_list else ((given,), None)
     if isinstance(given, pd.DataFrame) or not isinstance(given, Iterable):
         raise InputError("targets is a domain, a list or column of them, or a list file's path")

@@ -34,6 +34,10 @@ class State(StrEnum):
         return self not in (State.BLOCKED, State.UNKNOWN)
 
 
+ANSWERED = (State.PRESENT, State.ABSENT)
+"""The server said clearly that the file is there, or that it is not."""
+
+
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"

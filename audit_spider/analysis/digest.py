@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.checks import CHECKS
+from audit_spider.model import ANSWERED
 
 HEADINGS = {
     "silent": "Stopped answering",
@@ -16,7 +17,6 @@ HEADINGS = {
     "became_known": "Became known",
     "not_comparable": "Not comparable",
 }
-_ANSWERED = ("present", "absent")
 _EXAMPLES = 3
 _FACTS = 8
 _SEVERITIES = ("error", "warning", None, "info")
@@ -58,7 +58,7 @@ class Section:
 
 def _section_of(change: Change) -> str:
     own_robots = change.fact == "robots" and change.subject == change.domain
-    if own_robots and change.before in _ANSWERED and change.after not in _ANSWERED:
+    if own_robots and change.before in ANSWERED and change.after not in ANSWERED:
         return "silent"
     return "facts" if change.fact and change.change is Kind.NEW else change.change.value
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 
 from audit_spider.analysis.changes import Change, Kind
+from audit_spider.model import ANSWERED
 
 Tables = Mapping[str, list[sqlite3.Row]]
 
@@ -29,14 +30,13 @@ _NAMES = _POLICIES | {
     "standing": "sibling host",
 }
 _UNSURE = ("blocked", "unknown", "inconclusive", "varies")
-_READ = ("present", "absent")
 
 
 def changes(domain: str, old: Tables, new: Tables, same_settings: bool) -> Iterator[Change]:
     for host, was, now in _pairs(old, new, "hosts", "host"):
         why = f" ({now['robots_reason']})" if now["robots_reason"] else ""
         yield from _changed(domain, host, "robots", was, now, why)
-        if was["robots"] in _READ and now["robots"] in _READ:
+        if was["robots"] in ANSWERED and now["robots"] in ANSWERED:
             yield from _changed(domain, host, "robots_host", was, now)
             yield from _declarations(domain, host, old, new)
             if same_settings:  # a survey tries no usual paths, so it knows less

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from audit_spider.model import ANSWERED
 from audit_spider.store.runfile import RunFile
 
 
@@ -30,7 +31,7 @@ class Audited(NamedTuple):
 
     @property
     def answered(self) -> bool:
-        return self.robots in ("present", "absent")
+        return self.robots in ANSWERED
 
     @property
     def columns(self) -> dict[str, str]:

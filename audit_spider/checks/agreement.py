@@ -95,7 +95,7 @@ def _destination_noindex(site: Site, found: Artifact[Page]) -> str | None:
 
 
 def _redirect(site: Site, found: Artifact[Page]) -> str | _Advice | None:
-    if found.moved and not found.broken and not (found.reason or "").startswith("wall_"):
+    if found.moved and not found.broken and not found.wall:
         final = found.fetch.detour.url if found.fetch.detour else found.url
         if urls.comparable(final) != urls.comparable(found.fetch.url):
             return f"it redirects permanently to {final}"

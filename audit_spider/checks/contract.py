@@ -23,7 +23,7 @@ from audit_spider.formats import agents
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.page import Page
-from audit_spider.model import Profile, Purpose, Reason, State
+from audit_spider.model import ANSWERED, Profile, Purpose, Reason, State
 from audit_spider.site.artifacts import Artifact, rules_of
 from audit_spider.site.inventory import SOURCES, Inventory
 from audit_spider.site.view import Site
@@ -249,7 +249,7 @@ def file_missing(site: Site, intent: Intent) -> Iterator[Hit]:
         if key(found.fetch.url) in keys and not found.document and found.reason != Reason.BUDGET:
             message = f"the registry has this file, but we got: {found.why}"
             yield Hit(found.fetch.url, message, unknown=not found.broken)
-    if site.target.robots.state in (State.PRESENT, State.ABSENT):
+    if site.target.robots.state in ANSWERED:
         declared = set(map(urls.comparable, site.target.declared))
         for url in intent.sitemaps:
             if urls.comparable(url) not in declared:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from audit_spider import urls
-from audit_spider.model import State, Verdict
+from audit_spider.model import ANSWERED, State, Verdict
 from audit_spider.site.hosts import Host
 from audit_spider.site.inventory import Inventory, loosely
 from audit_spider.site.siblings import Standing
@@ -34,14 +34,13 @@ def _by_host(site: Site, place: str, known: Callable[[Host], object]) -> Coverag
             return _known(known(host))
     sibling = next((s for s in site.siblings if s.candidate.host == name), None)
     lost = sibling and sibling.standing in _LOST
-    reachable = site.target.robots.state in (State.PRESENT, State.ABSENT)
+    reachable = site.target.robots.state in ANSWERED
     return Coverage.UNKNOWN if lost or not reachable else Coverage.OUTSIDE
 
 
 def robots(site: Site, subject: str, document: str | None) -> Coverage:
-    read = (State.PRESENT, State.ABSENT)
     return _by_host(
-        site, document or subject, lambda h: all(f.state in read for f in h.robots_files)
+        site, document or subject, lambda h: all(f.state in ANSWERED for f in h.robots_files)
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import INFO, RFC_9309, SITEMAPS_ORG, WARNING, Area, Hit
-from audit_spider.model import Profile, State
+from audit_spider.model import Profile
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
 
@@ -87,10 +87,9 @@ def walled(site: Site) -> Iterator[Hit]:
     indexes = [*target.robots_files, *target.tree.files.values(), *target.guesses, *site.llms]
     pages = [*([target.home] if target.home else []), *site.pages.values()]
     shut_indexes, shut_pages = (
-        {f.url: f.reason for f in files if f.state is State.BLOCKED and "wall_" in (f.reason or "")}
-        for files in (indexes, pages)
+        {f.url: f.wall for f in files if f.wall} for files in (indexes, pages)
     )
-    if vendors := {str(r).removeprefix("wall_") for r in (shut_indexes | shut_pages).values()}:
+    if vendors := set((shut_indexes | shut_pages).values()):
         what = "pages are walled, and the indexes are left open"
         if shut_indexes:
             what = f"{'pages and ' if shut_pages else ''}indexes are walled, such as "

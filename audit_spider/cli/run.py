@@ -9,10 +9,9 @@ from audit_spider import urls
 from audit_spider.cli import options, owners
 from audit_spider.errors import Exit, InputError
 from audit_spider.model import Profile
-from audit_spider.runs.request import RunRequest, Shard
+from audit_spider.runs.request import LIST_ENDINGS, RunRequest, Shard
 
 _CERTIFICATE_SEARCH = "https://crt.sh/"
-_LIST_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".gz", ".zip")
 _PAGES_OF_A_FOLDER = 10_000
 
 profile = click.option(
@@ -75,7 +74,7 @@ def request_from(ctx: click.Context, given: dict[str, Any]) -> RunRequest:
     """The options of `what_to_audit` and `how_to_run`, checked against each other."""
     given = dict(given)
     for target in given["targets"]:
-        if target.lower().endswith(_LIST_ENDINGS) and Path(target).is_file():
+        if target.lower().endswith((*LIST_ENDINGS, ".zip")) and Path(target).is_file():
             raise InputError(f"{target} is a file; to audit its domains, write --list {target}")
     chosen = given["profile"]
     given["profile"] = chosen and Profile(chosen)

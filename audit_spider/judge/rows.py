@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from audit_spider import urls
 from audit_spider.formats import agents
 from audit_spider.formats.robots import Robots
-from audit_spider.model import Evidence, Failure, Profile, Purpose, Reason, State, Step
+from audit_spider.model import ANSWERED, Evidence, Failure, Profile, Purpose, Reason, State, Step
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host, Tree
 from audit_spider.site.inventory import Inventory
@@ -24,7 +24,7 @@ def of(site: Site) -> dict[str, Iterable[Row]]:
         "domains": [_domain(site)],
         "hosts": [_host(host, role, source) for host, role, source in hosts],
         "declarations": [row for host, _, _ in hosts for row in _declarations(host)],
-        "policy": [_policy(host) for host, _, _ in hosts if host.robots.state in _READ],
+        "policy": [_policy(host) for host, _, _ in hosts if host.robots.state in ANSWERED],
         "cuts": _cuts(site),
     }
     if site.config.profile is not Profile.SURVEY:
@@ -65,9 +65,6 @@ def of_failure(evidence: Evidence) -> dict[str, Iterable[Row]]:
     }
 
 
-_READ = (State.PRESENT, State.ABSENT)
-
-
 def _started(evidence: Evidence) -> str:
     return datetime.fromtimestamp(evidence.started, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -105,7 +102,7 @@ def _relations(found: Artifact[Robots], asked: str) -> Iterator[tuple[Relation, 
 def _domain(site: Site) -> Row:
     target, robots = site.target, site.target.robots
     declared: Row = (None,) * 4
-    if robots.state in _READ:
+    if robots.state in ANSWERED:
         pairs = [p for p in _relations(robots, target.name) if p[0] is not Relation.INVALID]
         away = [served for served, asked in pairs if asked is not Relation.SAME_HOST]
         strict = any(served in _CROSS_HOST for served, _ in pairs)
@@ -117,7 +114,7 @@ def _domain(site: Site) -> Row:
             gap,
         )
     inventory: Row = None, None
-    conclusive = robots.state in _READ
+    conclusive = robots.state in ANSWERED
     if site.config.profile is not Profile.SURVEY:
         inventory = sum(len(d.entries) for _, d in target.tree.lists()), target.tree.whole
         read = [target.home, *target.tree.files.values(), *site.pages.values()]

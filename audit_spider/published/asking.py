@@ -50,7 +50,7 @@ async def answer(question: Question, visit: Visit) -> Publication:
     choice = await visit.think(lambda: _choose(question, slugs, pages, read_whole=not unread))
     resolved = sum(isinstance(one, Announcement) and one.how == "slug" for one in choice.outcomes)
     outcomes = [
-        await _with_liveness(visit, one) if isinstance(one, Announcement) else one
+        await _with_liveness(visit, site, one) if isinstance(one, Announcement) else one
         for one in choice.outcomes
     ]
     announce = tuple(one for one in outcomes if isinstance(one, Announcement))
@@ -137,12 +137,12 @@ def _choose(question: Question, slugs: list[str], pages: list[Listed], read_whol
     return choice
 
 
-async def _with_liveness(visit: Visit, chosen: Announcement) -> Announcement | Drop:
+async def _with_liveness(visit: Visit, site: Site, chosen: Announcement) -> Announcement | Drop:
     """Stricter than the audit: whatever error we get, a reader would get now."""
     fetch = await visit.get(Purpose.PAGE, str(urls.split(chosen.url)))
     trouble = triage(fetch)
     status = fetch.response.status if fetch.response else 0
-    walled = trouble is not None and (trouble.reason or "").startswith("wall_")
+    walled = trouble and trouble.wall
     if status >= 400 and status != 429 and not walled:
         return Drop(chosen.slug, DropReason.HTTP_ERROR, f"HTTP {status}", (chosen.url,))
     if trouble:
@@ -154,6 +154,6 @@ async def _with_liveness(visit: Visit, chosen: Announcement) -> Announcement | D
     found = await visit.think(lambda: visit.artifacts.as_page(fetch))
     if found.moved and found.document and found.document.asks_password:
         return replace(chosen, detail=f"it redirects to a login form at {found.url}")
-    if doubt := Inventory(Site(visit.artifacts)).soft_404(found):
+    if doubt := Inventory.of(site).soft_404(found):
         return replace(chosen, detail=doubt)
     return replace(chosen, liveness="live")

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from audit_spider.config import Config
 from audit_spider.errors import InputError
 
+LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".gz")  # .zip is also a TLD
+
 
 class Shard(NamedTuple):
     part: int  # from 0

@@ -49,6 +49,12 @@ class Artifact(Generic[D]):
         return urls.comparable(self.url) != urls.comparable(self.fetch.url)
 
     @property
+    def wall(self) -> str | None:
+        """The vendor of the bot wall that answered instead."""
+        reason = self.reason or ""
+        return reason.removeprefix("wall_") if reason.startswith("wall_") else None
+
+    @property
     def status(self) -> int | None:
         return self.fetch.response.status if self.fetch.response else None
 
