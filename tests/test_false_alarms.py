@@ -92,3 +92,14 @@ def findings(tmp_path_factory):
 def test_each_gets_its_severity(findings, name):
     rows = [row for row in findings if row["domain"] == f"{name}.example"]
     assert {row["check"]: row["severity"] for row in rows} == CASES[name][1]
+
+
+WALL = (403, {"cf-mitigated": "challenge"}, html("Wait"))
+
+
+@pytest.mark.parametrize("unread", ["/a", "/sitemap.xml"])
+def test_what_was_not_read_does_not_make_a_noindex_site_wide(serve, unread):
+    site = tidy_site("a.example", "/a") | {"/sitemap.xml": urlset("https://a.example/a")}
+    site |= {"/": html("Home", head=NOINDEX), unread: WALL}
+    run = audit(serve({"a.example": site}), "a.example", "--owner", "--fail-on=warning")
+    assert "agreement.home-noindex" in run.failed(severities=["info"])

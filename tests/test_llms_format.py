@@ -3,8 +3,12 @@
 import pytest
 from support import audit
 
+from audit_spider.config import Config
 from audit_spider.demo.documents import tidy_site
 from audit_spider.formats import llms
+from audit_spider.model import Evidence, Exchange, Fetch, Purpose, Reason, Response, Target
+from audit_spider.site.artifacts import Artifacts
+from audit_spider.spool import Body
 
 URL = "https://a.example/llms.txt"
 START = "# Site\r\n\r\n- [First](/first)\r\n\r\n"
@@ -36,3 +40,16 @@ def test_files_read_in_part_are_counted(serve):
     cuts = {row["what"]: row["count"] for row in run.cuts}
     assert cuts == {"llms.txt files read only in part": 1, "pages read only in part": 1}
     assert run.failed(severities=("error", "warning")) == set()
+
+
+@pytest.mark.parametrize(
+    ("sent", "kind", "state"), [("# The ti", "plain", "present"), ("#", "markdown", "unknown")]
+)
+def test_a_broken_download_lacks_nothing(sent, kind, state):
+    headers = (("content-type", f"text/{kind}"),)
+    response = Response(200, headers, Body.of(sent.encode()), Reason.TIMEOUT)
+    evidence = Evidence(Target("a.example", "https://a.example"), 0)
+    fetch = Fetch(Purpose.LLMS, URL, (Exchange(URL, 0, response),))
+    found = Artifacts(evidence, Config()).as_llms(fetch)
+    assert found.state == state
+    assert not found.document or (found.document.problems, found.document.complete) == ([], False)

@@ -16,7 +16,7 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.formats.page import Page
-from audit_spider.model import Profile
+from audit_spider.model import Profile, Reason
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.inventory import Inventory, loosely
 from audit_spider.site.view import Site
@@ -126,6 +126,12 @@ def hreflang_no_return(site: Site) -> Iterator[Hit]:
             yield Hit(inventory.sample[key].url, f"no link back from {', '.join(silent[:5])}")
 
 
+def _unread(found: Artifact[Page]) -> bool:
+    if found.document:
+        return not found.document.complete
+    return not found.broken and found.reason not in (Reason.DISALLOWED, Reason.NOT_PREVIEWED)
+
+
 @area.check(
     "agreement.home-noindex",
     WARNING,
@@ -138,8 +144,8 @@ def home_noindex(site: Site) -> Iterator[Hit]:
     """The home page says noindex.
 
     This is often a staging setting that went live, on every page. With --owner it is an error, and
-    when some other page may be indexed it is only info. A home page that the sitemap lists is
-    reported as agreement.sitemap-noindex instead.
+    when some other page may be indexed, or could not be read, it is only info. A home page that
+    the sitemap lists is reported as agreement.sitemap-noindex instead.
     """
     home = site.target.home
     page = home.document if home and not site.target.moved_to else None
@@ -150,5 +156,7 @@ def home_noindex(site: Site) -> Iterator[Hit]:
     if said and not (listing and "sitemap" in listing.documents):
         if any(_indexable(site, found) for found in site.pages.values()):
             yield Hit(home.url, f"it says {said}; other pages do not", severity=INFO)
+        elif not site.target.sitemaps_settled or any(map(_unread, site.pages.values())):
+            yield Hit(home.url, f"it says {said}; not all else could be read", severity=INFO)
         else:
             yield Hit(home.url, f"it says {said}", severity=ERROR if site.config.owner else None)

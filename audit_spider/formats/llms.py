@@ -66,8 +66,9 @@ def _tokens(text: str) -> tuple[list["Token"], bool]:
     return tokens, min(blocks.steps, inlines.steps) >= 0 and len(lines) <= _READ_LINES
 
 
-def parse(text: str, url: str) -> LlmsTxt:
-    tokens, complete = _tokens(text)
+def parse(text: str, url: str, whole: bool = True) -> LlmsTxt:
+    tokens, complete = _tokens(text if whole else text.rpartition("\n")[0])
+    complete &= whole
     document = LlmsTxt(complete=complete)
     if complete and not any(token.type == "heading_open" and token.tag == "h1" for token in tokens):
         document.problems.append(Problem("missing-title", None, 'there is no "# Title" line'))

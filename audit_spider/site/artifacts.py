@@ -117,11 +117,12 @@ def _read_llms(fetch: Fetch, response: Response) -> Artifact[llms.LlmsTxt]:
     text = body.to_text(data)
     markdown = re.search(r"^#{1,3} |\]\(", text, re.MULTILINE)
     other_text = response.media_type != "text/plain" or "not found" in text[:100].lower()
-    if page.is_html(data) or (other_text and not markdown):
+    html, unlike = page.is_html(data), other_text and not markdown
+    if unlike and response.truncated and not html:
+        return Artifact(fetch, State.UNKNOWN, response.truncated)
+    if html or unlike:
         return Artifact(fetch, State.ABSENT, "catch_all")
-    document = llms.parse(text if content.whole else text.rpartition("\n")[0], fetch.last.url)
-    document.complete &= content.whole
-    return Artifact(fetch, State.PRESENT, document=document)
+    return Artifact(fetch, State.PRESENT, document=llms.parse(text, fetch.last.url, content.whole))
 
 
 def _read_feed(fetch: Fetch, response: Response) -> Artifact[feed.Feed]:
