@@ -3,13 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from audit_spider.errors import AuditError, InputError
+from audit_spider.core.errors import AuditError, InputError
 from audit_spider.version import __version__
 
 if TYPE_CHECKING:
     from audit_spider.api import Run, audit, demo_run, diff, open_run, write_report
-    from audit_spider.contract import build_contract
-    from audit_spider.published import check_ledger, check_published
+    from audit_spider.tools.contract import build_contract
+    from audit_spider.tools.published import check_ledger, check_published
 
 __all__ = [
     "AuditError",
@@ -27,9 +27,9 @@ __all__ = [
 ]
 
 _OUTSIDE_API = {
-    "build_contract": "contract",
-    "check_ledger": "published",
-    "check_published": "published",
+    "build_contract": "tools.contract",
+    "check_ledger": "tools.published",
+    "check_published": "tools.published",
 }
 
 

@@ -16,15 +16,15 @@ import pandas as pd
 from audit_spider.analysis import frames
 from audit_spider.analysis.diff import compare
 from audit_spider.analysis.scope import Scope
-from audit_spider.config import Config
-from audit_spider.errors import AuditError, InputError, StoppedError
-from audit_spider.model import Profile
+from audit_spider.core.config import Config
+from audit_spider.core.errors import AuditError, InputError, StoppedError
+from audit_spider.core.model import Profile
+from audit_spider.core.tables import TABLES
 from audit_spider.report.content import Options
 from audit_spider.runs import reporting
 from audit_spider.runs.rejudge import judged_today
 from audit_spider.runs.request import LIST_ENDINGS, RunRequest
 from audit_spider.store.runfile import RunFile
-from audit_spider.tables import TABLES
 
 PathLike = str | os.PathLike[str]
 

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from audit_spider.tables import DERIVED
+from audit_spider.core.tables import DERIVED
 
 COMMAND = [sys.executable, "-m", "audit_spider"]
 DEMO_SITES = 10

@@ -9,12 +9,12 @@ import sys
 import time
 from pathlib import Path
 
-from audit_spider import urls
-from audit_spider.demo import documents as d
+from audit_spider.core import urls
+from audit_spider.core.model import Response
+from audit_spider.core.spool import Body, Spool
 from audit_spider.formats import body, cache, feed, llms, managed, page, robots, sitemap, walls
 from audit_spider.formats.vendors import VENDORS
-from audit_spider.model import Response
-from audit_spider.spool import Body, Spool
+from audit_spider.tools.demo import documents as d
 
 URL = "https://a.example/x"
 SEEDS = [

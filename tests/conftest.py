@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from audit_spider.demo.web import Web
+from audit_spider.tools.demo.web import Web
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from audit_spider.core.tables import TABLES
 from audit_spider.store.runfile import RunFile
-from audit_spider.tables import TABLES
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

@@ -8,8 +8,8 @@ import pytest
 
 import audit_spider
 from audit_spider import InputError, audit, demo_run, diff, open_run
-from audit_spider.demo.documents import robots, tidy_site
-from audit_spider.tables import TABLES
+from audit_spider.core.tables import TABLES
+from audit_spider.tools.demo.documents import robots, tidy_site
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,8 @@ import pytest
 from support import Results, cli, flags
 
 from audit_spider.checks import CHECKS
-from audit_spider.demo.documents import (
+from audit_spider.formats.xmlstream import USUAL_PREFIXES
+from audit_spider.tools.demo.documents import (
     NOINDEX,
     atom,
     behind_cloudflare,
@@ -17,8 +18,7 @@ from audit_spider.demo.documents import (
     robots,
     urlset,
 )
-from audit_spider.demo.web import NOT_FOUND, Web
-from audit_spider.formats.xmlstream import USUAL_PREFIXES
+from audit_spider.tools.demo.web import NOT_FOUND, Web
 
 # In a fixture, "@" stands for its own host.
 HOME, POST, MAP = "https://@/", "https://@/post", "https://@/sitemap.xml"

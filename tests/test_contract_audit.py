@@ -7,13 +7,13 @@ import pytest
 from support import Results, audit, cli, flags
 from test_contract_build import ADMISSION, FEED, ORIGIN, build, page, registry
 
+from audit_spider.checks.judge import judge
 from audit_spider.collect.recipe import collect
-from audit_spider.config import Config
-from audit_spider.contract import intent
-from audit_spider.demo.documents import NOINDEX, html, redirect, robots, tidy_site, urlset
-from audit_spider.judge import judge
-from audit_spider.model import Target
+from audit_spider.core.config import Config
+from audit_spider.core.model import Target
 from audit_spider.runs.direct import visit_each
+from audit_spider.site import intent
+from audit_spider.tools.demo.documents import NOINDEX, html, redirect, robots, tidy_site, urlset
 
 HOST = "notes.example"
 REGISTRY = registry(

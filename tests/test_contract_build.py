@@ -10,9 +10,9 @@ from jsonschema import Draft202012Validator
 from protego import Protego
 from support import ROOT, cli
 
-from audit_spider.contract import build_contract
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 from audit_spider.formats import sitemap
+from audit_spider.tools.contract import build_contract
 
 ORIGIN = "https://notes.example"
 FEED = {"path": "/feed.xml", "title": "Notes"}

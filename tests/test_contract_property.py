@@ -17,10 +17,10 @@ from protego import Protego
 from test_contract_audit import HOST, findings_of
 from test_contract_build import ADMISSION, ORIGIN
 
-from audit_spider.config import Config
-from audit_spider.contract import build_contract, intent
-from audit_spider.demo.documents import html
+from audit_spider.core.config import Config
 from audit_spider.formats import sitemap
+from audit_spider.tools.contract import build_contract, intent
+from audit_spider.tools.demo.documents import html
 
 AS_OF = "2025-01-01"
 TRAPS = ["<b>", "]]>", "&amp;", "[a](b)", "\n# ", "`", "*", "\\", "1. ", "- ", '"', "![", "&#x41;"]

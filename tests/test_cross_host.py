@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import audit
 
-from audit_spider.demo.documents import (
+from audit_spider.tools.demo.documents import (
     NOINDEX,
     atom,
     html,

@@ -4,7 +4,7 @@ import runpy
 import pytest
 from support import ROOT
 
-from audit_spider import urls
+from audit_spider.core import urls
 
 FUZZ = runpy.run_path(str(ROOT / "scripts/fuzz.py"))
 

@@ -5,7 +5,7 @@ import time
 import pytest
 from support import audit, cli
 
-from audit_spider.demo.documents import (
+from audit_spider.tools.demo.documents import (
     NOINDEX,
     behind_cloudflare,
     html,
@@ -14,7 +14,7 @@ from audit_spider.demo.documents import (
     tidy_site,
     urlset,
 )
-from audit_spider.demo.web import NOT_FOUND, Web
+from audit_spider.tools.demo.web import NOT_FOUND, Web
 
 BUSY = (503, {}, "busy")
 WALL = (403, {"cf-mitigated": "challenge"}, html("Just a moment..."))

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import pytest
 from support import audit, cli, flags
 
-from audit_spider import urls
-from audit_spider.config import Config
-from audit_spider.demo.documents import atom, redirect, robots, tidy_site, urlset
+from audit_spider.core import urls
+from audit_spider.core.config import Config
 from audit_spider.runs.direct import compare_url
+from audit_spider.tools.demo.documents import atom, redirect, robots, tidy_site, urlset
 
 OLD, NEW = robots(rules="Disallow: /"), robots("https://a.example/sitemap.xml")
 HIT, MISS = {"CF-Cache-Status": "HIT", "Age": "361"}, {"CF-Cache-Status": "MISS"}

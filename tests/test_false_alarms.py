@@ -4,8 +4,16 @@ import pytest
 from support import audit
 from test_checks import EXTENSIONS, FEED_LINK, PREFIXES
 
-from audit_spider.demo.documents import NOINDEX, atom, html, redirect, robots, tidy_site, urlset
-from audit_spider.demo.web import Web
+from audit_spider.tools.demo.documents import (
+    NOINDEX,
+    atom,
+    html,
+    redirect,
+    robots,
+    tidy_site,
+    urlset,
+)
+from audit_spider.tools.demo.web import Web
 
 SCRIPT = '<script src="/app.js"></script>'
 MENU = " ".join(f"{a}{b}" for a in "abcdefgh" for b in "ijklmnop")

@@ -17,12 +17,11 @@ import dns.rcode
 import pytest
 from support import COMMAND, ROOT, Results, audit, cli, flags
 
-from audit_spider import judge
-from audit_spider.checks import CHECKS
-from audit_spider.demo.documents import robots, tidy_site
+from audit_spider.checks import CHECKS, judge
+from audit_spider.core.tables import TABLES
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import RunFile
-from audit_spider.tables import TABLES
+from audit_spider.tools.demo.documents import robots, tidy_site
 
 
 def many_sites(serve, count, pause=0.0, padding=0):

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from audit_spider.demo.documents import atom
+from audit_spider.core.model import Response
+from audit_spider.core.spool import Body
 from audit_spider.formats import feed
-from audit_spider.model import Response
-from audit_spider.spool import Body
+from audit_spider.tools.demo.documents import atom
 
 POST = "https://a.example/post"
 NOW = 1_800_000_000

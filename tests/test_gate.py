@@ -9,7 +9,7 @@ import pytest
 from lxml import etree
 from support import Results, audit, cli, flags
 
-from audit_spider.demo.documents import NOINDEX, html, robots, tidy_site, urlset
+from audit_spider.tools.demo.documents import NOINDEX, html, robots, tidy_site, urlset
 
 A = "https://a.example"
 

@@ -1,9 +1,9 @@
 import pytest
 
+from audit_spider.core.model import Response
+from audit_spider.core.spool import Body
 from audit_spider.formats import cache, llms, page, walls
 from audit_spider.formats.vendors import VENDORS
-from audit_spider.model import Response
-from audit_spider.spool import Body
 
 
 def response(headers="", status=200, body=""):

@@ -14,9 +14,9 @@ import pytest
 import trustme
 from support import COMMAND, Results, audit, flags
 
-from audit_spider.demo.documents import html, index, redirect, robots, tidy_site, urlset
-from audit_spider.demo.web import Web
 from audit_spider.formats.body import zstd
+from audit_spider.tools.demo.documents import html, index, redirect, robots, tidy_site, urlset
+from audit_spider.tools.demo.web import Web
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\n"
 OPENING = urlset().removesuffix("</urlset>").encode()

@@ -15,8 +15,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from audit_spider.errors import InputError
-from audit_spider.model import Target
+from audit_spider.core.errors import InputError
+from audit_spider.core.model import Target
 from audit_spider.targets import (
     from_arguments,
     parse_target,

@@ -3,12 +3,12 @@
 import pytest
 from support import audit
 
-from audit_spider.config import Config
-from audit_spider.demo.documents import tidy_site
+from audit_spider.core.config import Config
+from audit_spider.core.model import Evidence, Exchange, Fetch, Purpose, Reason, Response, Target
+from audit_spider.core.spool import Body
 from audit_spider.formats import llms
-from audit_spider.model import Evidence, Exchange, Fetch, Purpose, Reason, Response, Target
 from audit_spider.site.artifacts import Artifacts
-from audit_spider.spool import Body
+from audit_spider.tools.demo.documents import tidy_site
 
 URL = "https://a.example/llms.txt"
 START = "# Site\r\n\r\n- [First](/first)\r\n\r\n"

@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 from support import ROOT, Results, audit, cli, flags, program, require, shared
 
-from audit_spider.demo.documents import html, moved_to, redirect, robots, tidy_site
-from audit_spider.tables import TABLES
+from audit_spider.core.tables import TABLES
+from audit_spider.tools.demo.documents import html, moved_to, redirect, robots, tidy_site
 
 SCRAPY = [sys.executable, "-m", "scrapy", "crawl", "robots_audit"]
 PROJECT = os.environ | {"SCRAPY_SETTINGS_MODULE": "audit_spider.spiders.settings"}

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from support import Results, audit, cli, flags
 
-from audit_spider.addresses import is_public
-from audit_spider.demo.documents import moved_to, redirect, robots, tidy_site, urlset
+from audit_spider.core.addresses import is_public
+from audit_spider.tools.demo.documents import moved_to, redirect, robots, tidy_site, urlset
 
 
 def gaps(hits):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support import COMMAND, ROOT, Results, cli, flags
 
-from audit_spider.demo.documents import robots
+from audit_spider.tools.demo.documents import robots
 
 
 def command(web, *words):

@@ -13,11 +13,11 @@ import dns.rcode
 import pytest
 from support import cli, flags
 
-from audit_spider.demo.documents import html, index, redirect, robots, urlset
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 from audit_spider.formats.sitemap import NAMESPACE
-from audit_spider.published import check_ledger, check_published
-from audit_spider.published.ledger import read_ledger
+from audit_spider.tools.demo.documents import html, index, redirect, robots, urlset
+from audit_spider.tools.published import check_ledger, check_published
+from audit_spider.tools.published.ledger import read_ledger
 
 ORIGIN = "https://news.example"
 OLD = {f"/a/{number}": "2026-01-01" for number in range(5)}

@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 from support import program
 
-from audit_spider import urls
-from audit_spider.config import Config
-from audit_spider.demo.documents import robots
-from audit_spider.demo.web import NOT_FOUND, Web
+from audit_spider.core import urls
+from audit_spider.core.config import Config
 from audit_spider.runs.direct import compare_url
+from audit_spider.tools.demo.documents import robots
+from audit_spider.tools.demo.web import NOT_FOUND, Web
 
 OLD, NEW = robots(rules="Disallow: /"), robots()
 CHANGES = {"changed": (OLD, NEW), "unchanged": (NEW, NEW), "cached-404": (NOT_FOUND, NEW)}

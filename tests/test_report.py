@@ -13,9 +13,9 @@ from support import COMMAND, ROOT, Results, audit, cli, program, require, shared
 
 from audit_spider import write_report
 from audit_spider.analysis.rates import Rate
-from audit_spider.demo.documents import robots, tidy_site, urlset
 from audit_spider.report import render
 from audit_spider.store.runfile import RunFile
+from audit_spider.tools.demo.documents import robots, tidy_site, urlset
 
 HOSTILE = [
     '"><script>window.hacked=1</script><img src=x onerror=window.hacked=1>',

@@ -4,7 +4,7 @@ import json
 import pytest
 from support import shared
 
-from audit_spider import urls
+from audit_spider.core import urls
 from audit_spider.formats import robots
 
 URL = "https://a.example/robots.txt"

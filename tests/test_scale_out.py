@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from support import COMMAND, Results, audit, cli, flags
 
-from audit_spider.demo import sites
-from audit_spider.demo.documents import robots
-from audit_spider.tables import TABLES
+from audit_spider.core.tables import TABLES
+from audit_spider.tools.demo import sites
+from audit_spider.tools.demo.documents import robots
 
 WORDS = "--list=list.csv", "--siblings=siblings.txt"
 

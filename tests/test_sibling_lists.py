@@ -2,7 +2,7 @@
 
 import pytest
 
-from audit_spider.model import Candidate
+from audit_spider.core.model import Candidate
 from audit_spider.targets import bundled_siblings, read_siblings
 
 ZONE = """\

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import shared
 
-from audit_spider.demo.documents import atom, index, urlset
+from audit_spider.core.model import Response
+from audit_spider.core.spool import Body, Spool
 from audit_spider.formats import sitemap
 from audit_spider.formats.body import zstd
 from audit_spider.formats.xmlstream import USUAL_PREFIXES
-from audit_spider.model import Response
-from audit_spider.spool import Body, Spool
+from audit_spider.tools.demo.documents import atom, index, urlset
 
 NOW = 1_790_000_000
 NS = sitemap.NAMESPACE

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 from support import COMMAND, audit, flags, program, require
 
-from audit_spider.demo.documents import robots
+from audit_spider.tools.demo.documents import robots
 
 
 def test_http2(serve, tmp_path):

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from audit_spider import urls
 from audit_spider.analysis.rates import Funnel
 from audit_spider.analysis.scope import Audited
-from audit_spider.errors import InputError
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError
 
 _BLANK = "(blank)"
 _GROUPS = 15

@@ -10,7 +10,7 @@ from audit_spider.analysis import facts
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.checks import CHECKS
 from audit_spider.checks.coverage import Coverage
-from audit_spider.config import Config
+from audit_spider.core.config import Config
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.site.view import Site
 from audit_spider.store.runfile import RunFile

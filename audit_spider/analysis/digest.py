@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.checks import CHECKS
-from audit_spider.model import ANSWERED
+from audit_spider.core.model import ANSWERED
 
 HEADINGS = {
     "silent": "Stopped answering",
@@ -23,7 +23,7 @@ _SEVERITIES = ("error", "warning", None, "info")
 
 
 @dataclass
-class Group:
+class ChangeGroup:
     """The changes of one check on one domain, or of its facts."""
 
     examples: list[Change] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Group:
 class Section:
     name: str
     count: int = 0
-    groups: list[Group] = field(default_factory=list)
+    groups: list[ChangeGroup] = field(default_factory=list)
 
     @property
     def heading(self) -> str:
@@ -66,7 +66,7 @@ def _section_of(change: Change) -> str:
 def digest(changes: Iterable[Change], most_groups: int) -> list[Section]:
     """Every section, with its full count and its most serious groups."""
     sections = {name: Section(name) for name in HEADINGS}
-    groups: dict[tuple[object, ...], Group] = {}
+    groups: dict[tuple[object, ...], ChangeGroup] = {}
     kept: Counter[tuple[str, str | None]] = Counter()
     for change in changes:
         name = _section_of(change)
@@ -74,7 +74,7 @@ def digest(changes: Iterable[Change], most_groups: int) -> list[Section]:
         key = name, change.domain, change.check, change.level
         if key not in groups and kept[name, change.severity] < most_groups:
             kept[name, change.severity] += 1
-            groups[key] = Group()
+            groups[key] = ChangeGroup()
             sections[name].groups.append(groups[key])
         if group := groups.get(key):
             group.count += 1

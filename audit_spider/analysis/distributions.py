@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from audit_spider.analysis.rates import Funnel, Rate
 from audit_spider.analysis.scope import Scope
-from audit_spider.model import Profile, Verdict
-from audit_spider.urls import Relation
+from audit_spider.core.model import Profile, Verdict
+from audit_spider.core.urls import Relation
 
 _TOP = 10
 _DECLARATION_BANDS = {"none": 0, "1": 1, "2": 2, "3–5": 5, "6–20": 20, "21–100": 100}

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 
 from audit_spider.analysis.changes import Change, Kind
-from audit_spider.model import ANSWERED
+from audit_spider.core.model import ANSWERED
 
 Tables = Mapping[str, list[sqlite3.Row]]
 

@@ -20,7 +20,7 @@ class CheckTotal(NamedTuple):
 
 
 @dataclass
-class Group:
+class FindingGroup:
     check: Check
     level: str
     count: int = 0
@@ -61,12 +61,12 @@ def worst_first(scope: Scope) -> list[Audited]:
     )
 
 
-def of_site(scope: Scope, site: Audited, examples: int) -> list[Group]:
-    groups: dict[tuple[str, str], Group] = {}
+def of_site(scope: Scope, site: Audited, examples: int) -> list[FindingGroup]:
+    groups: dict[tuple[str, str], FindingGroup] = {}
     query = f"SELECT *, {_LEVEL} AS level FROM {scope.rows('findings')} WHERE audit = {site.id}"
     for row in scope.query(query):
         key = row["check"], row["level"]
-        group = groups.get(key) or groups.setdefault(key, Group(CHECKS[key[0]], key[1]))
+        group = groups.get(key) or groups.setdefault(key, FindingGroup(CHECKS[key[0]], key[1]))
         group.count += 1
         if len(group.examples) < examples:
             group.examples.append(row)

@@ -9,10 +9,10 @@ from audit_spider.analysis.breakdown import breakdown, column_named, column_valu
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.analysis.rates import Funnel
 from audit_spider.analysis.scope import Scope
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
+from audit_spider.core.tables import Table
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.schema import quoted_columns
-from audit_spider.tables import Table
 
 _DTYPES = {"text": "string", "word": "string", "int": "Int64", "bool": "boolean", "real": "Float64"}
 _CHANGE_KINDS = dict.fromkeys(Change._fields, "text") | dict.fromkeys(

@@ -3,11 +3,11 @@
 import itertools
 from typing import NamedTuple
 
-from audit_spider import urls
 from audit_spider.checks import CHECKS
 from audit_spider.checks.coverage import Coverage
-from audit_spider.errors import Exit
-from audit_spider.model import Severity
+from audit_spider.core import urls
+from audit_spider.core.errors import Exit
+from audit_spider.core.model import Severity
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.site.inventory import SOURCES, Inventory
 from audit_spider.site.view import Site

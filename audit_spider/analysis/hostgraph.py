@@ -3,8 +3,8 @@
 import sqlite3
 from typing import NamedTuple
 
-from audit_spider import urls
 from audit_spider.analysis.scope import Audited, Scope
+from audit_spider.core import urls
 from audit_spider.site.view import WAYS
 
 _WAY_NAMES = {"declaration": "Sitemap line", "llms": "llms.txt", "link": "HTML link only"}

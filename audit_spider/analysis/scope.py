@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from audit_spider.model import ANSWERED
+from audit_spider.core.model import ANSWERED
 from audit_spider.store.runfile import RunFile
 
 

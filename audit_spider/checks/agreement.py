@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from audit_spider import urls
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import (
     ERROR,
@@ -17,8 +16,9 @@ from audit_spider.checks.registry import (
     Area,
     Hit,
 )
+from audit_spider.core import urls
+from audit_spider.core.model import Profile, Reason, Severity
 from audit_spider.formats.page import Page
-from audit_spider.model import Profile, Reason, Severity
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.inventory import Inventory
 from audit_spider.site.view import Site

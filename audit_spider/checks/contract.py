@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from weakref import WeakKeyDictionary
 
-from audit_spider import urls
 from audit_spider.checks import coverage
 from audit_spider.checks.coverage import Coverage, Covers
 from audit_spider.checks.registry import (
@@ -17,16 +16,17 @@ from audit_spider.checks.registry import (
     Finder,
     Hit,
 )
-from audit_spider.contract.intent import Intent, describes, key
-from audit_spider.contract.registry import Status
+from audit_spider.core import urls
+from audit_spider.core.model import ANSWERED, Profile, Purpose, Reason, State
 from audit_spider.formats import agents
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.page import Page
-from audit_spider.model import ANSWERED, Profile, Purpose, Reason, State
 from audit_spider.site.artifacts import Artifact, rules_of
+from audit_spider.site.intent import Intent, describes, key
 from audit_spider.site.inventory import SOURCES, Inventory
 from audit_spider.site.view import Site
+from audit_spider.tools.contract.registry import Status
 
 _intents: WeakKeyDictionary[Site, Intent] = WeakKeyDictionary()
 _REBUILD = "Run `audit-spider contract build` and deploy its files, or correct the registry."

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
-from audit_spider import urls
-from audit_spider.model import ANSWERED, State, Verdict
+from audit_spider.core import urls
+from audit_spider.core.model import ANSWERED, State, Verdict
 from audit_spider.site.hosts import Host
 from audit_spider.site.inventory import Inventory, loosely
 from audit_spider.site.siblings import Standing

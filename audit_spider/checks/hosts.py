@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import INFO, RFC_9309, SITEMAPS_ORG, WARNING, Area, Hit
-from audit_spider.model import Profile
+from audit_spider.core.model import Profile
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from audit_spider import urls
 from audit_spider.checks import coverage
 from audit_spider.checks.agreement import refusal_text
 from audit_spider.checks.registry import (
@@ -15,8 +14,9 @@ from audit_spider.checks.registry import (
     Area,
     Hit,
 )
+from audit_spider.core import urls
+from audit_spider.core.model import Profile, Reason
 from audit_spider.formats.page import Page
-from audit_spider.model import Profile, Reason
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.inventory import Inventory, loosely
 from audit_spider.site.view import Site

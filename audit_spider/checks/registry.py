@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from audit_spider.checks.coverage import Covers
+from audit_spider.core.model import Profile, Severity
 from audit_spider.formats.problems import Problem
-from audit_spider.model import Profile, Severity
 from audit_spider.site.view import Site
 
 ERROR, WARNING, INFO = Severity.ERROR, Severity.WARNING, Severity.INFO

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from audit_spider import urls
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import (
     ERROR,
@@ -15,8 +14,9 @@ from audit_spider.checks.registry import (
     Hit,
     one_hit,
 )
+from audit_spider.core import urls
+from audit_spider.core.model import Profile, State, Step
 from audit_spider.formats import agents
-from audit_spider.model import Profile, State, Step
 from audit_spider.site.view import Site
 
 area = Area(Profile.SURVEY, RFC_9309, coverage.robots)

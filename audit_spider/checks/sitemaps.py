@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from audit_spider import urls
 from audit_spider.checks import coverage
 from audit_spider.checks.agreement import refusal_text
 from audit_spider.checks.registry import (
@@ -14,13 +13,14 @@ from audit_spider.checks.registry import (
     Area,
     Hit,
 )
+from audit_spider.core import urls
+from audit_spider.core.model import Profile, Reason, State
+from audit_spider.core.urls import Relation
 from audit_spider.formats.sitemap import Sitemap
-from audit_spider.model import Profile, Reason, State
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import children
 from audit_spider.site.inventory import Inventory
 from audit_spider.site.view import Site
-from audit_spider.urls import Relation
 
 area = Area(Profile.DISCOVERY, SITEMAPS_ORG, coverage.sitemap_file)
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import click
 
 from audit_spider.cli import edge, owners, reports, results, run
-from audit_spider.errors import AuditError, Exit
+from audit_spider.core.errors import AuditError, Exit
 from audit_spider.report.text import visible
 from audit_spider.version import __version__
 

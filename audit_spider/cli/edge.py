@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from audit_spider import urls
 from audit_spider.cli import options
-from audit_spider.errors import Exit, InputError
-from audit_spider.model import Verdict
+from audit_spider.core import urls
+from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.model import Verdict
 
 _EXITS = {
     Verdict.STALE: Exit.GATE_FAILED,

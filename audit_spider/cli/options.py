@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from audit_spider.cli import settings_file
-from audit_spider.config import Config
+from audit_spider.core.config import Config
 
 F = TypeVar("F", bound=Callable[..., Any])
 _DEFAULTS = {field.name: field.default for field in dataclasses.fields(Config)}

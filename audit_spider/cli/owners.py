@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from audit_spider.cli import options
-from audit_spider.errors import Exit, InputError
-from audit_spider.model import Profile
+from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.model import Profile
 
 _LEDGER_ENDINGS = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")
 
@@ -26,7 +26,7 @@ def take_contract(given: dict[str, Any]) -> None:
         if day:
             raise InputError("--as-of needs --contract")
         return
-    from audit_spider.contract import intent
+    from audit_spider.site import intent
 
     if given["profile"] not in (None, Profile.FULL):
         raise InputError("--contract needs --profile full, which reads feeds and pages")
@@ -75,10 +75,10 @@ def published(
     Only URLs that the sitemap lists are printed; none is built from a slug. Exits 0 if nothing was
     dropped, 1 if something was, and 3 if a sitemap could not be read whole.
     """
-    from audit_spider.published import MAX_SITEMAPS, ask, terminal
-    from audit_spider.published.ledger import read_ledger
-    from audit_spider.published.result import exit_code
     from audit_spider.report.screen import Screen
+    from audit_spider.tools.published import MAX_SITEMAPS, ask, terminal
+    from audit_spider.tools.published.ledger import read_ledger
+    from audit_spider.tools.published.result import exit_code
 
     if site and not (slugs or ledger) and "://" not in site and site.endswith(_LEDGER_ENDINGS):
         site, ledger = None, site
@@ -111,9 +111,9 @@ def build(registry: str, output: str, as_of: str | None) -> Exit:
 
     The same registry always gives the same bytes. If it has a fault, nothing is written.
     """
-    from audit_spider.contract import build_contract
     from audit_spider.report.screen import Screen
     from audit_spider.report.text import counted
+    from audit_spider.tools.contract import build_contract
 
     built, screen = build_contract(registry, Path(output), as_of=as_of), Screen()
     for path in built.files:
@@ -132,7 +132,7 @@ def build(registry: str, output: str, as_of: str | None) -> Exit:
 @contract.command(short_help="Print the registry's JSON Schema.")
 def schema() -> Exit:
     """Print the JSON Schema of a registry, for an editor or a validator."""
-    from audit_spider.contract import schema_text
+    from audit_spider.tools.contract import schema_text
 
     click.echo(schema_text(), nl=False)
     return Exit.OK

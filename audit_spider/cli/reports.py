@@ -9,7 +9,7 @@ import click
 
 from audit_spider.cli import options
 from audit_spider.cli.run import how_to_run, request_from, what_to_audit
-from audit_spider.errors import Exit
+from audit_spider.core.errors import Exit
 
 _PATH = click.Path(path_type=Path)
 _presentation = options.group(

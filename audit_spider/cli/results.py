@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from audit_spider.cli import options, settings_file
-from audit_spider.errors import Exit, InputError
-from audit_spider.tables import TABLES
+from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.tables import TABLES
 
 _FORMATS = ("jsonl", "csv", "parquet")
 _OTHER_FORMATS = ("gz", "zip", "zst", "bz2", "xz", "xlsx", "xls", "ods", "tsv", "html", "xml")

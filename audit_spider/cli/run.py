@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from audit_spider import urls
 from audit_spider.cli import options, owners
-from audit_spider.errors import Exit, InputError
-from audit_spider.model import Profile
+from audit_spider.core import urls
+from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.model import Profile
 from audit_spider.runs.request import LIST_ENDINGS, RunRequest, Shard
 
 _CERTIFICATE_SEARCH = "https://crt.sh/"
@@ -129,6 +129,6 @@ def run(ctx: click.Context, /, **given: Any) -> Exit:
 @click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary.")
 def demo(output: str | None, week: int, profile: str | None, quiet: bool) -> Exit:
     """Start a web of .example sites on loopback, and audit it with the real crawler."""
-    from audit_spider.demo import run_demo
+    from audit_spider.tools.demo import run_demo
 
     return run_demo(Path(output or "demo.sqlite"), week, Profile(profile or "full"), quiet)

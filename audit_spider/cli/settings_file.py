@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from audit_spider.config import Ignore
-from audit_spider.errors import InputError
+from audit_spider.core.config import Ignore
+from audit_spider.core.errors import InputError
 
 DEFAULT_NAME = "audit-spider.toml"
 _IGNORES = "audit_spider.ignores"

@@ -2,9 +2,9 @@
 
 import secrets
 
-from audit_spider import urls
 from audit_spider.collect.visit import Visit
-from audit_spider.model import Fetch, Purpose
+from audit_spider.core import urls
+from audit_spider.core.model import Fetch, Purpose
 from audit_spider.site import edge
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.copies import PARAMETER
@@ -16,7 +16,7 @@ _BIG = 256 << 10
 
 async def compare_files(visit: Visit) -> None:
     site = Site(visit.artifacts)
-    for plain in await visit.think(lambda: _files(site)):
+    for plain in await visit.compute(lambda: _files(site)):
         await compare(visit, plain)
 
 
@@ -46,7 +46,7 @@ async def compare(visit: Visit, plain: Fetch) -> edge.Comparison:
     visit.evidence.compared.append((plain.purpose, plain.url))
 
     async def judge() -> edge.Comparison:
-        return await visit.think(lambda: edge.compare(visit.artifacts, plain))
+        return await visit.compute(lambda: edge.compare(visit.artifacts, plain))
 
     async def ask(purpose: Purpose) -> None:
         token = secrets.token_hex(6)

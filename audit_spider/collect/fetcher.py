@@ -2,9 +2,9 @@
 
 from typing import NamedTuple, Protocol
 
-from audit_spider.config import Endpoint
-from audit_spider.model import Failure, Response
-from audit_spider.urls import Url
+from audit_spider.core.config import Endpoint
+from audit_spider.core.model import Failure, Response
+from audit_spider.core.urls import Url
 
 
 class Ask(NamedTuple):

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
-from audit_spider import urls
 from audit_spider.collect.visit import Visit
-from audit_spider.contract import intent
-from audit_spider.model import Purpose, Reason, State
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose, Reason, State
+from audit_spider.site import intent
 from audit_spider.site.inventory import SOURCES, Inventory
 from audit_spider.site.view import Site
 
@@ -36,7 +36,7 @@ async def read_feeds_and_llms(visit: Visit) -> None:
         await visit.get(Purpose.FEED, url, home_url)
     for path in () if feeds else USUAL_FEEDS:
         fetch = await visit.get(Purpose.FEED, target.base + path)
-        found = await visit.think(partial(visit.artifacts.as_feed, fetch))
+        found = await visit.compute(partial(visit.artifacts.as_feed, fetch))
         if found.state is not State.ABSENT and found.reason != Reason.DISALLOWED:
             break
     for url in [url for url in (home.described_by if home else ()) if inventory.is_own(url)][:3]:
@@ -88,7 +88,7 @@ class _Sampler:
                 self.linked.pop(key, None)
                 self.left -= 1
                 fetch = await self._visit.get(Purpose.PAGE, url)
-                found = await self._visit.think(partial(self._visit.artifacts.as_page, fetch))
+                found = await self._visit.compute(partial(self._visit.artifacts.as_page, fetch))
                 if found.document and self.inventory.is_own(found.url):
                     self.note_links((*found.document.hreflang, *found.document.links))
 
@@ -104,8 +104,8 @@ class _Sampler:
 async def sample_pages(visit: Visit) -> None:
     sampler, limit = _Sampler(visit), visit.config.max_pages
     target = sampler.site.target
-    listed = await visit.think(lambda: _listed_queue(sampler.inventory, limit))
-    for origin in await visit.think(lambda: _listed_origins(sampler.site)):
+    listed = await visit.compute(lambda: _listed_queue(sampler.inventory, limit))
+    for origin in await visit.compute(lambda: _listed_origins(sampler.site)):
         await visit.robots(origin)
     await sampler.take(listed if len(listed) <= limit else listed[: limit - limit // 5])
     if not target.moved_to:
@@ -116,7 +116,7 @@ async def sample_pages(visit: Visit) -> None:
     if sampler.taken:
         await visit.get(Purpose.CONTROL, sampler.inventory.control_url)
     visit.heavy |= len(sampler.taken) > 20
-    await visit.think(lambda: _count_left_out(sampler))
+    await visit.compute(lambda: _count_left_out(sampler))
 
 
 def _listed_origins(site: Site) -> list[str]:

@@ -3,8 +3,8 @@
 from audit_spider.collect import edge, pages, sitemaps
 from audit_spider.collect.siblings import SiblingSearch
 from audit_spider.collect.visit import Visit
+from audit_spider.core.model import Candidate, Profile, Purpose, State, Step
 from audit_spider.formats.robots import Robots
-from audit_spider.model import Candidate, Profile, Purpose, State, Step
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host
 
@@ -25,7 +25,7 @@ async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
     walker = sitemaps.SitemapWalker(visit)
     if robots.state is not State.NO_SITE:
         home = await visit.get(Purpose.HOME, f"{Host(visit.artifacts, robots).origin}/")
-        await visit.think(lambda: visit.artifacts.as_page(home))
+        await visit.compute(lambda: visit.artifacts.as_page(home))
         await walker.walk(robots, config.max_sitemaps)
         if full:
             await pages.read_feeds_and_llms(visit)

@@ -5,11 +5,11 @@ import json
 from collections.abc import Iterator
 from functools import partial
 
-from audit_spider import urls
 from audit_spider.collect.sitemaps import SitemapWalker
 from audit_spider.collect.visit import Visit
+from audit_spider.core import urls
+from audit_spider.core.model import Candidate, Purpose, Response, Step
 from audit_spider.formats import body, feed
-from audit_spider.model import Candidate, Purpose, Response, Step
 from audit_spider.site import siblings
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import GUESSED, Standing
@@ -37,7 +37,7 @@ class SiblingSearch:
         searched = await self._search_certificates()
         for _ in range(_ROUNDS):
             site = Site(visit.artifacts)
-            found = await visit.think(partial(self._fresh, site, given, searched))
+            found = await visit.compute(partial(self._fresh, site, given, searched))
             visit.evidence.candidates += found
             probing = [candidate for candidate in found if await self._worth_probing(candidate)]
             async with asyncio.TaskGroup() as group:
@@ -88,7 +88,9 @@ class SiblingSearch:
         async with self._turns:
             robots = await visit.robots(candidate.origin, (Step.HTTP,))
             await visit.get(Purpose.HOME, f"{Host(visit.artifacts, robots).origin}/")
-            sibling = await visit.think(lambda: siblings.assess(visit.artifacts, candidate, target))
+            sibling = await visit.compute(
+                lambda: siblings.assess(visit.artifacts, candidate, target)
+            )
             if sibling.standing is Standing.LIVE:
                 await self._walker.walk(robots, visit.config.max_sibling_sitemaps)
 
@@ -99,7 +101,7 @@ class SiblingSearch:
         query = f"q=%25.{urls.registrable(domain)}&output=json"
         url = urls.with_parameter(str(urls.split(visit.config.certificate_search)), query)
         response = (await visit.get(Purpose.CERTIFICATE_SEARCH, url)).response
-        names = await visit.think(lambda: _certificate_names(response))
+        names = await visit.compute(lambda: _certificate_names(response))
         if names is None:
             visit.evidence.cuts["certificate searches that failed"] += 1
         return names or []

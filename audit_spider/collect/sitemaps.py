@@ -4,12 +4,12 @@ from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
-from audit_spider import urls
 from audit_spider.collect.visit import Visit
-from audit_spider.config import MIB
+from audit_spider.core import urls
+from audit_spider.core.config import MIB
+from audit_spider.core.model import Purpose, Reason
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
-from audit_spider.model import Purpose, Reason
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import USUAL_SITEMAPS, Host, children
 from audit_spider.site.view import Site
@@ -41,7 +41,7 @@ class SitemapWalker:
                 if self._visit.artifacts.evidence.fetches.get((Purpose.SITEMAP, url)):
                     continue
                 if budget := self._spent(max_files, depth):
-                    await self._visit.think(partial(self._cut, url, level, parent, budget))
+                    await self._visit.compute(partial(self._cut, url, level, parent, budget))
                     break
                 max_files -= 1
                 found = await self._read(url, parent)
@@ -60,7 +60,7 @@ class SitemapWalker:
 
     async def _read(self, url: str, parent: str | None) -> Artifact[Sitemap]:
         fetch = await self._visit.get(Purpose.SITEMAP, url, parent)
-        found = await self._visit.think(lambda: self._visit.artifacts.as_sitemap(fetch))
+        found = await self._visit.compute(lambda: self._visit.artifacts.as_sitemap(fetch))
         if found.reason == Reason.NXDOMAIN:  # is only the host gone, or its whole domain?
             await self._visit.lookup(urls.registrable(found.host))
         if fetch.response and fetch.last.sent:
@@ -93,10 +93,12 @@ class SitemapWalker:
 async def ask_for_proof(visit: Visit, walker: SitemapWalker) -> None:
     """Read the robots.txt of each host whose URLs a sitemap lists, the most listed first."""
     site = Site(visit.artifacts)
-    for origin in (await visit.think(lambda: _unasked_origins(site)))[: visit.config.max_siblings]:
+    for origin in (await visit.compute(lambda: _unasked_origins(site)))[
+        : visit.config.max_siblings
+    ]:
         await visit.robots(origin)
     # A host may vouch through an index of its own that leads to the sitemap.
-    doubted = await visit.think(lambda: _doubted_hosts(Site(visit.artifacts)))
+    doubted = await visit.compute(lambda: _doubted_hosts(Site(visit.artifacts)))
     for robots in doubted:
         await walker.walk(robots, visit.config.max_sibling_sitemaps)
 

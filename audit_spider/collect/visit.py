@@ -8,13 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from audit_spider import urls
 from audit_spider.collect.fetcher import Ask, Fetcher
 from audit_spider.collect.pacing import Pacer
-from audit_spider.config import Config, Endpoint
-from audit_spider.formats import body, dates, feed, page, sitemap, walls
-from audit_spider.formats.robots import Robots
-from audit_spider.model import (
+from audit_spider.core import urls
+from audit_spider.core.config import Config, Endpoint
+from audit_spider.core.model import (
     NO_SUCH_HOST,
     TLS_FAILURES,
     Evidence,
@@ -27,6 +25,8 @@ from audit_spider.model import (
     State,
     Step,
 )
+from audit_spider.formats import body, dates, feed, page, sitemap, walls
+from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import ROBOTS_READ_BYTES, Artifact, Artifacts
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ class Visit:
     def out_of_time(self) -> bool:
         return time.monotonic() > self._deadline
 
-    async def think(self, work: Callable[[], T]) -> T:
+    async def compute(self, work: Callable[[], T]) -> T:
         """Parse or judge without holding up other domains' requests, which would time out."""
         if self.heavy:
             return await asyncio.get_running_loop().run_in_executor(_big_work, work)
@@ -77,7 +77,7 @@ class Visit:
     async def robots(self, origin: str, fallbacks: tuple[Step, ...] = ()) -> Artifact[Robots]:
         async with self._robots_locks[origin]:
             fetch = await self.get(Purpose.ROBOTS, f"{origin}/robots.txt", fallbacks=fallbacks)
-            found = await self.think(lambda: self.artifacts.as_robots(fetch))
+            found = await self.compute(lambda: self.artifacts.as_robots(fetch))
         if found.document and not self.config.owner:
             asked = found.document.rules_for(*self.config.robots_tokens).crawl_delay or 0
             self._crawl_delays[urls.split(origin).host] = min(asked, self.config.max_wait)
@@ -146,7 +146,7 @@ class Visit:
         if exempt:
             return None
         robots = await self.robots(parsed.origin)
-        return None if self.config.owner else await self.think(lambda: self._obey(robots, url))
+        return None if self.config.owner else await self.compute(lambda: self._obey(robots, url))
 
     def _obey(self, robots: Artifact[Robots], url: str) -> Failure | None:
         """RFC 9309: a 4xx allows everything; no answer, a 5xx or a 429 allows nothing."""

@@ -5,9 +5,9 @@ import socket
 
 import pycares
 
-from audit_spider import urls
-from audit_spider.config import Config
-from audit_spider.model import Failure, Reason
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.model import Failure, Reason
 
 _REASONS = {
     pycares.errno.ARES_ENOTFOUND: Reason.NXDOMAIN,

@@ -12,7 +12,7 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from audit_spider.collect.fetcher import Ask, Fetcher
-from audit_spider.model import Failure, Response
+from audit_spider.core.model import Failure, Response
 
 
 class CurlDownloadHandler(BaseDownloadHandler):

@@ -6,8 +6,8 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 
-from audit_spider.errors import StoppedError
-from audit_spider.model import Evidence, Failure, Reason, Target
+from audit_spider.core.errors import StoppedError
+from audit_spider.core.model import Evidence, Failure, Reason, Target
 
 STREAK = 25
 """Silent domains, with none answering since, after which we suspect ourselves."""

@@ -3,9 +3,9 @@
 import zlib
 from typing import NamedTuple
 
-from audit_spider import urls
-from audit_spider.config import Config
-from audit_spider.model import Profile, Target
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.model import Profile, Target
 
 
 class Job(NamedTuple):

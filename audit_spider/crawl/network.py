@@ -9,13 +9,13 @@ from typing import Self
 
 import pycurl
 
-from audit_spider import addresses, urls
 from audit_spider.collect.fetcher import Ask
-from audit_spider.config import Config, Endpoint
+from audit_spider.core import addresses, urls
+from audit_spider.core.config import Config, Endpoint
+from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.spool import Spool
 from audit_spider.crawl.dns import Resolver
 from audit_spider.crawl.transfer import Route, Transfer, common_options
-from audit_spider.model import Failure, Reason, Response
-from audit_spider.spool import Spool
 
 _IDLE_CONNECTIONS_A_DOMAIN = 5
 _TICK = 0.1

@@ -8,15 +8,15 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 
-from audit_spider import judge
+from audit_spider.checks import judge
 from audit_spider.collect import recipe
 from audit_spider.collect.fetcher import Fetcher
 from audit_spider.collect.visit import Visit
+from audit_spider.core.model import Candidate, Evidence, Profile, Target
 from audit_spider.crawl.health import Health
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Network
 from audit_spider.crawl.visits import Visitor
-from audit_spider.model import Candidate, Evidence, Profile, Target
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import BusyError, RunFile
 
@@ -104,7 +104,7 @@ class _Pool:
             )
             if any(evidence is visit.evidence for evidence in ready):
                 await self._record(
-                    await visit.think(lambda: judge.judge(visit.artifacts)), visit.heavy
+                    await visit.compute(lambda: judge.judge(visit.artifacts)), visit.heavy
                 )
             await self._record_all(
                 [evidence for evidence in ready if evidence is not visit.evidence]
@@ -121,7 +121,7 @@ class _Pool:
             while True:
                 try:
                     if heavy:
-                        return await _to_its_end(lambda: self._run.commit(*judged))
+                        return await _write_despite_cancellation(lambda: self._run.commit(*judged))
                     return self._run.commit(*judged)
                 except BusyError:  # another worker is writing; blocking here would stall the loop
                     await asyncio.sleep(0.05 if heavy else 0.002)
@@ -142,7 +142,7 @@ def _own_fault(error: BaseException) -> BaseException | None:
     return error if isinstance(error, OSError) else None
 
 
-async def _to_its_end(write: Callable[[], None]) -> None:
+async def _write_despite_cancellation(write: Callable[[], None]) -> None:
     """Run in a thread, and wait for it even when interrupted: the file is closed next."""
     future = asyncio.get_running_loop().run_in_executor(None, write)
     try:

@@ -5,15 +5,15 @@ import mimetypes
 from pathlib import Path
 from urllib.parse import unquote
 
-from audit_spider import urls
 from audit_spider.collect.fetcher import Ask, Fetcher
 from audit_spider.collect.pages import USUAL_FEEDS
+from audit_spider.core import urls
+from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.spool import Body, Spool
 from audit_spider.crawl.network import Session
 from audit_spider.crawl.transfer import Route
 from audit_spider.formats import body
-from audit_spider.model import Failure, Reason, Response
 from audit_spider.site.hosts import USUAL_SITEMAPS
-from audit_spider.spool import Body, Spool
 
 _ELSEWHERE = Failure(Reason.NOT_PREVIEWED, "only the previewed host is asked")
 _ENTRANCES = frozenset({"/", "/llms.txt", *USUAL_SITEMAPS, *USUAL_FEEDS})

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import certifi
 import pycurl
 
-from audit_spider import urls
 from audit_spider.collect.fetcher import Ask
-from audit_spider.config import Config
-from audit_spider.errors import InputError
-from audit_spider.model import Failure, Reason, Response
-from audit_spider.spool import BodyWriter, Spool
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.errors import InputError
+from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.spool import BodyWriter, Spool
 
 _BY_CODE = {
     pycurl.E_OPERATION_TIMEDOUT: Reason.TIMEOUT,

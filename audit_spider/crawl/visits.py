@@ -4,13 +4,13 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from audit_spider import urls
 from audit_spider.collect.fetcher import Fetcher
 from audit_spider.collect.pacing import Pacer
 from audit_spider.collect.visit import Visit
+from audit_spider.core import urls
+from audit_spider.core.model import Evidence, Target
 from audit_spider.crawl import standin
 from audit_spider.crawl.network import Network, Session
-from audit_spider.model import Evidence, Target
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 import brotli
 
-from audit_spider.model import Response
+from audit_spider.core.model import Response
 
 if sys.version_info >= (3, 14):
     from compression import zstd

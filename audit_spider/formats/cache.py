@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import http_sf
 
-from audit_spider import urls
+from audit_spider.core import urls
+from audit_spider.core.model import Response
 from audit_spider.formats import dates
 from audit_spider.formats.vendors import NGINX_PURGE, OWNER_NAMED, VENDORS, Source, Status, Vendor
-from audit_spider.model import Response
 
 _SHOWN = frozenset(
     {status.header for vendor in VENDORS for status in vendor.statuses}

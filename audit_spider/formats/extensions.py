@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from audit_spider import urls
+from audit_spider.core import urls
 from audit_spider.formats import dates
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.xmlstream import Element

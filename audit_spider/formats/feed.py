@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from audit_spider import urls
+from audit_spider.core import urls
+from audit_spider.core.model import Response
 from audit_spider.formats import body, dates, xmlstream
 from audit_spider.formats.problems import Problem, quoted
 from audit_spider.formats.xmlstream import Element, Shape
-from audit_spider.model import Response
 
 READ_BYTES = 16 << 20
 _READ_ITEMS = 20_000

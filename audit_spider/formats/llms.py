@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from audit_spider import urls
+from audit_spider.core import urls
 from audit_spider.formats.problems import Problem, quoted
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import Any
 
 from lxml import etree
 
-from audit_spider import urls
+from audit_spider.core import urls
+from audit_spider.core.model import Response
 from audit_spider.formats import body
-from audit_spider.model import Response
 
 READ_BYTES = 2 << 20
 _MAX_LINKS = 2000

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from protego import Protego
 
-from audit_spider import urls
+from audit_spider.core import urls
 from audit_spider.formats import body
 from audit_spider.formats.problems import Problem, quoted
 from audit_spider.formats.rules import Rule, Rules
@@ -45,7 +45,7 @@ class Declaration(NamedTuple):
 
 
 @dataclass
-class Group:
+class AgentGroup:
     agents: list[str] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     extras: list[tuple[str, str]] = field(default_factory=list)
@@ -55,13 +55,13 @@ class Group:
 @dataclass
 class Robots:
     text: str = ""
-    groups: list[Group] = field(default_factory=list)
+    groups: list[AgentGroup] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     signals: list[str] = field(default_factory=list)
     directives: int = 0
     complete: bool = True
-    _by_agent: dict[str, dict[int, Group]] = field(default_factory=dict)
+    _by_agent: dict[str, dict[int, AgentGroup]] = field(default_factory=dict)
     _delays: dict[str, float] = field(default_factory=dict)
     _rules: dict[str, Rules] = field(default_factory=dict)
 
@@ -113,7 +113,7 @@ class _Scan:
         self.late_rules = 0
         self._url = url
         self._last_line = last_line
-        self._group: Group | None = None
+        self._group: AgentGroup | None = None
         self._named: list[str] = []  # the latest unbroken run of User-agent lines
         self._previous = ""
         self._unreported = 0
@@ -195,7 +195,7 @@ class _Scan:
 
     def _name_agent(self, value: str) -> None:
         if self._group is None or self._group.closed:
-            self._group = Group()
+            self._group = AgentGroup()
             self.robots.groups.append(self._group)
         if self._previous != "user-agent":
             self._named = []

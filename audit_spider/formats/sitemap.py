@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, date
 from typing import NamedTuple
 
-from audit_spider import urls
+from audit_spider.core import urls
+from audit_spider.core.model import Reason, Response
+from audit_spider.core.spool import Spool, SpooledList
 from audit_spider.formats import body, dates, extensions, feed, xmlstream
 from audit_spider.formats.problems import Problem, quoted
 from audit_spider.formats.xmlstream import Element, Shape
-from audit_spider.model import Reason, Response
-from audit_spider.spool import Spool, Tape
 
 NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
 MAX_ENTRIES = 50_000
@@ -34,7 +34,7 @@ _PRIORITY = re.compile(r"\+?(?:0*1(?:\.0*)?|0+(?:\.[0-9]*)?|\.[0-9]+)")
 _one_salvage_at_a_time = threading.Lock()  # it holds a whole file in memory
 
 
-class Entry(NamedTuple):
+class SitemapEntry(NamedTuple):
     url: str  # as written
     lastmod: str | None
     line: int
@@ -44,8 +44,8 @@ class Entry(NamedTuple):
 @dataclass
 class Sitemap:
     kind: str
-    entries: Tape[Entry]
-    problems: Tape[Problem]
+    entries: SpooledList[SitemapEntry]
+    problems: SpooledList[Problem]
     complete: bool = True
     size: int = 0
     articles: int = 0  # entries with the news extension
@@ -99,7 +99,7 @@ def _kind(head: bytes, content: body.Content) -> str | None:
 
 class _Reader:
     def __init__(self, kind: str, at: float, spool: Spool) -> None:
-        self.sitemap = Sitemap(kind, Tape(spool), Tape(spool))
+        self.sitemap = Sitemap(kind, SpooledList(spool), SpooledList(spool))
         self._future = at + dates.FUTURE_SLACK
         self._seen: dict[int, int] = {}
         self._count = 0
@@ -120,7 +120,7 @@ class _Reader:
             if text := body.to_text(line).strip():
                 if not self._has_room():
                     return
-                self._add(Entry(text, None, number))
+                self._add(SitemapEntry(text, None, number))
 
     def read_xml(self, elements: Iterable[tuple[int, Element]]) -> None:
         kind = self.sitemap.kind
@@ -142,7 +142,7 @@ class _Reader:
             elif kind not in feed.SHAPES:
                 self._read_entry(line, element)
             elif (item := feed.read_item(kind, line, element)).link:
-                self._add(Entry(item.link, item.date, line))
+                self._add(SitemapEntry(item.link, item.date, line))
 
     def salvage(self, content: body.Content, fault: xmlstream.Fault) -> None:
         salvage = xmlstream.Salvage(xmlstream.utf8_chunks(content)[1], _SHAPES[self.sitemap.kind])
@@ -201,11 +201,11 @@ class _Reader:
                 return
             self.report("missing-tag", line, "an entry has no <loc>")
         for listed in filter(None, (url, *more_urls)):
-            self._add(Entry(listed, fields.get("lastmod") or None, line, tuple(alternates)))
+            self._add(SitemapEntry(listed, fields.get("lastmod") or None, line, tuple(alternates)))
         for code, message in dict.fromkeys((*flaws[:20], *_value_flaws(fields))):
             self.report(code, line, message, url or None)
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: SitemapEntry) -> None:
         sitemap, url, line = self.sitemap, entry.url, entry.line
         sitemap.entries.append(entry)
         if parsed := urls.parse(url):
@@ -223,7 +223,7 @@ class _Reader:
         if entry.lastmod:
             self._check_date(entry, entry.lastmod)
 
-    def _check_date(self, entry: Entry, text: str) -> None:
+    def _check_date(self, entry: SitemapEntry, text: str) -> None:
         moment = dates.either(text) if self.sitemap.kind in feed.SHAPES else dates.w3c(text)
         if moment is None:
             why = "is not a date" if self.sitemap.kind == "rss" else dates.why_not_w3c(text)

@@ -4,7 +4,7 @@ import html
 import re
 from typing import NamedTuple
 
-from audit_spider.model import Response
+from audit_spider.core.model import Response
 
 _REFUSALS = frozenset({401, 403, 405, 429, 503})
 _LITTLE_TEXT = 1500

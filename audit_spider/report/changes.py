@@ -1,7 +1,7 @@
 """A diff on a terminal."""
 
 from audit_spider.analysis.diff import compare, differing_settings
-from audit_spider.analysis.digest import Group, digest
+from audit_spider.analysis.digest import ChangeGroup, digest
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.store.runfile import RunFile
 
@@ -27,7 +27,7 @@ def show(old: RunFile, new: RunFile, screen: Screen) -> None:
         screen.line("Nothing changed.")
 
 
-def _group(screen: Screen, group: Group) -> None:
+def _group(screen: Screen, group: ChangeGroup) -> None:
     first = group.examples[0]
     level = (f"  {first.level}", STYLES[first.level]) if first.level else ""
     what = f"  {first.check}: {group.title}" if first.check else ""

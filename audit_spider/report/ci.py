@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 from lxml import etree
 
-from audit_spider import urls
 from audit_spider.analysis.gate import Gate, fails_at
 from audit_spider.checks import CHECKS, Check
-from audit_spider.errors import Exit
+from audit_spider.core import urls
+from audit_spider.core.errors import Exit
+from audit_spider.core.tables import TABLES
 from audit_spider.report.text import visible
 from audit_spider.store.runfile import RunFile
-from audit_spider.tables import TABLES
 from audit_spider.version import __version__
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}

@@ -3,8 +3,8 @@
 from rich.table import Table
 from rich.text import Text
 
+from audit_spider.core.model import Verdict
 from audit_spider.formats import body, page
-from audit_spider.model import Verdict
 from audit_spider.report.screen import Screen
 from audit_spider.report.text import visible
 from audit_spider.site.copies import Copy

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from audit_spider import urls
 from audit_spider.analysis import distributions, findings, hostgraph
 from audit_spider.analysis.breakdown import breakdowns
 from audit_spider.analysis.diff import compare, differing_settings
@@ -14,7 +13,8 @@ from audit_spider.analysis.omissions import partial_note
 from audit_spider.analysis.rates import Funnel
 from audit_spider.analysis.scope import Audited, Scope
 from audit_spider.analysis.trends import trend
-from audit_spider.errors import InputError
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError
 from audit_spider.report import method
 from audit_spider.store.runfile import RunFile
 
@@ -29,11 +29,11 @@ class Options:
     title: str | None = None
 
 
-class Entry(NamedTuple):
+class SiteSection(NamedTuple):
     """One domain's part of the report."""
 
     site: Audited
-    groups: list[findings.Group]
+    groups: list[findings.FindingGroup]
     levels: Counter[str]
     graph: hostgraph.Graph
     columns: list[str]  # its values in the columns that the rates are broken down by
@@ -75,7 +75,7 @@ class Report:
         self.changes = digest(compare(runs[-2], run, only), _CHANGE_GROUPS) if runs[1:] else []
         self.differing = differing_settings(runs[-2].config, self.config) if runs[1:] else []
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[SiteSection]:
         """The worst first, and made one at a time, since a large run shows only some."""
         examples, hosts = (25, 60) if self.single else (10, 30) if self.few else (3, 12)
         names = [one.by for one in self.breakdowns]
@@ -85,7 +85,9 @@ class Report:
             for group in groups:
                 levels[group.level] += group.count
             columns = [value for name, value in site.columns.items() if name in names]
-            yield Entry(site, groups, levels, hostgraph.graph(self.scope, site, hosts), columns)
+            yield SiteSection(
+                site, groups, levels, hostgraph.graph(self.scope, site, hosts), columns
+            )
 
 
 def _audited(run: RunFile, name: str) -> str:

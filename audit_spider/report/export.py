@@ -8,9 +8,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TextIO
 
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
+from audit_spider.core.tables import Table
 from audit_spider.report.text import cell
-from audit_spider.tables import Table
 
 Records = Iterator[dict[str, Any]]
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from audit_spider.analysis import omissions
 from audit_spider.analysis.headline import headline
 from audit_spider.analysis.scope import Scope
-from audit_spider.config import Config
-from audit_spider.model import Profile
+from audit_spider.core.config import Config
+from audit_spider.core.model import Profile
 from audit_spider.report.text import counted
 
 _PROFILES = {

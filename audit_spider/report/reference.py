@@ -1,8 +1,8 @@
 """The references of checks and tables, from their definitions."""
 
 from audit_spider.checks import CHECKS, Check
+from audit_spider.core.tables import TABLES
 from audit_spider.formats.agents import AGENTS
-from audit_spider.tables import TABLES
 
 _CHECKS_INTRO = """# Checks
 

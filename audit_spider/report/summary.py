@@ -8,7 +8,7 @@ from audit_spider.analysis import omissions
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.headline import Headline, headline
 from audit_spider.checks import CHECKS
-from audit_spider.errors import Exit
+from audit_spider.core.errors import Exit
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.report.text import counted
 from audit_spider.store.runfile import RunFile

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from audit_spider import urls
-from audit_spider.config import Config
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.errors import AuditError, InputError, StoppedError
+from audit_spider.core.model import Candidate, Profile, Target
 from audit_spider.crawl.job import Job
-from audit_spider.errors import AuditError, InputError, StoppedError
-from audit_spider.model import Candidate, Profile, Target
 from audit_spider.runs import workers
 from audit_spider.store import entries, merge
 from audit_spider.store.runfile import RunFile
-from audit_spider.targets import Entry
+from audit_spider.targets import ListEntry
 from audit_spider.version import __version__
 
 Shard = list[tuple[Target, list[Candidate]]]
@@ -122,7 +122,7 @@ def audit_shard(task: _Whole) -> bytes:
             Path(folder, "ca.pem").write_bytes(authorities)
             config = dataclasses.replace(config, ca_bundle=str(Path(folder, "ca.pem")))
         siblings = {target.domain: given for target, given in shard}
-        listed = (Entry(0, target.domain, target, None, {}, None) for target, _ in shard)
+        listed = (ListEntry(0, target.domain, target, None, {}, None) for target, _ in shard)
         with RunFile.create(path) as file:
             with file.transaction():
                 entries.add_entries(

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from audit_spider import urls
 from audit_spider.collect import edge
 from audit_spider.collect.visit import Visit
-from audit_spider.config import Config
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.model import Purpose, Target
 from audit_spider.crawl.network import Network
 from audit_spider.crawl.visits import Visitor
-from audit_spider.model import Purpose, Target
 from audit_spider.site.edge import Comparison
 
 T = TypeVar("T")

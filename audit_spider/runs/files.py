@@ -8,7 +8,7 @@ from pathlib import Path
 
 import filelock
 
-from audit_spider.errors import InputError, StoppedError
+from audit_spider.core.errors import InputError, StoppedError
 
 
 @contextlib.contextmanager

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from audit_spider import targets, urls
-from audit_spider.errors import InputError
+from audit_spider import targets
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError
+from audit_spider.core.spool import Spool, SpooledList
+from audit_spider.core.tables import Row
 from audit_spider.runs.request import RunRequest
-from audit_spider.spool import Spool, Tape
 from audit_spider.store import entries
 from audit_spider.store.runfile import RunFile
-from audit_spider.tables import Row
 
 NEEDS_A_PROFILE = 1000
 _PATH = re.compile(r"[^/:]/[\w%~]")
@@ -22,7 +23,7 @@ _REQUESTS_A_DOMAIN = {"survey": 1.5, "discovery": 30, "full": 130}
 class Inputs:
     def __init__(self, request: RunRequest) -> None:
         self._request = request
-        self._rows: Tape[Row] = Tape(Spool())
+        self._rows: SpooledList[Row] = SpooledList(Spool())
         self._read = self._selected = self._with_path = self.valid = 0
         self.columns: set[str] = set()
         digest, first_fault = hashlib.sha256(), None
@@ -72,9 +73,9 @@ class Inputs:
             "--site-dir or --preview": config.stands_in,
         }
 
-    def _entries(self) -> Iterator[targets.Entry]:
+    def _entries(self) -> Iterator[targets.ListEntry]:
         request = self._request
-        listed: Iterator[targets.Entry] = iter(())
+        listed: Iterator[targets.ListEntry] = iter(())
         if request.list_file is not None:
             listed = targets.read_domains(
                 request.list_file, request.column, reversed_names=request.reversed_names

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from audit_spider.analysis.omissions import missing_shards, shards_held
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 from audit_spider.runs import files, rejudge
 from audit_spider.store import merge as rows
 from audit_spider.store.runfile import RunFile

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from audit_spider.analysis.breakdown import column_named
-from audit_spider.errors import Exit, InputError
+from audit_spider.core.errors import Exit, InputError
 from audit_spider.report import changes
 from audit_spider.report.content import Options
 from audit_spider.report.screen import Screen

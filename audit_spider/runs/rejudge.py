@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-from audit_spider import judge
-from audit_spider.checks import registry
-from audit_spider.config import Config
+from audit_spider.checks import judge, registry
+from audit_spider.core.config import Config
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import RunFile
 from audit_spider.version import __version__

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 from audit_spider.report import render
 from audit_spider.report.content import Options, Report
 from audit_spider.runs import files

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from audit_spider.config import Config
-from audit_spider.errors import InputError
+from audit_spider.core.config import Config
+from audit_spider.core.errors import InputError
 
 LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".gz")  # .zip is also a TLD
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Self
 
 from audit_spider.analysis import gate
+from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
-from audit_spider.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.report import progress
 from audit_spider.runs import files, rejudge, workers
 from audit_spider.runs.inputs import Inputs
@@ -32,7 +32,7 @@ def _now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-class Run:
+class RunSession:
     """Entering reads the lists, then locks the run file and creates or resumes it."""
 
     def __init__(self, request: RunRequest) -> None:
@@ -183,7 +183,7 @@ def _default_path(inputs: Inputs) -> Path:
 
 def execute(request: RunRequest, *, isolated: bool = False) -> Exit:
     """Do a whole run. With `isolated` the crawl gets its own process, so this can be repeated."""
-    with Run(request) as run:
+    with RunSession(request) as run:
         error = None
         try:
             if run.pending:

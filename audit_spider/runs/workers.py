@@ -8,9 +8,9 @@ import subprocess
 import sys
 import threading
 
-from audit_spider.config import Config
+from audit_spider.core.config import Config
+from audit_spider.core.errors import AuditError, StoppedError
 from audit_spider.crawl.job import Job
-from audit_spider.errors import AuditError, StoppedError
 
 
 def run(job: Job, count: int, stop: threading.Event) -> None:

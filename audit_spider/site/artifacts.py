@@ -5,11 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from audit_spider import urls
-from audit_spider.config import Config
-from audit_spider.formats import body, feed, llms, page, robots, sitemap, walls
-from audit_spider.formats.rules import Rules
-from audit_spider.model import (
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.model import (
     NO_SUCH_HOST,
     Evidence,
     Failure,
@@ -20,6 +18,8 @@ from audit_spider.model import (
     State,
     Step,
 )
+from audit_spider.formats import body, feed, llms, page, robots, sitemap, walls
+from audit_spider.formats.rules import Rules
 
 D = TypeVar("D", covariant=True)
 ROBOTS_READ_BYTES = 4 << 20

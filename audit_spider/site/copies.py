@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from audit_spider.core.model import Fetch, Purpose, State
 from audit_spider.formats import body, cache, dates, managed, page, robots, sitemap
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.problems import quoted
-from audit_spider.model import Fetch, Purpose, State
 from audit_spider.site.artifacts import Artifact, Artifacts, triage
 
 PARAMETER = "audit_spider"

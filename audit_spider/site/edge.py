@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from audit_spider.model import Fetch, Purpose, Verdict
+from audit_spider.core.model import Fetch, Purpose, Verdict
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.site.copies import PARAMETER, Copy, difference
 

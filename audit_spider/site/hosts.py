@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from audit_spider import urls
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose, State
 from audit_spider.formats.page import Page
 from audit_spider.formats.robots import Declaration, Robots
 from audit_spider.formats.sitemap import Sitemap
-from audit_spider.model import Purpose, State
 from audit_spider.site.artifacts import Artifact, Artifacts
 
 USUAL_SITEMAPS = ("/sitemap.xml", "/sitemap_index.xml", "/sitemap-index.xml", "/wp-sitemap.xml")

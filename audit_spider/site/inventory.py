@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from audit_spider import urls
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose
 from audit_spider.formats import agents
 from audit_spider.formats.page import Page
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.rules import Rules
-from audit_spider.formats.sitemap import Entry
-from audit_spider.model import Purpose
+from audit_spider.formats.sitemap import SitemapEntry
 from audit_spider.site.artifacts import Artifact, rules_of
 from audit_spider.site.siblings import nonsense
 from audit_spider.site.view import Site
@@ -63,7 +63,7 @@ class Inventory:
         named = (*found.document.hreflang, *self.sample[key].alternates)
         return list(dict.fromkeys(map(urls.comparable, named)))
 
-    def listed(self, source: str) -> Iterator[tuple[str, str, Entry | None]]:
+    def listed(self, source: str) -> Iterator[tuple[str, str, SitemapEntry | None]]:
         """Each URL that one source lists, and the document that does. Other sites are left out."""
         site = self.site
         if source == "sitemap":

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from audit_spider import urls
-from audit_spider.model import NO_SUCH_HOST, Candidate, Purpose, Reason, State
+from audit_spider.core import urls
+from audit_spider.core.model import NO_SUCH_HOST, Candidate, Purpose, Reason, State
 from audit_spider.site.artifacts import Artifacts, rules_of
 from audit_spider.site.hosts import Host
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from audit_spider import urls
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose, Step
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.page import Page
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
-from audit_spider.model import Purpose, Step
 from audit_spider.site import edge, siblings
 from audit_spider.site.artifacts import Artifact, Artifacts
 from audit_spider.site.hosts import Host, Tree

@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from audit_spider.cli import run as command
+from audit_spider.core.errors import InputError
+from audit_spider.core.tables import TABLES
 from audit_spider.crawl import spider
-from audit_spider.errors import InputError
 from audit_spider.runs.request import RunRequest
-from audit_spider.runs.session import Run
-from audit_spider.tables import TABLES
+from audit_spider.runs.session import RunSession
 
 _ALIASES = {"domains": "list", "run": "output", "target": "targets"}
 
@@ -42,11 +42,11 @@ def request_from(arguments: dict[str, str]) -> RunRequest:
 class RobotsAuditSpider(spider.JobSpider):
     name = "robots_audit"
 
-    def __init__(self, audit: Run | None = None, **arguments: str) -> None:
+    def __init__(self, audit: RunSession | None = None, **arguments: str) -> None:
         """`audit` comes from the crawl command, which also ends it. Otherwise it is ours."""
         super().__init__()
         self._ours = audit is None
-        self._audit = audit or Run(request_from(arguments)).__enter__()
+        self._audit = audit or RunSession(request_from(arguments)).__enter__()
         self.job = self._audit.job
 
     async def work(self) -> None:

@@ -4,14 +4,14 @@ import json
 import zlib
 from collections.abc import Callable, Iterable
 
-from audit_spider import urls
-from audit_spider.model import Candidate
+from audit_spider.core import urls
+from audit_spider.core.model import Candidate
+from audit_spider.core.tables import Row
 from audit_spider.store.runfile import RunFile
-from audit_spider.tables import Row
-from audit_spider.targets import Entry
+from audit_spider.targets import ListEntry
 
 
-def entry_row(position: int, entry: Entry) -> Row:
+def entry_row(position: int, entry: ListEntry) -> Row:
     """The bucket keeps the hosts of one registrable domain in one shard."""
     target = entry.target
     attributes = json.dumps(entry.attributes, ensure_ascii=False) if entry.attributes else ""

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from audit_spider.model import (
+from audit_spider.core.model import (
     Candidate,
     Evidence,
     Exchange,
@@ -20,8 +20,8 @@ from audit_spider.model import (
     Step,
     Target,
 )
-from audit_spider.spool import Body
-from audit_spider.tables import Row
+from audit_spider.core.spool import Body
+from audit_spider.core.tables import Row
 
 _compact = json.JSONEncoder(separators=(",", ":")).encode
 

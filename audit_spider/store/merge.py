@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from audit_spider.core.tables import DERIVED
 from audit_spider.store import entries, schema
 from audit_spider.store.runfile import RunFile
-from audit_spider.tables import DERIVED
 
 _EXCHANGE_COLUMNS = """fetch, hop, purpose, wanted, parent, url, step, at, sent, status, reason,
     detail, headers, digest, size, peer, certificate_names"""

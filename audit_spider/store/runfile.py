@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from audit_spider.config import Config
-from audit_spider.errors import AuditError, InputError, StoppedError
-from audit_spider.model import Candidate, Evidence, Target
+from audit_spider.core.config import Config
+from audit_spider.core.errors import AuditError, InputError, StoppedError
+from audit_spider.core.model import Candidate, Evidence, Target
+from audit_spider.core.tables import DERIVED, Row, Table
 from audit_spider.store import evidence as evidence_rows
 from audit_spider.store import schema
-from audit_spider.tables import DERIVED, Row, Table
 
 Rows = Mapping[str, Iterable[Row]]
 """Rows by table name, each without its first column, the domain."""

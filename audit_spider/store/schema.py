@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 
-from audit_spider.tables import DERIVED, Table
+from audit_spider.core.tables import DERIVED, Table
 
 APPLICATION_ID = 0x41535044  # "ASPD"
 FORMAT_VERSION = 1

@@ -3,8 +3,8 @@
 from itertools import takewhile
 from statistics import median_high
 
-from audit_spider import urls
-from audit_spider.model import Target
+from audit_spider.core import urls
+from audit_spider.core.model import Target
 from audit_spider.targets import headings
 from audit_spider.targets.delimited import Row
 from audit_spider.targets.records import SiteFinder, parse_rank

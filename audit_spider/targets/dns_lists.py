@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
-from audit_spider import urls
+from audit_spider.core import urls
 from audit_spider.targets.names import COLOUR_CODE
 from audit_spider.targets.records import Record
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from audit_spider.model import Target
+from audit_spider.core.model import Target
 from audit_spider.targets.names import target_or_reason, without_credentials
 from audit_spider.targets.records import Record
 from audit_spider.targets.sources import Source, bundled
 
 
-class Entry(NamedTuple):
+class ListEntry(NamedTuple):
     line: int
     input: str
     target: Target | None
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 def read_domains(
     path: str, column: str | None = None, *, reversed_names: bool = False
-) -> Iterator[Entry]:
+) -> Iterator[ListEntry]:
     """Every row of data, invalid and repeated ones too. Faults are raised while iterating."""
     for record in Source(path, reversed_names=reversed_names, column=column).records():
         if reversed_names:  # the number beside such a name is a node's id
@@ -28,18 +28,18 @@ def read_domains(
         yield _entry(record, reversed_names)
 
 
-def from_arguments(texts: Iterable[str]) -> Iterator[Entry]:
+def from_arguments(texts: Iterable[str]) -> Iterator[ListEntry]:
     for position, text in enumerate(texts, 1):
         yield _entry(Record(position, text, None, {}), reversed_names=False)
 
 
-def starter_domains() -> Iterator[Entry]:
+def starter_domains() -> Iterator[ListEntry]:
     return read_domains(bundled("domains.txt"))
 
 
-def _entry(record: Record, reversed_names: bool) -> Entry:
+def _entry(record: Record, reversed_names: bool) -> ListEntry:
     line, text, rank, attributes, _, fault = record
     found = fault or target_or_reason(text, reversed_names)
     if isinstance(found, str):
-        return Entry(line, without_credentials(text), None, rank, attributes, found)
-    return Entry(line, without_credentials(text), found, rank, attributes, None)
+        return ListEntry(line, without_credentials(text), None, rank, attributes, found)
+    return ListEntry(line, without_credentials(text), found, rank, attributes, None)

@@ -5,9 +5,9 @@ import re
 from functools import cache
 from typing import Any
 
-from audit_spider import urls
-from audit_spider.errors import InputError
-from audit_spider.model import Target
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError
+from audit_spider.core.model import Target
 
 _PLAIN_NAME = re.compile(r"(?:[a-z0-9][a-z0-9-]{0,62}\.)+[a-z]{2,63}")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\xad\x1a\0"))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from audit_spider.model import Target
+from audit_spider.core.model import Target
 
 SiteFinder = Callable[[str], Target | None]
 

@@ -5,12 +5,12 @@ import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator
 
-from audit_spider.targets.lists import Entry
+from audit_spider.targets.lists import ListEntry
 
 
 def select(
-    entries: Iterable[Entry], *, top: int | None, sample: int | None, seed: int
-) -> Iterator[Entry]:
+    entries: Iterable[ListEntry], *, top: int | None, sample: int | None, seed: int
+) -> Iterator[ListEntry]:
     def by_rank(_domain: str, rank: int | None) -> float:
         return math.inf if rank is None else rank
 
@@ -26,10 +26,10 @@ def select(
 
 
 def _lowest(
-    entries: Iterable[Entry], count: int, score: Callable[[str, int | None], float]
-) -> list[Entry]:
+    entries: Iterable[ListEntry], count: int, score: Callable[[str, int | None], float]
+) -> list[ListEntry]:
     """The distinct domains with the lowest scores, in list order. Holds twice `count` at most."""
-    kept: dict[str, tuple[float, int, Entry]] = {}
+    kept: dict[str, tuple[float, int, ListEntry]] = {}
     cutoff: float | None = None
     for position, entry in enumerate(entries):
         if entry.target is None or count < 1:

@@ -1,7 +1,7 @@
 """Lists of sibling hosts, indexed by the registrable domain that each belongs to."""
 
-from audit_spider import urls
-from audit_spider.model import Candidate
+from audit_spider.core import urls
+from audit_spider.core.model import Candidate
 from audit_spider.targets.names import target_or_reason, without_credentials
 from audit_spider.targets.records import Record
 from audit_spider.targets.sources import Source, bundled

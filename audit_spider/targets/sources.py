@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from audit_spider.model import Target
+from audit_spider.core.model import Target
 from audit_spider.targets import dns_lists, json_lists, tabular
 from audit_spider.targets.delimited import Row, delimited_rows
 from audit_spider.targets.files import decoded

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from audit_spider import urls
+from audit_spider.core import urls
 from audit_spider.targets import headings
 from audit_spider.targets.columns import Layout, cell_at, is_name
 from audit_spider.targets.delimited import SAMPLE_ROWS, Row

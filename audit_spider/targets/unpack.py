@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, cast
 
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -5,12 +5,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from audit_spider.demo import documents
+from audit_spider.core.model import Response
+from audit_spider.core.spool import BodyWriter, Spool
 from audit_spider.formats import sitemap
 from audit_spider.formats.xmlstream import USUAL_PREFIXES
-from audit_spider.model import Response
-from audit_spider.spool import BodyWriter, Spool
 from audit_spider.store.runfile import RunFile
+from audit_spider.tools.demo import documents
 
 from .measure import measure
 

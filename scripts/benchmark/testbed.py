@@ -12,7 +12,7 @@ from pathlib import Path
 import certifi
 import trustme
 
-from audit_spider.demo import documents
+from audit_spider.tools.demo import documents
 
 # A public suffix, so that one wildcard certificate covers thousands of registrable domains.
 SUFFIX = "pages.dev"

@@ -7,9 +7,9 @@ from pathlib import Path
 from scrapy.commands import crawl
 
 from audit_spider.cli import plain_errors
-from audit_spider.errors import InputError, StoppedError
+from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.runs import files
-from audit_spider.runs.session import Run
+from audit_spider.runs.session import RunSession
 from audit_spider.spiders import robots_audit
 
 
@@ -27,7 +27,7 @@ class Command(crawl.Command):
                 files.refuse_run_file(Path(feed))
                 if request.output and Path(feed).resolve() == Path(request.output).resolve():
                     raise InputError(f"{feed} cannot be both the run file and the feed")
-            with Run(request) as audit:
+            with RunSession(request) as audit:
                 crawler = self._create_crawler(args[0])
                 self.crawler_process.crawl(crawler, audit=audit)
                 self.crawler_process.start()

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, date, datetime, tzinfo
 
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 
 
 def parse_day(value: date | str | None, flag: str, zone: tzinfo = UTC) -> date | None:

@@ -3,17 +3,26 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from audit_spider import urls
+from audit_spider.core import urls
+from audit_spider.core.model import (
+    ANSWERED,
+    Evidence,
+    Failure,
+    Profile,
+    Purpose,
+    Reason,
+    State,
+    Step,
+)
+from audit_spider.core.tables import Row
+from audit_spider.core.urls import Relation
 from audit_spider.formats import agents
 from audit_spider.formats.robots import Robots
-from audit_spider.model import ANSWERED, Evidence, Failure, Profile, Purpose, Reason, State, Step
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host, Tree
 from audit_spider.site.inventory import Inventory
 from audit_spider.site.siblings import Sibling, Standing
 from audit_spider.site.view import Site
-from audit_spider.tables import Row
-from audit_spider.urls import Relation
 
 _CROSS_HOST = (Relation.SIBLING, Relation.THIRD_PARTY)
 

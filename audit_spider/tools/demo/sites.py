@@ -1,6 +1,6 @@
 """The demo's made-up organisations. Later weeks fix some faults and bring new ones."""
 
-from audit_spider.demo.documents import (
+from audit_spider.tools.demo.documents import (
     NOINDEX,
     atom,
     behind_cloudflare,
@@ -12,7 +12,7 @@ from audit_spider.demo.documents import (
     tidy_site,
     urlset,
 )
-from audit_spider.demo.web import NOT_FOUND, Sites
+from audit_spider.tools.demo.web import NOT_FOUND, Sites
 
 LIST = """rank,domain,sector
 1,lab.example,Research

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from urllib.parse import quote, unquote
 
-from audit_spider import addresses, urls
+from audit_spider.core import addresses, urls
 from audit_spider.formats import dates
 
 _MAX_URL = 2047

@@ -32,7 +32,7 @@ Record = str | int | None
 NOT_FOUND: Answer = (404, {"Content-Type": "text/html"}, "<title>Not found</title>")
 
 
-class Hit(NamedTuple):
+class ServedRequest(NamedTuple):
     at: float
     scheme: str
     host: str
@@ -64,7 +64,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         web, path = self.server.web, self.path.partition("?")[0]
         host = self.headers.get("Host", "").partition(":")[0].lower()
-        web.hits.append(Hit(time.monotonic(), self.scheme, host, self.path, dict(self.headers)))
+        web.hits.append(
+            ServedRequest(time.monotonic(), self.scheme, host, self.path, dict(self.headers))
+        )
         site = web.site(host) or {}
         reply = site.get(path, site.get("*", NOT_FOUND))
         answer = reply(self) if callable(reply) else reply
@@ -103,7 +105,7 @@ class Web:
         self.sites = sites
         self.records = records or {}  # by name, or "*" for all; else a site's name is 127.0.0.1
         self.certificates: dict[str, trustme.LeafCert] = {}  # by default, a valid one
-        self.hits: list[Hit] = []
+        self.hits: list[ServedRequest] = []
         self.authority = trustme.CA()
         self._contexts: dict[str, ssl.SSLContext] = {}
         self._stack = contextlib.ExitStack()

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from urllib.parse import parse_qsl, unquote
 
-from audit_spider import urls
+from audit_spider.core import urls
 
 _EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp|md)$")
 _SEPARATORS = re.compile(r"[\W_]")

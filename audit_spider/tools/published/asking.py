@@ -4,18 +4,18 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 
-from audit_spider import urls
 from audit_spider.collect.recipe import target_robots
 from audit_spider.collect.sitemaps import SitemapWalker
 from audit_spider.collect.visit import Visit
-from audit_spider.model import Purpose, Reason, State
-from audit_spider.published import matching, paths
-from audit_spider.published.matching import Listed
-from audit_spider.published.result import Announcement, Counts, Drop, DropReason, Publication
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose, Reason, State
 from audit_spider.site.artifacts import Artifact, triage
 from audit_spider.site.hosts import Host
 from audit_spider.site.inventory import Inventory
 from audit_spider.site.view import Site
+from audit_spider.tools.published import matching, paths
+from audit_spider.tools.published.matching import Listed
+from audit_spider.tools.published.result import Announcement, Counts, Drop, DropReason, Publication
 
 _NO_PAGE = (DropReason.NOT_IN_SITEMAP, DropReason.NOT_AN_ARTICLE)
 
@@ -44,10 +44,10 @@ async def answer(question: Question, visit: Visit) -> Publication:
     if robots.state is not State.NO_SITE:
         await SitemapWalker(visit).walk(robots, visit.config.max_sitemaps)
     site = Site(visit.artifacts)
-    pages, foreign = await visit.think(lambda: _listed(site))
+    pages, foreign = await visit.compute(lambda: _listed(site))
     unread = _unread(site.target)
     slugs = list(dict.fromkeys(question.slugs))
-    choice = await visit.think(lambda: _choose(question, slugs, pages, read_whole=not unread))
+    choice = await visit.compute(lambda: _choose(question, slugs, pages, read_whole=not unread))
     resolved = sum(isinstance(one, Announcement) and one.how == "slug" for one in choice.outcomes)
     outcomes = [
         await _with_liveness(visit, site, one) if isinstance(one, Announcement) else one
@@ -151,7 +151,7 @@ async def _with_liveness(visit: Visit, site: Site, chosen: Announcement) -> Anno
     if paths.is_home(end):
         detail = f"it redirects to {fetch.last.url}"
         return Drop(chosen.slug, DropReason.REDIRECTS_HOME, detail, (chosen.url,))
-    found = await visit.think(lambda: visit.artifacts.as_page(fetch))
+    found = await visit.compute(lambda: visit.artifacts.as_page(fetch))
     if found.moved and found.document and found.document.asks_password:
         return replace(chosen, detail=f"it redirects to a login form at {found.url}")
     if doubt := Inventory.of(site).soft_404(found):

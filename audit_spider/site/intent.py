@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from audit_spider import targets, urls
-from audit_spider.config import Config
-from audit_spider.contract import documents, values
-from audit_spider.contract.load import load
-from audit_spider.contract.registry import Status
-from audit_spider.errors import InputError
+from audit_spider import targets
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.errors import InputError
+from audit_spider.tools.contract import documents, values
+from audit_spider.tools.contract.load import load
+from audit_spider.tools.contract.registry import Status
 
 _WITHHELD = (Status.QUARANTINED, Status.LAPSED, Status.DRAFT)
 

@@ -3,8 +3,8 @@
 import contextlib
 from pathlib import Path
 
-from audit_spider.contract.documents import MANIFEST
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
+from audit_spider.tools.contract.documents import MANIFEST
 
 
 def write(folder: Path, files: dict[str, str]) -> list[str]:

@@ -4,15 +4,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from audit_spider.config import Config
-from audit_spider.demo import sites
-from audit_spider.demo.web import Web
-from audit_spider.errors import Exit, InputError
-from audit_spider.model import Profile
+from audit_spider.core.config import Config
+from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.model import Profile
 from audit_spider.runs import files
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.session import execute
 from audit_spider.store.runfile import RunFile
+from audit_spider.tools.demo import sites
+from audit_spider.tools.demo.web import Web
 
 NOTE = "Demo: these .example sites are made up. Nothing here is a measurement of a real site."
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 from audit_spider.targets.delimited import Row, delimited_rows
 from audit_spider.targets.files import decoded
 from audit_spider.targets.names import target_or_reason, without_credentials

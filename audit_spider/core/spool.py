@@ -84,7 +84,7 @@ class BodyWriter:
             self._buffer.clear()
 
 
-class Tape(Generic[T]):
+class SpooledList(Generic[T]):
     """An append-only list that lives in a spool and can be read any number of times."""
 
     def __init__(self, spool: Spool) -> None:

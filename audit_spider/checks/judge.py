@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from audit_spider.checks import CHECKS, Check, Hit, contract
-from audit_spider.judge import rows
-from audit_spider.model import Evidence, Severity
+from audit_spider.core.model import Evidence, Severity
+from audit_spider.core.spool import SpooledList
+from audit_spider.core.tables import Row
+from audit_spider.site import rows
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.site.view import Site
-from audit_spider.spool import Tape
 from audit_spider.store.runfile import Rows
-from audit_spider.tables import Row
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def judge(artifacts: Artifacts) -> Judged:
     evidence = artifacts.evidence
     try:
         site = Site(artifacts)
-        findings: Tape[Row] = Tape(evidence.spool)
+        findings: SpooledList[Row] = SpooledList(evidence.spool)
         for row in _findings(site):
             findings.append(row)
         return Judged(evidence, {**rows.of(site), "findings": findings})

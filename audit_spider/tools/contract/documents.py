@@ -8,10 +8,10 @@ from datetime import UTC
 from html import escape
 from urllib.parse import unquote
 
-from audit_spider.contract.registry import Feed, Page, Registry, Status
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 from audit_spider.formats import robots, sitemap
 from audit_spider.formats.dates import Moment
+from audit_spider.tools.contract.registry import Feed, Page, Registry, Status
 
 ROBOTS_META = "robots-meta.json"
 MANIFEST = ".audit-spider-files"

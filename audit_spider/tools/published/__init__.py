@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from audit_spider.config import Config
-from audit_spider.contract.days import parse_day
+from audit_spider.core.config import Config
+from audit_spider.core.errors import InputError
+from audit_spider.core.model import Target
 from audit_spider.crawl.transfer import trusted_authorities
-from audit_spider.errors import InputError
-from audit_spider.model import Target
-from audit_spider.published.asking import Question, answer
-from audit_spider.published.ledger import read_ledger
-from audit_spider.published.result import Announcement, Counts, Drop, DropReason, Publication
 from audit_spider.runs.direct import visit_each
 from audit_spider.targets import parse_target
+from audit_spider.tools.contract.days import parse_day
+from audit_spider.tools.published.asking import Question, answer
+from audit_spider.tools.published.ledger import read_ledger
+from audit_spider.tools.published.result import Announcement, Counts, Drop, DropReason, Publication
 
 __all__ = [
     "Announcement",

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, Literal
 
-from audit_spider.errors import Exit
+from audit_spider.core.errors import Exit
 
 
 class DropReason(StrEnum):

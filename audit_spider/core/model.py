@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from audit_spider.spool import Body, Spool
+from audit_spider.core.spool import Body, Spool
 
 
 class Profile(StrEnum):

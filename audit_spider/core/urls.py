@@ -11,7 +11,7 @@ from urllib.parse import quote, urljoin
 
 import idna
 
-from audit_spider import addresses
+from audit_spider.core import addresses
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 

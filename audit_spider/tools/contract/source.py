@@ -10,7 +10,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from audit_spider.errors import InputError
+from audit_spider.core.errors import InputError
 from audit_spider.targets.files import read_text
 
 _KINDS = {"string": "text", "object": "a table", "array": "a list", "boolean": "true or false"}

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from audit_spider import urls
-from audit_spider.errors import InputError
-from audit_spider.model import Profile
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError
+from audit_spider.core.model import Profile
 from audit_spider.version import __version__
 
 PRODUCT = "audit-spider"

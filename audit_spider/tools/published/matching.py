@@ -6,10 +6,10 @@ from datetime import date, tzinfo
 from enum import IntEnum
 from typing import NamedTuple
 
-from audit_spider import urls
+from audit_spider.core import urls
 from audit_spider.formats import dates
-from audit_spider.published import paths
-from audit_spider.published.result import Announcement, Drop, DropReason
+from audit_spider.tools.published import paths
+from audit_spider.tools.published.result import Announcement, Drop, DropReason
 
 _TIES_SHOWN = 10
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from html import escape
 
-from audit_spider.demo.web import Answer, Handler, Reply
 from audit_spider.formats.sitemap import NAMESPACE
+from audit_spider.tools.demo.web import Answer, Handler, Reply
 
 
 def robots(*sitemaps: str, rules: str = "Allow: /") -> str:

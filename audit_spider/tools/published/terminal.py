@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from audit_spider.published.result import DropReason, Publication
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.report.text import counted
+from audit_spider.tools.published.result import DropReason, Publication
 
 
 def show(results: list[Publication], screen: Screen) -> None:

@@ -1,0 +1,1 @@
+"""The records, vocabularies and settings that every other package shares."""

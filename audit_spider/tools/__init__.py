@@ -1,0 +1,1 @@
+"""Whole tools beside the audit. Each has its own command."""
