@@ -15,6 +15,7 @@ import pandas as pd
 
 from audit_spider.analysis import frames
 from audit_spider.analysis.diff import compare
+from audit_spider.analysis.rejudge import judged_today
 from audit_spider.analysis.scope import Scope
 from audit_spider.core.config import Config
 from audit_spider.core.errors import AuditError, InputError, StoppedError
@@ -22,7 +23,6 @@ from audit_spider.core.model import Profile
 from audit_spider.core.tables import TABLES
 from audit_spider.report.content import Options
 from audit_spider.runs import reporting
-from audit_spider.runs.rejudge import judged_today
 from audit_spider.runs.request import LIST_ENDINGS, RunRequest
 from audit_spider.store.runfile import RunFile
 
@@ -59,6 +59,7 @@ class Run:
     edge = _Table()
     pages = _Table()
     policy = _Table()
+    agents = _Table()
     cuts = _Table()
     findings = _Table()
     requests = _Table()

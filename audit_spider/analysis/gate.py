@@ -9,7 +9,7 @@ from audit_spider.core import urls
 from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
 from audit_spider.site.artifacts import Artifacts
-from audit_spider.site.inventory import SOURCES, Inventory
+from audit_spider.site.inventory import SOURCES
 from audit_spider.site.view import Site
 from audit_spider.store.runfile import RunFile
 
@@ -43,7 +43,7 @@ def _outside_the_sample(baseline: RunFile, findings: set[Key]) -> set[Key]:
         for key in keys if site.pages else ():
             _, check, subject = key
             page = hash(urls.comparable(subject))
-            listed = any(page in Inventory.of(site).keys(source) for source in SOURCES)
+            listed = any(page in site.inventory.keys(source) for source in SOURCES)
             if listed and CHECKS[check].covers(site, subject, None) is Coverage.OUTSIDE:
                 unsampled.add(key)
     return unsampled

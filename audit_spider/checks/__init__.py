@@ -1,29 +1,11 @@
-"""The checks: pure functions of a Site. Importing a module registers its checks."""
+"""The checks: pure functions of a Site. Each module of this package registers its own."""
 
-from audit_spider.checks import (
-    agreement,
-    contract,
-    edge,
-    feeds,
-    hosts,
-    indexing,
-    robots,
-    sitemap_content,
-    sitemaps,
-)
+import importlib
+import pkgutil
+
 from audit_spider.checks.registry import CHECKS, Check, Hit
 
-__all__ = [
-    "CHECKS",
-    "Check",
-    "Hit",
-    "agreement",
-    "contract",
-    "edge",
-    "feeds",
-    "hosts",
-    "indexing",
-    "robots",
-    "sitemap_content",
-    "sitemaps",
-]
+__all__ = ["CHECKS", "Check", "Hit"]
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

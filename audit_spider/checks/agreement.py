@@ -17,10 +17,9 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import Profile, Reason, Severity
+from audit_spider.core.model import Profile, Severity
 from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
-from audit_spider.site.inventory import Inventory
 from audit_spider.site.view import Site
 
 area = Area(Profile.FULL, GOOGLE_SITEMAPS, coverage.page(None))
@@ -47,7 +46,7 @@ def refusal_text(site: Site, refused: dict[str, str]) -> tuple[str, Severity | N
 
 
 def _disallowed(source: str, site: Site) -> Iterator[Hit]:
-    inventory = Inventory.of(site)
+    inventory = site.inventory
     listed, allowance = inventory.listed(source), inventory.rules_tried + _MAX_RULES_TRIED
     for number, (url, document, entry) in enumerate(listed):
         if inventory.rules_tried > allowance:
@@ -58,26 +57,30 @@ def _disallowed(source: str, site: Site) -> Iterator[Hit]:
         elif refused := inventory.refusals(url):
             message, severity = refusal_text(site, refused)
             yield Hit(
-                url, message, None, document, entry.line if entry else None, severity=severity
+                url,
+                message,
+                document=document,
+                line=entry.line if entry else None,
+                severity=severity,
             )
 
 
 def _broken(source: str, site: Site) -> Iterator[Hit]:
-    for key, listing in Inventory.of(site).sample.items():
+    for key, listing in site.inventory.sample.items():
         found = site.pages[key]
-        not_asked = found.reason in (Reason.DISALLOWED, Reason.BUDGET, Reason.NOT_PREVIEWED)
-        if source in listing.documents and not found.document and not not_asked:
+        skipped = found.not_asked or found.disallowed
+        if source in listing.documents and not found.document and not skipped:
             where = f" at {found.url}" if found.fetch.redirected else ""
             document = listing.documents[source]
-            yield Hit(listing.url, found.why + where, None, document, unknown=not found.broken)
+            yield Hit(listing.url, found.why + where, document=document, unknown=not found.broken)
 
 
 def _listed_with(flaw: Flaw, source: str, site: Site) -> Iterator[Hit]:
-    for key, listing in Inventory.of(site).sample.items():
+    for key, listing in site.inventory.sample.items():
         if source in listing.documents and (said := flaw(site, site.pages[key])):
             document = listing.documents[source]
             if isinstance(said, _Advice):
-                yield Hit(listing.url, said.message, said.fix, document, severity=INFO)
+                yield Hit(listing.url, said.message, fix=said.fix, document=document, severity=INFO)
             else:
                 yield Hit(listing.url, said, document=document)
 
@@ -89,7 +92,7 @@ def _noindex(site: Site, found: Artifact[Page]) -> str | None:
 
 def _destination_noindex(site: Site, found: Artifact[Page]) -> str | None:
     """A feed may link through a redirect, so it is the page at the end that counts."""
-    page = found.document if Inventory.of(site).is_own(found.url) else None
+    page = found.document if site.inventory.is_own(found.url) else None
     said = page and page.html and page.noindex_for(site.config.agents)
     return f"the page says {said}" if said else None
 
@@ -126,7 +129,7 @@ def _html_not_canonical(site: Site, found: Artifact[Page]) -> str | _Advice | No
 
 
 def _soft_404(site: Site, found: Artifact[Page]) -> str | None:
-    return Inventory.of(site).soft_404(found)
+    return site.inventory.soft_404(found)
 
 
 _NAMES = {"sitemap": "The sitemap", "feed": "A feed", "llms": "llms.txt"}

@@ -17,16 +17,15 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import ANSWERED, Profile, Purpose, Reason, State
+from audit_spider.core.model import ANSWERED, Profile, Purpose, State
 from audit_spider.formats import agents
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact, rules_of
-from audit_spider.site.intent import Intent, describes, key
-from audit_spider.site.inventory import SOURCES, Inventory
+from audit_spider.site.intent import Intent, Status, describes, key
+from audit_spider.site.inventory import SOURCES
 from audit_spider.site.view import Site
-from audit_spider.tools.contract.registry import Status
 
 _intents: WeakKeyDictionary[Site, Intent] = WeakKeyDictionary()
 _REBUILD = "Run `audit-spider contract build` and deploy its files, or correct the registry."
@@ -80,7 +79,7 @@ def _served(site: Site, found: Artifact[Page]) -> bool | None:
     if not found.document:
         needs_login = found.reason == "http_401"
         return False if found.broken or needs_login else None
-    inventory = Inventory.of(site)
+    inventory = site.inventory
     moved = not inventory.is_own(found.url) or key(found.url) != key(found.fetch.url)
     if moved or found.document.refreshes_to or inventory.soft_404(found):
         return False
@@ -110,7 +109,7 @@ def admitted_missing(site: Site, intent: Intent) -> Iterator[Hit]:
     It is gone, or the sitemap, its feed or llms.txt lacks it. Only a list that was read whole can
     lack a page.
     """
-    inventory, doubted = Inventory.of(site), 0
+    inventory, doubted = site.inventory, 0
     in_sitemap = {key(url) for url, _, _ in inventory.listed("sitemap") if inventory.is_own(url)}
     sitemap_read = coverage.source_read(site, "sitemap")
     files: list[Artifact[Feed | LlmsTxt]] = [*site.feeds, *site.llms]
@@ -144,13 +143,13 @@ def listed_not_admitted(site: Site, intent: Intent) -> Iterator[Hit]:
     """
     files = {key(url) for url in (*intent.feeds, *site.tree.files)} | {"/llms.txt", "/robots.txt"}
     for source in SOURCES:
-        for url, document, entry in Inventory.of(site).listed(source):
+        for url, document, entry in site.inventory.listed(source):
             page = intent.find(url)
             ours = describes(intent.origin, urls.host_of(url) or "")
             if ours and (page.status != Status.INDEXABLE if page else key(url) not in files):
                 said = f"has it as {page.status}" if page else "does not have it"
                 message = f"{document} lists it, but the registry {said}"
-                yield Hit(url, message, None, document, entry.line if entry else None)
+                yield Hit(url, message, document=document, line=entry.line if entry else None)
 
 
 @area.check(
@@ -246,14 +245,16 @@ def file_missing(site: Site, intent: Intent) -> Iterator[Hit]:
     wanted = set() if intent.private else {*intent.feeds, f"{intent.origin}/llms.txt"}
     keys = set(map(key, wanted))
     for found in (*site.feeds, *site.llms):
-        if key(found.fetch.url) in keys and not found.document and found.reason != Reason.BUDGET:
+        if key(found.fetch.url) in keys and not found.document and not found.over_budget:
             message = f"the registry has this file, but we got: {found.why}"
             yield Hit(found.fetch.url, message, unknown=not found.broken)
     if site.target.robots.state in ANSWERED:
         declared = set(map(urls.comparable, site.target.declared))
         for url in intent.sitemaps:
             if urls.comparable(url) not in declared:
-                yield Hit(url, "robots.txt does not name it", f"Add to robots.txt: Sitemap: {url}")
+                yield Hit(
+                    url, "robots.txt does not name it", fix=f"Add to robots.txt: Sitemap: {url}"
+                )
 
 
 def intends(site: Site, check: Check, hit: Hit) -> bool:

@@ -6,7 +6,6 @@ from enum import Enum, auto
 from audit_spider.core import urls
 from audit_spider.core.model import ANSWERED, State, Verdict
 from audit_spider.site.hosts import Host
-from audit_spider.site.inventory import Inventory, loosely
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
 
@@ -144,17 +143,17 @@ def unlisted_page(site: Site, subject: str, document: str | None) -> Coverage:
     if not site.target.tree.whole:
         return Coverage.UNKNOWN
     listed = _listed(site, "sitemap")
-    if {hash(loosely(subject) + end) for end in ("", "/", "/index.html")} & listed:
+    if {hash(urls.page_key(subject) + end) for end in ("", "/", "/index.html")} & listed:
         return Coverage.EXAMINED
     return page(None)(site, subject, document)
 
 
 def _listed(site: Site, source: str) -> set[int]:
-    return Inventory.of(site).keys(source)
+    return site.inventory.keys(source)
 
 
 def hreflang(site: Site, subject: str, document: str | None) -> Coverage:
-    inventory = Inventory.of(site)
+    inventory = site.inventory
     others = inventory.alternates(urls.comparable(subject))
     if others is None or any(inventory.alternates(other) is None for other in others):
         return Coverage.OUTSIDE

@@ -29,9 +29,9 @@ def stale(site: Site) -> Iterator[Hit]:
                 evidence += f". They imply about {left:,} s more (an estimate)"
             message = f"{'; '.join(comparison.changes)}. {evidence}"
             if _expires_soon(comparison.plain):
-                yield Hit(comparison.url, message, "None, unless it stays so.", severity=INFO)
+                yield Hit(comparison.url, message, fix="None, unless it stays so.", severity=INFO)
             else:
-                yield Hit(comparison.url, message, cache.purge(comparison.url))
+                yield Hit(comparison.url, message, fix=cache.purge(comparison.url))
 
 
 def _expires_soon(copy: Copy) -> bool:

@@ -15,7 +15,6 @@ from audit_spider.checks.registry import (
     one_hit,
 )
 from audit_spider.core.model import Profile
-from audit_spider.site.inventory import Inventory
 from audit_spider.site.view import Site
 
 feeds = Area(Profile.FULL, FEED_SPECS, coverage.source_file("feed"))
@@ -29,7 +28,7 @@ def unreachable(site: Site) -> Iterator[Hit]:
     Feed readers and crawlers follow that link.
     """
     for found in site.feeds:
-        if found.fetch.parent and not found.document and Inventory.of(site).is_own(found.fetch.url):
+        if found.fetch.parent and not found.document and site.inventory.is_own(found.fetch.url):
             message = f"{found.why}; it is announced on {found.fetch.parent}"
             yield Hit(
                 found.fetch.url, message, document=found.fetch.parent, unknown=not found.broken
@@ -47,8 +46,8 @@ def feed_content_type(site: Site) -> Iterator[Hit]:
     Most readers cope, but strict ones refuse it.
     """
     for found in site.feeds:
-        kind = found.fetch.response.media_type if found.document and found.fetch.response else ""
-        if kind and "xml" not in kind and "json" not in kind and not site.config.site_dir:
+        kind = site.served_type(found)
+        if kind and "xml" not in kind and "json" not in kind:
             yield Hit(found.url, f"its Content-Type is {kind[:80]}")
 
 
@@ -66,7 +65,7 @@ def llms_content_type(site: Site) -> Iterator[Hit]:
 
 def _problems(source: str, code: str, site: Site) -> Iterator[Hit]:
     for kind, url, document in site.link_lists():
-        if kind == source and Inventory.of(site).is_own(url):
+        if kind == source and site.inventory.is_own(url):
             yield from one_hit(url, [p for p in document.problems if p.code == code])
 
 

@@ -19,10 +19,10 @@ def missing(site: Site) -> Iterator[Hit]:
     """
     for host in site.hosts:
         if host.sitemap == "absent" and not host.moved_to:
-            place = f"{host.base}{site.config.base_path}sitemap.xml"
+            place = f"{host.front_page}sitemap.xml"
             fix = f"Publish one, and add to robots.txt: Sitemap: {place}"
             message = f"none is declared, and {len(host.guesses)} usual paths have none"
-            yield Hit(host.name, message, fix, host=host.name)
+            yield Hit(host.name, message, fix=fix, host=host.name)
 
 
 @area.check("sitemap.undeclared", INFO, fix="Add a Sitemap line to robots.txt.")
@@ -31,10 +31,10 @@ def undeclared(site: Site) -> Iterator[Hit]:
 
     Only crawlers that guess the path, or were told through a search console, will find it.
     """
-    for host in site.hosts if site.config.base_path == "/" else ():
+    for host in site.hosts if site.target.owns_root else ():
         if host.sitemap == "undeclared":
             fix = f"Add to {host.base}/robots.txt: Sitemap: {host.roots[0]}"
-            yield Hit(host.name, f"{host.roots[0]} was found by guessing", fix, host=host.name)
+            yield Hit(host.name, f"{host.roots[0]} was found by guessing", fix=fix, host=host.name)
 
 
 @area.check(
@@ -65,7 +65,7 @@ def invisible(site: Site) -> Iterator[Hit]:
                 f"{site.domain}: Sitemap: {host.base}/sitemap.xml"
             )
             message = f"it has {lacks}, and {site.domain}'s files do not name it; {way}"
-            yield Hit(host.name, message, fix, host=host.name)
+            yield Hit(host.name, message, fix=fix, host=host.name)
         elif host.sitemap == "absent":
             message = f"it has no sitemap, but not all of {site.domain}'s files could be read"
             yield Hit(host.name, message, unknown=True, host=host.name)

@@ -15,10 +15,9 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import Profile, Reason
+from audit_spider.core.model import Profile
 from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
-from audit_spider.site.inventory import Inventory, loosely
 from audit_spider.site.view import Site
 
 area = Area(Profile.FULL, GOOGLE_SITEMAPS, coverage.page(None))
@@ -26,7 +25,7 @@ _UTILITY = re.compile(r"/(?:search|log-?in|sign-?in|register|account|user|cart|c
 
 
 def _indexable(site: Site, found: Artifact[Page]) -> bool:
-    page, inventory = found.document, Inventory.of(site)
+    page, inventory = found.document, site.inventory
     if not page or not page.html or not page.complete or not inventory.is_own(found.url):
         return False
     if page.noindex_for(site.config.agents) or page.refreshes_to or inventory.soft_404(found):
@@ -47,7 +46,7 @@ def feed_not_in_sitemap(site: Site) -> Iterator[Hit]:
     The sitemap may be built less often than the feed. It is said only when every sitemap was read
     whole, and not of a page that turned out to be broken, moved or not meant for the index.
     """
-    inventory = Inventory.of(site)
+    inventory = site.inventory
     feeds = {url: feed for url, feed, _ in inventory.listed("feed")}
     for url in inventory.not_in_sitemap(list(feeds)) if site.target.tree.whole else ():
         found = site.pages.get(urls.comparable(url))
@@ -70,11 +69,11 @@ def unlisted_indexable(site: Site) -> Iterator[Hit]:
     It is reachable, allowed, and has no canonical pointing elsewhere. It is said only when every
     sitemap was read whole.
     """
-    inventory = Inventory.of(site)
+    inventory = site.inventory
     if site.target.tree.whole:
         listed = {k for k, listing in inventory.sample.items() if "sitemap" in listing.documents}
-        reached = {loosely(site.pages[key].url) for key in listed}
-        pages = (found for found in site.pages.values() if loosely(found.url) not in reached)
+        reached = {urls.page_key(site.pages[key].url) for key in listed}
+        pages = (found for found in site.pages.values() if urls.page_key(found.url) not in reached)
         for url in inventory.not_in_sitemap([f.url for f in pages if _indexable(site, f)]):
             yield Hit(url, "it answers 200 and may be indexed, but no sitemap lists it")
 
@@ -92,12 +91,14 @@ def noindex_unreachable(site: Site) -> Iterator[Hit]:
     only with --owner. It is info for search, login and cart pages, which are best left uncrawled.
     """
     for found in site.pages.values():
-        refused = Inventory.of(site).refusals(found.url) if found.document else None
+        refused = site.inventory.refusals(found.url) if found.document else None
         if found.document and refused and (said := found.document.noindex_for(tuple(refused))):
             message, severity = refusal_text(site, refused)
             message = f"the page says {said}, but {message}"
             if found.document.asks_password or _UTILITY.search(urls.split(found.url).path):
-                yield Hit(found.url, message, "None, unless it shows in results.", severity=INFO)
+                yield Hit(
+                    found.url, message, fix="None, unless it shows in results.", severity=INFO
+                )
             else:
                 yield Hit(found.url, message, severity=severity)
 
@@ -114,13 +115,15 @@ def hreflang_no_return(site: Site) -> Iterator[Hit]:
 
     Search engines ignore a pair unless both pages name each other. Both must be in the sample.
     """
-    inventory = Inventory.of(site)
+    inventory = site.inventory
     for key in site.pages if site.target.sitemaps_settled else ():
         theirs = {other: inventory.alternates(other) for other in inventory.alternates(key) or ()}
         silent = [
             other
             for other, back in theirs.items()
-            if back is not None and other != key and loosely(key) not in map(loosely, back)
+            if back is not None
+            and other != key
+            and urls.page_key(key) not in map(urls.page_key, back)
         ]
         if silent:
             yield Hit(inventory.sample[key].url, f"no link back from {', '.join(silent[:5])}")
@@ -129,7 +132,7 @@ def hreflang_no_return(site: Site) -> Iterator[Hit]:
 def _unread(found: Artifact[Page]) -> bool:
     if found.document:
         return not found.document.complete
-    return not found.broken and found.reason not in (Reason.DISALLOWED, Reason.NOT_PREVIEWED)
+    return not (found.broken or found.disallowed or found.out_of_scope)
 
 
 @area.check(
@@ -152,7 +155,7 @@ def home_noindex(site: Site) -> Iterator[Hit]:
     if not home or not page or page.asks_password or page.refreshes_to or home.fetch.detour:
         return
     said = page.noindex_for(site.config.agents)
-    listing = Inventory.of(site).sample.get(urls.comparable(home.url))
+    listing = site.inventory.sample.get(urls.comparable(home.url))
     if said and not (listing and "sitemap" in listing.documents):
         if any(_indexable(site, found) for found in site.pages.values()):
             yield Hit(home.url, f"it says {said}; other pages do not", severity=INFO)

@@ -2,8 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass
 
 from audit_spider.checks.coverage import Covers
 from audit_spider.core.model import Profile, Severity
@@ -23,10 +22,15 @@ LLMS_TXT = "https://llmstxt.org/"
 FEED_SPECS = "RFC 4287 (Atom), RSS 2.0 and JSON Feed 1.1"
 
 
-class Hit(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """One thing that a check found."""
+
     subject: str
     message: str
+    _: KW_ONLY
     fix: str | None = None  # when there is something more exact than the check's own
+    paste: str | None = None  # a line or command to copy, which ends the fix
     document: str | None = None
     line: int | None = None
     unknown: bool = False
@@ -37,18 +41,22 @@ class Hit(NamedTuple):
 Finder = Callable[[Site], Iterable[Hit]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Check:
     id: str
     severity: Severity
     title: str
-    explanation: str
+    why: str  # for the owner: what happens to the site, and why that matters
     fix: str
+    how: str  # how the checker decides
     citation: str
     profile: Profile  # the smallest that collects what it needs
     covers: Covers
     find: Finder
-    revision: int = 1  # raise it when the same evidence would be judged differently
+
+    @property
+    def explanation(self) -> str:
+        return self.why
 
 
 CHECKS: dict[str, Check] = {}
@@ -68,27 +76,33 @@ class Area:
         severity: Severity,
         *,
         fix: str,
+        title: str = "",
+        why: str = "",
         citation: str | None = None,
         covers: Covers | None = None,
         doc: str | None = None,
-        revision: int = 1,
     ) -> Callable[[Finder], Finder]:
-        """Register a function. Its docstring, or `doc`, is a title line and then the reason."""
+        """Register a function. Its docstring says how it decides."""
 
         def register(find: Finder) -> Finder:
-            title, _, rest = inspect.cleandoc(doc or find.__doc__ or "").partition("\n")
+            text = inspect.cleandoc(doc or find.__doc__ or "")
+            first, _, rest = text.partition("\n")
             assert check_id not in CHECKS, check_id
             CHECKS[check_id] = Check(
-                *(check_id, severity, title.rstrip("."), " ".join(rest.split()), fix),
-                *(citation or self.citation, self.profile, covers or self.covers, find, revision),
+                id=check_id,
+                severity=severity,
+                title=title or first.rstrip("."),
+                why=why or " ".join(rest.split()),
+                fix=fix,
+                how=" ".join(text.split()) if title else "",
+                citation=citation or self.citation,
+                profile=self.profile,
+                covers=covers or self.covers,
+                find=find,
             )
             return find
 
         return register
-
-
-def revisions() -> dict[str, int]:
-    return {check.id: check.revision for check in CHECKS.values()}
 
 
 def one_hit(url: str, problems: Sequence[Problem], host: str | None = None) -> list[Hit]:

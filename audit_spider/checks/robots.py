@@ -28,12 +28,12 @@ def missing(site: Site) -> Iterator[Hit]:
 
     That allows all crawling, which is fine, but it leaves no standard place to name a sitemap.
     """
-    for host in site.hosts if site.config.base_path == "/" else ():
+    for host in site.hosts if site.target.owns_root else ():
         if all(found.state is State.ABSENT for found in host.robots_files):
             sitemap = host.roots[0] if host.roots else f"{host.base}/sitemap.xml"
             why = "an ordinary page" if host.robots.reason == "catch_all" else host.robots.why
             fix = f"Serve {host.base}/robots.txt with the line: Sitemap: {sitemap}"
-            yield Hit(host.name, f"/robots.txt answers with {why}", fix, host=host.name)
+            yield Hit(host.name, f"/robots.txt answers with {why}", fix=fix, host=host.name)
 
 
 @area.check(
@@ -99,7 +99,14 @@ def relative_sitemap(site: Site) -> Iterator[Hit]:
         for problem in robots.problems:
             if problem.code == "relative-sitemap" and problem.url:
                 fix = f"Sitemap: {problem.url}"
-                yield Hit(problem.url, str(problem), fix, found.url, problem.line, host=host)
+                yield Hit(
+                    problem.url,
+                    str(problem),
+                    fix=fix,
+                    document=found.url,
+                    line=problem.line,
+                    host=host,
+                )
 
 
 @area.check(
@@ -118,7 +125,7 @@ def private_sitemap(site: Site) -> Iterator[Hit]:
             if line.url and urls.is_local(urls.split(line.url).host):
                 fix = f"Sitemap: {urls.split(found.url).origin}{urls.split(line.url).target}"
                 message = f"line {line.line}: only the site's own machine or network can reach it"
-                yield Hit(line.url, message, fix, found.url, line.line, host=host)
+                yield Hit(line.url, message, fix=fix, document=found.url, line=line.line, host=host)
 
 
 @area.check("robots.no-https", INFO, fix="Serve the site over HTTPS with a valid certificate.")

@@ -1,5 +1,6 @@
 """What is written inside a sitemap."""
 
+import dataclasses
 from collections.abc import Iterator
 from functools import partial
 
@@ -62,12 +63,12 @@ def _problems(code: str, site: Site) -> Iterator[Hit]:
         for problem in document.problems if code in document.codes else ():
             if problem.code == code and problem.url:
                 subject = problem.url[:4096]
-                yield Hit(subject, str(problem), None, found.url, problem.line, host=host)
+                yield Hit(subject, str(problem), document=found.url, line=problem.line, host=host)
             elif problem.code == code:
                 of_the_file.append(problem)
         for hit in one_hit(found.url, of_the_file, host):
             quiet_days = code == "empty" and "news" in urls.split(found.url).target
-            yield hit._replace(severity=INFO, fix=_NO_NEWS) if quiet_days else hit
+            yield dataclasses.replace(hit, severity=INFO, fix=_NO_NEWS) if quiet_days else hit
 
 
 _NO_NEWS = "None, if it is a news sitemap and nothing was published for two days."

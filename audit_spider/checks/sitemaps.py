@@ -1,5 +1,6 @@
 """Sitemaps as files: whether they can be read, and on whose word they list what they list."""
 
+import dataclasses
 from collections.abc import Iterator
 
 from audit_spider.checks import coverage
@@ -14,12 +15,12 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
+from audit_spider.core.cuts import SITEMAP_BUDGETS
 from audit_spider.core.model import Profile, Reason, State
 from audit_spider.core.urls import Relation
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import children
-from audit_spider.site.inventory import Inventory
 from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, SITEMAPS_ORG, coverage.sitemap_file)
@@ -36,9 +37,9 @@ def _domain_is_gone(site: Site, found: Artifact[Sitemap]) -> bool:
 
 
 def _refused_to(site: Site, found: Artifact[Sitemap]) -> dict[str, str]:
-    if found.reason == Reason.BUDGET or not urls.parse(found.url):
+    if found.over_budget or not urls.parse(found.url):
         return {}
-    return Inventory.of(site).refusals(found.url) or {}
+    return site.inventory.refusals(found.url) or {}
 
 
 @area.check("sitemap.unreachable", ERROR, fix="Restore the file, or stop naming it.")
@@ -49,15 +50,18 @@ def unreachable(site: Site) -> Iterator[Hit]:
     time-out or a refusal is unknown.
     """
     for host, found in _files(site):
-        not_asked = found.reason in (Reason.BUDGET, Reason.NOT_PREVIEWED)
-        if found.document or found.state is State.NOT_SITEMAP or not_asked:
+        if found.document or found.state is State.NOT_SITEMAP or found.not_asked:
             continue
-        said_elsewhere = found.reason == Reason.DISALLOWED and _refused_to(site, found)
+        said_elsewhere = found.disallowed and _refused_to(site, found)
         if not said_elsewhere and not _domain_is_gone(site, found):
             parent = found.fetch.parent
             message = f"{found.why}; it is named in {parent}"
             yield Hit(
-                found.fetch.url, message, None, parent, unknown=not found.state.settled, host=host
+                found.fetch.url,
+                message,
+                document=parent,
+                unknown=not found.state.settled,
+                host=host,
             )
 
 
@@ -107,7 +111,12 @@ def disallowed(site: Site) -> Iterator[Hit]:
             message, severity = refusal_text(site, refused)
             fix = f"Add to {found.host}'s robots.txt: Allow: {urls.split(found.url).target}"
             yield Hit(
-                found.fetch.url, message, fix, found.fetch.parent, severity=severity, host=host
+                found.fetch.url,
+                message,
+                fix=fix,
+                document=found.fetch.parent,
+                severity=severity,
+                host=host,
             )
 
 
@@ -124,11 +133,13 @@ def incomplete(site: Site) -> Iterator[Hit]:
     """
     tree = site.target.tree
     causes = [
-        f"{n:,} {what}" for what, n in site.evidence.cuts.items() if what.startswith("sitemaps")
+        f"{n:,} {cut.label}"
+        for cut, n in site.evidence.cuts.items()
+        if cut in SITEMAP_BUDGETS.values()
     ]
-    if tree.all_tried and not any(found.reason == Reason.BUDGET for found in tree.files.values()):
+    if tree.all_tried and not any(found.over_budget for found in tree.files.values()):
         causes = []
-    elsewhere = [url for url, f in tree.files.items() if f.reason == Reason.NOT_PREVIEWED]
+    elsewhere = [url for url, f in tree.files.items() if f.out_of_scope]
     causes += [f"{url} is not on the previewed host" for url in elsewhere]
     for found, document in tree.documents():
         if not document.complete:
@@ -155,7 +166,7 @@ def nested_index(site: Site) -> Iterator[Hit]:
     for host, found, _ in site.sitemap_documents:
         for url in filter(indexes.__contains__, children(found)):
             yield Hit(
-                url, f"this index is listed in the index {found.url}", None, found.url, host=host
+                url, f"this index is listed in the index {found.url}", document=found.url, host=host
             )
 
 
@@ -186,7 +197,7 @@ def no_public_proof(site: Site) -> Iterator[Hit]:
             whose = "could not be read" if unknown else "does not name it"
             fix = None if unknown else f"Add to {hosts[0][0]}'s robots.txt: Sitemap: {url}"
             message = f"it lists URLs of {listed}, whose robots.txt {whose}"
-            yield Hit(url, message, fix, unknown=unknown, host=owners[url])
+            yield Hit(url, message, fix=fix, unknown=unknown, host=owners[url])
 
 
 def _unvouched_entries(site: Site) -> Iterator[tuple[Hit, urls.Url, list[urls.Url]]]:
@@ -201,7 +212,7 @@ def _unvouched_entries(site: Site) -> Iterator[tuple[Hit, urls.Url, list[urls.Ur
         for entry in found.document.entries if found.document else ():
             if (url := urls.parse(entry.url)) and url.host == claim.host:
                 yield (
-                    Hit(entry.url, "", None, found.url, entry.line, host=owners[found.url]),
+                    Hit(entry.url, "", document=found.url, line=entry.line, host=owners[found.url]),
                     url,
                     places,
                 )
@@ -220,7 +231,7 @@ def www_mismatch(site: Site) -> Iterator[Hit]:
     """
     for hit, url, places in _unvouched_entries(site):
         if all(url.host != place.host for place in places):
-            yield hit._replace(message=f"it is listed in a sitemap on {places[0].host}")
+            yield dataclasses.replace(hit, message=f"it is listed in a sitemap on {places[0].host}")
 
 
 @area.check(
@@ -237,4 +248,4 @@ def out_of_scope(site: Site) -> Iterator[Hit]:
     for hit, url, places in _unvouched_entries(site):
         scopes = [p.origin + p.path.rpartition("/")[0] + "/" for p in places if p.host == url.host]
         if scopes and not str(url).startswith(tuple(scopes)):
-            yield hit._replace(message=f"its sitemap can speak only for {scopes[0]}")
+            yield dataclasses.replace(hit, message=f"its sitemap can speak only for {scopes[0]}")

@@ -13,6 +13,7 @@ import click
 from audit_spider.cli import edge, owners, reports, results, run
 from audit_spider.core.errors import AuditError, Exit
 from audit_spider.report.text import visible
+from audit_spider.store.errors import explained
 from audit_spider.version import __version__
 
 
@@ -52,7 +53,8 @@ def plain_errors() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        yield
+        with explained():
+            yield
         return
     except click.ClickException as error:
         error.show()
@@ -64,10 +66,6 @@ def plain_errors() -> Iterator[None]:
         message, status = str(error), error.exit
     except (KeyboardInterrupt, click.Abort):
         message, status = "interrupted", Exit.COULD_NOT_TELL
-    except sqlite3.OperationalError as error:
-        message, status = f"cannot use the run file: {error}", Exit.COULD_NOT_TELL
-    except sqlite3.DatabaseError as error:
-        message, status = f"the run file is damaged: {error}", Exit.BAD_INPUT
     except OSError as error:
         message, status = str(error), Exit.COULD_NOT_TELL
     click.echo("Error: " + "\n".join(map(visible, message.split("\n"))), err=True)

@@ -26,12 +26,12 @@ def take_contract(given: dict[str, Any]) -> None:
         if day:
             raise InputError("--as-of needs --contract")
         return
-    from audit_spider.site import intent
+    from audit_spider.tools.contract import recording
 
     if given["profile"] not in (None, Profile.FULL):
         raise InputError("--contract needs --profile full, which reads feeds and pages")
-    record = given["contract"] = intent.record(given["contract"], day)
-    given["targets"] = intent.run_targets(record, given["targets"], bool(given["list_file"]))
+    record = given["contract"] = recording.record(given["contract"], day)
+    given["targets"] = recording.run_targets(record, given["targets"], bool(given["list_file"]))
 
 
 @click.command(short_help="Say which articles are really published, and may be announced.")

@@ -60,9 +60,9 @@ def diff(old: str, new: str, as_json: bool) -> None:
     A finding is fixed only if NEW looked at the same thing and found it gone.
     """
     from audit_spider.analysis.diff import compare
+    from audit_spider.analysis.rejudge import judged_today
     from audit_spider.report import changes
     from audit_spider.report.screen import Screen
-    from audit_spider.runs.rejudge import judged_today
 
     with judged_today(old) as before, judged_today(new) as after:
         if (before.meta("started") or "") > (after.meta("started") or ""):

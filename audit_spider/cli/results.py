@@ -63,9 +63,10 @@ def export(run_file: str, table: str, form: str | None, output: str | None) -> N
 @click.pass_context
 def recheck(ctx: click.Context, run_file: str, agents: tuple[str, ...]) -> None:
     """Rebuild the tables of RUN with today's parsers and checks. Nothing is fetched."""
+    from audit_spider.analysis import rejudge
     from audit_spider.report import summary
     from audit_spider.report.screen import Screen
-    from audit_spider.runs import files, rejudge
+    from audit_spider.runs import files
     from audit_spider.store.runfile import RunFile
 
     RunFile.open(run_file).close()

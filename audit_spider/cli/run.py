@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from audit_spider.cli import options, owners
+from audit_spider.cli import options, owners, settings_file
 from audit_spider.core import urls
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.model import Profile
@@ -118,6 +118,9 @@ def run(ctx: click.Context, /, **given: Any) -> Exit:
     from audit_spider.runs.session import execute
 
     return execute(request_from(ctx, given))
+
+
+settings_file.accept_options_of(run)
 
 
 @click.command(short_help="Audit a small made-up web on this machine. Needs no network.")

@@ -26,6 +26,14 @@ _PATHS = {
 }
 
 
+_settable: list[click.Parameter] = []
+
+
+def accept_options_of(command: click.Command) -> None:
+    """One file serves every command, so each of them accepts all that this one takes."""
+    _settable.extend(command.params)
+
+
 def ignores(ctx: click.Context) -> tuple[Ignore, ...] | None:
     """None when no settings file was read."""
     return ctx.meta.get(_IGNORES)
@@ -34,7 +42,6 @@ def ignores(ctx: click.Context) -> tuple[Ignore, ...] | None:
 def apply(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
     if ctx.resilient_parsing or (name is None and not Path(DEFAULT_NAME).is_file()):
         return
-    from audit_spider.cli.run import run
     from audit_spider.targets.files import read_text
 
     path = Path(name or DEFAULT_NAME)
@@ -43,7 +50,7 @@ def apply(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     ctx.meta[_IGNORES] = _ignores(path, values.pop("ignore", []))
-    options = {opt.removeprefix("--"): param for param in run.params for opt in param.opts}
+    options = {opt.removeprefix("--"): param for param in _settable for opt in param.opts}
     options["agents"] = options["agent"]
     defaults = {}
     for written, value in values.items():

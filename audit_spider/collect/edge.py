@@ -4,6 +4,7 @@ import secrets
 
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
+from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Fetch, Purpose
 from audit_spider.site import edge
 from audit_spider.site.artifacts import Artifact
@@ -24,7 +25,7 @@ def _files(site: Site) -> list[Fetch]:
     target = site.target
     roots = [target.tree.files[url] for url in target.roots if url in target.tree.files]
     if (over := len(roots) - _TOP_LEVEL_SITEMAPS) > 0:
-        site.evidence.cuts["top-level sitemaps not compared with the origin"] += over
+        site.evidence.cuts[Cut.SITEMAPS_NOT_COMPARED] += over
     files: list[Artifact[object]] = [
         *target.robots_files,
         *(roots[:_TOP_LEVEL_SITEMAPS] or target.guesses[:1]),  # a 404 can be stale too

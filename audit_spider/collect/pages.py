@@ -8,9 +8,10 @@ from functools import partial
 
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
+from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Purpose, Reason, State
 from audit_spider.site import intent
-from audit_spider.site.inventory import SOURCES, Inventory
+from audit_spider.site.inventory import SOURCES
 from audit_spider.site.view import Site
 
 USUAL_FEEDS = ("/feed.xml", "/feed/", "/rss.xml", "/atom.xml", "/index.xml", "/feed.json")
@@ -24,14 +25,14 @@ _NOT_A_PAGE = re.compile(
 
 async def read_feeds_and_llms(visit: Visit) -> None:
     site = Site(visit.artifacts)
-    target, inventory = site.target, Inventory(site)
+    target, inventory = site.target, site.inventory
     home = target.home.document if target.home and not target.moved_to else None
     home_url = f"{target.base}/"
     feeds = list(
         dict.fromkeys([*(home.feeds if home else ()), *intent.feeds(visit.config, site.domain)])
     )
     if (over := len(feeds) - _MAX_FEEDS) > 0:
-        visit.evidence.cuts["feeds beyond the first five"] += over
+        visit.evidence.cuts[Cut.FEEDS_NOT_READ] += over
     for url in feeds[:_MAX_FEEDS]:
         await visit.get(Purpose.FEED, url, home_url)
     for path in () if feeds else USUAL_FEEDS:
@@ -59,9 +60,10 @@ def _lowest(candidates: Iterable[str], count: int) -> dict[str, str]:
     return dict(pair for _, pair in sorted(best.items())[:count])
 
 
-def _listed_queue(inventory: Inventory, limit: int) -> list[str]:
+def _listed_queue(site: Site, limit: int) -> list[str]:
     """The sources take turns, so that a big sitemap does not crowd out a small feed."""
-    ranked = [_lowest(intent.pages(inventory.site.config, inventory.site.domain), limit + 1)]
+    ranked = [_lowest(intent.pages(site.config, site.domain), limit + 1)]
+    inventory = site.inventory
     ranked += [_lowest((url for url, _, _ in inventory.listed(s)), limit + 1) for s in SOURCES]
     queue: dict[str, str] = {}
     for turn in itertools.zip_longest(*(source.items() for source in ranked)):
@@ -74,7 +76,7 @@ class _Sampler:
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
         self.site = Site(visit.artifacts)
-        self.inventory = Inventory(self.site)
+        self.inventory = self.site.inventory
         self.left = visit.config.max_pages
         self.taken: set[str] = set()
         self.linked: dict[str, str] = {}
@@ -104,7 +106,7 @@ class _Sampler:
 async def sample_pages(visit: Visit) -> None:
     sampler, limit = _Sampler(visit), visit.config.max_pages
     target = sampler.site.target
-    listed = await visit.compute(lambda: _listed_queue(sampler.inventory, limit))
+    listed = await visit.compute(lambda: _listed_queue(sampler.site, limit))
     for origin in await visit.compute(lambda: _listed_origins(sampler.site)):
         await visit.robots(origin)
     await sampler.take(listed if len(listed) <= limit else listed[: limit - limit // 5])
@@ -133,4 +135,4 @@ def _count_left_out(sampler: _Sampler) -> None:
     known = {hash(urls.comparable(url)) for url in listed}
     known.update(map(hash, sampler.linked))
     if left_out := len(known.difference(map(hash, sampler.taken))):
-        sampler.site.evidence.cuts[Inventory.UNSAMPLED] = left_out
+        sampler.site.evidence.cuts[Cut.PAGES_NOT_SAMPLED] = left_out

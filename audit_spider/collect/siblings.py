@@ -8,6 +8,7 @@ from functools import partial
 from audit_spider.collect.sitemaps import SitemapWalker
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
+from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Candidate, Purpose, Response, Step
 from audit_spider.formats import body, feed
 from audit_spider.site import siblings
@@ -56,14 +57,14 @@ class SiblingSearch:
                 if len(self._known) <= _MAX_CANDIDATES or candidate.source == "user":
                     found.append(candidate)
                 else:
-                    site.evidence.cuts["hosts over --max-siblings"] += 1
+                    site.evidence.cuts[Cut.HOSTS_NOT_PROBED] += 1
         return found
 
     async def _worth_probing(self, candidate: Candidate) -> bool:
         if candidate.source == "user":  # the user's own list is never cut
             return True
         if self._probes_left <= 0:
-            self._visit.evidence.cuts["hosts over --max-siblings"] += 1
+            self._visit.evidence.cuts[Cut.HOSTS_NOT_PROBED] += 1
             return False
         if candidate.source in GUESSED:
             if candidate.source == "label" and self._visit.out_of_time:
@@ -103,7 +104,7 @@ class SiblingSearch:
         response = (await visit.get(Purpose.CERTIFICATE_SEARCH, url)).response
         names = await visit.compute(lambda: _certificate_names(response))
         if names is None:
-            visit.evidence.cuts["certificate searches that failed"] += 1
+            visit.evidence.cuts[Cut.CERTIFICATE_SEARCHES_FAILED] += 1
         return names or []
 
 

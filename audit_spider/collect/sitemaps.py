@@ -7,6 +7,7 @@ from functools import partial
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.config import MIB
+from audit_spider.core.cuts import SITEMAP_BUDGETS, Cut
 from audit_spider.core.model import Purpose, Reason
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
@@ -84,7 +85,7 @@ class SitemapWalker:
         evidence = self._visit.evidence
         for url in dict.fromkeys((first, *rest)):
             if (Purpose.SITEMAP, url) not in evidence.fetches:
-                evidence.cuts[f"sitemaps over {budget}"] += 1
+                evidence.cuts[SITEMAP_BUDGETS[budget]] += 1
                 if self._cuts_named < _CUTS_NAMED:
                     self._cuts_named += 1
                     self._visit.skip(Purpose.SITEMAP, url, parent, budget)
@@ -111,7 +112,7 @@ def _unasked_origins(site: Site) -> list[str]:
     claims = sorted(site.claims, key=lambda claim: -claim.entries)
     hosts = dict.fromkeys(c.host for c in claims if c.host not in site.robots_by_host)
     if (over := len(hosts) - site.config.max_siblings) > 0:
-        site.evidence.cuts["hosts not asked for proof, over --max-siblings"] += over
+        site.evidence.cuts[Cut.HOSTS_NOT_ASKED_FOR_PROOF] += over
     return [origins[host] for host in hosts]
 
 

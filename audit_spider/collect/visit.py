@@ -12,6 +12,7 @@ from audit_spider.collect.fetcher import Ask, Fetcher
 from audit_spider.collect.pacing import Pacer
 from audit_spider.core import urls
 from audit_spider.core.config import Config, Endpoint
+from audit_spider.core.cuts import Cut
 from audit_spider.core.model import (
     NO_SUCH_HOST,
     TLS_FAILURES,
@@ -136,7 +137,7 @@ class Visit:
         if kind is Purpose.SITEMAP and parsed.host == "localhost" and not local:
             return Failure(Reason.PRIVATE_ADDRESS)  # a site's localhost is never ours
         if self.out_of_time and self.evidence.fetches:
-            self.evidence.cuts["requests after --max-seconds"] += 1
+            self.evidence.cuts[Cut.REQUESTS_OVER_TIME] += 1
             return Failure(Reason.BUDGET, "--max-seconds")
         if self._strikes[parsed.origin] >= _STRIKES:
             return Failure(Reason.HOST_RESTING, "it kept timing out, or asked us to slow down")

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from audit_spider.core.cuts import Cut
 from audit_spider.core.spool import Body, Spool
 
 
@@ -85,9 +86,12 @@ class Reason(StrEnum):
     HOST_RESTING = "host_resting"
     BUDGET = "budget"
     NOT_PREVIEWED = "not_previewed"
+    NOT_CAPTURED = "not_captured"
 
 
 NO_SUCH_HOST = frozenset({Reason.NXDOMAIN, Reason.NO_ADDRESS})
+NOT_ASKED = frozenset({Reason.BUDGET, Reason.NOT_PREVIEWED, Reason.NOT_CAPTURED})
+"""The site had no part in it: a budget ran out, or the source of evidence does not reach there."""
 TLS_FAILURES = frozenset({Reason.TLS_CERTIFICATE, Reason.TLS_HANDSHAKE})
 
 
@@ -220,7 +224,7 @@ class Evidence:
     candidates: list[Candidate] = field(default_factory=list)
     lookups: dict[str, Reason | None] = field(default_factory=dict)  # None: it has an address
     compared: list[tuple[Purpose, str]] = field(default_factory=list)  # edge against origin
-    cuts: Counter[str] = field(default_factory=Counter)  # budget -> items left out
+    cuts: Counter[Cut] = field(default_factory=Counter)
     error: str | None = None  # a bug of ours that cut the collection short
     spool: Spool = field(default_factory=Spool)
 

@@ -4,10 +4,11 @@ import ipaddress
 import re
 import socket
 import string
+import unicodedata
 from enum import StrEnum
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, unquote, urljoin
 
 import idna
 
@@ -21,6 +22,7 @@ _URL = re.compile(r"(https?://[^/?#]*+)([^#\x00-\x1f\x7f]*+)(?:#.*)?", re.IGNORE
 _AUTHORITY = re.compile(r"(?:[^\\]*@)?(\[[^\]]+\]|[^:@]+)(?::([0-9]{1,5}))?")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _NEEDS_ESCAPE = re.compile(r"[^A-Za-z0-9\-._~:/?\[\]@!$&'()*+,;=%|]")
+_SAFE_IN_TARGET = ":/?[]@!$&'()*+,;=%|"
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _TRACKING = re.compile(
@@ -105,7 +107,7 @@ def parse(text: str) -> Url | None:
         return None
     target = match[2] if match[2].startswith("/") else f"/{match[2]}"
     if _NEEDS_ESCAPE.search(target):
-        target = quote(target, safe=":/?[]@!$&'()*+,;=%|", errors="replace")
+        target = quote(target, safe=_SAFE_IN_TARGET, errors="replace")
     return Url(*origin, target)
 
 
@@ -154,6 +156,25 @@ def comparable(url: str) -> str:
 def _normal_escape(match: re.Match[str]) -> str:
     character = chr(int(match[1], 16))
     return character if character in _UNRESERVED or character in "!'()*,:@" else match[0].upper()
+
+
+def page_path(url: Url) -> str:
+    """One path and query for all spellings of a page.
+
+    Beyond what `comparable` evens out, these are accents, a last slash and a last index.html.
+    """
+    path, mark, query = comparable(str(url)).removeprefix(url.origin).partition("?")
+    if "%" in path:
+        letters = unquote(path.replace("%2F", "%252F"), errors="surrogateescape")
+        composed = unicodedata.normalize("NFC", letters)
+        path = quote(composed, safe=_SAFE_IN_TARGET, errors="surrogateescape")
+    return path.removesuffix("/index.html").removesuffix("/index.htm").rstrip("/") + mark + query
+
+
+def page_key(url: str) -> str:
+    """Equal for two URLs exactly when they are the same page."""
+    parsed = parse(url)
+    return parsed.origin + page_path(parsed) if parsed else url
 
 
 def with_parameter(url: str, parameter: str) -> str:

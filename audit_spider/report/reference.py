@@ -48,7 +48,7 @@ def checks_page() -> str:
 def tables_page() -> str:
     lines = [_TABLES_INTRO]
     for table in TABLES.values():
-        lines += [f"\n## {table.name}\n", f"One row per {table.row}.\n"]
+        lines += [f"\n## {table.name}\n", f"{table.doc}\n"]
         lines += ["| Column | Type | Meaning |", "|---|---|---|"]
         lines += [f"| `{c.name}` | {c.kind} | {c.doc} |" for c in table.columns]
         if table.name == "policy":

@@ -108,7 +108,8 @@ def _absorb(file: RunFile, result: bytes) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "shard.sqlite")
         path.write_bytes(result)
-        merge.absorb(file, path, with_entries=False)
+        with RunFile.open(path) as shard:
+            merge.absorb(file, shard, with_entries=False)
 
 
 def audit_shard(task: _Whole) -> bytes:

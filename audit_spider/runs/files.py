@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -58,8 +57,6 @@ def replacing(path: Path) -> Iterator[Path]:
         Path(f"{scratch}-journal").unlink(missing_ok=True)
         yield scratch
         scratch.replace(path)
-    except sqlite3.OperationalError as error:
-        raise StoppedError(f"cannot write {path}: {error}") from None
     except OSError as error:
         raise StoppedError(f"cannot write {path}: {os.strerror(error.errno or 0)}") from None
     finally:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from audit_spider.analysis import rejudge
 from audit_spider.analysis.omissions import missing_shards, shards_held
 from audit_spider.core.errors import InputError
-from audit_spider.runs import files, rejudge
+from audit_spider.runs import files
 from audit_spider.store import merge as rows
 from audit_spider.store.runfile import RunFile
 
@@ -16,8 +17,12 @@ Meta = dict[str, Any]
 
 def _meta(path: Path) -> Meta:
     with RunFile.open(path) as run:
-        keys = [key for (key,) in run.db.execute("SELECT key FROM meta")]
-        return {key: run.meta(key) for key in keys}
+        return run.all_meta()
+
+
+def _absorb(run: RunFile, path: Path) -> int:
+    with RunFile.open(path) as other:
+        return rows.absorb(run, other)
 
 
 class Merged(NamedTuple):
@@ -35,7 +40,7 @@ def merge(sources: Sequence[Path], output: Path) -> Merged:
                 run.set_meta(**metas[0])
         with RunFile.open(output, write=True) as run:
             others = [path for path in sources if path.resolve() != output.resolve()]
-            repeated = sum(rows.absorb(run, path) for path in others)
+            repeated = sum(_absorb(run, path) for path in others)
             run.set_meta(**_joined(metas))
             if any(_judged_by(meta) != _judged_by(metas[0]) for meta in metas):
                 rejudge.rejudge(run, run.config)
@@ -76,4 +81,4 @@ def _joined(metas: list[Meta]) -> Meta:
 
 
 def _judged_by(meta: Meta) -> list[Any]:
-    return [meta["versions"], meta["checks"], meta["config"]["agents"], meta["config"]["ignores"]]
+    return [meta.get("judge"), meta["config"]["agents"], meta["config"]["ignores"]]

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from audit_spider.analysis.breakdown import column_named
+from audit_spider.analysis.rejudge import judged_today
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.report import changes
 from audit_spider.report.content import Options
 from audit_spider.report.screen import Screen
 from audit_spider.runs import files
 from audit_spider.runs.inputs import Inputs
-from audit_spider.runs.rejudge import judged_today
 from audit_spider.runs.reporting import renderer_for, write_report
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.session import execute

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from audit_spider.analysis.rejudge import judged_today
 from audit_spider.core.errors import InputError
 from audit_spider.report import render
 from audit_spider.report.content import Options, Report
 from audit_spider.runs import files
-from audit_spider.runs.rejudge import judged_today
 
 _FORMATS = {".html": render.html, ".htm": render.html, ".md": render.markdown}
 

@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from audit_spider.analysis import gate
+from audit_spider.analysis import gate, rejudge
 from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report import progress
-from audit_spider.runs import files, rejudge, workers
+from audit_spider.runs import files, workers
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
 from audit_spider.store.runfile import RunFile

@@ -9,6 +9,7 @@ from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.model import (
     NO_SUCH_HOST,
+    NOT_ASKED,
     Evidence,
     Failure,
     Fetch,
@@ -62,6 +63,25 @@ class Artifact(Generic[D]):
     def why(self) -> str:
         words = (self.reason or self.state).replace("http_", "HTTP ").replace("_", " ")
         return f"{words} ({self.detail})" if self.detail else words
+
+    @property
+    def not_asked(self) -> bool:
+        return self.reason in NOT_ASKED
+
+    @property
+    def over_budget(self) -> bool:
+        """Not asked, although a larger budget would have reached it."""
+        return self.reason == Reason.BUDGET
+
+    @property
+    def out_of_scope(self) -> bool:
+        """Not asked, and no budget would change that."""
+        return self.not_asked and not self.over_budget
+
+    @property
+    def disallowed(self) -> bool:
+        """Not fetched, because robots.txt forbids it to us."""
+        return self.reason == Reason.DISALLOWED
 
     @property
     def broken(self) -> bool:

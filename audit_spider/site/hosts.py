@@ -70,8 +70,18 @@ class Host:
     def __init__(self, artifacts: Artifacts, robots: Artifact[Robots]) -> None:
         self.artifacts = artifacts
         self.robots = robots
+        self.domain = artifacts.evidence.target.domain  # the target that led here
         self.name = urls.split(robots.fetch.url).host
         self.origin = urls.split(robots.fetch.start_url).origin  # after fallbacks
+
+    @property
+    def owns_root(self) -> bool:
+        """False for a site below its host's root, whose robots.txt is someone else's."""
+        return self.artifacts.config.base_path == "/"
+
+    @property
+    def front_page(self) -> str:
+        return self.base + self.artifacts.config.base_path
 
     @cached_property
     def home(self) -> Artifact[Page] | None:

@@ -1,16 +1,21 @@
 """What the registry intends, in the form that a run stores, so that `recheck` needs no file."""
 
-from collections.abc import Sequence
-from datetime import date
+from enum import StrEnum
 from typing import Any, NamedTuple
 
-from audit_spider import targets
 from audit_spider.core import urls
 from audit_spider.core.config import Config
-from audit_spider.core.errors import InputError
-from audit_spider.tools.contract import documents, values
-from audit_spider.tools.contract.load import load
-from audit_spider.tools.contract.registry import Status
+
+
+class Status(StrEnum):
+    """A page's lifecycle, or what the day or the site's privacy makes of it."""
+
+    INDEXABLE = "indexable"
+    QUARANTINED = "quarantined"
+    DRAFT = "draft"
+    LAPSED = "lapsed"
+    PRIVATE = "private"
+
 
 _WITHHELD = (Status.QUARANTINED, Status.LAPSED, Status.DRAFT)
 
@@ -23,44 +28,8 @@ class Intended(NamedTuple):
     markdown: str | None
 
 
-def record(path: str, as_of: date | str | None = None) -> dict[str, Any]:
-    """The value of `Config.contract`."""
-    registry = load(path, as_of)
-    origin = registry.origin
-    intended = (
-        Intended(
-            origin + page.path,
-            registry.status(page).value,
-            documents.lastmod(page.changed),
-            page.feed and origin + page.feed,
-            page.markdown and origin + page.markdown,
-        )
-        for page in registry.pages
-    )
-    return {
-        "origin": origin,
-        "private": registry.private,
-        "sitemaps": list(registry.sitemaps),
-        "feeds": [] if registry.private else [origin + feed.path for feed in registry.feeds],
-        "pages": [page._asdict() for page in intended],
-    }
-
-
 def describes(origin: str, domain: str) -> bool:
     return urls.split(origin).host.removeprefix("www.") == domain.removeprefix("www.")
-
-
-def run_targets(contract: dict[str, Any], given: Sequence[str], has_list: bool) -> tuple[str, ...]:
-    """The registry's origin if no target is given. A contract that would do nothing is refused."""
-    if not given and not has_list:
-        return (contract["origin"],)
-    domains = (entry.target.domain for entry in targets.from_arguments(given) if entry.target)
-    if not has_list and not any(describes(contract["origin"], domain) for domain in domains):
-        raise InputError(
-            f"the registry describes {contract['origin']}, which is not among the targets. "
-            "To audit a staging copy of it, use --preview URL or --site-dir DIR"
-        )
-    return tuple(given)
 
 
 def _for(config: Config, domain: str) -> dict[str, Any]:
@@ -81,7 +50,7 @@ def pages(config: Config, domain: str) -> list[str]:
 def key(url: str) -> str:
     """The same for every spelling of one of the site's URLs."""
     parsed = urls.parse(url)
-    return values.identity(parsed.target) if parsed else url
+    return urls.page_path(parsed) if parsed else url
 
 
 class Intent:

@@ -1,20 +1,22 @@
 """For each URL that matters: where it is listed, and who may fetch it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from audit_spider.core import urls
 from audit_spider.core.model import Purpose
 from audit_spider.formats import agents
+from audit_spider.formats.feed import Feed
+from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.page import Page
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.rules import Rules
 from audit_spider.formats.sitemap import SitemapEntry
 from audit_spider.site.artifacts import Artifact, rules_of
+from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import nonsense
-from audit_spider.site.view import Site
 
 _NOT_FOUND = re.compile(r"(error )?(404\W*)?((page )?not found|404)\s*($|[-|–—·:])")
 SOURCES = ("sitemap", "feed", "llms")
@@ -27,27 +29,16 @@ class Listing:
     alternates: tuple[str, ...] = ()
 
 
-def loosely(url: str) -> str:
-    """One spelling for a directory, its index file and the same without its slash."""
-    return urls.comparable(url).removesuffix("/index.html").removesuffix("/index.htm").rstrip("/")
-
-
+@dataclass
 class Inventory:
     """The target's own pages. Sitemaps are streamed; only the sample is held in memory."""
 
-    UNSAMPLED = "pages outside the sample (--max-pages)"
-
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self.rules_tried = 0
-        self._keys: dict[str, set[int]] = {}
-
-    @classmethod
-    def of(cls, site: Site) -> "Inventory":
-        """The one inventory of a site, shared by all checks."""
-        if not isinstance(site.inventory, cls):
-            site.inventory = cls(site)
-        return site.inventory
+    target: Host
+    link_lists: list[tuple[str, str, Feed | LlmsTxt]]  # source, URL and content
+    pages: dict[str, Artifact[Page]]
+    is_family: Callable[[str], bool]
+    rules_tried: int = 0
+    _keys: dict[str, set[int]] = field(default_factory=dict)
 
     def keys(self, source: str) -> set[int]:
         """The hashes of a source's comparable URLs."""
@@ -57,7 +48,7 @@ class Inventory:
 
     def alternates(self, key: str) -> list[str] | None:
         """A sampled page's hreflang links, from itself and its sitemap. None if it was not read."""
-        found = self.site.pages.get(key)
+        found = self.pages.get(key)
         if not found or not found.document or found.fetch.redirected or not found.document.complete:
             return None
         named = (*found.document.hreflang, *self.sample[key].alternates)
@@ -65,31 +56,30 @@ class Inventory:
 
     def listed(self, source: str) -> Iterator[tuple[str, str, SitemapEntry | None]]:
         """Each URL that one source lists, and the document that does. Other sites are left out."""
-        site = self.site
         if source == "sitemap":
-            for found, document in site.target.tree.lists():
-                ours = {h for h in document.hosts if h in site.target.names or site.is_family(h)}
+            for found, document in self.target.tree.lists():
+                ours = {h for h in document.hosts if h in self.target.names or self.is_family(h)}
                 for entry in document.entries:
                     parsed = urls.parse(entry.url)
                     if parsed and parsed.host in ours:
                         yield entry.url, found.url, entry
                     elif not parsed and entry.url.startswith("/"):
                         yield urls.resolve(found.url, entry.url) or found.url, found.url, entry
-        for kind, url, listing in site.link_lists():
+        for kind, url, listing in self.link_lists:
             if kind == source:
                 own = (link for link in listing.links if self.is_own(link))
                 yield from ((link, url, None) for link in own)
 
     def is_own(self, url: str) -> bool:
         host = urls.host_of(url) or ""
-        return host in self.site.target.names or (
-            urls.relation(host, self.site.domain) is urls.Relation.WWW_VARIANT
+        return host in self.target.names or (
+            urls.relation(host, self.target.name) is urls.Relation.WWW_VARIANT
         )
 
     @cached_property
     def sample(self) -> dict[str, Listing]:
         """Where each sampled page is listed, by comparable URL."""
-        sample = {key: Listing(found.fetch.url) for key, found in self.site.pages.items()}
+        sample = {key: Listing(found.fetch.url) for key, found in self.pages.items()}
         for source in SOURCES if sample else ():
             for url, document, entry in self.listed(source):
                 if (listing := sample.get(urls.comparable(url))) is not None:
@@ -100,18 +90,18 @@ class Inventory:
         return sample
 
     def not_in_sitemap(self, wanted: list[str]) -> list[str]:
-        missing = {loosely(url) for url in wanted}
+        missing = {urls.page_key(url) for url in wanted}
         for url, _, entry in self.listed("sitemap") if missing else ():
-            missing.discard(loosely(url))
-            missing.difference_update(map(loosely, entry.alternates if entry else ()))
-        return [url for url in wanted if loosely(url) in missing]
+            missing.discard(urls.page_key(url))
+            missing.difference_update(map(urls.page_key, entry.alternates if entry else ()))
+        return [url for url in wanted if urls.page_key(url) in missing]
 
     def refusals(self, url: str) -> dict[str, str] | None:
         """The judged agents that robots.txt keeps from a URL, each with the deciding line."""
-        robots = self.site.artifacts.robots(urls.split(url).origin)
+        robots = self.target.artifacts.robots(urls.split(url).origin)
         refused = {}
         answers: dict[Rules, str | None] = {}  # agents mostly share one group
-        for agent in self.site.config.agents:
+        for agent in self.target.artifacts.config.agents:
             if (rules := rules_of(robots, *agents.tokens(agent))) is None:
                 return None
             if rules not in answers:
@@ -123,7 +113,7 @@ class Inventory:
 
     @property
     def control_url(self) -> str:
-        return f"{self.site.target.base}/{nonsense(self.site.domain)}"
+        return f"{self.target.base}/{nonsense(self.target.name)}"
 
     def soft_404(self, found: Artifact[Page]) -> str | None:
         """Why a 200 stands for a missing page, if it does."""
@@ -138,15 +128,14 @@ class Inventory:
         return None
 
     def _is_catch_all(self, page: Page) -> bool:
-        site = self.site
-        control = site.artifacts.page(self.control_url, Purpose.CONTROL)
+        control = self.target.artifacts.page(self.control_url, Purpose.CONTROL)
         if not control or not control.document or not page.resembles(control.document):
             return False
         if bool(page.canonicals) != bool(control.document.canonicals):
             return False  # a thin page inside a large template
         # An application shell is the same at every path until its script runs, and proves nothing.
-        home = site.target.home and site.target.home.document
+        home = self.target.home and self.target.home.document
         if home and not home.resembles(page):
             return page.says_missing if page.scripted else page.words > 1
-        others = (other.document for other in site.pages.values())
+        others = (other.document for other in self.pages.values())
         return not page.scripted and any(o and o.html and not o.resembles(page) for o in others)

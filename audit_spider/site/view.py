@@ -15,6 +15,7 @@ from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site import edge, siblings
 from audit_spider.site.artifacts import Artifact, Artifacts
 from audit_spider.site.hosts import Host, Tree
+from audit_spider.site.inventory import Inventory
 from audit_spider.site.siblings import Sibling, Standing
 
 WAYS = ("redirect", "declaration", "sitemap", "hreflang", "feed", "llms", "link")
@@ -45,7 +46,15 @@ class Site:
         robots = artifacts.robots(self.evidence.target.origin)
         assert robots, "the target's robots.txt is always asked for"
         self.target = Host(artifacts, robots)
-        self.inventory: object = None  # kept here by Inventory.of
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return Inventory(self.target, list(self.link_lists()), self.pages, self.is_family)
+
+    def served_type(self, found: Artifact[object]) -> str:
+        """The media type that a server gave a file. A folder has no server, so it gives none."""
+        response = found.fetch.response if found.document and not self.config.site_dir else None
+        return response.media_type if response else ""
 
     @cached_property
     def siblings(self) -> list[Sibling]:

@@ -1,1 +1,1 @@
-"""The run file. All SQL that writes lives here."""
+"""The run file. All SQL lives here."""

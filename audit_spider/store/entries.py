@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from audit_spider.core import urls
 from audit_spider.core.model import Candidate
 from audit_spider.core.tables import Row
+from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry
 
@@ -44,7 +45,7 @@ def add_entries(run: RunFile, list_id: str, rows: Iterable[Row]) -> None:
 
 
 def mark_duplicates(run: RunFile) -> None:
-    run.db.execute("CREATE INDEX IF NOT EXISTS entries_by_domain ON entries (domain)")
+    run.db.execute(schema.ENTRIES_INDEX)
     run.db.execute("""
         UPDATE entries SET rejected = 'duplicate', reason = 'same host as line ' || (
             SELECT line FROM entries e WHERE e.domain = entries.domain ORDER BY rowid LIMIT 1)

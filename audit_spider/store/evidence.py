@@ -8,6 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+from audit_spider.core.cuts import Cut
 from audit_spider.core.model import (
     Candidate,
     Evidence,
@@ -84,7 +85,7 @@ def load(db: sqlite3.Connection, domain: str) -> Evidence:
         candidates=[Candidate(*parts) for parts in notes.get("candidates", ())],
         lookups={h: Reason(r) if r else None for h, r in notes.get("lookups", {}).items()},
         compared=[(Purpose(purpose), url) for purpose, url in notes.get("compared", ())],
-        cuts=Counter(notes.get("cuts", {})),
+        cuts=Counter({Cut(cut): count for cut, count in notes.get("cuts", {}).items()}),
         error=notes.get("error"),
     )
     cursor = db.execute("SELECT * FROM exchanges WHERE audit = ? ORDER BY fetch, hop", (audit,))

@@ -1,7 +1,5 @@
 """Copying one run file into another. Doing it twice changes nothing."""
 
-from pathlib import Path
-
 from audit_spider.core.tables import DERIVED
 from audit_spider.store import entries, schema
 from audit_spider.store.runfile import RunFile
@@ -10,10 +8,10 @@ _EXCHANGE_COLUMNS = """fetch, hop, purpose, wanted, parent, url, step, at, sent,
     detail, headers, digest, size, peer, certificate_names"""
 
 
-def absorb(run: RunFile, other: Path, *, with_entries: bool = True) -> int:
+def absorb(run: RunFile, other: RunFile, *, with_entries: bool = True) -> int:
     """A domain in both keeps its first audit, unless only the other got an answer. Counts those."""
     db = run.db
-    db.execute("ATTACH ? AS other", (str(other),))
+    db.execute("ATTACH ? AS other", (other.value("SELECT file FROM pragma_database_list"),))
     try:
         with run.transaction():
             if with_entries:
@@ -42,11 +40,14 @@ def _copy_audits(run: RunFile) -> None:
         (offset,),
     )
     copied = {"exchanges": _EXCHANGE_COLUMNS}
-    copied |= {f"{table.name}_rows": schema.quoted_columns(table, skip=1) for table in DERIVED}
+    copied |= {
+        f"{table.name}_rows": f"position, {schema.quoted_columns(table, skip=1)}"
+        for table in DERIVED
+    }
     for name, columns in copied.items():
         db.execute(
             f"""INSERT INTO main.{name} SELECT audit + ?1, {columns} FROM other.{name} r
-            WHERE EXISTS (SELECT 1 FROM main.audits WHERE id = r.audit + ?1) ORDER BY r.rowid""",
+            WHERE EXISTS (SELECT 1 FROM main.audits WHERE id = r.audit + ?1)""",
             (offset,),
         )
     db.execute("""INSERT INTO main.bodies SELECT * FROM other.bodies b

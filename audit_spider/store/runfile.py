@@ -1,91 +1,55 @@
-"""Opening a run file, reading it, and committing one domain."""
+"""An open run file: its settings, its rows and evidence, and commits to it."""
 
 import contextlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from audit_spider.core.config import Config
-from audit_spider.core.errors import AuditError, InputError, StoppedError
+from audit_spider.core.errors import InputError
 from audit_spider.core.model import Candidate, Evidence, Target
-from audit_spider.core.tables import DERIVED, Row, Table
+from audit_spider.core.tables import TABLE_OF, Judged, Row, Rows, Table
+from audit_spider.store import errors, opening, replacing, schema, writing
 from audit_spider.store import evidence as evidence_rows
-from audit_spider.store import schema
 
-Rows = Mapping[str, Iterable[Row]]
-"""Rows by table name, each without its first column, the domain."""
-
-_COMMITS_A_CHECKPOINT = 400
-_INSERTS = {
-    table.name: f"INSERT INTO {table.name}_rows VALUES ({', '.join('?' * len(table.columns))})"
-    for table in DERIVED
-}
-
-
-class BusyError(AuditError):
-    """Another process is writing."""
-
-
-def _check_header(path: Path) -> None:
-    """By its bytes, so that SQLite never touches a file that is not ours."""
-    try:
-        with path.open("rb") as file:
-            header = file.read(100)
-    except OSError as error:
-        raise InputError(f"cannot open the run file {path}: {error.strerror}") from None
-    ours = header[68:72] == schema.APPLICATION_ID.to_bytes(4)
-    if not header.startswith(b"SQLite format 3\0") or not ours:
-        raise InputError(f"{path} is not an audit-spider run file; it was left untouched")
+R = TypeVar("R", bound=Row)
 
 
 class RunFile:
     def __init__(self, path: Path, db: sqlite3.Connection) -> None:
         self.path = path
         self.db = db
-        self._commits_to_checkpoint = _COMMITS_A_CHECKPOINT
 
     @classmethod
     def create(cls, path: Path) -> Self:
-        db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        schema.create(db)
+        with errors.writing(path):
+            db = opening.connect(path)
+            schema.create(db)
         return cls(path, db)
 
     @classmethod
-    def open(cls, name: str | Path, *, write: bool = False, wait: bool = True) -> Self:
-        """With `wait` false, a commit raises BusyError where it would wait for another writer."""
+    def open(cls, name: str | Path, *, write: bool = False) -> Self:
+        """To write, hold the file's lock: an older format is then upgraded in place."""
         path = Path(name)
-        # Closing any descriptor of a file drops all this process's locks on it, SQLite's too.
-        if not path.with_name(f"{path.name}-wal").exists() or not path.exists():
-            _check_header(path)
         try:
-            db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
-            run = cls(path, db)
-            run._bring_up_to_date()
-            db.execute("PRAGMA synchronous = NORMAL" if write else "PRAGMA query_only = 1")
-            if not wait:
-                db.execute("PRAGMA busy_timeout = 0")
-                db.execute("PRAGMA wal_autocheckpoint = 25000")  # reached only by big domains
+            return cls(path, opening.to_write(path) if write else opening.to_read(path))
         except sqlite3.DatabaseError as error:
-            raise InputError(f"cannot read the run file {path}: {error}") from None
-        return run
-
-    def _bring_up_to_date(self) -> None:
-        version = self.value("PRAGMA user_version")
-        if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
-            raise InputError(f"{self.path} is not an audit-spider run file")
-        if version > schema.FORMAT_VERSION:
-            self.close()
             raise InputError(
-                f"{self.path} is from a newer audit-spider (format {version}; this one reads up "
-                f"to {schema.FORMAT_VERSION}). Upgrade to open it; it was left untouched"
-            )
-        self.value("SELECT count(*) FROM meta")
-        for old in range(version, schema.FORMAT_VERSION):
-            with self.transaction():
-                schema.MIGRATIONS[old](self.db)
-                self.db.execute(f"PRAGMA user_version = {old + 1}")
+                f"cannot {'write' if write else 'read'} the run file {path}: {error}"
+            ) from None
+
+    @contextlib.contextmanager
+    def scratch_copy(self) -> Iterator[Self]:
+        """A copy that may be written to, under the same name."""
+        with tempfile.TemporaryDirectory() as folder, errors.writing(Path(folder)):
+            db = opening.connect(Path(folder, "run.sqlite"))
+            with type(self)(self.path, db) as copy:
+                db.execute("PRAGMA synchronous = OFF")
+                self.db.backup(db)
+                yield copy
 
     def __enter__(self) -> Self:
         return self
@@ -99,7 +63,7 @@ class RunFile:
     @contextlib.contextmanager
     def shared_with_workers(self) -> Iterator[None]:
         """Write-ahead logging while a run lasts; afterwards the run is one plain file again."""
-        with self._storage_errors():
+        with errors.writing(self.path):
             self.db.execute("PRAGMA journal_mode = WAL")
             self.value("SELECT count(*) FROM meta")
         try:
@@ -110,17 +74,8 @@ class RunFile:
                 self.db.execute("PRAGMA journal_mode = DELETE")
 
     @contextlib.contextmanager
-    def _storage_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
-                raise BusyError(f"{self.path} is being written by another process") from None
-            raise StoppedError(f"cannot write to {self.path}: {error}") from None
-
-    @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._storage_errors():
+        with errors.writing(self.path):
             self.db.execute("BEGIN IMMEDIATE")
             try:
                 yield
@@ -139,23 +94,31 @@ class RunFile:
         cursor.row_factory = sqlite3.Row
         return cursor
 
-    def records(self, table: Table, domain: str | None = None) -> Iterator[dict[str, Any]]:
-        """The rows of an exported table, ordered by domain."""
+    def rows(self, record: type[R], domain: str | None = None) -> Iterator[R]:
+        """The rows of a table, ordered by domain."""
+        table = TABLE_OF[record]
         where, parameters = ("WHERE domain = ?", (domain,)) if domain else ("", ())
         query = f"SELECT {schema.quoted_columns(table)} FROM {table.name} {where}"
-        names, flags = table.names, [c.name for c in table.columns if c.kind == "bool"]
-        for row in self.db.execute(query, parameters):
-            record = dict(zip(names, row, strict=True))
-            for name in flags:
-                record[name] = None if record[name] is None else bool(record[name])
-            yield record
+        flags = [n for n, column in enumerate(table.columns) if column.kind == "bool"]
+        for stored in self.db.execute(query, parameters):
+            values = list(stored)
+            for n in flags:
+                values[n] = None if values[n] is None else bool(values[n])
+            yield table.record._make(values)
+
+    def records(self, table: Table, domain: str | None = None) -> Iterator[dict[str, Any]]:
+        """The same rows as dicts, for formats that know no records."""
+        return (row._asdict() for row in self.rows(table.record, domain))
+
+    def all_meta(self) -> dict[str, Any]:
+        return {key: json.loads(text) for key, text in self.db.execute("SELECT * FROM meta")}
 
     def meta(self, key: str) -> Any:
         return json.loads(self.value("SELECT value FROM meta WHERE key = ?", key) or "null")
 
     def set_meta(self, **values: object) -> None:
         rows = [(key, json.dumps(value)) for key, value in values.items()]
-        with self._storage_errors():
+        with errors.writing(self.path):
             self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
     @property
@@ -209,33 +172,31 @@ class RunFile:
     def load(self, domain: str) -> Evidence:
         return evidence_rows.load(self.db, domain)
 
-    def commit(self, evidence: Evidence, rows: Rows) -> None:
-        """A domain is recorded whole or not at all, and never twice."""
+    def commit(self, audits: Iterable[Judged]) -> None:
+        """Record these domains in one transaction, so that each is there whole or not at all.
+
+        A domain that is there already is replaced only by an audit at least as good.
+        """
         with self.transaction():
-            if not self.value("SELECT 1 FROM audits WHERE domain = ?", evidence.target.domain):
-                self._insert(evidence_rows.save(self.db, evidence), rows)
-        self._commits_to_checkpoint -= 1
-        if not self._commits_to_checkpoint:
-            # With two writers SQLite's own checkpoints never catch up, and then sync every commit.
-            with self._storage_errors():
-                busy = self.value("PRAGMA wal_checkpoint(RESTART)")
-            self._commits_to_checkpoint = 20 if busy else _COMMITS_A_CHECKPOINT
+            for judged in audits:
+                domain = judged.evidence.target.domain
+                if (earlier := writing.audit_of(self.db, domain)) is not None:
+                    if not replacing.is_at_least_as_good(self.db, domain, judged.rows):
+                        continue
+                    writing.delete(self.db, earlier)
+                writing.insert(self.db, judged)
+
+    def has(self, domain: str) -> bool:
+        return writing.audit_of(self.db, domain) is not None
 
     def replace_rows(self, domain: str, rows: Rows) -> None:
         """Inside a transaction."""
-        audit = self.value("SELECT id FROM audits WHERE domain = ?", domain)
-        for table in DERIVED:
-            self.db.execute(f"DELETE FROM {table.name}_rows WHERE audit = ?", (audit,))
-        self._insert(audit, rows)
+        if (audit := writing.audit_of(self.db, domain)) is not None:
+            writing.delete_rows(self.db, audit)
+            writing.insert_rows(self.db, audit, rows)
 
-    def _insert(self, audit: int, rows: Rows) -> None:
-        for name, table_rows in rows.items():
-            self.db.executemany(_INSERTS[name], ((audit, *row) for row in table_rows))
-
-    def forget(self, domains: Sequence[str]) -> None:
+    def forget(self, domains: Iterable[str]) -> None:
         """Make domains pending again. Inside a transaction."""
         for domain in domains:
-            self.replace_rows(domain, {})
-            audit = self.value("SELECT id FROM audits WHERE domain = ?", domain)
-            self.db.execute("DELETE FROM exchanges WHERE audit = ?", (audit,))
-            self.db.execute("DELETE FROM audits WHERE id = ?", (audit,))
+            if (audit := writing.audit_of(self.db, domain)) is not None:
+                writing.delete(self.db, audit)

@@ -1,14 +1,12 @@
-"""The layout of a run file, and how an older one is brought up to date."""
+"""The layout of a run file."""
 
 import sqlite3
-from collections.abc import Callable
 
 from audit_spider.core.tables import DERIVED, Table
 
 APPLICATION_ID = 0x41535044  # "ASPD"
-FORMAT_VERSION = 1
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
-"""From each older version to the next. A change to a table needs one, and a new version."""
+FORMAT_VERSION = 2
+"""A change to a released table needs a new version, and a step in migrations.py."""
 
 _EVIDENCE = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
@@ -38,9 +36,13 @@ CREATE VIEW targets AS
 CREATE VIEW requests AS
     SELECT domain, purpose, coalesce(wanted, url) AS wanted, url, step,
         strftime('%Y-%m-%dT%H:%M:%fZ', at, 'unixepoch') AS at, sent, status, reason, detail,
-        headers, size, peer
+        headers, size, peer, digest
     FROM audits JOIN exchanges ON audit = id ORDER BY domain, fetch, hop;
 """
+
+
+ENTRIES_INDEX = "CREATE INDEX IF NOT EXISTS main.entries_by_domain ON entries (domain)"
+"""Made once a list is in, which is several times quicker than keeping it up meanwhile."""
 
 
 def quoted_columns(table: Table, skip: int = 0) -> str:
@@ -52,10 +54,11 @@ def _derived(table: Table) -> str:
     kinds = {"int": "INTEGER", "bool": "INTEGER"}
     columns = ", ".join(f'"{c.name}" {kinds.get(c.kind, "TEXT")}' for c in table.columns[1:])
     return f"""
-        CREATE TABLE {table.name}_rows (audit INTEGER, {columns});
-        CREATE INDEX {table.name}_by_audit ON {table.name}_rows (audit);
+        CREATE TABLE {table.name}_rows (
+            audit INTEGER, position INTEGER, {columns}, PRIMARY KEY (audit, position)
+        ) WITHOUT ROWID;
         CREATE VIEW {table.name} AS SELECT {quoted_columns(table)}
-            FROM audits CROSS JOIN {table.name}_rows r ON audit = id ORDER BY domain, r.rowid;
+            FROM audits CROSS JOIN {table.name}_rows r ON audit = id ORDER BY domain, r.position;
     """
 
 

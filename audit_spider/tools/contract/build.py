@@ -6,9 +6,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from audit_spider.site.intent import Status
 from audit_spider.tools.contract import documents, folder
 from audit_spider.tools.contract.load import load
-from audit_spider.tools.contract.registry import Status
 
 
 @dataclass(frozen=True)

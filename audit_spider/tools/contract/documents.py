@@ -11,7 +11,8 @@ from urllib.parse import unquote
 from audit_spider.core.errors import InputError
 from audit_spider.formats import robots, sitemap
 from audit_spider.formats.dates import Moment
-from audit_spider.tools.contract.registry import Feed, Page, Registry, Status
+from audit_spider.site.intent import Status
+from audit_spider.tools.contract.registry import Feed, Page, Registry
 
 ROBOTS_META = "robots-meta.json"
 MANIFEST = ".audit-spider-files"

@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.formats.dates import FUTURE_SLACK, Moment
+from audit_spider.site.intent import Status
 from audit_spider.tools.contract import documents, source, values
 from audit_spider.tools.contract.days import parse_day
-from audit_spider.tools.contract.registry import Feed, Page, Registry, Status
+from audit_spider.tools.contract.registry import Feed, Page, Registry
 
 T = TypeVar("T")
 _FAULTS_SHOWN = 25

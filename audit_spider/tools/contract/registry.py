@@ -2,19 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date
-from enum import StrEnum
 
 from audit_spider.formats.dates import Moment
-
-
-class Status(StrEnum):
-    """A page's lifecycle, or what the day or the site's privacy makes of it."""
-
-    INDEXABLE = "indexable"
-    QUARANTINED = "quarantined"
-    DRAFT = "draft"
-    LAPSED = "lapsed"
-    PRIVATE = "private"
+from audit_spider.site.intent import Status
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The registry's single values. Each function gives the normal form, or says what is wrong."""
 
 import re
-import unicodedata
 from urllib.parse import quote, unquote
 
 from audit_spider.core import addresses, urls
@@ -90,11 +89,7 @@ def file_path(written: str, site: str) -> str:
 
 
 def identity(target: str) -> str:
-    """The same for all spellings of one page: escapes, accents, a last slash or index.html."""
-    route, mark, query = urls.split(urls.comparable(f"https://x{target}")).target.partition("?")
-    route = re.sub(r"/index\.html?$", "", route).rstrip("/")
-    spelt = unquote(route.replace("%2F", "%252F"), errors="surrogateescape")
-    return unicodedata.normalize("NFC", spelt) + mark + query
+    return urls.page_path(urls.split(f"https://x{target}"))
 
 
 def moment(written: str) -> dates.Moment:

@@ -11,7 +11,6 @@ from audit_spider.core import urls
 from audit_spider.core.model import Purpose, Reason, State
 from audit_spider.site.artifacts import Artifact, triage
 from audit_spider.site.hosts import Host
-from audit_spider.site.inventory import Inventory
 from audit_spider.site.view import Site
 from audit_spider.tools.published import matching, paths
 from audit_spider.tools.published.matching import Listed
@@ -77,7 +76,7 @@ async def answer(question: Question, visit: Visit) -> Publication:
 
 def _listed(site: Site) -> tuple[list[Listed], int]:
     """The owner's distinct pages, and how many entries are not the owner's."""
-    inventory = Inventory.of(site)
+    inventory = site.inventory
     pages = [
         Listed(url, place, entry.lastmod, sitemap, inventory.is_own(url))
         for url, sitemap, entry in inventory.listed("sitemap")
@@ -154,6 +153,6 @@ async def _with_liveness(visit: Visit, site: Site, chosen: Announcement) -> Anno
     found = await visit.compute(lambda: visit.artifacts.as_page(fetch))
     if found.moved and found.document and found.document.asks_password:
         return replace(chosen, detail=f"it redirects to a login form at {found.url}")
-    if doubt := Inventory.of(site).soft_404(found):
+    if doubt := site.inventory.soft_404(found):
         return replace(chosen, detail=doubt)
     return replace(chosen, liveness="live")

@@ -62,14 +62,13 @@ def _holds(whole: Sequence[object], run: Sequence[object]) -> bool:
     return any(whole[at : at + len(run)] == run for at, item in enumerate(whole) if item == run[0])
 
 
-def _identity(url: urls.Url) -> tuple[str, str, str]:
-    """Two spellings of one page are no tie."""
-    path = url.path.removesuffix("/index.html").rstrip("/")
-    return url.host.removeprefix("www."), path, url.target.partition("?")[2]
+def _identity(url: urls.Url) -> tuple[str, str]:
+    return url.host.removeprefix("www."), urls.page_path(url)
 
 
 def distinct(pages: Iterable[Listed]) -> list[Listed]:
-    found: dict[tuple[str, str, str], Listed] = {}
+    """Two spellings of one page are no tie."""
+    found: dict[tuple[str, str], Listed] = {}
     for page in pages:
         first = found.setdefault(key := _identity(page.place), page)
         if page.lastmod and not first.lastmod:
@@ -157,12 +156,12 @@ def by_lastmod(day: date, zone: tzinfo, pages: list[Listed]) -> OfTheDay:
     days = [(page, _day(page.lastmod, zone)) for page in pages if page.lastmod]
     dated = [page for page, its_day in days if its_day == day]
     # A section's front page, such as /blog/, changes with every article below it.
-    sections = {_identity(page.place)[1].rpartition("/")[0] for page in pages}
+    sections = {urls.page_path(page.place).partition("?")[0].rpartition("/")[0] for page in pages}
     articles = [
         page.url
         for page in dated
         if not page.listing_kind
-        and ("?" in page.place.target or _identity(page.place)[1] not in sections)
+        and ("?" in page.place.target or urls.page_path(page.place) not in sections)
     ]
     return OfTheDay(articles, len(dated), len(pages), sum(not its_day for _, its_day in days))
 

@@ -10,10 +10,10 @@ import random
 import sys
 import tarfile
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pytest
+from support import SHARED
 
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
@@ -27,7 +27,7 @@ from audit_spider.targets import (
 from audit_spider.targets.files import read_rows, read_text
 from audit_spider.targets.unpack import zstd
 
-CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "lists"
+CORPUS = SHARED / "corpus" / "lists"
 RANKED = b"1,a.com\r\n2,b.org\r\n"
 
 

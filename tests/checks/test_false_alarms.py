@@ -2,7 +2,7 @@
 
 import pytest
 from support import audit
-from test_checks import EXTENSIONS, FEED_LINK, PREFIXES
+from support.sites import EXTENSIONS, FEED_LINK, PREFIXES
 
 from audit_spider.tools.demo.documents import (
     NOINDEX,

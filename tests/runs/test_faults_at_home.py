@@ -18,6 +18,7 @@ import pytest
 from support import COMMAND, ROOT, Results, audit, cli, flags
 
 from audit_spider.checks import CHECKS, judge
+from audit_spider.core.rows import FindingRow
 from audit_spider.core.tables import TABLES
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import RunFile
@@ -212,8 +213,8 @@ def test_a_check_that_crashes_harms_no_other(version_1, monkeypatch):
         dataclasses.replace(CHECKS["robots.missing"], find=lambda _: 1 / 0),
     )
     with RunFile.open("v1.sqlite") as run:
-        rows = list(judge.judge(Artifacts(run.load("news.example"), run.config)).rows["findings"])
-    assert [(row[0], row[2]) for row in rows] == [
+        rows = list(judge.judge(Artifacts(run.load("news.example"), run.config)).rows[FindingRow])
+    assert [(row.check, row.outcome) for row in rows] == [
         ("edge.stale", "fail"),
         ("internal.error", "unknown"),
     ]

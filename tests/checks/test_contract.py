@@ -5,17 +5,13 @@ from pathlib import Path
 
 import pytest
 from support import Results, audit, cli, flags
-from test_contract_build import ADMISSION, FEED, ORIGIN, build, page, registry
+from support.registries import ADMISSION, FEED, HOST, ORIGIN, build, findings_of, page, registry
 
-from audit_spider.checks.judge import judge
-from audit_spider.collect.recipe import collect
 from audit_spider.core.config import Config
-from audit_spider.core.model import Target
-from audit_spider.runs.direct import visit_each
 from audit_spider.site import intent
+from audit_spider.tools.contract import recording
 from audit_spider.tools.demo.documents import NOINDEX, html, redirect, robots, tidy_site, urlset
 
-HOST = "notes.example"
 REGISTRY = registry(
     page("/"),
     page("/open", feed="/feed.xml", markdown="/open.md"),
@@ -37,20 +33,10 @@ def deployed(data=REGISTRY):
     return files | hidden | {"/": html("Home"), "/open": html("Open"), "/open.md": "# Open"}
 
 
-def findings_of(config, host=HOST):
-    """(check, subject, outcome, severity) of each finding of an audit in this process."""
-
-    async def work(visit):
-        await collect(visit, [])
-        return [row[:4] for row in judge(visit.artifacts).rows["findings"]]
-
-    return visit_each(config, [(Target(host, f"https://{host}"), work)])[0]
-
-
 @pytest.fixture
 def found(serve):
     def found(files, area="contract.", contract=True, **options):
-        record = intent.record("site.json", AS_OF) if contract else None
+        record = recording.record("site.json", AS_OF) if contract else None
         config = Config(contract=record, delay=0, **serve({HOST: files}).settings, **options)
         rows = findings_of(config)
         assert "internal.error" not in [row[0] for row in rows], rows
@@ -147,7 +133,7 @@ def test_the_origin_is_the_target_and_recheck_needs_no_file(serve):
 
 def test_the_registry_applies_only_to_its_own_site(serve):
     web = serve({HOST: deployed(), "other.example": tidy_site("other.example", "/held")})
-    config = Config(contract=intent.record("site.json", AS_OF), delay=0, **web.settings)
+    config = Config(contract=recording.record("site.json", AS_OF), delay=0, **web.settings)
     assert findings_of(config, "other.example") == []
     assert intent.pages(config, "other.example") == intent.feeds(config, "other.example") == []
     refused = cli("run", "other.example", "--contract", "site.json", *flags(web), status=2)

@@ -9,28 +9,11 @@ import pytest
 from jsonschema import Draft202012Validator
 from protego import Protego
 from support import ROOT, cli
+from support.registries import ADMISSION, FEED, ORIGIN, build, page, registry
 
 from audit_spider.core.errors import InputError
 from audit_spider.formats import sitemap
 from audit_spider.tools.contract import build_contract
-
-ORIGIN = "https://notes.example"
-FEED = {"path": "/feed.xml", "title": "Notes"}
-ADMISSION = {"owner": "A", "reviewer": "B", "reviewed": "2024-01-01", "reassess": "2024-06-30"}
-
-
-def page(path, **more):
-    return {"path": path, "title": "Title", "summary": "Summary", "published": "2024-01-02"} | more
-
-
-def registry(*pages, feeds=(), **site):
-    return {"site": {"origin": ORIGIN, "author": "Ann"} | site, "feeds": feeds, "pages": pages}
-
-
-def build(data, folder="out", **options):
-    build_contract(data, folder, **options)
-    files = (path for path in Path(folder).rglob("[!.]*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_text() for path in files}
 
 
 def locations(text):

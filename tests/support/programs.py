@@ -11,7 +11,7 @@ import pytest
 from audit_spider.core.tables import TABLES
 from audit_spider.store.runfile import RunFile
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 COMMAND = [sys.executable, "-m", "audit_spider"]
 

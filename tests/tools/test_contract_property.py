@@ -14,12 +14,11 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from protego import Protego
-from test_contract_audit import HOST, findings_of
-from test_contract_build import ADMISSION, ORIGIN
+from support.registries import ADMISSION, HOST, ORIGIN, findings_of
 
 from audit_spider.core.config import Config
 from audit_spider.formats import sitemap
-from audit_spider.tools.contract import build_contract, intent
+from audit_spider.tools.contract import build_contract, recording
 from audit_spider.tools.demo.documents import html
 
 AS_OF = "2025-01-01"
@@ -161,7 +160,7 @@ def test_built_files_are_read_by_others_and_pass_the_audit(data, most_entries):
 
         render_pages(folder, data)
         # The folder answers every request. A visitor obeys robots.txt; the owner sees drafts too.
-        for contract in (None, intent.record(str(source), AS_OF)):
+        for contract in (None, recording.record(str(source), AS_OF)):
             owner = contract is not None
             config = Config(site_dir=str(folder), delay=0, owner=owner, contract=contract)
             rows = findings_of(config, HOST)

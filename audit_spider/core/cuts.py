@@ -1,0 +1,57 @@
+"""The kinds of thing that a budget or a limit leaves out. Each is counted, never dropped."""
+
+from enum import StrEnum, auto
+
+
+class Cut(StrEnum):
+    """The values are stored in run files. The labels are for people, and may be reworded."""
+
+    SITEMAPS_OVER_FILES = auto()
+    SITEMAPS_OVER_DEPTH = auto()
+    SITEMAPS_OVER_SIZE = auto()
+    SITEMAPS_OVER_URLS = auto()
+    SITEMAPS_OVER_TIME = auto()
+    SITEMAPS_NOT_COMPARED = auto()
+    REQUESTS_OVER_TIME = auto()
+    HOSTS_NOT_PROBED = auto()
+    HOSTS_NOT_ASKED_FOR_PROOF = auto()
+    CERTIFICATE_SEARCHES_FAILED = auto()
+    FEEDS_NOT_READ = auto()
+    PAGES_NOT_SAMPLED = auto()
+    ROBOTS_READ_IN_PART = auto()
+    FEEDS_READ_IN_PART = auto()
+    LLMS_READ_IN_PART = auto()
+    PAGES_READ_IN_PART = auto()
+
+    @property
+    def label(self) -> str:
+        """It follows a number, as in "3 feeds read only in part"."""
+        return _LABELS[self]
+
+
+_LABELS = {
+    Cut.SITEMAPS_OVER_FILES: "sitemaps over --max-sitemaps",
+    Cut.SITEMAPS_OVER_DEPTH: "sitemaps over --max-depth",
+    Cut.SITEMAPS_OVER_SIZE: "sitemaps over --max-megabytes",
+    Cut.SITEMAPS_OVER_URLS: "sitemaps over --max-urls",
+    Cut.SITEMAPS_OVER_TIME: "sitemaps over --max-seconds",
+    Cut.SITEMAPS_NOT_COMPARED: "top-level sitemaps not compared with the origin",
+    Cut.REQUESTS_OVER_TIME: "requests after --max-seconds",
+    Cut.HOSTS_NOT_PROBED: "hosts over --max-siblings",
+    Cut.HOSTS_NOT_ASKED_FOR_PROOF: "hosts not asked for proof, over --max-siblings",
+    Cut.CERTIFICATE_SEARCHES_FAILED: "certificate searches that failed",
+    Cut.FEEDS_NOT_READ: "feeds beyond the first five",
+    Cut.PAGES_NOT_SAMPLED: "pages outside the sample (--max-pages)",
+    Cut.ROBOTS_READ_IN_PART: "robots.txt files read only in part",
+    Cut.FEEDS_READ_IN_PART: "feeds read only in part",
+    Cut.LLMS_READ_IN_PART: "llms.txt files read only in part",
+    Cut.PAGES_READ_IN_PART: "pages read only in part",
+}
+
+SITEMAP_BUDGETS = {
+    "--max-sitemaps": Cut.SITEMAPS_OVER_FILES,
+    "--max-depth": Cut.SITEMAPS_OVER_DEPTH,
+    "--max-megabytes": Cut.SITEMAPS_OVER_SIZE,
+    "--max-urls": Cut.SITEMAPS_OVER_URLS,
+    "--max-seconds": Cut.SITEMAPS_OVER_TIME,
+}

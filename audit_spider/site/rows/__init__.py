@@ -1,0 +1,40 @@
+"""The rows of the fact tables: what a site says, whether or not a check objects."""
+
+from audit_spider.core import rows
+from audit_spider.core.model import ANSWERED, Evidence, Profile
+from audit_spider.core.tables import Rows
+from audit_spider.site.rows import content, cuts, domains, hosts, robots, siblings
+from audit_spider.site.view import Site
+
+
+def of(site: Site) -> Rows:
+    listed = list(hosts.listed(site))
+    answered = [host for host, _, _ in listed if host.robots.state in ANSWERED]
+    of_every_profile: Rows = {
+        rows.DomainRow: [domains.row(site)],
+        rows.HostRow: [hosts.row(host, role, source) for host, role, source in listed],
+        rows.DeclarationRow: [row for host in answered for row in robots.declarations(host)],
+        rows.PolicyRow: [robots.policy(host) for host in answered],
+        rows.AgentRow: [row for host in answered for row in robots.named_agents(host)],
+        rows.CutRow: cuts.of(site),
+    }
+    if site.config.profile is Profile.SURVEY:
+        return of_every_profile
+    return {
+        **of_every_profile,
+        rows.SitemapRow: list(content.sitemaps(site)),
+        rows.UrlRow: content.listed_urls(site),  # up to a million, so streamed into the commit
+        rows.ClaimRow: content.claims(site),
+        rows.SiblingRow: list(siblings.candidates(site)),
+        rows.PathRow: siblings.paths(site),
+        rows.EdgeRow: list(content.edge(site)),
+        rows.PageRow: list(content.pages(site)),
+    }
+
+
+def of_failure(evidence: Evidence) -> Rows:
+    """When we could not judge at all, the domain still counts: as unknown."""
+    return {
+        rows.DomainRow: [domains.unjudged(evidence)],
+        rows.HostRow: [hosts.unjudged(evidence.target.domain)],
+    }

@@ -1,0 +1,79 @@
+"""A domain's sitemaps, what they list, and how its pages and caches answered."""
+
+from collections.abc import Iterator
+
+from audit_spider.core.model import Purpose
+from audit_spider.core.rows import ClaimRow, EdgeRow, PageRow, SitemapRow, UrlRow
+from audit_spider.site.hosts import Tree
+from audit_spider.site.view import Site
+
+
+def sitemaps(site: Site) -> Iterator[SitemapRow]:
+    for fetch in sorted(site.evidence.of(Purpose.SITEMAP), key=lambda fetch: fetch.url):
+        found = site.artifacts.as_sitemap(fetch)
+        document = found.document
+        in_index = fetch.parent in site.index_urls
+        complete = bool(document and document.complete)
+        if document and document.kind == "index":
+            complete = complete and Tree.grow(site.artifacts, [fetch.url]).settled
+        yield SitemapRow(
+            domain=site.domain,
+            url=fetch.url,
+            parent=fetch.parent if in_index else None,
+            state=found.state,
+            kind=document.kind if document else None,
+            entries=len(document.entries) if document else None,
+            complete=complete,
+            reason=found.reason,
+            found_by="index" if in_index else "declaration" if fetch.parent else "usual_path",
+            served=found.url,
+            size=document.size if document else None,
+        )
+
+
+def listed_urls(site: Site) -> Iterator[UrlRow]:
+    for found, document in site.tree.lists():
+        served = found.url
+        for entry in document.entries:
+            yield UrlRow(site.domain, entry.url, "sitemap", served, entry.lastmod)
+    for source, url, listing in site.link_lists():
+        for link, date in listing.links.items():
+            yield UrlRow(site.domain, link, source, url, date)
+
+
+def claims(site: Site) -> list[ClaimRow]:
+    return [ClaimRow(site.domain, c.sitemap.url, c.host, c.entries, c.proof) for c in site.claims]
+
+
+def edge(site: Site) -> Iterator[EdgeRow]:
+    for comparison in site.comparisons:
+        cache = comparison.plain.cache
+        yield EdgeRow(
+            domain=site.domain,
+            url=comparison.url,
+            verdict=comparison.verdict,
+            cdn=cache.name,
+            age=cache.age,
+            seconds_left=cache.seconds_left,
+            reason=comparison.reason,
+            changes="; ".join(comparison.changes) or None,
+            headers=cache.headers or None,
+        )
+
+
+def pages(site: Site) -> Iterator[PageRow]:
+    inventory = site.inventory
+    for key, found in sorted(site.pages.items()):
+        page = found.document
+        yield PageRow(
+            domain=site.domain,
+            url=found.fetch.url,
+            listed_in=", ".join(inventory.sample[key].documents) or None,
+            liveness="live" if page else "broken" if found.broken else "unknown",
+            status=found.status,
+            reason=found.reason,
+            served=found.url,
+            noindex=bool(page.noindex_for(site.config.agents)) if page else None,
+            canonical=page.canonical if page else None,
+            disallowed=", ".join(inventory.refusals(found.fetch.url) or ()) or None,
+        )

@@ -1,0 +1,67 @@
+"""The one row that sums up a domain."""
+
+from datetime import UTC, datetime
+
+from audit_spider.core import urls
+from audit_spider.core.cuts import Cut
+from audit_spider.core.model import ANSWERED, Evidence, Profile, State
+from audit_spider.core.rows import DomainRow
+from audit_spider.site.conclusive import Unchecked, unchecked
+from audit_spider.site.rows import robots
+from audit_spider.site.view import Site
+
+
+def row(site: Site) -> DomainRow:
+    target, found = site.target, site.target.robots
+    declared = robots.summary(target) if found.state in ANSWERED else None
+    read_sitemaps = site.config.profile is not Profile.SURVEY
+    read_pages = site.config.profile is Profile.FULL
+    unsampled = site.evidence.cuts[Cut.PAGES_NOT_SAMPLED]
+    why_unchecked = unchecked(site)
+    return DomainRow(
+        domain=site.domain,
+        checked_at=_started(site.evidence),
+        robots=found.state,
+        robots_reason=found.reason,
+        declarations=declared.lines if declared else None,
+        cross_host=declared.cross_host if declared else None,
+        cross_host_loose=declared.cross_host_loose if declared else None,
+        redirect_gap=declared.redirect_gap if declared else None,
+        sitemap=target.sitemap,
+        sitemap_urls=sum(len(d.entries) for _, d in target.tree.lists()) if read_sitemaps else None,
+        inventory_complete=target.tree.whole if read_sitemaps else None,
+        pages_examined=len(site.pages) if read_pages else None,
+        pages_known=len(site.pages) + unsampled if read_pages else None,
+        conclusive=why_unchecked is None,
+        requests=sum(e.sent for fetch in site.evidence.fetches.values() for e in fetch.exchanges),
+        registrable=urls.registrable(site.domain),
+        robots_digest=robots.digest(target),
+        unchecked=why_unchecked,
+    )
+
+
+def unjudged(evidence: Evidence) -> DomainRow:
+    return DomainRow(
+        domain=evidence.target.domain,
+        checked_at=_started(evidence),
+        robots=State.UNKNOWN,
+        robots_reason=Unchecked.INTERNAL_ERROR,
+        declarations=None,
+        cross_host=None,
+        cross_host_loose=None,
+        redirect_gap=None,
+        sitemap="unknown",
+        sitemap_urls=None,
+        inventory_complete=None,
+        pages_examined=None,
+        pages_known=None,
+        conclusive=False,
+        requests=None,
+        registrable=urls.registrable(evidence.target.domain),
+        robots_digest=None,
+        unchecked=Unchecked.INTERNAL_ERROR,
+    )
+
+
+def _started(evidence: Evidence) -> str:
+    return datetime.fromtimestamp(evidence.started, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

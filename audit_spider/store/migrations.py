@@ -1,0 +1,123 @@
+"""Bringing a run file of an older format up to date.
+
+The upgrade is a fresh file filled from the old one, so its schema is a new file's by construction.
+Every stored value is kept. Only what the old format had no place for is worked out from the evidence.
+"""
+
+import contextlib
+import json
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.cuts import Cut
+from audit_spider.core.model import ANSWERED
+from audit_spider.core.rows import AgentRow
+from audit_spider.core.tables import DERIVED, TABLES
+from audit_spider.site.artifacts import Artifacts
+from audit_spider.site.hosts import Host
+from audit_spider.site.rows import robots
+from audit_spider.site.view import Site
+from audit_spider.store import evidence, schema, writing
+
+_UNCHANGED = ("meta", "entries", "given_siblings", "audits", "exchanges", "bodies")
+
+_CUTS_OF_FORMAT_1 = {
+    "sitemaps over --max-sitemaps": Cut.SITEMAPS_OVER_FILES,
+    "sitemaps over --max-depth": Cut.SITEMAPS_OVER_DEPTH,
+    "sitemaps over --max-megabytes": Cut.SITEMAPS_OVER_SIZE,
+    "sitemaps over --max-urls": Cut.SITEMAPS_OVER_URLS,
+    "sitemaps over --max-seconds": Cut.SITEMAPS_OVER_TIME,
+    "top-level sitemaps not compared with the origin": Cut.SITEMAPS_NOT_COMPARED,
+    "requests after --max-seconds": Cut.REQUESTS_OVER_TIME,
+    "hosts over --max-siblings": Cut.HOSTS_NOT_PROBED,
+    "hosts not asked for proof, over --max-siblings": Cut.HOSTS_NOT_ASKED_FOR_PROOF,
+    "certificate searches that failed": Cut.CERTIFICATE_SEARCHES_FAILED,
+    "feeds beyond the first five": Cut.FEEDS_NOT_READ,
+    "pages outside the sample (--max-pages)": Cut.PAGES_NOT_SAMPLED,
+    "robots.txt files read only in part": Cut.ROBOTS_READ_IN_PART,
+    "feeds read only in part": Cut.FEEDS_READ_IN_PART,
+    "llms.txt files read only in part": Cut.LLMS_READ_IN_PART,
+    "pages read only in part": Cut.PAGES_READ_IN_PART,
+}
+
+
+def upgrade(old: Path, new: Path) -> None:
+    with contextlib.closing(sqlite3.connect(new, isolation_level=None)) as db:
+        schema.create(db)
+        db.execute("ATTACH ? AS old", (str(old),))
+        db.execute("BEGIN")
+        _copy(db)
+        _name_cuts(db)
+        _fill_from_robots_files(db)
+        db.execute("COMMIT")
+
+
+def _old_columns(db: sqlite3.Connection, table: str) -> list[str]:
+    return [
+        name for (name,) in db.execute("SELECT name FROM pragma_table_info(?, 'old')", (table,))
+    ]
+
+
+def _copy(db: sqlite3.Connection) -> None:
+    for name in _UNCHANGED:
+        db.execute(f"INSERT INTO main.{name} SELECT * FROM old.{name}")
+    db.execute(schema.ENTRIES_INDEX)
+    for name in (f"{table.name}_rows" for table in DERIVED):
+        if columns := ", ".join(f'"{column}"' for column in _old_columns(db, name)):
+            db.execute(
+                f"INSERT INTO main.{name} (position, {columns}) SELECT rowid, * FROM old.{name}"
+            )
+
+
+def _name_cuts(db: sqlite3.Connection) -> None:
+    """Format 1 stored a cut under its English label."""
+    for label, cut in _CUTS_OF_FORMAT_1.items():
+        db.execute("UPDATE main.cuts_rows SET kind = ? WHERE what = ?", (cut, label))
+    for audit, text in db.execute("SELECT id, notes FROM old.audits WHERE notes LIKE '%cuts%'"):
+        notes = json.loads(text)
+        notes["cuts"] = {_CUTS_OF_FORMAT_1[label]: n for label, n in notes.get("cuts", {}).items()}
+        db.execute("UPDATE main.audits SET notes = ? WHERE id = ?", (json.dumps(notes), audit))
+
+
+def _fill_from_robots_files(db: sqlite3.Connection) -> None:
+    (stored,) = db.execute("SELECT value FROM old.meta WHERE key = 'config'").fetchone()
+    config = Config.from_json(json.loads(stored))
+    added = {
+        name: [c for c in TABLES[name].names[1:] if c not in _old_columns(db, f"{name}_rows")]
+        for name in ("declarations", "policy")
+    }
+    for audit, domain in db.execute("SELECT id, domain FROM old.audits"):
+        hosts = _answered_hosts(db, audit, Artifacts(evidence.load(db, domain), config))
+        digest = robots.digest(hosts[domain]) if domain in hosts else None
+        values = {"registrable": urls.registrable(domain), "robots_digest": digest}
+        _update(db, "domains", values, audit=audit)
+        for name, host in hosts.items():
+            for line in robots.declarations(host):
+                values = {column: getattr(line, column) for column in added["declarations"]}
+                _update(db, "declarations", values, audit=audit, host=name, line=line.line)
+            policy = robots.policy(host)
+            values = {column: getattr(policy, column) for column in added["policy"]}
+            _update(db, "policy", values, audit=audit, host=name)
+        named = [row for host in hosts.values() for row in robots.named_agents(host)]
+        writing.insert_rows(db, audit, {AgentRow: named})
+
+
+def _answered_hosts(db: sqlite3.Connection, audit: int, artifacts: Artifacts) -> dict[str, Host]:
+    query = "SELECT host FROM old.policy_rows WHERE audit = ? ORDER BY rowid"
+    if not (names := [name for (name,) in db.execute(query, (audit,))]):
+        return {}
+    site = Site(artifacts)
+    hosts = {name: Host(artifacts, site.robots_by_host[name][0]) for name in names}
+    return {name: host for name, host in hosts.items() if host.robots.state in ANSWERED}
+
+
+def _update(db: sqlite3.Connection, table: str, values: Mapping[str, Any], **key: object) -> None:
+    if values:
+        changes = ", ".join(f'"{column}" = ?' for column in values)
+        where = " AND ".join(f'"{column}" = ?' for column in key)
+        query = f"UPDATE main.{table}_rows SET {changes} WHERE {where}"
+        db.execute(query, (*values.values(), *key.values()))

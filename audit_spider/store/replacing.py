@@ -1,0 +1,57 @@
+"""Whether a second audit of a domain may take the place of the first."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import Any
+
+from audit_spider.core import rows
+from audit_spider.core.model import ANSWERED, State, Verdict
+from audit_spider.core.tables import TABLE_OF, Row, Rows
+from audit_spider.store import schema
+
+_COMPARED = (
+    rows.DomainRow,
+    rows.HostRow,
+    rows.SitemapRow,
+    rows.PageRow,
+    rows.EdgeRow,
+    rows.FindingRow,
+)
+
+
+def is_at_least_as_good(db: sqlite3.Connection, domain: str, new: Rows) -> bool:
+    """It is, unless something that the stored audit could tell is now in doubt."""
+    old: Rows = {record: _stored(db, record, domain) for record in _COMPARED}
+    before, after = _certainties(old), _certainties(new)
+    return not any(known and after.get(subject) is False for subject, known in before.items())
+
+
+def _stored(db: sqlite3.Connection, record: type[Row], domain: str) -> Iterable[Row]:
+    table = TABLE_OF[record]
+    query = f"SELECT {schema.quoted_columns(table)} FROM {table.name} WHERE domain = ?"
+    return map(table.record._make, db.execute(query, (domain,)))
+
+
+def _certainties(tables: Rows) -> dict[tuple[str, ...], bool]:
+    """For each thing that an audit asked about, whether it could tell."""
+
+    def of(record: type[Row]) -> Iterable[Any]:
+        return tables.get(record, ())
+
+    known: dict[tuple[str, ...], bool] = {}
+    for site in of(rows.DomainRow):
+        known["conclusive",] = bool(site.conclusive)
+        known["answered",] = site.robots in ANSWERED
+        known["inventory",] = bool(site.inventory_complete) or site.sitemap == "absent"
+    for host in of(rows.HostRow):
+        known["robots", host.host] = State(host.robots).settled
+    for sitemap in of(rows.SitemapRow):
+        known["sitemap", sitemap.url] = State(sitemap.state).settled
+        known["whole", sitemap.url] = bool(sitemap.complete) or sitemap.kind is None
+    for page in of(rows.PageRow):
+        known["page", page.url] = page.liveness != "unknown"
+    for copy in of(rows.EdgeRow):
+        known["edge", copy.url] = copy.verdict != Verdict.INCONCLUSIVE
+    for finding in of(rows.FindingRow):
+        known["finding", finding.check, finding.subject] = finding.outcome == "fail"
+    return known

@@ -1,0 +1,39 @@
+"""Writing and removing one domain. Each of these belongs inside a transaction."""
+
+import sqlite3
+
+from audit_spider.core.tables import DERIVED, Judged, Rows
+from audit_spider.store import evidence
+
+_INSERTS = {
+    table.record: f"INSERT INTO main.{table.name}_rows VALUES (?{', ?' * len(table.columns)})"
+    for table in DERIVED
+}
+
+
+def audit_of(db: sqlite3.Connection, domain: str) -> int | None:
+    found = db.execute("SELECT id FROM main.audits WHERE domain = ?", (domain,)).fetchone()
+    return int(found[0]) if found else None
+
+
+def insert(db: sqlite3.Connection, judged: Judged) -> None:
+    insert_rows(db, evidence.save(db, judged.evidence), judged.rows)
+
+
+def insert_rows(db: sqlite3.Connection, audit: int, rows: Rows) -> None:
+    """A row is stored under its audit, in place of its first field, the domain."""
+    for record, of_table in rows.items():
+        if of_table:
+            numbered = ((audit, position, *row[1:]) for position, row in enumerate(of_table))
+            db.executemany(_INSERTS[record], numbered)
+
+
+def delete_rows(db: sqlite3.Connection, audit: int) -> None:
+    for table in DERIVED:
+        db.execute(f"DELETE FROM main.{table.name}_rows WHERE audit = ?", (audit,))
+
+
+def delete(db: sqlite3.Connection, audit: int) -> None:
+    delete_rows(db, audit)
+    db.execute("DELETE FROM main.exchanges WHERE audit = ?", (audit,))
+    db.execute("DELETE FROM main.audits WHERE id = ?", (audit,))

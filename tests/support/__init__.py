@@ -1,0 +1,27 @@
+"""All that tests share. No test module imports another."""
+
+from support.programs import (
+    COMMAND,
+    ROOT,
+    SHARED,
+    Results,
+    audit,
+    cli,
+    flags,
+    program,
+    require,
+    shared,
+)
+
+__all__ = [
+    "COMMAND",
+    "ROOT",
+    "SHARED",
+    "Results",
+    "audit",
+    "cli",
+    "flags",
+    "program",
+    "require",
+    "shared",
+]
