@@ -17,7 +17,7 @@ from audit_spider.analysis import frames
 from audit_spider.analysis.diff import compare
 from audit_spider.analysis.rejudge import judged_today
 from audit_spider.analysis.scope import Scope
-from audit_spider.core.config import Config
+from audit_spider.core.config import USUAL_TIMEOUT, Config
 from audit_spider.core.errors import AuditError, InputError, StoppedError
 from audit_spider.core.model import Profile
 from audit_spider.core.tables import TABLES
@@ -28,7 +28,7 @@ from audit_spider.store.runfile import RunFile
 
 PathLike = str | os.PathLike[str]
 
-_NOT_KEYWORDS = ("profile", "ignores", "contract", "site_dir", "preview")
+_NOT_KEYWORDS = ("profile", "ignores", "contract", "site_dir", "preview", "subtrees")
 _SETTINGS = {f.name: f.default for f in dataclasses.fields(Config) if f.name not in _NOT_KEYWORDS}
 _MAY_BE_ZERO = ("delay", "max_wait", "max_pages", "max_sitemaps", "max_siblings", "seed")
 
@@ -182,7 +182,7 @@ def _setting(name: str, value: Any) -> Any:
         close = difflib.get_close_matches(name, _SETTINGS, 1)
         hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(_SETTINGS)}"
         raise InputError(f"audit() has no setting {name!r}; {hint}")
-    default = _SETTINGS[name]
+    default = USUAL_TIMEOUT if name == "timeout" else _SETTINGS[name]
     if isinstance(default, bool):
         if not isinstance(value, bool):
             raise InputError(f"{name} takes True or False, not {value!r}")

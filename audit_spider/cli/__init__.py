@@ -4,7 +4,6 @@ import contextlib
 import io
 import os
 import signal
-import sqlite3
 import sys
 from collections.abc import Iterator
 

@@ -24,6 +24,12 @@ class Seconds(click.FloatRange):
         return seconds
 
 
+class Lines(click.types.StringParamType):
+    """In an environment variable, several values are set apart by line ends, not by spaces."""
+
+    envvar_list_splitter = "\n"
+
+
 def setting(flag: str, kind: click.IntRange | Seconds, text: str) -> Callable[[F], F]:
     """An option with a default in Config. It stays None unless given, so both can be told apart."""
     default = _DEFAULTS[flag.removeprefix("--").replace("-", "_")]
@@ -64,7 +70,13 @@ origin = click.option(
 )
 network = group(
     click.option("--owner", is_flag=True, help="The sites are yours: robots.txt does not bind us."),
-    setting("--timeout", Seconds(0, min_open=True), "The limit for one whole request."),
+    click.option(
+        "--timeout",
+        type=Seconds(0, min_open=True),
+        metavar="S",
+        help="The limit for one whole request. Default: 15 for an answer, and more for a download "
+        "that keeps moving.",
+    ),
     setting("--delay", Seconds(0), "The pause between requests to one host."),
     setting("--max-wait", Seconds(0), "The cap on Crawl-delay and Retry-After."),
     click.option("--allow-private", is_flag=True, help="Allow addresses that are not public."),
@@ -79,6 +91,23 @@ network = group(
     click.option("--proxy", metavar="URL", help="Use this proxy. Proxy variables are ignored."),
     click.option("--user-agent", metavar="TEXT", help="Replace the User-Agent header."),
     click.option("--contact", metavar="URL", help="Add a URL or e-mail address to the user agent."),
+    click.option(
+        "--auth",
+        envvar="AUDIT_SPIDER_AUTH",
+        show_envvar=True,
+        metavar="USER:PASSWORD",
+        help="Log in to the target with HTTP Basic authentication.",
+    ),
+    click.option(
+        "--header",
+        "headers",
+        type=Lines(),
+        multiple=True,
+        envvar="AUDIT_SPIDER_HEADER",
+        show_envvar=True,
+        metavar="'NAME: VALUE'",
+        help="Send this header to the target, and to no other origin.",
+    ),
     config_file,
 )
 budgets = group(

@@ -6,10 +6,9 @@ from typing import Any
 import click
 
 from audit_spider.cli import options, owners, settings_file
-from audit_spider.core import urls
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.model import Profile
-from audit_spider.runs.request import LIST_ENDINGS, RunRequest, Shard
+from audit_spider.runs.request import LIST_ENDINGS, RunRequest, Shard, folder_of
 
 _CERTIFICATE_SEARCH = "https://crt.sh/"
 _PAGES_OF_A_FOLDER = 10_000
@@ -32,6 +31,15 @@ what_to_audit = options.group(
     click.option("--siblings", metavar="FILE", help="Other hosts of the targets."),
     click.option("--ct", is_flag=True, help="Also look for hosts in crt.sh's certificate logs."),
     click.option("--ct-url", metavar="URL", help="Ask this crt.sh-compatible server instead."),
+    click.option(
+        "--sitemap",
+        "sitemaps",
+        multiple=True,
+        metavar="URL",
+        help="Also read this sitemap, which no file declares.",
+    ),
+    click.option("--page", "pages", multiple=True, metavar="URL", help="Always examine this page."),
+    click.option("--subtree", is_flag=True, help="Audit only what lies below each target's path."),
     options.origin,
     options.agent,
     click.option("--contract", metavar="FILE", help="Audit the site against this registry."),
@@ -61,6 +69,7 @@ how_to_run = options.group(
         type=click.Choice(["error", "warning", "never"]),
         help="Exit 1 on such a finding. Default: never, or error with --baseline.",
     ),
+    click.option("--require-all", is_flag=True, help="Exit 3 if any site could not be checked."),
     click.option("--baseline", metavar="RUN", help="Findings that this run has too fail nothing."),
     click.option("--sarif", metavar="FILE", help="Also write the findings as SARIF 2.1.0."),
     click.option("--junit", metavar="FILE", help="Also write the findings as JUnit XML."),
@@ -86,7 +95,7 @@ def request_from(ctx: click.Context, given: dict[str, Any]) -> RunRequest:
         raise InputError(f"--site-dir {given['site_dir']} is not a folder")
     if given["site_dir"] or given["preview"]:
         given |= {"owner": True, "delay": given["delay"] or 0}
-        given["base_path"] = _base_path(*given["targets"][:1], given["preview"] or "")
+        given["base_path"] = folder_of(*given["targets"][:1], given["preview"] or "")
     if given["site_dir"] and given["max_pages"] is None:
         given["max_pages"] = _PAGES_OF_A_FOLDER
     given["shard"] = given["shard"] and Shard.parse(given["shard"])
@@ -94,13 +103,6 @@ def request_from(ctx: click.Context, given: dict[str, Any]) -> RunRequest:
     owners.take_contract(given)
     config = options.take_config(ctx, given)
     return RunRequest(config, profile_chosen=bool(chosen), **given)
-
-
-def _base_path(*places: str) -> str:
-    """The first path among them, as a folder: a project site may live below its host's root."""
-    parsed = (urls.parse(place if "://" in place else f"https://{place}") for place in places)
-    paths = (url.path.removesuffix("index.html").rstrip("/") for url in parsed if url)
-    return next(filter(None, paths), "") + "/"
 
 
 @click.command(short_help="Audit domains, and save all that was seen in a run file.")

@@ -1,1 +1,1 @@
-"""What to ask for: plain async code against the Fetcher protocol."""
+"""What to ask for: plain async code against any source of evidence."""

@@ -2,14 +2,13 @@
 
 import asyncio
 import dataclasses
-import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from audit_spider.collect.fetcher import Ask, Fetcher
-from audit_spider.collect.pacing import Pacer
+from audit_spider.collect import retries
+from audit_spider.collect.source import Ask, Source
 from audit_spider.core import urls
 from audit_spider.core.config import Config, Endpoint
 from audit_spider.core.cuts import Cut
@@ -26,15 +25,13 @@ from audit_spider.core.model import (
     State,
     Step,
 )
-from audit_spider.formats import body, dates, feed, page, sitemap, walls
+from audit_spider.formats import body, feed, page, sitemap
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import ROBOTS_READ_BYTES, Artifact, Artifacts
 
 T = TypeVar("T")
 
 MAX_REDIRECTS = 10
-_STRIKES = 3  # time-outs or 429s in a row, after which a host is left alone
-_RETRY_PAUSE = 0.5
 _BYTE_LIMITS = {
     Purpose.ROBOTS: ROBOTS_READ_BYTES,
     Purpose.SITEMAP: sitemap.READ_BYTES,
@@ -46,22 +43,22 @@ _big_work = ThreadPoolExecutor(2, "audit-spider")
 
 
 class Visit:
-    def __init__(self, evidence: Evidence, config: Config, fetcher: Fetcher, pacer: Pacer) -> None:
+    def __init__(self, evidence: Evidence, config: Config, source: Source) -> None:
         self.evidence = evidence
         self.config = config
         self.artifacts = Artifacts(evidence, config)
         self.heavy = False  # some body was big enough to stall the event loop
-        self._fetcher = fetcher
-        self._pacer = pacer
-        self._deadline = time.monotonic() + config.max_seconds
+        self._source = source
         self._answers: dict[str, tuple[Exchange, int]] = {}
         self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._crawl_delays: dict[str, float] = {}
-        self._strikes: Counter[str] = Counter()
 
     @property
     def out_of_time(self) -> bool:
-        return time.monotonic() > self._deadline
+        return self._source.elapsed() > self.config.max_seconds
+
+    def _now(self) -> float:
+        return self.evidence.started + self._source.elapsed()
 
     async def compute(self, work: Callable[[], T]) -> T:
         """Parse or judge without holding up other domains' requests, which would time out."""
@@ -71,7 +68,7 @@ class Visit:
 
     async def lookup(self, host: str) -> Reason | None:
         if host not in self.evidence.lookups:
-            failure = await self._fetcher.lookup(host)
+            failure = await self._source.lookup(host)
             self.evidence.lookups[host] = failure.reason if failure else None
         return self.evidence.lookups[host]
 
@@ -87,7 +84,7 @@ class Visit:
     def skip(self, purpose: Purpose, url: str, parent: str | None, budget: str) -> None:
         outcome = Failure(Reason.BUDGET, budget)
         self.evidence.add(
-            Fetch(purpose, url, (Exchange(url, time.time(), outcome, sent=False),), parent)
+            Fetch(purpose, url, (Exchange(url, self._now(), outcome, sent=False),), parent)
         )
 
     async def get(
@@ -108,13 +105,17 @@ class Visit:
         while onward:
             place, step = onward
             if refusal := await self._refusal(place, kind, exchanges):
-                exchanges.append(Exchange(place[:4096], time.time(), refusal, step, sent=False))
+                exchanges.append(Exchange(place[:4096], self._now(), refusal, step, sent=False))
                 break
+            parsed = urls.split(place)
+            own_origin = parsed.origin == self.evidence.target.origin
             ask = Ask(
-                urls.split(place),
+                parsed,
                 _BYTE_LIMITS.get(kind, page.READ_BYTES),
                 certificate=self._wants_certificate(),
                 origin=origin,
+                credentials=self.config.credentials if own_origin else (),
+                crawl_delay=self._crawl_delays.get(parsed.host, 0),
             )
             exchanges += await self._answer(ask, step, reuse=purpose not in _ALWAYS_SENT)
             onward = None if origin else _next_hop(exchanges, fallbacks)
@@ -139,8 +140,6 @@ class Visit:
         if self.out_of_time and self.evidence.fetches:
             self.evidence.cuts[Cut.REQUESTS_OVER_TIME] += 1
             return Failure(Reason.BUDGET, "--max-seconds")
-        if self._strikes[parsed.origin] >= _STRIKES:
-            return Failure(Reason.HOST_RESTING, "it kept timing out, or asked us to slow down")
         exempt = (
             kind in (Purpose.ROBOTS, Purpose.CERTIFICATE_SEARCH) or parsed.path == "/robots.txt"
         )
@@ -180,45 +179,15 @@ class Visit:
 
     async def _send(self, ask: Ask, step: Step) -> tuple[Exchange, bool]:
         """One request, and whether it is worth another try."""
-        url = ask.url
-        pause = max(self.config.delay, self._crawl_delays.get(url.host, 0))
-        async with self._pacer.turn(url.host, pause) as turn:
-            at = time.time()
-            outcome = await self._fetcher.fetch(ask)
-            if isinstance(outcome, Failure):
-                strike = outcome.reason is Reason.TIMEOUT
-                wait = _RETRY_PAUSE if outcome.reason in (Reason.RESET, Reason.OVERLOADED) else None
-            else:
-                self.heavy |= _is_big(outcome)
-                strike, wait = outcome.status == 429, _retry_pause(outcome, at)
-            if not ask.origin:
-                self._strikes[url.origin] = self._strikes[url.origin] + 1 if strike else 0
-            if wait is not None:
-                turn.hold_off(min(wait, self.config.max_wait))
-                if wait > max(self.config.max_wait, _RETRY_PAUSE):
-                    self._strikes[url.origin], wait = _STRIKES, None
-        unsent = isinstance(outcome, Failure) and outcome.reason in _NEVER_SENT
-        return Exchange(str(url), at, outcome, step, not unsent), wait is not None
-
-
-_NEVER_SENT = NO_SUCH_HOST | {Reason.PRIVATE_ADDRESS, Reason.NOT_PREVIEWED}
+        exchange = dataclasses.replace(await self._source.fetch(ask), step=step)
+        self.heavy |= isinstance(exchange.outcome, Response) and _is_big(exchange.outcome)
+        pause = retries.pause_before_retry(exchange)
+        return exchange, pause is not None and not retries.is_too_long(pause, self.config.max_wait)
 
 
 def _is_big(response: Response) -> bool:
     """A few compressed bytes can stand for gigabytes, so look at what they unpack to."""
     return response.body.size >= body.CHUNK or len(body.head_of(response)) >= body.CHUNK
-
-
-def _retry_pause(response: Response, now: float) -> float | None:
-    passing = response.status >= 500 or response.status == 429
-    if not passing or walls.detect(response, body.head_of(response)):
-        return None
-    asked = response.header("retry-after").strip()
-    if asked.isascii() and asked.isdigit():
-        return float(asked)
-    if until := dates.rfc822(asked):
-        return max(until.start.timestamp() - now, 0)
-    return None if response.status == 429 else _RETRY_PAUSE
 
 
 def _next_hop(exchanges: list[Exchange], fallbacks: tuple[Step, ...]) -> tuple[str, Step] | None:

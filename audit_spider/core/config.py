@@ -1,5 +1,6 @@
 """The settings of a run, frozen. The command line and the settings file both end up here."""
 
+import base64
 import dataclasses
 import re
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from audit_spider.version import __version__
 
 PRODUCT = "audit-spider"
 MIB = 1 << 20
+USUAL_TIMEOUT = 15.0
 
 _HOST = r"(\[[^\]]*\]|[^:]*)"
 
@@ -75,8 +77,12 @@ class Config:
     site_dir: str | None = None
     preview: str | None = None
     base_path: str = "/"  # where on the production host the folder or the preview belongs
+    subtrees: dict[str, str] = field(default_factory=dict, hash=False)  # a live target's path
+    sitemaps: tuple[str, ...] = ()  # read as well, although no file declares them
+    pages: tuple[str, ...] = ()  # always in the sample
+
     # The network
-    timeout: float = 15.0
+    timeout: float | None = None  # for a whole request; unset, a download may go on while it moves
     delay: float = 0.25
     max_wait: float = 10.0
     concurrency: int = 0  # 0: by profile
@@ -89,6 +95,8 @@ class Config:
     proxy: str | None = None
     user_agent: str | None = None
     contact: str | None = None
+    auth: str | None = field(default=None, repr=False)
+    headers: tuple[str, ...] = field(default=(), repr=False)
     # Budgets, per domain
     max_sitemaps: int = 50
     max_sibling_sitemaps: int = 5
@@ -129,6 +137,24 @@ class Config:
         """Whether a folder or a preview server answers for the production host."""
         return bool(self.site_dir or self.preview)
 
+    @property
+    def request_seconds(self) -> float:
+        return self.timeout or USUAL_TIMEOUT
+
+    @property
+    def credentials(self) -> tuple[str, ...]:
+        """Header lines for a target's own origin, and for no other."""
+        if not self.auth:
+            return self.headers
+        return (
+            f"Authorization: Basic {base64.b64encode(self.auth.encode()).decode()}",
+            *self.headers,
+        )
+
+    def base_path_of(self, domain: str) -> str:
+        """Where on its host a target's site begins."""
+        return self.subtrees.get(domain, self.base_path)
+
     def routes(self) -> list[ConnectTo]:
         return [ConnectTo.parse(text) for text in self.connect_to]
 
@@ -164,7 +190,7 @@ class Config:
         values = self.to_json()
         for name in ("proxy", "preview", "certificate_search"):
             values[name] = values[name] and without_credentials(values[name])
-        return values
+        return values | {"auth": None, "headers": []}
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Config":

@@ -35,7 +35,7 @@ class _Channel:
         server = config.name_server()
         self._ares = pycares.Channel(
             servers=[f"{urls.bracketed(server.host)}:{server.port or 53}"] if server else None,
-            timeout=min(2.0, config.timeout / 4),
+            timeout=min(2.0, config.request_seconds / 4),
             # c-ares shortens its wait to 250 ms for a quick resolver, then doubles it at each try.
             tries=6,
             flags=pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS | pycares.ARES_FLAG_STAYOPEN,
@@ -121,7 +121,7 @@ class Resolver:
             self.forget()
         self._channel = self._channel or _Channel(self._config)
         try:
-            async with asyncio.timeout(min(self._config.timeout, LONGEST_WAIT)):
+            async with asyncio.timeout(min(self._config.request_seconds, LONGEST_WAIT)):
                 return await self._channel.addresses(host)
         except TimeoutError:
             return Failure(Reason.DNS_TIMEOUT)

@@ -11,8 +11,9 @@ from scrapy.exceptions import DownloadFailedError
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from audit_spider.collect.fetcher import Ask, Fetcher
+from audit_spider.collect.source import Ask
 from audit_spider.core.model import Failure, Response
+from audit_spider.crawl.fetcher import Fetcher
 
 
 class CurlDownloadHandler(BaseDownloadHandler):

@@ -1,11 +1,13 @@
 """What one crawling process is to do."""
 
 import zlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.config import Config
-from audit_spider.core.model import Profile, Target
+from audit_spider.core.model import Target
+from audit_spider.store.runfile import RunFile
 
 
 class Job(NamedTuple):
@@ -16,10 +18,12 @@ class Job(NamedTuple):
     worker: int = 0
     workers: int = 1
 
-    def includes(self, target: Target) -> bool:
-        """Domains that will ask the same hosts go to one worker, which then sets their pace."""
+    def targets(self, run: RunFile) -> Iterator[Target]:
+        return filter(self._includes, run.pending())
+
+    def _includes(self, target: Target) -> bool:
+        """One registrable domain goes to one worker, which then sets the pace of its hosts."""
         if self.workers == 1:
             return True
-        survey = self.config.profile is Profile.SURVEY
-        family = target.domain.removeprefix("www.") if survey else urls.registrable(target.domain)
+        family = urls.registrable(target.domain)
         return (zlib.crc32(family.encode()) >> 16) % self.workers == self.worker

@@ -9,7 +9,7 @@ from typing import Self
 
 import pycurl
 
-from audit_spider.collect.fetcher import Ask
+from audit_spider.collect.source import Ask
 from audit_spider.core import addresses, urls
 from audit_spider.core.config import Config, Endpoint
 from audit_spider.core.model import Failure, Reason, Response
@@ -138,7 +138,9 @@ class Session:
     async def send(self, ask: Ask, route: Route, pinned: bool) -> Response | Failure:
         started = time.monotonic()
         found = await self._resolve(route.host)
-        seconds = self._config.timeout - min(time.monotonic() - started, self._config.timeout / 2)
+        seconds = self._config.request_seconds - min(
+            time.monotonic() - started, self._config.request_seconds / 2
+        )
         if isinstance(found, Failure):
             if not route.proxy:
                 return found
@@ -167,6 +169,9 @@ class Session:
     def _our_fault(self, reason: Reason | None, stalled_before: float) -> Failure | None:
         """A time-out while we were not listening says nothing about the site, and is retried."""
         stalled = self._network.stalled_by_now() - stalled_before
-        if reason in (Reason.TIMEOUT, Reason.DNS_TIMEOUT) and stalled > self._config.timeout / 4:
+        if (
+            reason in (Reason.TIMEOUT, Reason.DNS_TIMEOUT)
+            and stalled > self._config.request_seconds / 4
+        ):
             return Failure(Reason.OVERLOADED, "this machine was too busy to listen")
         return None

@@ -10,15 +10,16 @@ from collections.abc import Callable, Iterator
 
 from audit_spider.checks import judge
 from audit_spider.collect import recipe
-from audit_spider.collect.fetcher import Fetcher
 from audit_spider.collect.visit import Visit
 from audit_spider.core.model import Candidate, Evidence, Profile, Target
+from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.health import Health
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Network
+from audit_spider.crawl.recorder import Recorder
 from audit_spider.crawl.visits import Visitor
 from audit_spider.site.artifacts import Artifacts
-from audit_spider.store.runfile import BusyError, RunFile
+from audit_spider.store.runfile import RunFile
 
 logger = logging.getLogger(__name__)
 _STARTS_A_TURN = 8
@@ -42,33 +43,32 @@ async def audit_pending(job: Job, wrap: Callable[[Fetcher], Fetcher]) -> None:
     gc.freeze()  # the collector need not walk all that was imported, again and again
     per_address = max(1, job.config.per_address // job.workers)
     config = dataclasses.replace(job.config, per_address=per_address)
-    with RunFile.open(job.path, write=True, wait=False) as run:
-        async with Network(config) as network:
+    with RunFile.open(job.path, write=True) as writer, RunFile.open(job.path) as reader:
+        async with Recorder(writer) as recorder, Network(config) as network:
             try:
-                await _Pool(job, run, Visitor(network, wrap)).drain()
+                await _Pool(job, reader, recorder, Visitor(network, wrap)).drain()
             except ExceptionGroup as group:
                 raise group.exceptions[0] from None
 
 
 class _Pool:
-    def __init__(self, job: Job, run: RunFile, visitor: Visitor) -> None:
+    def __init__(self, job: Job, run: RunFile, recorder: Recorder, visitor: Visitor) -> None:
         self._job = job
         self._run = run
         self._visitor = visitor
         self._room = asyncio.Semaphore(_domains_at_once(job))
-        self._writing = asyncio.Lock()
+        self._recorder = recorder
         self._health = Health(run.answered_targets(3), self._still_answers)
 
     async def drain(self) -> None:
-        with RunFile.open(self._job.path) as reader:
-            pending = filter(self._job.includes, reader.pending())
-            while True:
-                await self._audit_all(pending, reader)
-                await self._record_all(await self._health.finish())
-                if not self._health.again:
-                    return
+        pending = self._job.targets(self._run)
+        while True:
+            await self._audit_all(pending)
+            await self._record_all(await self._health.finish())
+            if not self._health.again:
+                return
 
-    async def _audit_all(self, pending: Iterator[Target], reader: RunFile) -> None:
+    async def _audit_all(self, pending: Iterator[Target]) -> None:
         again, survey = self._health.again, self._job.config.profile is Profile.SURVEY
         async with asyncio.TaskGroup() as group:
             for number in itertools.count(1):
@@ -76,7 +76,7 @@ class _Pool:
                     return
                 await self._room.acquire()
                 await self._health.wait()
-                siblings = [] if survey else reader.given_siblings(target.domain)
+                siblings = [] if survey else self._run.given_siblings(target.domain)
                 group.create_task(self._audit(target, siblings))
                 # Only a few new domains a turn of the loop: when we are the bottleneck, work
                 # waits here and not in sockets whose time-outs are running.
@@ -103,8 +103,8 @@ class _Pool:
                 else [visit.evidence]
             )
             if any(evidence is visit.evidence for evidence in ready):
-                await self._record(
-                    await visit.compute(lambda: judge.judge(visit.artifacts)), visit.heavy
+                await self._recorder.record(
+                    await visit.compute(lambda: judge.judge(visit.artifacts)), heavy=visit.heavy
                 )
             await self._record_all(
                 [evidence for evidence in ready if evidence is not visit.evidence]
@@ -114,17 +114,7 @@ class _Pool:
 
     async def _record_all(self, held: list[Evidence]) -> None:
         for evidence in held:
-            await self._record(judge.judge(Artifacts(evidence, self._job.config)), heavy=False)
-
-    async def _record(self, judged: judge.Judged, heavy: bool) -> None:
-        async with self._writing:
-            while True:
-                try:
-                    if heavy:
-                        return await _write_despite_cancellation(lambda: self._run.commit(*judged))
-                    return self._run.commit(*judged)
-                except BusyError:  # another worker is writing; blocking here would stall the loop
-                    await asyncio.sleep(0.05 if heavy else 0.002)
+            await self._recorder.record(judge.judge(Artifacts(evidence, self._job.config)))
 
     async def _still_answers(self, target: Target) -> bool:
         async def ask(visit: Visit) -> bool:
@@ -140,13 +130,3 @@ def _own_fault(error: BaseException) -> BaseException | None:
     if isinstance(error, BaseExceptionGroup):
         return next(filter(None, map(_own_fault, error.exceptions)), None)
     return error if isinstance(error, OSError) else None
-
-
-async def _write_despite_cancellation(write: Callable[[], None]) -> None:
-    """Run in a thread, and wait for it even when interrupted: the file is closed next."""
-    future = asyncio.get_running_loop().run_in_executor(None, write)
-    try:
-        await asyncio.shield(future)
-    except asyncio.CancelledError:
-        await asyncio.wait([future])
-        raise

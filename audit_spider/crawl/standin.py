@@ -5,11 +5,13 @@ import mimetypes
 from pathlib import Path
 from urllib.parse import unquote
 
-from audit_spider.collect.fetcher import Ask, Fetcher
 from audit_spider.collect.pages import USUAL_FEEDS
+from audit_spider.collect.source import Ask
 from audit_spider.core import urls
-from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.config import Config
+from audit_spider.core.model import Failure, Reason, Response, Target
 from audit_spider.core.spool import Body, Spool
+from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.network import Session
 from audit_spider.crawl.transfer import Route
 from audit_spider.formats import body
@@ -17,6 +19,16 @@ from audit_spider.site.hosts import USUAL_SITEMAPS
 
 _ELSEWHERE = Failure(Reason.NOT_PREVIEWED, "only the previewed host is asked")
 _ENTRANCES = frozenset({"/", "/llms.txt", *USUAL_SITEMAPS, *USUAL_FEEDS})
+
+
+def for_target(target: Target, config: Config, session: Session, spool: Spool) -> Fetcher:
+    """What answers for a target: its stand-in if it has one, else the network."""
+    fetcher: Fetcher = session
+    if config.site_dir:
+        fetcher = Folder(config.site_dir, target.domain, spool)
+    elif config.preview:
+        fetcher = Preview(config.preview, target.origin + config.base_path, session, spool)
+    return fetcher if config.base_path == "/" else Mounted(fetcher, config.base_path, spool)
 
 
 class Mounted:

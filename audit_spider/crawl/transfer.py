@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import certifi
 import pycurl
 
-from audit_spider.collect.fetcher import Ask
+from audit_spider.collect.source import Ask
 from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
@@ -98,7 +98,7 @@ class Transfer:
         self._local_error: OSError | None = None
         url, place = route.url, f"{urls.bracketed(route.host)}:{route.port}"
         curl.setopt(pycurl.URL, str(url))
-        curl.setopt(pycurl.HTTPHEADER, ["Accept-Encoding: gzip", *route.headers])
+        curl.setopt(pycurl.HTTPHEADER, ["Accept-Encoding: gzip", *route.headers, *ask.credentials])
         curl.setopt(pycurl.TIMEOUT_MS, max(1, int(seconds * 1000)))
         curl.setopt(pycurl.HEADERFUNCTION, self._lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, self._write)

@@ -4,13 +4,14 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from audit_spider.collect.fetcher import Fetcher
-from audit_spider.collect.pacing import Pacer
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import Evidence, Target
 from audit_spider.crawl import standin
+from audit_spider.crawl.fetcher import Fetcher
+from audit_spider.crawl.live import LiveSource
 from audit_spider.crawl.network import Network, Session
+from audit_spider.crawl.pacing import Pacer
 
 T = TypeVar("T")
 
@@ -29,15 +30,8 @@ class Visitor:
         config, evidence = self._config, Evidence(target, time.time())
         search = urls.host_of(config.certificate_search or "") or ""
         session = Session(self.network, evidence.spool, (target.domain, search, *typed))
-        fetcher: Fetcher = session
-        if config.site_dir:
-            fetcher = standin.Folder(config.site_dir, target.domain, evidence.spool)
-        elif config.preview:
-            production = target.origin + config.base_path
-            fetcher = standin.Preview(config.preview, production, session, evidence.spool)
-        if config.base_path != "/":
-            fetcher = standin.Mounted(fetcher, config.base_path, evidence.spool)
+        fetcher = standin.for_target(target, config, session, evidence.spool)
         fetcher = self._wrap(fetcher) if self._wrap else fetcher
-        result = await work(Visit(evidence, config, fetcher, self._pacer))
+        result = await work(Visit(evidence, config, LiveSource(fetcher, self._pacer, config)))
         session.close()
         return result

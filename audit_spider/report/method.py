@@ -53,7 +53,7 @@ def describe(scope: Scope) -> Method:
     facts["Requests"] = f"{requests:,.0f}, as {config.full_user_agent}"
     facts["Conduct"] = (
         f"{'run as the owner, not bound by' if config.owner else 'obeyed'} robots.txt; "
-        f"{config.delay:g} s between requests to a host; {config.timeout:g} s time-out"
+        f"{config.delay:g} s between requests to a host; {config.request_seconds:g} s time-out"
     )
     if config.stands_in:
         facts["Stand-in"] = "a built folder or a preview server answered for the production host"

@@ -11,7 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.spool import Spool, SpooledList
 from audit_spider.core.tables import Row
-from audit_spider.runs.request import RunRequest
+from audit_spider.runs.request import RunRequest, folder_of
 from audit_spider.store import entries
 from audit_spider.store.runfile import RunFile
 
@@ -26,6 +26,7 @@ class Inputs:
         self._rows: SpooledList[Row] = SpooledList(Spool())
         self._read = self._selected = self._with_path = self.valid = 0
         self.columns: set[str] = set()
+        self.paths: dict[str, str] = {}  # by domain, with --subtree
         digest, first_fault = hashlib.sha256(), None
         chosen = targets.select(
             self._entries(), top=request.top, sample=request.sample, seed=request.seed
@@ -39,6 +40,8 @@ class Inputs:
                 self.columns.update(entry.attributes)
             self.valid += entry.target is not None
             self._with_path += bool(target and "/" in entry.input and _PATH.search(entry.input))
+            if request.subtree and target and (path := folder_of(entry.input)) != "/":
+                self.paths.setdefault(target.domain, path)
             first_fault = first_fault or (entry if entry.reason else None)
             if not request.shard or entries.bucket_of(row) % request.shard.of == request.shard.part:
                 self._rows.append(row)
@@ -110,8 +113,10 @@ class Inputs:
         chosen_by = [f"--top {request.top}"] if request.top else []
         chosen_by += [f"--sample {request.sample} --seed {request.seed}"] if request.sample else []
         left_out = {f"rows not chosen by {' '.join(chosen_by)}": self._read - self._selected}
-        if not request.config.stands_in:
-            left_out["paths of targets, since a whole host is audited"] = self._with_path
+        if not request.config.stands_in and not request.subtree:
+            left_out["paths of targets, since a whole host is audited without --subtree"] = (
+                self._with_path
+            )
         with run.transaction():
             entries.add_entries(run, self.list_id, self._rows)
             if self._siblings:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 
@@ -39,9 +40,18 @@ class RunRequest:
     shard: Shard | None = None
     workers: int | None = None
     cluster: str | None = None
+    subtree: bool = False
     fail_on: str = "never"
+    require_all: bool = False
     baseline: str | None = None
     sarif: str | None = None
     junit: str | None = None
     quiet: bool = False
     note: str | None = None  # shown with every report of the run, such as that it is a demo
+
+
+def folder_of(*places: str) -> str:
+    """The first path among them, as a folder: a project site may live below its host's root."""
+    parsed = (urls.parse(place if "://" in place else f"https://{place}") for place in places)
+    paths = (url.path.removesuffix("index.html").rstrip("/") for url in parsed if url)
+    return next(filter(None, paths), "") + "/"

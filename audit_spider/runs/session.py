@@ -1,6 +1,7 @@
 """One run, from its request to its exit code. Both doors come through here."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import sys
@@ -43,6 +44,9 @@ class RunSession:
         request = self.request
         trusted_authorities(request.config)
         inputs = Inputs(request)
+        if request.subtree:
+            config = dataclasses.replace(request.config, subtrees=inputs.paths)
+            request = self.request = dataclasses.replace(request, config=config)
         self.path = Path(request.output) if request.output else _default_path(inputs)
         if request.baseline:
             RunFile.open(request.baseline).close()

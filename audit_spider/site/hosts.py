@@ -77,11 +77,11 @@ class Host:
     @property
     def owns_root(self) -> bool:
         """False for a site below its host's root, whose robots.txt is someone else's."""
-        return self.artifacts.config.base_path == "/"
+        return self.artifacts.config.base_path_of(self.domain) == "/"
 
     @property
     def front_page(self) -> str:
-        return self.base + self.artifacts.config.base_path
+        return self.base + self.artifacts.config.base_path_of(self.domain)
 
     @cached_property
     def home(self) -> Artifact[Page] | None:

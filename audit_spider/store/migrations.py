@@ -1,7 +1,7 @@
 """Bringing a run file of an older format up to date.
 
 The upgrade is a fresh file filled from the old one, so its schema is a new file's by construction.
-Every stored value is kept. Only what the old format had no place for is worked out from the evidence.
+Every stored value is kept, and what the old format had no place for comes from the evidence.
 """
 
 import contextlib

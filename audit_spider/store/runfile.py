@@ -17,6 +17,8 @@ from audit_spider.store import evidence as evidence_rows
 
 R = TypeVar("R", bound=Row)
 
+_LONGEST_WAIT_MS = 600_000
+
 
 class RunFile:
     def __init__(self, path: Path, db: sqlite3.Connection) -> None:
@@ -172,11 +174,13 @@ class RunFile:
     def load(self, domain: str) -> Evidence:
         return evidence_rows.load(self.db, domain)
 
-    def commit(self, audits: Iterable[Judged]) -> None:
+    def commit(self, audits: Iterable[Judged], *, wait: bool = True) -> None:
         """Record these domains in one transaction, so that each is there whole or not at all.
 
-        A domain that is there already is replaced only by an audit at least as good.
+        A domain that is there already is replaced only by an audit at least as good. With
+        `wait` false, it raises BusyError where it would wait for another writer.
         """
+        self.db.execute(f"PRAGMA busy_timeout = {_LONGEST_WAIT_MS if wait else 0}")
         with self.transaction():
             for judged in audits:
                 domain = judged.evidence.target.domain

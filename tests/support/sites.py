@@ -49,3 +49,14 @@ GOOD = {
     "/feed.xml": atom(f"{POST}?utm_source=feed", "https://elsewhere.example/gone"),
     "/llms.txt": "# Site\n\n## Pages\n\n- [Post](post)\n- [Twin](post.md)\n- [Other](https://elsewhere.example/x)\n",
 }
+
+
+def altered(changes, host="a.example"):
+    """The good site with some paths replaced, as the `sites` of a web."""
+
+    def filled(reply):
+        if isinstance(reply, tuple):
+            return *reply[:2], filled(reply[2])
+        return reply.replace("@", host) if type(reply) is str else reply
+
+    return {host: {path: filled(reply) for path, reply in (GOOD | changes).items()}}

@@ -1,0 +1,27 @@
+"""Where evidence comes from: the network, a folder, a preview, an archive or a test's dict."""
+
+from typing import NamedTuple, Protocol
+
+from audit_spider.core.config import Endpoint
+from audit_spider.core.model import Exchange, Failure
+from audit_spider.core.urls import Url
+
+
+class Ask(NamedTuple):
+    url: Url
+    max_bytes: int
+    certificate: bool = False  # also note the names in the server's certificate
+    origin: Endpoint | None = None  # connect here, keeping the URL's Host and SNI
+    credentials: tuple[str, ...] = ()  # header lines that are for this request alone
+    crawl_delay: float = 0.0  # what the host's robots.txt asks for
+
+
+class Source(Protocol):
+    """Serves one domain. It answers one request at a time, follows nothing and never raises."""
+
+    async def fetch(self, ask: Ask) -> Exchange: ...
+
+    async def lookup(self, host: str) -> Failure | None: ...
+
+    def elapsed(self) -> float:
+        """The seconds that count against the domain's time so far."""
