@@ -1,0 +1,69 @@
+"""The rows of a whole run, or of some of its domains."""
+
+import json
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from audit_spider.core.model import ANSWERED
+from audit_spider.store.runfile import RunFile
+
+
+class Audited(NamedTuple):
+    """One domain's headline facts, and what the list says of it."""
+
+    id: int
+    domain: str
+    rank: int | None
+    attributes: str | None
+    robots: str
+    robots_reason: str | None
+    declarations: int | None
+    cross_host: int | None
+    cross_host_loose: int | None
+    redirect_gap: int | None
+    sitemap: str
+    sitemap_urls: int | None
+    inventory_complete: int | None
+    conclusive: int
+    unchecked: str | None
+    pages_examined: int | None
+    pages_known: int | None
+    registrable: str
+    robots_digest: str | None
+
+    @property
+    def answered(self) -> bool:
+        return self.robots in ANSWERED
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return json.loads(self.attributes) if self.attributes else {}
+
+
+class Selection:
+    """Reports read rows through this alone, so that one client's cannot show another's."""
+
+    def __init__(self, run: RunFile, only: Collection[str] | None = None) -> None:
+        self.run = run
+        self.only = only
+        self._where = ""
+        if only is not None:
+            found = (run.value("SELECT id FROM audits WHERE domain = ?", name) for name in only)
+            self._where = f"WHERE audit IN ({', '.join(str(n) for n in found if n is not None)})"
+
+    def rows(self, table: str) -> str:
+        """SQL to select from. It has the table's columns, and `audit` in place of `domain`."""
+        return f"(SELECT * FROM {table}_rows {self._where})"
+
+    def target_rows(self, table: str) -> str:
+        """The same, for a table of hosts, without the siblings and the referenced hosts."""
+        return f"""(SELECT r.* FROM {self.rows(table)} r
+            CROSS JOIN audits ON id = audit AND domain = host)"""
+
+    def each_site(self) -> Iterator[Audited]:
+        """One at a time, so that a run of millions needs no memory."""
+        query = f"""SELECT {", ".join(Audited._fields)} FROM {self.rows("domains")}
+            CROSS JOIN audits ON id = audit
+            LEFT JOIN (SELECT domain, rank, attributes FROM entries WHERE rejected IS NULL)
+            USING (domain)"""
+        return map(Audited._make, self.run.db.execute(query))
