@@ -14,6 +14,8 @@ class Ask(NamedTuple):
     origin: Endpoint | None = None  # connect here, keeping the URL's Host and SNI
     credentials: tuple[str, ...] = ()  # header lines that are for this request alone
     crawl_delay: float = 0.0  # what the host's robots.txt asks for
+    headers: tuple[str, ...] = ()  # header lines from Scrapy middlewares, which override ours
+    seconds: float | None = None  # for the whole request, in place of the usual time limits
 
 
 class Source(Protocol):

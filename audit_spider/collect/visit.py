@@ -5,7 +5,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from audit_spider.collect import retries
 from audit_spider.collect.source import Ask, Source
@@ -40,6 +40,17 @@ _BYTE_LIMITS = {
 }
 _ALWAYS_SENT = (Purpose.PROBE, Purpose.REPEAT, Purpose.ORIGIN)
 _big_work = ThreadPoolExecutor(2, "audit-spider")
+
+
+class _Terms(NamedTuple):
+    """What holds for every hop of one fetch."""
+
+    kind: Purpose
+    max_bytes: int
+    fallbacks: tuple[Step, ...] = ()
+    origin: Endpoint | None = None
+    seconds: float | None = None
+    is_service: bool = False
 
 
 class Visit:
@@ -97,34 +108,49 @@ class Visit:
         copy_of: Purpose | None = None,
         origin: Endpoint | None = None,
     ) -> Fetch:
+        """Fetch a URL once for this purpose. A copy has the byte limit of what it copies."""
+        kind = copy_of or purpose
+        terms = _Terms(kind, _BYTE_LIMITS.get(kind, page.READ_BYTES), fallbacks, origin)
+        return await self._follow(purpose, url, parent, terms)
+
+    async def ask_service(
+        self, purpose: Purpose, url: str, *, seconds: float, max_bytes: int
+    ) -> Fetch:
+        """Query an outside service, such as an archive's index. robots.txt does not apply."""
+        terms = _Terms(purpose, max_bytes, seconds=seconds, is_service=True)
+        return await self._follow(purpose, url, None, terms)
+
+    async def _follow(self, purpose: Purpose, url: str, parent: str | None, terms: _Terms) -> Fetch:
         if known := self.evidence.fetches.get((purpose, url)):
             return known
-        kind = copy_of or purpose
         exchanges: list[Exchange] = []
         onward: tuple[str, Step] | None = url, Step.FIRST
         while onward:
             place, step = onward
-            if refusal := await self._refusal(place, kind, exchanges):
+            if refusal := await self._refusal(place, terms, exchanges):
                 exchanges.append(Exchange(place[:4096], self._now(), refusal, step, sent=False))
                 break
-            parsed = urls.split(place)
-            own_origin = parsed.origin == self.evidence.target.origin
-            ask = Ask(
-                parsed,
-                _BYTE_LIMITS.get(kind, page.READ_BYTES),
-                certificate=self._wants_certificate(),
-                origin=origin,
-                credentials=self.config.credentials if own_origin else (),
-                crawl_delay=self._crawl_delays.get(parsed.host, 0),
-            )
+            ask = self._ask(urls.split(place), terms)
             exchanges += await self._answer(ask, step, reuse=purpose not in _ALWAYS_SENT)
-            onward = None if origin else _next_hop(exchanges, fallbacks)
+            onward = None if terms.origin else _next_hop(exchanges, terms.fallbacks)
         return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
+
+    def _ask(self, url: urls.Url, terms: _Terms) -> Ask:
+        own_origin = url.origin == self.evidence.target.origin
+        return Ask(
+            url,
+            terms.max_bytes,
+            certificate=self._wants_certificate(),
+            origin=terms.origin,
+            credentials=self.config.credentials if own_origin else (),
+            crawl_delay=self._crawl_delays.get(url.host, 0),
+            seconds=terms.seconds,
+        )
 
     def _wants_certificate(self) -> bool:
         return self.config.profile != "survey" and not self.evidence.fetches
 
-    async def _refusal(self, url: str, kind: Purpose, before: list[Exchange]) -> Failure | None:
+    async def _refusal(self, url: str, terms: _Terms, before: list[Exchange]) -> Failure | None:
         """Why this request must not be sent."""
         parsed = urls.parse(url)
         if parsed is None or len(url) > 8192:
@@ -135,15 +161,13 @@ class Visit:
         local = self.evidence.target.domain == "localhost" or urls.is_address(
             self.evidence.target.domain
         )
-        if kind is Purpose.SITEMAP and parsed.host == "localhost" and not local:
+        if terms.kind is Purpose.SITEMAP and parsed.host == "localhost" and not local:
             return Failure(Reason.PRIVATE_ADDRESS)  # a site's localhost is never ours
         if self.out_of_time and self.evidence.fetches:
             self.evidence.cuts[Cut.REQUESTS_OVER_TIME] += 1
             return Failure(Reason.BUDGET, "--max-seconds")
-        exempt = (
-            kind in (Purpose.ROBOTS, Purpose.CERTIFICATE_SEARCH) or parsed.path == "/robots.txt"
-        )
-        if exempt:
+        exempt = terms.is_service or terms.kind in (Purpose.ROBOTS, Purpose.CERTIFICATE_SEARCH)
+        if exempt or parsed.path == "/robots.txt":
             return None
         robots = await self.robots(parsed.origin)
         return None if self.config.owner else await self.compute(lambda: self._obey(robots, url))
@@ -157,6 +181,8 @@ class Visit:
             )
         status = robots.status or 0
         if robots.state is State.ABSENT or (400 <= status < 500 and status != 429):
+            return None
+        if robots.reason == Reason.REDIRECT_LOOP:  # section 2.3.1.2: then it counts as absent
             return None
         outcome = robots.fetch.last.outcome
         if isinstance(outcome, Failure) and not robots.fetch.redirected:

@@ -123,7 +123,7 @@ class Session:
             plain = url._replace(scheme="http", port=80 if url.port == 443 else url.port)
             as_an_edge_would = ("X-Forwarded-Proto: https",)
             route = Route(plain, origin.host, origin.port or 80, [], as_an_edge_would)
-            return await self.send(ask, route, pinned=True)
+            return await self.send(ask._replace(credentials=()), route, pinned=True)
         return outcome
 
     async def _resolve(self, host: str) -> list[str] | Failure:
@@ -138,7 +138,7 @@ class Session:
     async def send(self, ask: Ask, route: Route, pinned: bool) -> Response | Failure:
         started = time.monotonic()
         found = await self._resolve(route.host)
-        seconds = self._config.request_seconds - min(
+        seconds = ask.seconds or self._config.request_seconds - min(
             time.monotonic() - started, self._config.request_seconds / 2
         )
         if isinstance(found, Failure):

@@ -1,6 +1,7 @@
 """One HTTP request through libcurl, and its result as a Response or a typed Failure."""
 
 import asyncio
+import contextlib
 import errno
 import os
 import socket
@@ -13,6 +14,7 @@ import pycurl
 
 from audit_spider.collect.source import Ask
 from audit_spider.core import urls
+from audit_spider.core.certificates import CertificateFault, fault_of
 from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Failure, Reason, Response
@@ -71,19 +73,40 @@ def trusted_authorities(config: Config) -> str:
 
 
 def common_options(config: Config) -> list[tuple[int, Any]]:
+    for_speed = [
+        # With a folder as well, libcurl parses the bundle at every handshake.
+        (pycurl.CAPATH, None),
+        # No post-quantum key share: it slows every handshake, and all that we fetch is public.
+        (pycurl.SSL_EC_CURVES, "X25519:P-256:P-384:P-521"),
+    ]
     return [
+        *(pair for pair in for_speed if _is_supported(*pair)),
         (pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS),
         (pycurl.USERAGENT, config.full_user_agent),
         (pycurl.CAINFO, trusted_authorities(config)),
-        # With a folder as well, libcurl parses the bundle at every handshake.
-        (pycurl.CAPATH, None),
         (pycurl.HTTP_CONTENT_DECODING, 0),  # libcurl takes cut-off gzip for whole
-        # No post-quantum key share: it slows every handshake, and all that we fetch is public.
-        (pycurl.SSL_EC_CURVES, "X25519:P-256:P-384:P-521"),
         (pycurl.SSL_SESSIONID_CACHE, 0),  # connections are reused, so sessions would not be
         (pycurl.NOSIGNAL, 1),
         (pycurl.NOPROXY, ""),
     ]
+
+
+def _is_supported(option: int, value: Any) -> bool:
+    """libcurl refuses some options of OpenSSL when it uses another library, as on Windows."""
+    with contextlib.closing(pycurl.Curl()) as curl:
+        try:
+            curl.setopt(option, value)
+        except pycurl.error:
+            return False
+    return True
+
+
+def _header_lines(ask: Ask, route: Route) -> list[str]:
+    """Ours, except for those whose name a middleware has set as well."""
+    overridden = {line.partition(":")[0].lower() for line in ask.headers}
+    ours = ("Accept-Encoding: gzip", *route.headers, *ask.credentials)
+    kept = [line for line in ours if line.partition(":")[0].lower() not in overridden]
+    return [*kept, *ask.headers]
 
 
 class Transfer:
@@ -98,7 +121,7 @@ class Transfer:
         self._local_error: OSError | None = None
         url, place = route.url, f"{urls.bracketed(route.host)}:{route.port}"
         curl.setopt(pycurl.URL, str(url))
-        curl.setopt(pycurl.HTTPHEADER, ["Accept-Encoding: gzip", *route.headers, *ask.credentials])
+        curl.setopt(pycurl.HTTPHEADER, _header_lines(ask, route))
         curl.setopt(pycurl.TIMEOUT_MS, max(1, int(seconds * 1000)))
         curl.setopt(pycurl.HEADERFUNCTION, self._lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, self._write)
@@ -169,15 +192,21 @@ class Transfer:
             cause = self.curl.getinfo(pycurl.OS_ERRNO) or self._errno
             return Failure(_BY_ERRNO.get(cause, Reason.REFUSED))
         reason = _BY_CODE.get(code, Reason.BAD_RESPONSE)
+        if reason is Reason.TLS_CERTIFICATE:
+            return Failure(reason, self._certificate_fault(message))
         return Failure(reason, "" if reason is Reason.TIMEOUT else message[:200])
+
+    def _certificate_fault(self, message: str) -> CertificateFault:
+        fault = fault_of(message)
+        sent_a_chain = len(self.curl.getinfo_raw(pycurl.INFO_CERTINFO)) > 1
+        if fault is CertificateFault.MISSING_INTERMEDIATE and sent_a_chain:
+            return CertificateFault.UNTRUSTED
+        return fault
 
     def _headers(self) -> tuple[tuple[str, str], ...]:
         pairs: list[tuple[str, str]] = []
         for raw in self._lines:
-            try:
-                line = raw.decode()
-            except UnicodeDecodeError:
-                line = raw.decode("latin-1")
+            line = raw.decode(errors="replace")
             name, colon, value = line.partition(":")
             if line.startswith("HTTP/"):  # an interim response came before
                 pairs = []

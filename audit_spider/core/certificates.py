@@ -1,0 +1,43 @@
+"""The ways in which a server's certificate fails to verify."""
+
+from enum import StrEnum, auto
+
+
+class CertificateFault(StrEnum):
+    """Stored as the detail of a Failure whose reason is `tls_certificate`."""
+
+    EXPIRED = auto()
+    NOT_YET_VALID = auto()
+    WRONG_NAME = auto()
+    MISSING_INTERMEDIATE = auto()  # probably: a leaf from a private authority looks the same
+    SELF_SIGNED = auto()
+    UNTRUSTED = auto()
+    OTHER = auto()
+
+
+# In the words of OpenSSL, and of Schannel on Windows. The first that matches counts.
+_PHRASES = {
+    "expired": CertificateFault.EXPIRED,
+    "not yet valid": CertificateFault.NOT_YET_VALID,
+    "subject name": CertificateFault.WRONG_NAME,
+    "does not match target": CertificateFault.WRONG_NAME,
+    "wrong_principal": CertificateFault.WRONG_NAME,
+    "failed to match": CertificateFault.WRONG_NAME,
+    "in certificate chain": CertificateFault.UNTRUSTED,
+    "untrusted": CertificateFault.UNTRUSTED,
+    "self-signed": CertificateFault.SELF_SIGNED,
+    "self signed": CertificateFault.SELF_SIGNED,
+    "issuer certificate": CertificateFault.MISSING_INTERMEDIATE,
+    "verify the first certificate": CertificateFault.MISSING_INTERMEDIATE,
+    "chain is incomplete": CertificateFault.MISSING_INTERMEDIATE,
+}
+
+
+def fault_of(detail: str) -> CertificateFault:
+    """Read a stored fault, or libcurl's message, which is what older run files hold."""
+    if detail in list(CertificateFault):
+        return CertificateFault(detail)
+    # A quoted host name can hold any of the phrases, as expired.example does.
+    message = detail.partition("'")[0].lower()
+    found = (fault for phrase, fault in _PHRASES.items() if phrase in message)
+    return next(found, CertificateFault.OTHER)
