@@ -28,7 +28,7 @@ from audit_spider.store.runfile import RunFile
 
 PathLike = str | os.PathLike[str]
 
-_NOT_KEYWORDS = ("profile", "ignores", "contract", "site_dir", "preview", "subtrees")
+_NOT_KEYWORDS = ("profile", "ignores", "contract", "site_dir", "preview", "subtrees", "given_to")
 _SETTINGS = {f.name: f.default for f in dataclasses.fields(Config) if f.name not in _NOT_KEYWORDS}
 _MAY_BE_ZERO = ("delay", "max_wait", "max_pages", "max_sitemaps", "max_siblings", "seed")
 

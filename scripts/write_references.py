@@ -18,17 +18,7 @@ _COMMANDS_INTRO = """# Commands
 | 2 | Bad usage or unreadable input |
 | 3 | Could not tell: interrupted, nothing could be reached, or a gate could check nothing |
 
-## scrapy crawl robots_audit
-
-The spider is `audit-spider run` with the same exit codes. Its arguments are its options
-with underscores. `domains` is `--list`, `run` is `-o`, and `targets` takes the targets. A flag
-takes `1`, and several values are joined by commas. `-O` writes the `hosts` table.
-
-```
-scrapy crawl robots_audit -a domains=list.txt -a run=run.sqlite -a profile=survey -O hosts.jsonl
-```
-
-Outside a checkout, set `SCRAPY_SETTINGS_MODULE=audit_spider.spiders.settings` first.
+`scrapy crawl robots_audit` takes the options of `run` as [spider arguments](scrapy.md).
 """
 
 

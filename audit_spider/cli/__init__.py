@@ -67,8 +67,28 @@ def plain_errors() -> Iterator[None]:
         message, status = "interrupted", Exit.COULD_NOT_TELL
     except OSError as error:
         message, status = str(error), Exit.COULD_NOT_TELL
+    except MemoryError:
+        message, status = "out of memory", Exit.COULD_NOT_TELL
+    except Exception as error:  # Python's own exit code, 1, would read as a failed gate
+        message, status = _describe_bug(error), Exit.COULD_NOT_TELL
     click.echo("Error: " + "\n".join(map(visible, message.split("\n"))), err=True)
     sys.exit(status)
+
+
+def _describe_bug(error: Exception) -> str:
+    import tempfile
+    import traceback
+
+    message = f"audit-spider itself failed: {error!r}"[:500]
+    with (
+        contextlib.suppress(OSError),
+        tempfile.NamedTemporaryFile(
+            "w", prefix="audit-spider-", suffix=".txt", delete=False
+        ) as log,
+    ):
+        traceback.print_exception(error, file=log)
+        message += f"\nPlease report it, with the details in {log.name}"
+    return message
 
 
 def main() -> None:

@@ -74,8 +74,8 @@ network = group(
         "--timeout",
         type=Seconds(0, min_open=True),
         metavar="S",
-        help="The limit for one whole request. Default: 15 for an answer, and more for a download "
-        "that keeps moving.",
+        help="The limit for one whole request. By default a server has 15 s to answer, and a "
+        "download then goes on for up to 10 minutes while it keeps moving.",
     ),
     setting("--delay", Seconds(0), "The pause between requests to one host."),
     setting("--max-wait", Seconds(0), "The cap on Crawl-delay and Retry-After."),

@@ -58,11 +58,17 @@ how_to_run = options.group(
         "--concurrency",
         type=click.IntRange(1),
         metavar="N",
-        help="Domains at once in a process. Default: 400 in a survey, else 48.",
+        help="The most domains at once in a process; it falls by itself under load. "
+        "Default: 400 in a survey, else 48.",
     ),
     options.setting("--per-address", click.IntRange(1), "Requests in flight to one address."),
     click.option("--shard", metavar="I/N", help="Audit only part I of N, for `merge` to join."),
     click.option("--cluster", metavar="ADDRESS", help="Hand the work to this Dask scheduler."),
+    click.option(
+        "--no-second-pass",
+        is_flag=True,
+        help="At the end of a survey, do not try its passing failures once more.",
+    ),
     click.option("--retry-unknown", is_flag=True, help="Audit again the domains with unknowns."),
     click.option(
         "--fail-on",
@@ -72,6 +78,17 @@ how_to_run = options.group(
     click.option("--require-all", is_flag=True, help="Exit 3 if any site could not be checked."),
     click.option("--baseline", metavar="RUN", help="Findings that this run has too fail nothing."),
     click.option("--sarif", metavar="FILE", help="Also write the findings as SARIF 2.1.0."),
+    click.option(
+        "--sarif-anchor",
+        metavar="FILE",
+        help="The repository's file on which SARIF and annotations place a live site's findings. "
+        "Default: audit-spider.toml, else README.md.",
+    ),
+    click.option(
+        "--annotations",
+        metavar="FILE",
+        help="Also write the findings as GitHub Actions annotations.",
+    ),
     click.option("--junit", metavar="FILE", help="Also write the findings as JUnit XML."),
     click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary."),
     options.budgets,
@@ -85,6 +102,7 @@ def request_from(ctx: click.Context, given: dict[str, Any]) -> RunRequest:
     for target in given["targets"]:
         if target.lower().endswith((*LIST_ENDINGS, ".zip")) and Path(target).is_file():
             raise InputError(f"{target} is a file; to audit its domains, write --list {target}")
+    given["second_pass"] = not given.pop("no_second_pass")
     chosen = given["profile"]
     given["profile"] = chosen and Profile(chosen)
     search, search_url = given.pop("ct"), given.pop("ct_url")

@@ -23,6 +23,7 @@ _PATHS = {
     "site-dir",
     "sarif",
     "junit",
+    "annotations",
 }
 
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from audit_spider.core import urls
+from audit_spider.core import secrets, urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Profile
 from audit_spider.version import __version__
@@ -80,6 +80,7 @@ class Config:
     subtrees: dict[str, str] = field(default_factory=dict, hash=False)  # a live target's path
     sitemaps: tuple[str, ...] = ()  # read as well, although no file declares them
     pages: tuple[str, ...] = ()  # always in the sample
+    given_to: dict[str, str] = field(default_factory=dict, hash=False)  # whose those URLs are
 
     # The network
     timeout: float | None = None  # for a whole request; unset, a download may go on while it moves
@@ -87,6 +88,7 @@ class Config:
     max_wait: float = 10.0
     concurrency: int = 0  # 0: by profile
     per_address: int = 8
+    second_pass: bool = True
     allow_private: bool = False
     ca_bundle: str | None = None
     resolver: str | None = None
@@ -111,11 +113,23 @@ class Config:
         self.routes()
         self.origins()
         self.name_server()
+        secrets.check_credentials(self.auth, self.headers)
+        if self.proxy:
+            secrets.check_proxy(self.proxy)
         if re.search(r"[^ -~]", self.full_user_agent):
             raise InputError("--user-agent and --contact take printable ASCII only")
         for flag, url in (("--preview", self.preview), ("--ct-url", self.certificate_search)):
             if url and not urls.parse(url):
-                raise InputError(f"{flag} {url!r} is not an http(s) URL")
+                raise InputError(
+                    f"{flag} {secrets.without_credentials(url)!r} is not an http(s) URL"
+                )
+        for flag, places in (("--sitemap", self.sitemaps), ("--page", self.pages)):
+            for place in places:
+                if re.match(r"\w+://[^/?#]*@", place):
+                    raise InputError(f"{flag} takes no user name or password; use --auth")
+                if not (place.startswith("/") or urls.parse(place)):
+                    shown = secrets.without_credentials(place)
+                    raise InputError(f"{flag} {shown!r} is neither an http(s) URL nor a path")
 
     @property
     def full_user_agent(self) -> str:
@@ -150,6 +164,10 @@ class Config:
             f"Authorization: Basic {base64.b64encode(self.auth.encode()).decode()}",
             *self.headers,
         )
+
+    def given_for(self, domain: str, given: tuple[str, ...]) -> list[str]:
+        """Those of `sitemaps` or `pages` that concern one target. A path concerns every target."""
+        return [text for text in given if self.given_to.get(text, domain) == domain]
 
     def base_path_of(self, domain: str) -> str:
         """Where on its host a target's site begins."""
@@ -189,7 +207,7 @@ class Config:
         """As `to_json`, without the passwords that URLs can hold."""
         values = self.to_json()
         for name in ("proxy", "preview", "certificate_search"):
-            values[name] = values[name] and without_credentials(values[name])
+            values[name] = values[name] and secrets.without_credentials(values[name])
         return values | {"auth": None, "headers": []}
 
     @classmethod
@@ -200,10 +218,7 @@ class Config:
             for name, value in values.items()
             if name in known
         }
+        kept.pop("proxy", None)  # a stored run needs none, and its record may be cut short
         kept["profile"] = Profile(kept["profile"])
         kept["ignores"] = tuple(Ignore(**ignore) for ignore in kept["ignores"])
         return cls(**kept)
-
-
-def without_credentials(url: str) -> str:
-    return re.sub(r"^(\w+://)?[^/]*@", r"\1", url)

@@ -87,10 +87,11 @@ class Reason(StrEnum):
     BUDGET = "budget"
     NOT_PREVIEWED = "not_previewed"
     NOT_CAPTURED = "not_captured"
+    DECLINED = "declined_by_middleware"
 
 
 NO_SUCH_HOST = frozenset({Reason.NXDOMAIN, Reason.NO_ADDRESS})
-NOT_ASKED = frozenset({Reason.BUDGET, Reason.NOT_PREVIEWED, Reason.NOT_CAPTURED})
+NOT_ASKED = frozenset({Reason.BUDGET, Reason.NOT_PREVIEWED, Reason.NOT_CAPTURED, Reason.DECLINED})
 """The site had no part in it: a budget ran out, or the source of evidence does not reach there."""
 TLS_FAILURES = frozenset({Reason.TLS_CERTIFICATE, Reason.TLS_HANDSHAKE})
 
@@ -225,6 +226,7 @@ class Evidence:
     lookups: dict[str, Reason | None] = field(default_factory=dict)  # None: it has an address
     compared: list[tuple[Purpose, str]] = field(default_factory=list)  # edge against origin
     cuts: Counter[Cut] = field(default_factory=Counter)
+    network_in_doubt: bool = False  # it was silent, and nothing showed that our own network worked
     error: str | None = None  # a bug of ours that cut the collection short
     spool: Spool = field(default_factory=Spool)
 

@@ -1,54 +1,102 @@
-"""Scrapy's download handler for http and https, and the Fetcher that goes through its engine."""
+"""Scrapy's download handler for http and https: libcurl, behind the address guard."""
 
 import contextlib
+import logging
+from dataclasses import dataclass
 from typing import Any
 
 import scrapy
 from scrapy.core.downloader import Downloader
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
-from scrapy.core.engine import ExecutionEngine
+from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadFailedError
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from audit_spider.collect.source import Ask
+from audit_spider.core.config import MIB, Config
 from audit_spider.core.model import Failure, Response
+from audit_spider.core.spool import Spool
+from audit_spider.crawl import messages, settings
 from audit_spider.crawl.fetcher import Fetcher
+from audit_spider.crawl.network import Network, Session
+from audit_spider.formats import sitemap
+
+logger = logging.getLogger(__name__)
+
+ERRAND = "audit_errand"
+"""The key in `Request.meta` that marks a request as part of an audit."""
+
+_MOST_IN_MEMORY = 4 * MIB
+
+
+@dataclass
+class Errand:
+    """An audit's request on its way through Scrapy, and what came of it."""
+
+    ask: Ask
+    fetcher: Fetcher
+    outcome: Response | Failure | None = None
+    response: scrapy.http.Response | None = None  # as it was handed to the middlewares
 
 
 class CurlDownloadHandler(BaseDownloadHandler):
-    """Hands a request to its domain's libcurl session.
-
-    A body can be 64 MB, so it stays spooled in `meta["outcome"]` and is not copied into Scrapy's.
-    """
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._stack = contextlib.AsyncExitStack()
+        self._network: Network | None = None
+        self._warned_of_proxy = False
 
     async def download_request(self, request: scrapy.Request) -> scrapy.http.Response:
-        outcome = request.meta["outcome"] = await request.meta["session"].fetch(request.meta["ask"])
-        if isinstance(outcome, Failure):
-            raise DownloadFailedError(outcome.reason)
-        return scrapy.http.Response(request.url, status=outcome.status)
+        if request.meta.get("proxy") and not self._warned_of_proxy:
+            self._warned_of_proxy = True
+            logger.warning('meta["proxy"] has no effect here; use -a proxy=URL')
+        if errand := request.meta.get(ERRAND):
+            return await self._for_an_audit(request, errand)
+        return await self._on_its_own(request)
+
+    async def close(self) -> None:
+        await self._stack.aclose()
+
+    async def _for_an_audit(self, request: scrapy.Request, errand: Errand) -> scrapy.http.Response:
+        ask = messages.as_changed(errand.ask, request)
+        errand.outcome = await errand.fetcher.fetch(ask)
+        received = _or_raise(errand.outcome)
+        if self.crawler.engine.downloader.middleware.middlewares:
+            errand.response = messages.for_scrapy(received, request, ask.max_bytes, _MOST_IN_MEMORY)
+        else:  # nobody would look at its body
+            errand.response = scrapy.http.Response(request.url, status=received.status)
+        return errand.response
+
+    async def _on_its_own(self, request: scrapy.Request) -> scrapy.http.Response:
+        """A request of `scrapy fetch`, of the shell, or of a user's own component."""
+        if self._network is None:
+            self._network = await self._stack.enter_async_context(Network(self._config()))
+        url, limit = messages.url_of(request), sitemap.READ_BYTES
+        typed = [] if request.meta.get("redirect_times") else [url.host]
+        session = Session(self._network, Spool(), typed)
+        outcome = await session.fetch(messages.as_changed(Ask(url, limit), request))
+        session.close()
+        return messages.for_scrapy(_or_raise(outcome), request, limit, limit)
+
+    def _config(self) -> Config:
+        job = getattr(self.crawler.spider, "job", None)
+        return job.config if job else settings.config_from(self.crawler.settings)
+
+
+def _or_raise(outcome: Response | Failure) -> Response:
+    if isinstance(outcome, Failure):
+        raise DownloadFailedError(": ".join(filter(None, (outcome.reason, outcome.detail))))
+    return outcome
 
 
 class DirectDownloader(Downloader):
-    """Without slots and their queues: the pace is set per host before a request gets here."""
+    """An audit's request skips the slots and their queues: its pace was set before it got here."""
 
     def fetch(self, request: scrapy.Request) -> Deferred[Any]:  # type: ignore[override]
-        return deferred_from_coro(self.handlers.download_request_async(request))
-
-
-class EngineFetcher:
-    def __init__(self, engine: ExecutionEngine, session: Fetcher) -> None:
-        self._engine = engine
-        self._session = session
-
-    async def lookup(self, host: str) -> Failure | None:
-        return await self._session.lookup(host)
-
-    async def fetch(self, ask: Ask) -> Response | Failure:
-        meta = {"session": self._session, "ask": ask, "verbatim_url": True}
-        request = scrapy.Request(str(ask.url), meta=meta)
-        with contextlib.suppress(DownloadFailedError):
-            await self._engine.download_async(request)
-        outcome: Response | Failure = request.meta.pop("outcome")
-        del request.meta["session"]  # Scrapy's request lingers in a reference cycle
-        return outcome
+        if ERRAND not in request.meta:
+            return super().fetch(request)
+        download = self.handlers.download_request_async
+        if not self.middleware.middlewares:  # the empty chain would delay each failure by 0.1 s
+            return deferred_from_coro(download(request))
+        return deferred_from_coro(self.middleware.download_async(download, request))

@@ -1,5 +1,6 @@
 """What one crawling process is to do."""
 
+import itertools
 import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.model import Target
+from audit_spider.store import progress
 from audit_spider.store.runfile import RunFile
 
 
@@ -15,11 +17,13 @@ class Job(NamedTuple):
 
     path: str
     config: Config
+    retry_up_to: int = 0  # audits up to this id are done again if they hold unknowns
     worker: int = 0
     workers: int = 1
 
     def targets(self, run: RunFile) -> Iterator[Target]:
-        return filter(self._includes, run.pending())
+        again = progress.with_unknowns(run, self.retry_up_to)
+        return filter(self._includes, itertools.chain(run.pending(), again))
 
     def _includes(self, target: Target) -> bool:
         """One registrable domain goes to one worker, which then sets the pace of its hosts."""

@@ -15,7 +15,7 @@ from audit_spider.core.errors import AuditError, InputError, StoppedError
 from audit_spider.core.model import Candidate, Profile, Target
 from audit_spider.crawl.job import Job
 from audit_spider.runs import workers
-from audit_spider.store import entries, merge
+from audit_spider.store import entries, merge, progress
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry
 from audit_spider.version import __version__
@@ -24,18 +24,21 @@ Shard = list[tuple[Target, list[Candidate]]]
 _ATTEMPTS = 3
 
 
-def run(file: RunFile, config: Config, address: str, stop: threading.Event) -> None:
+def run(file: RunFile, job: Job, address: str, stop: threading.Event) -> None:
+    config = job.config
     if config.stands_in:
         raise InputError("--site-dir and --preview cannot be used with --cluster")
     authorities = Path(config.ca_bundle).read_bytes() if config.ca_bundle else None
     with _connect(address) as client:
-        shards = _shards(file, config, _threads(client))
+        shards = _shards(file, job, _threads(client))
         running: list[Any] = []
         while not stop.is_set():
             for shard in itertools.islice(shards, max(0, 2 * _threads(client) - len(running))):
                 arguments = shard, config, authorities, __version__
                 running.append(
-                    client.submit(audit_shard, _Whole(arguments), pure=False, retries=_ATTEMPTS - 1)
+                    client.submit(
+                        audit_shard, _Opaque(arguments), pure=False, retries=_ATTEMPTS - 1
+                    )
                 )
             if not running:
                 return
@@ -46,7 +49,7 @@ def run(file: RunFile, config: Config, address: str, stop: threading.Event) -> N
             stop.wait(0.2)
 
 
-class _Whole:
+class _Opaque:
     """Dask takes lists and tuples apart in search of tasks; it leaves an opaque object alone."""
 
     def __init__(self, arguments: tuple[Shard, Config, bytes | None, str]) -> None:
@@ -84,14 +87,14 @@ def _result(future: Any) -> bytes | None:
         raise StoppedError(f"a shard failed on the cluster: {error!r}") from None
 
 
-def _shards(file: RunFile, config: Config, threads: int) -> Iterator[Shard]:
+def _shards(file: RunFile, job: Job, threads: int) -> Iterator[Shard]:
     """Small enough that a lost one costs little; a registrable domain stays whole if it can."""
-    largest = 2000 if config.profile is Profile.SURVEY else 100
+    largest = 2000 if job.config.profile is Profile.SURVEY else 100
     size = max(1, min(largest, (file.total - file.done) // (4 * max(threads, 2))))
     shard: Shard = []
-    for _, family in itertools.groupby(
-        file.pending_by_bucket(), lambda t: urls.registrable(t.domain)
-    ):
+    again = progress.with_unknowns(file, job.retry_up_to)
+    targets = itertools.chain(file.pending_by_bucket(), again)
+    for _, family in itertools.groupby(targets, lambda target: urls.registrable(target.domain)):
         for target in family:
             shard.append((target, file.given_siblings(target.domain)))
             if len(shard) >= 2 * largest:
@@ -109,10 +112,10 @@ def _absorb(file: RunFile, result: bytes) -> None:
         path = Path(folder, "shard.sqlite")
         path.write_bytes(result)
         with RunFile.open(path) as shard:
-            merge.absorb(file, shard, with_entries=False)
+            merge.take_audits(file, shard)
 
 
-def audit_shard(task: _Whole) -> bytes:
+def audit_shard(task: _Opaque) -> bytes:
     """Runs on a Dask worker, and returns the shard's run file."""
     shard, config, authorities, version = task.arguments
     if version != __version__:

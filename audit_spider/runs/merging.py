@@ -48,6 +48,10 @@ def merge(sources: Sequence[Path], output: Path) -> Merged:
 
 
 def _refuse_a_mixture(metas: list[Meta]) -> None:
+    if len({bool(meta["identity"].get("import")) for meta in metas}) > 1:
+        raise InputError(
+            "imported and live runs cannot be merged, since their rates mean different things"
+        )
     for name in ("profile", "--owner", "--contract"):
         if len({meta["identity"][name] for meta in metas}) > 1:
             raise InputError(f"these runs differ in their {name}, so their rates cannot be mixed")

@@ -46,6 +46,8 @@ class RunRequest:
     baseline: str | None = None
     sarif: str | None = None
     junit: str | None = None
+    sarif_anchor: str | None = None
+    annotations: str | None = None
     quiet: bool = False
     note: str | None = None  # shown with every report of the run, such as that it is a demo
 

@@ -1,4 +1,4 @@
-"""One run, from its request to its exit code. Both doors come through here."""
+"""One run, from its request to its exit code. The command, the spider and the API share it."""
 
 import contextlib
 import dataclasses
@@ -6,27 +6,27 @@ import json
 import os
 import sys
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from audit_spider.analysis import gate, rejudge
 from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
-from audit_spider.report import progress
+from audit_spider.report.progress import watching
 from audit_spider.runs import files, workers
+from audit_spider.runs.given import owners_of_given_urls
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
+from audit_spider.runs.workers import Project
+from audit_spider.store import progress
 from audit_spider.store.runfile import RunFile
 
 _DOMAINS_A_WORKER = 1500  # fewer do not pay for the start of another process
 _MAX_WORKERS = 8
-_UNKNOWNS = """
-    SELECT domain FROM domains WHERE ? OR robots = 'unknown' OR robots_reason = 'http_429'
-    UNION SELECT domain FROM findings
-    WHERE outcome = 'unknown' AND "check" NOT IN ('robots.unreadable', 'sitemap.incomplete')"""
 
 
 def _now() -> str:
@@ -38,6 +38,7 @@ class RunSession:
 
     def __init__(self, request: RunRequest) -> None:
         self.request = request
+        self._retry_up_to = 0
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -45,30 +46,35 @@ class RunSession:
         trusted_authorities(request.config)
         inputs = Inputs(request)
         if request.subtree:
-            config = dataclasses.replace(request.config, subtrees=inputs.paths)
-            request = self.request = dataclasses.replace(request, config=config)
+            self._configure(subtrees=inputs.paths)
         self.path = Path(request.output) if request.output else _default_path(inputs)
         if request.baseline:
             RunFile.open(request.baseline).close()
             if Path(request.baseline).resolve() == self.path.resolve():
                 raise InputError("--baseline and -o name the same file")
-        for name in filter(None, (request.sarif, request.junit)):
+        for name in filter(None, (request.sarif, request.junit, request.annotations)):
             files.refuse_run_file(Path(name))
         with contextlib.ExitStack() as stack:
             stack.enter_context(files.locked(self.path))
             if fresh := files.is_new(self.path):
                 self._create(inputs)
+            else:
+                self._refuse_another_run(inputs)
             self.file = stack.enter_context(RunFile.open(self.path, write=True))
+            self.pending = self.file.total - self.file.done
             if not fresh:
-                self._resume(inputs)
+                self._resume()
             stack.enter_context(self.file.shared_with_workers())
             self._stack = stack.pop_all()
-        self.pending = self.file.total - self.file.done
-        self.job = Job(str(self.path), request.config)
+        self.job = Job(str(self.path), self.request.config, self._retry_up_to)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    def _configure(self, **learnt_from_the_list: Any) -> None:
+        config = dataclasses.replace(self.request.config, **learnt_from_the_list)
+        self.request = dataclasses.replace(self.request, config=config)
 
     def _say(self, text: str) -> None:
         if not self.request.quiet:
@@ -77,32 +83,41 @@ class RunSession:
     def _create(self, inputs: Inputs) -> None:
         with files.replacing(self.path) as scratch, RunFile.create(scratch) as run:
             inputs.write(run)
+            self._configure(given_to=owners_of_given_urls(run, self.request))
             run.set_meta(started=_now(), config=self.request.config.for_the_record())
             rejudge.note_judge(run)
 
-    def _resume(self, inputs: Inputs) -> None:
-        run, config = self.file, self.request.config
-        before = run.meta("identity")
-        if changed := [
-            name for name, value in inputs.identity.items() if before.get(name) != value
-        ]:
+    def _refuse_another_run(self, inputs: Inputs) -> None:
+        with RunFile.open(self.path) as run:
+            before = run.meta("identity")
+        if before.get("import"):
+            raise InputError(f"{self.path} was imported from an archive; give a new file with -o")
+        if changed := [name for name, now in inputs.identity.items() if before.get(name) != now]:
             was = f" (it was {before['profile']})" if "profile" in changed else ""
             raise InputError(
                 f"{self.path} was begun with another {' and '.join(changed)}{was}. Repeat the "
                 "first command to resume it, or give a new file with -o; it was left untouched"
             )
-        if not rejudge.is_current(run) or (run.config.agents, run.config.ignores) != (
-            config.agents,
-            config.ignores,
-        ):
+
+    def _resume(self) -> None:
+        self._configure(given_to=owners_of_given_urls(self.file, self.request))
+        run, config = self.file, self.request.config
+        judged_alike = (run.config.agents, run.config.ignores) == (config.agents, config.ignores)
+        if not (judged_alike and rejudge.is_current(run)):
             rejudge.rejudge(run, config)
         run.set_meta(config=config.for_the_record())
-        nothing_answered = not run.answered_targets(1)
-        if self.request.retry_unknown or nothing_answered:
+        if not run.answered_targets(1):  # such results say more of our network than of the sites
             with run.transaction():
-                run.forget([domain for (domain,) in run.db.execute(_UNKNOWNS, (nothing_answered,))])
-        if run.done < run.total:
+                run.forget(run.domains())
+        self.pending = run.total - run.done
+        if self.pending:
             self._say(f"Resuming {self.path}: {run.done:,} of {run.total:,} domains are done.")
+        if self.request.retry_unknown:
+            self._retry_up_to = progress.latest_audit(run)
+            again = progress.count_with_unknowns(run)
+            self._say(f"Domains with unknowns to audit again: {again:,}.")
+            self.pending += again
+        if self.pending or not run.meta("finished"):
             return
         finished = f"{self.path} was finished at {run.meta('finished')}"
         advice = "For a new audit, give a new file with -o"
@@ -123,28 +138,30 @@ class RunSession:
 
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
-        with contextlib.nullcontext() if self.request.quiet else progress.watching(self.path):
+        with contextlib.nullcontext() if self.request.quiet else watching(self.path):
             yield
 
-    def delegate(self, stop: threading.Event) -> None:
+    def delegate(self, stop: threading.Event, project: Project | None = None) -> Counter[str]:
         """Have other processes or machines do the work, until it is done or `stop` is set."""
-        if self.request.cluster:
-            from audit_spider.runs import cluster
+        if not self.request.cluster:
+            return workers.run(self.job, self.workers, stop, project)
+        from audit_spider.runs import cluster
 
-            cluster.run(self.file, self.request.config, self.request.cluster, stop)
-        else:
-            workers.run(self.job, self.workers, stop)
+        cluster.run(self.file, self.job, self.request.cluster, stop)
+        return Counter()
 
     def finish(self, error: BaseException | None, summary_to_stderr: bool = False) -> Exit:
         from audit_spider.report import ci, summary
         from audit_spider.report.screen import Screen
 
         request, run = self.request, self.file
+        if isinstance(error, KeyboardInterrupt) and run.done < run.total:
+            error = None  # the gate says how much is left
         if error:
-            error = as_audit_error(error)
+            error = _as_audit_error(error)
             if isinstance(error, InputError):
                 raise error
-        if self.pending and run.done == run.total:
+        if run.done == run.total and not error and (self.pending or not run.meta("finished")):
             run.set_meta(finished=_now())
         with (
             RunFile.open(request.baseline) if request.baseline else contextlib.nullcontext() as old
@@ -163,7 +180,9 @@ class RunSession:
         return verdict.exit
 
 
-def as_audit_error(error: BaseException) -> AuditError:
+def _as_audit_error(error: BaseException) -> AuditError:
+    if isinstance(error, KeyboardInterrupt):
+        return StoppedError("interrupted")
     if isinstance(error, OSError):
         return StoppedError(f"cannot write scratch files: {error.strerror}")
     if isinstance(error, AuditError):
@@ -198,8 +217,6 @@ def execute(request: RunRequest, *, isolated: bool = False) -> Exit:
                         crawl(run.job)
                     else:
                         run.delegate(threading.Event())
-        except KeyboardInterrupt:
-            pass
-        except (AuditError, OSError) as caught:
+        except (AuditError, OSError, KeyboardInterrupt) as caught:
             error = caught
         return run.finish(error)

@@ -1,74 +1,93 @@
 """The spider. Its arguments are the options of `audit-spider run`, with underscores."""
 
 import asyncio
+import sys
 import threading
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
-import click
+from scrapy.crawler import Crawler
 
-from audit_spider.cli import run as command
-from audit_spider.core.errors import InputError
-from audit_spider.core.tables import TABLES
+from audit_spider.core.model import Profile
+from audit_spider.core.rows import HostRow
 from audit_spider.crawl import spider
-from audit_spider.runs.request import RunRequest
+from audit_spider.crawl.settings import is_given
 from audit_spider.runs.session import RunSession
+from audit_spider.runs.workers import Project
+from audit_spider.spiders.arguments import request_from
+from audit_spider.store.progress import Commits
+from audit_spider.store.runfile import RunFile
 
-_ALIASES = {"domains": "list", "run": "output", "target": "targets"}
+_LOOK_EVERY = 0.2
 
-
-def request_from(arguments: dict[str, str]) -> RunRequest:
-    """Parsed by the command itself, so that the two doors cannot drift apart."""
-    params = {opt.removeprefix("--"): param for param in command.run.params for opt in param.opts}
-    words: list[str] = []
-    targets: list[str] = []
-    for written, value in arguments.items():
-        name = _ALIASES.get(written, written).replace("_", "-")
-        if name not in params or name.startswith("-"):
-            raise InputError(f"unknown spider argument {written!r}; see `audit-spider run --help`")
-        param = params[name]
-        if name == "targets":
-            targets = value.replace(",", " ").split()
-        elif isinstance(param, click.Option) and param.is_flag:
-            words += [f"--{name}"] if click.BOOL.convert(value, param, None) else []
-        else:
-            words += [
-                f"--{name}={one}" for one in (value.split(",") if param.multiple else [value])
-            ]
-    ctx = command.run.make_context("scrapy crawl robots_audit", [*words, "--", *targets])
-    return command.request_from(ctx, ctx.params)
+# Items flow in this process alone, and it alone prints the stats.
+_IN_WORKERS = {"FEEDS": {}, "ITEM_PIPELINES": {}, "STATS_DUMP": False, "LOG_FILE_APPEND": True}
 
 
 class RobotsAuditSpider(spider.JobSpider):
     name = "robots_audit"
 
-    def __init__(self, audit: RunSession | None = None, **arguments: str) -> None:
-        """`audit` comes from the crawl command, which also ends it. Otherwise it is ours."""
+    def __init__(self, session: RunSession, owns_session: bool = False) -> None:
         super().__init__()
-        self._ours = audit is None
-        self._audit = audit or RunSession(request_from(arguments)).__enter__()
-        self.job = self._audit.job
+        self._session = session
+        self._owns_session = owns_session
+        self.job = session.job
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        """Our crawl command brings a session and ends it. In a user's script the spider does."""
+        if "session" in kwargs:
+            return super().from_crawler(crawler, **kwargs)
+        arguments = {name: str(value) for name, value in kwargs.items()}
+        session = RunSession(request_from(arguments, crawler.settings)).__enter__()
+        return super().from_crawler(crawler, session=session, owns_session=True)
 
     async def work(self) -> None:
-        if not self._audit.pending:
-            return
-        with self._audit.working():
-            if self._audit.in_process:
-                await super().work()
-                return
-            stop = threading.Event()
+        """Items come from the run file, so it does not matter which process committed them."""
+        second_pass = self.job.config.second_pass and self.job.config.profile is Profile.SURVEY
+        with RunFile.open(self.job.path) as run:
+            commits = Commits(run, self.job.retry_up_to, second_pass)
+            done = asyncio.Event()
             try:
-                await asyncio.to_thread(self._audit.delegate, stop)
-            finally:
-                stop.set()
+                async with asyncio.TaskGroup() as group:
+                    group.create_task(self._audit()).add_done_callback(lambda _: done.set())
+                    while not done.is_set():
+                        await self._hand_out(run, commits.settled())
+                        await asyncio.sleep(_LOOK_EVERY)
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+            await self._hand_out(run, commits.rest())
 
-    def items(self) -> Iterator[dict[str, Any]]:
-        wanted = self._ours or self.settings.getdict("FEEDS")
-        return self._audit.file.records(TABLES["hosts"]) if wanted else iter(())
+    async def _hand_out(self, run: RunFile, domains: Iterable[str]) -> None:
+        scraper = self.crawler.engine.scraper
+        for domain in domains:
+            for row in list(run.rows(HostRow, domain)):
+                await scraper.start_itemproc_async(row._asdict(), response=None)
+
+    async def _audit(self) -> None:
+        if not self._session.pending:
+            return
+        with self._session.working():
+            if self._session.in_process:
+                await super().work()
+            else:
+                await self._delegate()
+
+    async def _delegate(self) -> None:
+        given = self.settings.copy_to_dict().items()
+        settings = {name: value for name, value in given if is_given(self.settings, name)}
+        project = Project(settings | _IN_WORKERS, sys.path)
+        stop = threading.Event()
+        try:
+            stats = await asyncio.to_thread(self._session.delegate, stop, project)
+        finally:
+            stop.set()
+        for name, count in stats.items():
+            self.crawler.stats.inc_value(name, count)
 
     def closed(self, reason: str) -> None:
-        if self._ours:
+        if self._owns_session:
             try:
-                self._audit.finish(self.error)
+                self._session.finish(self.outcome)
             finally:
-                self._audit.__exit__()
+                self._session.__exit__()

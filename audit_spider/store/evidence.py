@@ -34,6 +34,7 @@ def save(db: sqlite3.Connection, evidence: Evidence) -> int:
         "lookups": evidence.lookups,
         "compared": evidence.compared,
         "cuts": evidence.cuts,
+        "network_in_doubt": evidence.network_in_doubt,
         "error": evidence.error,
     }
     kept = _compact({key: value for key, value in notes.items() if value})
@@ -86,6 +87,7 @@ def load(db: sqlite3.Connection, domain: str) -> Evidence:
         lookups={h: Reason(r) if r else None for h, r in notes.get("lookups", {}).items()},
         compared=[(Purpose(purpose), url) for purpose, url in notes.get("compared", ())],
         cuts=Counter({Cut(cut): count for cut, count in notes.get("cuts", {}).items()}),
+        network_in_doubt=notes.get("network_in_doubt", False),
         error=notes.get("error"),
     )
     cursor = db.execute("SELECT * FROM exchanges WHERE audit = ? ORDER BY fetch, hop", (audit,))

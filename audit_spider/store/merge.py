@@ -1,34 +1,50 @@
 """Copying one run file into another. Doing it twice changes nothing."""
 
+import contextlib
+from collections.abc import Iterator
+
 from audit_spider.core.tables import DERIVED
-from audit_spider.store import entries, schema
+from audit_spider.store import entries, replacing, schema
 from audit_spider.store.runfile import RunFile
 
+_IN_BOTH = "FROM other.audits o CROSS JOIN main.audits m USING (domain)"
 _EXCHANGE_COLUMNS = """fetch, hop, purpose, wanted, parent, url, step, at, sent, status, reason,
     detail, headers, digest, size, peer, certificate_names"""
 
 
-def absorb(run: RunFile, other: RunFile, *, with_entries: bool = True) -> int:
+def absorb(run: RunFile, other: RunFile) -> int:
     """A domain in both keeps its first audit, unless only the other got an answer. Counts those."""
     db = run.db
-    db.execute("ATTACH ? AS other", (other.value("SELECT file FROM pragma_database_list"),))
+    with _attached(run, other):
+        db.execute("INSERT OR IGNORE INTO entries SELECT * FROM other.entries")
+        db.execute("INSERT OR IGNORE INTO given_siblings SELECT * FROM other.given_siblings")
+        entries.mark_duplicates(run)
+        repeated: int = run.value(f"SELECT count(*) {_IN_BOTH} WHERE o.started != m.started")
+        improved = db.execute(f"SELECT domain {_IN_BOTH} WHERE o.answered AND NOT m.answered")
+        run.forget([domain for (domain,) in improved])
+        _copy_audits(run)
+    return repeated
+
+
+def take_audits(run: RunFile, part: RunFile) -> None:
+    """From a file that did part of this run's work. As in a commit, no audit gets worse."""
+    with _attached(run, part):
+        for (domain,) in run.db.execute(f"SELECT domain {_IN_BOTH}").fetchall():
+            rows = replacing.stored_rows(part.db, domain)
+            if replacing.is_at_least_as_good(run.db, domain, rows):
+                run.forget([domain])
+        _copy_audits(run)
+
+
+@contextlib.contextmanager
+def _attached(run: RunFile, other: RunFile) -> Iterator[None]:
+    """One transaction, in which the other file goes by the name `other`."""
+    run.db.execute("ATTACH ? AS other", (other.value("SELECT file FROM pragma_database_list"),))
     try:
         with run.transaction():
-            if with_entries:
-                db.execute("INSERT OR IGNORE INTO entries SELECT * FROM other.entries")
-                db.execute(
-                    "INSERT OR IGNORE INTO given_siblings SELECT * FROM other.given_siblings"
-                )
-                entries.mark_duplicates(run)
-            both = "SELECT count(*) FROM other.audits o CROSS JOIN main.audits m USING (domain)"
-            repeated: int = run.value(f"{both} WHERE o.started != m.started")
-            improved = db.execute("""SELECT domain FROM other.audits o CROSS JOIN main.audits m
-                USING (domain) WHERE o.answered AND NOT m.answered""").fetchall()
-            run.forget([domain for (domain,) in improved])
-            _copy_audits(run)
-        return repeated
+            yield
     finally:
-        db.execute("DETACH other")
+        run.db.execute("DETACH other")
 
 
 def _copy_audits(run: RunFile) -> None:

@@ -21,9 +21,12 @@ _COMPARED = (
 
 def is_at_least_as_good(db: sqlite3.Connection, domain: str, new: Rows) -> bool:
     """It is, unless something that the stored audit could tell is now in doubt."""
-    old: Rows = {record: _stored(db, record, domain) for record in _COMPARED}
-    before, after = _certainties(old), _certainties(new)
+    before, after = _certainties(stored_rows(db, domain)), _certainties(new)
     return not any(known and after.get(subject) is False for subject, known in before.items())
+
+
+def stored_rows(db: sqlite3.Connection, domain: str) -> Rows:
+    return {record: _stored(db, record, domain) for record in _COMPARED}
 
 
 def _stored(db: sqlite3.Connection, record: type[Row], domain: str) -> Iterable[Row]:

@@ -184,11 +184,11 @@ class RunFile:
         with self.transaction():
             for judged in audits:
                 domain = judged.evidence.target.domain
-                if (earlier := writing.audit_of(self.db, domain)) is not None:
-                    if not replacing.is_at_least_as_good(self.db, domain, judged.rows):
-                        continue
-                    writing.delete(self.db, earlier)
-                writing.insert(self.db, judged)
+                earlier = writing.audit_of(self.db, domain)
+                if earlier is None:
+                    writing.insert(self.db, judged)
+                elif replacing.is_at_least_as_good(self.db, domain, judged.rows):
+                    writing.replace(self.db, earlier, judged)
 
     def has(self, domain: str) -> bool:
         return writing.audit_of(self.db, domain) is not None

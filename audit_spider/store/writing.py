@@ -20,6 +20,13 @@ def insert(db: sqlite3.Connection, judged: Judged) -> None:
     insert_rows(db, evidence.save(db, judged.evidence), judged.rows)
 
 
+def replace(db: sqlite3.Connection, earlier: int, judged: Judged) -> None:
+    """The earlier audit goes last, so that its id is not used again."""
+    db.execute("UPDATE main.audits SET domain = NULL WHERE id = ?", (earlier,))
+    insert(db, judged)
+    delete(db, earlier)
+
+
 def insert_rows(db: sqlite3.Connection, audit: int, rows: Rows) -> None:
     """A row is stored under its audit, in place of its first field, the domain."""
     for record, of_table in rows.items():

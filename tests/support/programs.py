@@ -1,6 +1,7 @@
 """Running the real programs against a loopback web, and reading what they wrote."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,8 @@ def cli(*words, status=0, **options):
         [*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=240, **options
     )
     assert "Traceback" not in done.stderr, done.stderr
+    if details := re.search(r"with the details in (.*)", done.stderr):
+        pytest.fail(Path(details[1]).read_text())
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
 

@@ -18,7 +18,7 @@ class SitemapRow(NamedTuple):
     entries: Annotated[int | None, "Entries read"]
     complete: Annotated[bool, "It was read to its end, and no file below it was left unread"]
     reason: Annotated[Word | None, "Why it is not present"]
-    found_by: Annotated[Word, "declaration, index or usual_path"]
+    found_by: Annotated[Word, "declaration, index, usual_path or user (--sitemap)"]
     served: Annotated[str, "The URL after redirects"]
     size: Annotated[int | None, "Uncompressed bytes"]
 
