@@ -56,6 +56,7 @@ class Run:
     claims = _Table()
     siblings = _Table()
     paths = _Table()
+    sources = _Table()
     edge = _Table()
     pages = _Table()
     policy = _Table()

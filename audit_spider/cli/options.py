@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from audit_spider.cli import settings_file
-from audit_spider.core.config import Config
+from audit_spider.core.config import SOURCES, Config
 
 F = TypeVar("F", bound=Callable[..., Any])
 _DEFAULTS = {field.name: field.default for field in dataclasses.fields(Config)}
@@ -68,6 +68,14 @@ origin = click.option(
     metavar="HOST=ADDRESS[:PORT]",
     help="Also ask this host's origin server directly.",
 )
+source = click.option(
+    "--source",
+    "sources",
+    multiple=True,
+    type=click.Choice(SOURCES),
+    help="Ask this outside service, which learns the domain's name; repeat for more.",
+)
+
 network = group(
     click.option("--owner", is_flag=True, help="The sites are yours: robots.txt does not bind us."),
     click.option(

@@ -29,6 +29,7 @@ what_to_audit = options.group(
     click.option("--reversed-names", is_flag=True, help="The lists spell com.example.www."),
     profile,
     click.option("--siblings", metavar="FILE", help="Other hosts of the targets."),
+    options.source,
     click.option("--ct", is_flag=True, help="Also look for hosts in crt.sh's certificate logs."),
     click.option("--ct-url", metavar="URL", help="Ask this crt.sh-compatible server instead."),
     click.option(

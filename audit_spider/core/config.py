@@ -14,6 +14,7 @@ from audit_spider.version import __version__
 PRODUCT = "audit-spider"
 MIB = 1 << 20
 USUAL_TIMEOUT = 15.0
+SOURCES = ("wayback", "crtsh", "commoncrawl", "none")
 
 _HOST = r"(\[[^\]]*\]|[^:]*)"
 
@@ -74,6 +75,7 @@ class Config:
     ignores: tuple[Ignore, ...] = ()
     contract: dict[str, Any] | None = field(default=None, hash=False)
     certificate_search: str | None = None
+    sources: tuple[str, ...] = ()  # outside services to ask for names and URLs
     site_dir: str | None = None
     preview: str | None = None
     base_path: str = "/"  # where on the production host the folder or the preview belongs
@@ -114,6 +116,8 @@ class Config:
         self.origins()
         self.name_server()
         secrets.check_credentials(self.auth, self.headers)
+        if unknown := set(self.sources) - set(SOURCES):
+            raise InputError(f"no source is named {min(unknown)!r}; there are {', '.join(SOURCES)}")
         if self.proxy:
             secrets.check_proxy(self.proxy)
         if re.search(r"[^ -~]", self.full_user_agent):

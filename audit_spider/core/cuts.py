@@ -16,6 +16,12 @@ class Cut(StrEnum):
     HOSTS_NOT_PROBED = auto()
     HOSTS_NOT_ASKED_FOR_PROOF = auto()
     CERTIFICATE_SEARCHES_FAILED = auto()
+    CERTIFICATE_SEARCHES_PARTIAL = auto()
+    WAYBACK_SEARCHES_FAILED = auto()
+    WAYBACK_SEARCHES_PARTIAL = auto()
+    COMMON_CRAWL_SEARCHES_FAILED = auto()
+    COMMON_CRAWL_SEARCHES_PARTIAL = auto()
+    NAMES_NOT_LOOKED_UP = auto()
     FEEDS_NOT_READ = auto()
     PAGES_NOT_SAMPLED = auto()
     ROBOTS_READ_IN_PART = auto()
@@ -40,6 +46,12 @@ _LABELS = {
     Cut.HOSTS_NOT_PROBED: "hosts over --max-siblings",
     Cut.HOSTS_NOT_ASKED_FOR_PROOF: "hosts not asked for proof, over --max-siblings",
     Cut.CERTIFICATE_SEARCHES_FAILED: "certificate searches that failed",
+    Cut.CERTIFICATE_SEARCHES_PARTIAL: "certificate searches answered only in part",
+    Cut.WAYBACK_SEARCHES_FAILED: "Wayback searches that failed",
+    Cut.WAYBACK_SEARCHES_PARTIAL: "Wayback searches answered only in part",
+    Cut.COMMON_CRAWL_SEARCHES_FAILED: "Common Crawl searches that failed",
+    Cut.COMMON_CRAWL_SEARCHES_PARTIAL: "Common Crawl searches answered only in part",
+    Cut.NAMES_NOT_LOOKED_UP: "host names beyond the first 5,000, not looked up",
     Cut.FEEDS_NOT_READ: "feeds beyond the first five",
     Cut.PAGES_NOT_SAMPLED: "pages outside the sample (--max-pages)",
     Cut.ROBOTS_READ_IN_PART: "robots.txt files read only in part",

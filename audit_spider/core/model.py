@@ -108,6 +108,7 @@ class Purpose(StrEnum):
     REPEAT = "repeat"  # plainly, once more
     ORIGIN = "origin"
     CERTIFICATE_SEARCH = "certificate_search"
+    SERVICE = "service"  # an outside index, such as Wayback's
 
 
 class Step(StrEnum):
@@ -215,6 +216,22 @@ class Candidate:
         return self.source in ("user", "bundled")
 
 
+class SourceState(StrEnum):
+    ANSWERED = "answered"
+    PARTIAL = "partial"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class SourceOutcome:
+    """How the question to one source of names and URLs ended."""
+
+    name: str
+    state: SourceState
+    cause: str | None = None  # why it is not answered
+    named: int = 0  # the names or URLs that it gave
+
+
 @dataclass
 class Evidence:
     """All that was learnt about one target: the unit of commit."""
@@ -225,6 +242,7 @@ class Evidence:
     candidates: list[Candidate] = field(default_factory=list)
     lookups: dict[str, Reason | None] = field(default_factory=dict)  # None: it has an address
     compared: list[tuple[Purpose, str]] = field(default_factory=list)  # edge against origin
+    sources: list[SourceOutcome] = field(default_factory=list)
     cuts: Counter[Cut] = field(default_factory=Counter)
     network_in_doubt: bool = False  # it was silent, and nothing showed that our own network worked
     error: str | None = None  # a bug of ours that cut the collection short

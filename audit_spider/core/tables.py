@@ -64,6 +64,7 @@ DERIVED = (
     _table("claims", rows.ClaimRow),
     _table("siblings", rows.SiblingRow),
     _table("paths", rows.PathRow),
+    _table("sources", rows.SourceRow),
     _table("edge", rows.EdgeRow),
     _table("pages", rows.PageRow),
     _table("policy", rows.PolicyRow),

@@ -18,6 +18,8 @@ from audit_spider.core.model import (
     Purpose,
     Reason,
     Response,
+    SourceOutcome,
+    SourceState,
     Step,
     Target,
 )
@@ -33,6 +35,7 @@ def save(db: sqlite3.Connection, evidence: Evidence) -> int:
         "candidates": [(c.host, c.origin, c.source) for c in evidence.candidates],
         "lookups": evidence.lookups,
         "compared": evidence.compared,
+        "sources": [(s.name, s.state, s.cause, s.named) for s in evidence.sources],
         "cuts": evidence.cuts,
         "network_in_doubt": evidence.network_in_doubt,
         "error": evidence.error,
@@ -86,6 +89,10 @@ def load(db: sqlite3.Connection, domain: str) -> Evidence:
         candidates=[Candidate(*parts) for parts in notes.get("candidates", ())],
         lookups={h: Reason(r) if r else None for h, r in notes.get("lookups", {}).items()},
         compared=[(Purpose(purpose), url) for purpose, url in notes.get("compared", ())],
+        sources=[
+            SourceOutcome(name, SourceState(state), cause, named)
+            for name, state, cause, named in notes.get("sources", ())
+        ],
         cuts=Counter({Cut(cut): count for cut, count in notes.get("cuts", {}).items()}),
         network_in_doubt=notes.get("network_in_doubt", False),
         error=notes.get("error"),

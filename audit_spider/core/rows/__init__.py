@@ -6,7 +6,7 @@ A field is annotated with its type and its description. New fields go at the end
 from audit_spider.core.rows.content import ClaimRow, EdgeRow, PageRow, SitemapRow, UrlRow
 from audit_spider.core.rows.robots import AgentRow, DeclarationRow, PolicyRow
 from audit_spider.core.rows.run import CutRow, FindingRow, RequestRow, TargetRow
-from audit_spider.core.rows.sites import DomainRow, HostRow, PathRow, SiblingRow
+from audit_spider.core.rows.sites import DomainRow, HostRow, PathRow, SiblingRow, SourceRow
 
 __all__ = [
     "AgentRow",
@@ -23,6 +23,7 @@ __all__ = [
     "RequestRow",
     "SiblingRow",
     "SitemapRow",
+    "SourceRow",
     "TargetRow",
     "UrlRow",
 ]

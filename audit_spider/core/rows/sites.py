@@ -65,7 +65,8 @@ class SiblingRow(NamedTuple):
     detail: Annotated[str | None, "Why, or the host that it redirects to"]
     sitemap: Annotated[Word, "As in hosts"]
     reach: Annotated[
-        Word, "redirect, declaration, sitemap, hreflang, feed, llms, link, none or unknown"
+        Word,
+        "redirect, declaration, sitemap, hreflang, feed, llms, link_header, link, none or unknown",
     ]
     via: Annotated[str | None, "The host that leads to it"]
     invisible: Annotated[
@@ -79,5 +80,17 @@ class PathRow(NamedTuple):
     domain: Domain
     source: Annotated[str, "The host that names"]
     host: Annotated[str, "The host that is named"]
-    how: Annotated[Word, "redirect, declaration, sitemap, hreflang, feed, llms or link"]
+    how: Annotated[
+        Word, "redirect, declaration, sitemap, hreflang, feed, llms, link_header or link"
+    ]
     document: Annotated[str, "The first file that does so"]
+
+
+class SourceRow(NamedTuple):
+    """One row per domain and outside service that was asked."""
+
+    domain: Domain
+    source: Annotated[Word, "wayback, crtsh or commoncrawl"]
+    state: Annotated[Word, "answered, partial or failed"]
+    cause: Annotated[str | None, "Why it did not answer in full"]
+    named: Annotated[int, "The names or URLs that it gave"]

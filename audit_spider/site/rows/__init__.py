@@ -27,6 +27,10 @@ def of(site: Site) -> Rows:
         rows.ClaimRow: content.claims(site),
         rows.SiblingRow: list(siblings.candidates(site)),
         rows.PathRow: siblings.paths(site),
+        rows.SourceRow: [
+            rows.SourceRow(site.domain, one.name, one.state, one.cause, one.named)
+            for one in site.evidence.sources
+        ],
         rows.EdgeRow: list(content.edge(site)),
         rows.PageRow: list(content.pages(site)),
     }
