@@ -20,7 +20,7 @@ from audit_spider.core.model import Profile, Reason, State
 from audit_spider.core.urls import Relation
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact
-from audit_spider.site.hosts import children
+from audit_spider.site.tree import children
 from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, SITEMAPS_ORG, coverage.sitemap_file)

@@ -3,19 +3,29 @@
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.config import MIB
 from audit_spider.core.cuts import SITEMAP_BUDGETS, Cut
-from audit_spider.core.model import Purpose, Reason
+from audit_spider.core.model import NO_SUCH_HOST, Purpose, Reason
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact
-from audit_spider.site.hosts import USUAL_SITEMAPS, Host, children
+from audit_spider.site.hosts import SUBMITTED, Host
+from audit_spider.site.tree import children, https_twin
 from audit_spider.site.view import Site
 
 _CUTS_NAMED = 2000  # beyond these, sitemaps that a budget cuts are only counted
+
+
+class _Level(NamedTuple):
+    """The sitemaps that one file names."""
+
+    urls: Iterator[str]
+    parent: str
+    depth: int
 
 
 class SitemapWalker:
@@ -27,37 +37,58 @@ class SitemapWalker:
         self._walked: set[str] = set()
 
     async def walk(self, robots: Artifact[Robots], max_files: int) -> None:
-        host = Host(self._visit.artifacts, robots)
-        # Each level: the URLs, the file that names them, and their depth.
-        levels: deque[tuple[Iterator[str], str | None, int]] = deque()
-        for file in host.robots_files:
-            named = [line.url for found, line in host.declarations if found is file and line.url]
-            levels.append((iter(named), file.url, 1))
-        if not host.declared and (found := await self._guess(host)):
-            levels.append((children(found), found.url, 2))
-            max_files -= 1
+        """Read a host's sitemaps breadth first."""
+        levels = await self._first_levels(robots)
+        max_files -= sum(level.depth > 1 for level in levels)  # their parents are read already
         while levels:
-            level, parent, depth = levels.popleft()
-            for url in level:
-                if self._visit.artifacts.evidence.fetches.get((Purpose.SITEMAP, url)):
+            level = levels.popleft()
+            for url in level.urls:
+                if (Purpose.SITEMAP, url) in self._visit.evidence.fetches:
                     continue
-                if budget := self._spent(max_files, depth):
-                    await self._visit.compute(partial(self._cut, url, level, parent, budget))
+                if budget := self._spent(max_files, level.depth):
+                    await self._visit.compute(partial(self._cut, url, level, budget))
                     break
                 max_files -= 1
-                found = await self._read(url, parent)
+                found = await self._read_named(url, level.parent)
                 if found.url not in self._walked:
                     self._walked.add(found.url)
-                    levels.append((children(found), found.url, depth + 1))
+                    levels.append(_Level(children(found), found.url, level.depth + 1))
+
+    async def _first_levels(self, robots: Artifact[Robots]) -> deque[_Level]:
+        """Submitted and guessed sitemaps are read at once, so that no budget cuts them."""
+        host = Host(self._visit.artifacts, robots)
+        read = [
+            await self._read_named(url, SUBMITTED)
+            for url in host.submitted
+            if url not in host.declared
+        ]
+        if guessed := await self._guess(host):
+            read.append(guessed)
+        roots = set(host.roots)
+        levels: deque[_Level] = deque()
+        for file in host.robots_files:
+            lines = (line for found, line in host.declarations if found is file)
+            named = [line.url for line in lines if line.url and line.url in roots]
+            levels.append(_Level(iter(named), file.url, 1))
+        levels.extend(_Level(children(found), found.url, 2) for found in read)
+        return levels
 
     async def _guess(self, host: Host) -> Artifact[Sitemap] | None:
-        for path in USUAL_SITEMAPS:
-            found = await self._read(host.base + path, None)
+        for url in host.usual_sitemaps:
+            found = await self._read(url, None)
             if found.document:
                 return found
-            if not found.fetch.response and found.reason != Reason.DISALLOWED:
+            if not found.fetch.response and not found.disallowed:
                 break
         return None
+
+    async def _read_named(self, url: str, parent: str) -> Artifact[Sitemap]:
+        """The sitemap, or its https twin if a secure file names a dead http address."""
+        found = await self._read(url, parent)
+        twin = https_twin(url)
+        if twin and parent.startswith("https:") and _https_may_help(found):
+            return await self._read(twin, parent)
+        return found
 
     async def _read(self, url: str, parent: str | None) -> Artifact[Sitemap]:
         fetch = await self._visit.get(Purpose.SITEMAP, url, parent)
@@ -81,14 +112,20 @@ class SitemapWalker:
         }
         return next((flag for flag, over in spent.items() if over), None)
 
-    def _cut(self, first: str, rest: Iterator[str], parent: str | None, budget: str) -> None:
+    def _cut(self, first: str, rest: _Level, budget: str) -> None:
         evidence = self._visit.evidence
-        for url in dict.fromkeys((first, *rest)):
+        for url in dict.fromkeys((first, *rest.urls)):
             if (Purpose.SITEMAP, url) not in evidence.fetches:
                 evidence.cuts[SITEMAP_BUDGETS[budget]] += 1
                 if self._cuts_named < _CUTS_NAMED:
                     self._cuts_named += 1
-                    self._visit.skip(Purpose.SITEMAP, url, parent, budget)
+                    self._visit.skip(Purpose.SITEMAP, url, rest.parent, budget)
+
+
+def _https_may_help(found: Artifact[Sitemap]) -> bool:
+    unasked = found.not_asked or found.disallowed or found.reason == Reason.PRIVATE_ADDRESS
+    reached_https = found.url.startswith("https:")
+    return not (found.document or unasked or reached_https or found.reason in NO_SUCH_HOST)
 
 
 async def ask_for_proof(visit: Visit, walker: SitemapWalker) -> None:

@@ -38,7 +38,11 @@ class SitemapEntry(NamedTuple):
     url: str  # as written
     lastmod: str | None
     line: int
-    alternates: tuple[str, ...] = ()
+    hreflang: tuple[tuple[str, str], ...] = ()  # each alternate's language and URL
+
+    @property
+    def alternates(self) -> tuple[str, ...]:
+        return tuple(url for _, url in self.hreflang)
 
 
 @dataclass
@@ -48,6 +52,7 @@ class Sitemap:
     problems: SpooledList[Problem]
     complete: bool = True
     size: int = 0
+    generator: str = ""  # how it begins, where a generator leaves its name
     articles: int = 0  # entries with the news extension
     codes: set[str] = field(default_factory=set)
     hosts: Counter[str] = field(default_factory=Counter)
@@ -188,8 +193,8 @@ class _Reader:
                 flaws += extensions.BY_NAME[name](child)
                 self.sitemap.articles += name == "news"
             elif name == "link" and (language := child.get("hreflang")) is not None:
-                alternates.append(child.get("href", "").strip())
-                flaws += extensions.alternate(language, alternates[-1])
+                alternates.append((language, child.get("href", "").strip()))
+                flaws += extensions.alternate(*alternates[-1])
             elif space == own:
                 flaws.append(("invalid-tag", f"<{name[:40]}> is not a sitemap tag"))
                 if child.tag == element.tag:  # one entry inside another

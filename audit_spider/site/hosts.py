@@ -1,8 +1,5 @@
 """One host as its own files present it: robots.txt, the home page and the tree of its sitemaps."""
 
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from audit_spider.core import urls
@@ -11,59 +8,11 @@ from audit_spider.formats.page import Page
 from audit_spider.formats.robots import Declaration, Robots
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact, Artifacts
+from audit_spider.site.tree import Tree
 
 USUAL_SITEMAPS = ("/sitemap.xml", "/sitemap_index.xml", "/sitemap-index.xml", "/wp-sitemap.xml")
-
-
-def children(index: Artifact[Sitemap]) -> Iterator[str]:
-    if index.document and index.document.kind == "index":
-        resolved = (urls.resolve(index.url, entry.url) for entry in index.document.entries)
-        yield from filter(None, resolved)
-
-
-@dataclass
-class Tree:
-    """Sitemaps and all that their indexes lead to."""
-
-    files: dict[str, Artifact[Sitemap]] = field(default_factory=dict)  # by the URL asked for
-    all_tried: bool = True
-
-    @classmethod
-    def grow(cls, artifacts: Artifacts, roots: list[str]) -> "Tree":
-        tree = cls()
-        queue = deque([iter(roots)])
-        while queue:
-            for url in queue.popleft():
-                if url in tree.files:
-                    continue
-                if found := artifacts.sitemap(url):
-                    tree.files[url] = found
-                    queue.append(children(found))
-                else:
-                    tree.all_tried = False
-        return tree
-
-    def documents(self) -> Iterator[tuple[Artifact[Sitemap], Sitemap]]:
-        """Each file once, however many redirects lead to it."""
-        distinct = {found.url: found for found in reversed(self.files.values())}
-        return ((found, found.document) for found in reversed(distinct.values()) if found.document)
-
-    def lists(self) -> Iterator[tuple[Artifact[Sitemap], Sitemap]]:
-        return (pair for pair in self.documents() if pair[1].kind != "index")
-
-    @property
-    def settled(self) -> bool:
-        """Nothing that a crawler could read is unread."""
-        return (
-            self.all_tried
-            and all(found.state.settled for found in self.files.values())
-            and all(document.complete for _, document in self.documents())
-        )
-
-    @property
-    def whole(self) -> bool:
-        """Every file is there and was read to its end, so a URL not seen is not listed."""
-        return bool(self.files) and self.settled and all(f.document for f in self.files.values())
+SUBMITTED = "--sitemap"
+"""The parent of a sitemap that the user named, as others have the file that names them."""
 
 
 class Host:
@@ -75,17 +24,34 @@ class Host:
         self.origin = urls.split(robots.fetch.start_url).origin  # after fallbacks
 
     @property
+    def is_target(self) -> bool:
+        return self.name == urls.split(self.artifacts.evidence.target.origin).host
+
+    @property
+    def base_path(self) -> str:
+        """Where on the host its site begins."""
+        return self.artifacts.config.base_path_of(self.domain) if self.is_target else "/"
+
+    @property
     def owns_root(self) -> bool:
         """False for a site below its host's root, whose robots.txt is someone else's."""
-        return self.artifacts.config.base_path_of(self.domain) == "/"
+        return self.base_path == "/"
+
+    @property
+    def home_url(self) -> str:
+        """The home page as it is first asked for."""
+        return self.origin + self.base_path
 
     @property
     def front_page(self) -> str:
-        return self.base + self.artifacts.config.base_path_of(self.domain)
+        """The home page on the origin that serves the pages."""
+        return self.base + self.base_path
 
     @cached_property
     def home(self) -> Artifact[Page] | None:
-        return self.artifacts.page(f"{self.origin}/", Purpose.HOME)
+        found = self.artifacts.page(self.home_url, Purpose.HOME)
+        # Older runs reached a site below the root through a redirect from the root.
+        return found or self.artifacts.page(f"{self.origin}/", Purpose.HOME)
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -130,17 +96,55 @@ class Host:
         return list(dict.fromkeys(line.url for _, line in self.declarations if line.url))
 
     @cached_property
+    def _followed(self) -> list[str]:
+        """The declared sitemaps that are worth a request."""
+        return self.declared
+
+    @cached_property
+    def _own_declared(self) -> list[str]:
+        if self.owns_root:
+            return self._followed
+        return [url for url in self._followed if url.startswith(self.front_page)]
+
+    @cached_property
+    def submitted(self) -> list[str]:
+        """The sitemaps that the user names, as an owner does in a search console."""
+        given = self.artifacts.config.sitemaps if self.is_target else ()
+        resolved = (urls.resolve(self.front_page, text) for text in given)
+        return list(dict.fromkeys(filter(None, resolved)))
+
+    @cached_property
+    def usual_sitemaps(self) -> list[str]:
+        """Where to look for a sitemap, if the site declares none of its own."""
+        if self._own_declared:
+            return []
+        return [self.front_page + path.removeprefix("/") for path in USUAL_SITEMAPS]
+
+    @cached_property
     def guesses(self) -> list[Artifact[Sitemap]]:
-        tried = (self.artifacts.sitemap(self.base + path) for path in USUAL_SITEMAPS)
-        return [] if self.declared else [found for found in tried if found]
+        """The usual paths that were tried."""
+        tried = list(filter(None, map(self.artifacts.sitemap, self.usual_sitemaps)))
+        if tried or self.declared:
+            return tried
+        # As for the home page, older runs asked at the root.
+        at_root = (self.artifacts.sitemap(self.base + path) for path in USUAL_SITEMAPS)
+        return list(filter(None, at_root))
 
     @cached_property
     def roots(self) -> list[str]:
-        return self.declared or [found.fetch.url for found in self.guesses if found.document]
+        """The sitemaps that no index has to lead to."""
+        guessed = [found.fetch.url for found in self.guesses if found.document]
+        # A site below the root that has no sitemap of its own may be listed in its host's.
+        own = list(dict.fromkeys((*(self._own_declared or guessed), *self.submitted)))
+        return own or self._followed
 
     @cached_property
     def tree(self) -> Tree:
         return Tree.grow(self.artifacts, self.roots)
+
+    @cached_property
+    def submitted_tree(self) -> Tree:
+        return Tree.grow(self.artifacts, self.submitted)
 
     @cached_property
     def sitemap(self) -> str:

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from audit_spider.core.model import Purpose
 from audit_spider.core.rows import ClaimRow, EdgeRow, PageRow, SitemapRow, UrlRow
-from audit_spider.site.hosts import Tree
+from audit_spider.site.hosts import SUBMITTED
+from audit_spider.site.tree import Tree
 from audit_spider.site.view import Site
+
+_FOUND_BY = {None: "usual_path", SUBMITTED: "user"}
 
 
 def sitemaps(site: Site) -> Iterator[SitemapRow]:
@@ -15,7 +18,8 @@ def sitemaps(site: Site) -> Iterator[SitemapRow]:
         in_index = fetch.parent in site.index_urls
         complete = bool(document and document.complete)
         if document and document.kind == "index":
-            complete = complete and Tree.grow(site.artifacts, [fetch.url]).settled
+            below = Tree.grow(site.artifacts, [fetch.url])
+            complete = below.settled and not below.hides_a_file
         yield SitemapRow(
             domain=site.domain,
             url=fetch.url,
@@ -25,7 +29,7 @@ def sitemaps(site: Site) -> Iterator[SitemapRow]:
             entries=len(document.entries) if document else None,
             complete=complete,
             reason=found.reason,
-            found_by="index" if in_index else "declaration" if fetch.parent else "usual_path",
+            found_by="index" if in_index else _FOUND_BY.get(fetch.parent, "declaration"),
             served=found.url,
             size=document.size if document else None,
         )
