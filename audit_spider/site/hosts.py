@@ -109,7 +109,8 @@ class Host:
     @cached_property
     def submitted(self) -> list[str]:
         """The sitemaps that the user names, as an owner does in a search console."""
-        given = self.artifacts.config.sitemaps if self.is_target else ()
+        config = self.artifacts.config
+        given = config.given_for(self.domain, config.sitemaps) if self.is_target else []
         resolved = (urls.resolve(self.front_page, text) for text in given)
         return list(dict.fromkeys(filter(None, resolved)))
 
