@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 
-from audit_spider.checks import contract
+from audit_spider.checks import causes, contract
 from audit_spider.checks.registry import CHECKS, Check, Hit
 from audit_spider.core.model import Severity
 from audit_spider.core.rows import FindingRow
@@ -20,9 +20,9 @@ def judge(artifacts: Artifacts) -> Judged:
     evidence = artifacts.evidence
     try:
         site = Site(artifacts)
-        findings: SpooledList[FindingRow] = SpooledList(evidence.spool)
-        for row in _findings(site):
-            findings.append(row)
+        findings = _spooled(site, _findings(site))
+        if len(findings) > 1:
+            findings = _spooled(site, causes.attributed(site, findings))
         return Judged(evidence, {**rows.of(site), FindingRow: findings})
     except OSError:
         raise
@@ -30,6 +30,13 @@ def judge(artifacts: Artifacts) -> Judged:
         logger.debug("judging failed for %s", evidence.target.domain, exc_info=True)
         failed = _bug_row(evidence.target.domain, [evidence.error or repr(error)])
         return Judged(evidence, {**rows.of_failure(evidence), FindingRow: [failed]})
+
+
+def _spooled(site: Site, findings: Iterator[FindingRow]) -> SpooledList[FindingRow]:
+    spooled: SpooledList[FindingRow] = SpooledList(site.evidence.spool)
+    for row in findings:
+        spooled.append(row)
+    return spooled
 
 
 def _bug_row(domain: str, errors: list[str]) -> FindingRow:

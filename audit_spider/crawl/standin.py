@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from audit_spider.collect.pages import USUAL_FEEDS
 from audit_spider.collect.source import Ask
-from audit_spider.core import urls
+from audit_spider.core import folders, urls
 from audit_spider.core.config import Config
 from audit_spider.core.model import Failure, Reason, Response, Target
 from audit_spider.core.spool import Body, Spool
@@ -71,7 +71,7 @@ class Folder:
         if ask.url.host != self._host:
             return _ELSEWHERE
         try:
-            file = self._file(unquote(ask.url.path))
+            file = folders.file_at(self._root, unquote(ask.url.path))
             if file is None:
                 return Response(404, (), Body.of(b"", self._spool))
             with file.open("rb") as stream:
@@ -81,15 +81,6 @@ class Folder:
         kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
         cut = Reason.TOO_LARGE if len(data) > ask.max_bytes else None
         return Response(200, (("content-type", kind),), Body.of(data, self._spool), cut)
-
-    def _file(self, path: str) -> Path | None:
-        name = path.strip("/")
-        exact = [] if path.endswith("/") else [name, f"{name}.html"]
-        for candidate in (*exact, f"{name}/index.html".lstrip("/")):
-            file = (self._root / candidate).resolve()
-            if file.is_relative_to(self._root) and file.is_file():
-                return file
-        return None
 
 
 class Preview:

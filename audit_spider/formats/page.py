@@ -1,22 +1,25 @@
 """What a page tells crawlers: robots directives, its canonical, alternates and links."""
 
-import codecs
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from lxml import etree
+from w3lib.encoding import html_to_unicode
 
 from audit_spider.core import urls
 from audit_spider.core.model import Response
-from audit_spider.formats import body
+from audit_spider.formats import body, indexing_rules
+from audit_spider.formats.likeness import Sketch
 
 READ_BYTES = 2 << 20
 _MAX_LINKS = 2000
+_MAX_ASSETS = 100
+_MAX_ALTERNATES = 300
+_MAX_TEXT = 300  # characters of a title or a link's text
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
-_VALUED_RULES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]", re.IGNORECASE)
 _FEED_START = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")  # a feed has a <title> too
 _MISSING = re.compile(
@@ -26,34 +29,76 @@ _MISSING = re.compile(
 )
 _LINK_HEADER = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*+)')
 _PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
-_CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
-_WORD = re.compile(r"[\w-]+")
-_DIGIT = re.compile(r"[0-9]")
+_REFRESH = re.compile(
+    r"\s*([0-9]{1,9})[0-9.]*\s*[;, ]\s*(?:url\s*=\s*)?['\"]?([^'\"\s][^'\"]*)", re.IGNORECASE
+)
+_LOADING_HINT = re.compile(r"preconnect|prefetch|preload|stylesheet|icon", re.IGNORECASE)
 _NOT_SHOWN = frozenset({"script", "style", "template", "svg"})
+_MAKES_AN_ALTERNATE = frozenset({"hreflang", "lang", "media", "type"})  # and so no canonical
 
 
-@dataclass
+class Alternate(NamedTuple):
+    language: str
+    url: str
+
+
+class _Links:
+    """A page's hundreds of links, packed: a run holds thousands of pages at once."""
+
+    def __init__(self, base: str = "", references: tuple[str, ...] = ()) -> None:
+        self._base = base
+        self._packed = zlib.compress("\0".join(references).encode(errors="replace"), 1)
+
+    def unpack(self) -> list[str]:
+        references = zlib.decompress(self._packed).decode().split("\0")
+        resolved = (urls.resolve(self._base, one) for one in references if one)
+        return list(dict.fromkeys(filter(None, resolved)))
+
+
+@dataclass(slots=True)
 class Page:
     html: bool
-    title: str = ""  # in lower case
-    title_words: frozenset[str] = frozenset()
+    written_title: str = ""
+    generator: str = ""  # the software that says it made the page
     noindex: dict[str, str] = field(default_factory=dict)  # agent or "*" -> where it is said
     canonicals: list[str] = field(default_factory=list)
-    hreflang: list[str] = field(default_factory=list)
+    canonical_in_body: str | None = None  # where search engines ignore it
+    alternates: list[Alternate] = field(default_factory=list)
     feeds: list[str] = field(default_factory=list)
     described_by: list[str] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)
+    header_links: list[str] = field(default_factory=list)  # from Link headers, but no assets
     refreshes_to: str | None = None
+    refresh_delay: int = 0  # seconds
     asks_password: bool = False
     scripted: bool = False
     says_missing: bool = False  # somewhere in its text; a hint, never proof
     complete: bool = True
-    sketch: frozenset[int] = frozenset()  # a sample of its words, to compare pages by
     words: int = 0
+    _sketch: Sketch = field(default_factory=Sketch)
+    _links: _Links = field(default_factory=_Links)
+    _styles: _Links = field(default_factory=_Links)
+    _scripts: _Links = field(default_factory=_Links)
 
-    def noindex_for(self, agents: tuple[str, ...]) -> str | None:
-        said = (self.noindex.get(agent.lower()) for agent in ("*", *agents))
-        return next(filter(None, said), None)
+    @property
+    def title(self) -> str:
+        """In lower case."""
+        return self.written_title.lower()
+
+    @property
+    def links(self) -> list[str]:
+        return self._links.unpack()
+
+    @property
+    def styles(self) -> list[str]:
+        return self._styles.unpack()
+
+    @property
+    def scripts(self) -> list[str]:
+        return self._scripts.unpack()
+
+    @property
+    def hreflang(self) -> list[str]:
+        return [alternate.url for alternate in self.alternates]
 
     @property
     def canonical(self) -> str | None:
@@ -61,10 +106,12 @@ class Page:
         distinct = {urls.comparable(url) for url in self.canonicals}
         return self.canonicals[0] if len(distinct) == 1 else None
 
+    def noindex_for(self, agents: tuple[str, ...]) -> str | None:
+        said = (self.noindex.get(agent.lower()) for agent in ("*", *agents))
+        return next(filter(None, said), None)
+
     def resembles(self, other: "Page", apart_from: str = "") -> bool:
-        ours, theirs = (page.sketch - {_hash(apart_from)} for page in (self, other))
-        same_title = self.title_words ^ other.title_words <= {apart_from}
-        return same_title and len(ours & theirs) >= 0.8 * len(ours | theirs)
+        return self._sketch.resembles(other._sketch, apart_from)
 
 
 def is_html(head: bytes) -> bool:
@@ -74,145 +121,185 @@ def is_html(head: bytes) -> bool:
     return bool(first and not _FEED_START.search(start, 0, first.start()))
 
 
-def parse(response: Response, url: str) -> Page:
+def parse(response: Response, url: str, at: float = 0.0) -> Page:
+    """Read the page that `url` served at the time `at`."""
     content = body.Content(response, READ_BYTES)
     data = content.read()
     labelled = response.media_type in ("text/html", "application/xhtml+xml")
     markup = data.lstrip()[:1] == b"<" and not _FEED_START.search(data, 0, 512)
-    page = Page(html=is_html(data) or (labelled and markup))
-    page.complete = content.whole
+    page = Page(html=is_html(data) or (labelled and markup), complete=content.whole)
     for header in response.all("x-robots-tag"):
-        for agent in _noindex_agents(header):
+        for agent in indexing_rules.agents_kept_out(header, at):
             page.noindex[agent] = f"X-Robots-Tag: {header[:100]}"
-    for match in _LINK_HEADER.finditer(response.header("link")):
-        found = {name.lower(): a or b for name, a, b in _PARAMETER.findall(match[2])}
-        _note_link(page, url, found | {"href": match[1]})
+    for attributes in _header_links(response):
+        if target := urls.resolve(url, attributes["href"].strip()):
+            if not _LOADING_HINT.search(attributes.get("rel", "")):
+                page.header_links.append(target)
+            _note_link(page, target, attributes)
     if page.html:
-        target: Any = _Collector(page, url)
-        parser = etree.HTMLParser(target=target, encoding="utf-8", no_network=True)
-        parser.feed(_decode(data, response).encode(errors="replace"))
-        parser.close()
+        _feed_html(_PageReader(page, url, at), response, data)
     else:
-        _sketch(page, body.to_text(data[: body.CHUNK]), url)
+        _note_text(page, body.to_text(data[: body.CHUNK]), url)
     return page
 
 
-def _decode(data: bytes, response: Response) -> str:
-    label = _CHARSET.search(f"{response.header('content-type')} {data[:2048].decode('latin-1')}")
-    try:
-        if label and not body.wide_encoding(data) and "utf" not in codecs.lookup(label[1]).name:
-            return data.decode(label[1], "replace")
-    except (LookupError, UnicodeError):
-        pass
-    return body.to_text(data)
+def link_texts(response: Response, url: str) -> dict[str, str]:
+    """The text of each link of an HTML page, by its URL. An audit needs none, so Page has none."""
+    reader = _LinkTextReader(url)
+    _feed_html(reader, response, body.Content(response, READ_BYTES).read())
+    return {link: _tidied("".join(parts)) for link, parts in reader.texts.items()}
 
 
-def _noindex_agents(header: str) -> Iterator[str]:
-    """A prefix such as `googlebot:` holds until the next prefix, or the end of the header."""
-    agent = "*"
-    for part in header.lower().split(","):
-        name, colon, rest = (text.strip() for text in part.partition(":"))
-        if colon and name not in _VALUED_RULES and re.fullmatch(r"[a-z][\w-]*", name):
-            agent, name = ("*" if name == "robots" else name), rest
-        if _says_noindex(name):
-            yield agent
+def _feed_html(reader: Any, response: Response, data: bytes) -> None:
+    _, text = html_to_unicode(response.header("content-type"), data)
+    parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True)
+    parser.feed(text.encode(errors="replace") or b" ")
+    parser.close()
 
 
-def _says_noindex(rules: str) -> bool:
-    without_values = re.sub(r":\s*[\w-]+", "", rules.lower())  # max-image-preview: none
-    return bool({"noindex", "none"} & set(re.split(r"[\s,;]+", without_values)))
+def _tidied(text: str) -> str:
+    return " ".join(text.split())[:_MAX_TEXT]
 
 
-def _note_link(page: Page, base: str, attributes: dict[str, str], in_head: bool = True) -> None:
-    href = attributes.get("href", "").strip()
-    if not href or not (url := urls.resolve(base, href)):
-        return
+def _header_links(response: Response) -> Iterator[dict[str, str]]:
+    for match in _LINK_HEADER.finditer(response.header("link")):
+        parameters = _PARAMETER.findall(match[2])
+        attributes = {name.lower(): quoted or bare for name, quoted, bare in parameters}
+        yield attributes | {"href": match[1]}
+
+
+def _note_link(page: Page, url: str, attributes: Mapping[str, str], in_head: bool = True) -> None:
     relations = attributes.get("rel", "").lower().split()
-    if "canonical" in relations and in_head:
-        page.canonicals.append(url)
+    if "canonical" in relations and _MAKES_AN_ALTERNATE.isdisjoint(attributes):
+        if in_head:
+            page.canonicals.append(url)
+        else:
+            page.canonical_in_body = url
     if "describedby" in relations and urls.split(url).path.endswith("llms.txt"):
         page.described_by.append(url)
     if "alternate" in relations:
         if attributes.get("type", "").lower().partition(";")[0] in _FEED_TYPES:
             page.feeds.append(url)
-        elif "hreflang" in attributes:
-            page.hreflang.append(url)
+        elif "hreflang" in attributes and in_head and len(page.alternates) < _MAX_ALTERNATES:
+            page.alternates.append(Alternate(attributes["hreflang"].strip(), url))
 
 
-def _sketch(page: Page, text: str, url: str) -> None:
-    asked = urls.split(url)
-    page.title = " ".join(page.title.lower().split())[:300]
-    page.title_words = _steady_words(page.title, asked)
+def _note_text(page: Page, text: str, url: str) -> None:
     page.words = len(text.split())
     page.says_missing = bool(_MISSING.search(f"{page.title} {text[:20_000].lower()}"))
-    page.sketch = frozenset(sorted(map(_hash, _steady_words(text, asked)))[:200])
+    page._sketch = Sketch.of(page.title, text, urls.split(url))
 
 
-def _steady_words(text: str, asked: urls.Url) -> frozenset[str]:
-    """Without what a catch-all page echoes or counts: its own host and path, and numbers."""
-    text = text.lower().replace(asked.host, " ")
-    if len(asked.path) > 1:
-        text = text.replace(asked.path.lower(), " ")
-    return frozenset(word for word in set(_WORD.findall(text)) if not _DIGIT.search(word))
-
-
-def _hash(word: str) -> int:
-    return zlib.crc32(word.encode())
-
-
-class _Collector:
+class _PageReader:
     """A parser target: no tree is built, so neither size nor nesting costs memory."""
 
-    def __init__(self, page: Page, url: str) -> None:
+    def __init__(self, page: Page, url: str, at: float) -> None:
         self._page = page
         self._url = self._base = url
-        self._hidden = self._noscript = 0
+        self._at = at
+        self._open_hidden = self._open_noscript = 0
         self._in_body = self._in_title = False
+        self._title: list[str] = []
         self._text: list[str] = []
         self._links: dict[str, None] = {}
+        self._styles: list[str] = []
+        self._scripts: list[str] = []
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        page = self._page
-        self._in_title = tag == "title" and not self._hidden and not page.title
-        self._in_body |= tag == "body"
-        self._hidden += tag in _NOT_SHOWN
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._text.append(" ")
-        page.scripted |= tag == "script"
-        self._noscript += tag == "noscript"
-        if self._hidden:
-            return
-        if tag == "a" and len(self._links) < _MAX_LINKS and "href" in attributes:
-            self._links[attributes["href"].strip()] = None
-        elif tag == "link":
-            _note_link(page, self._base, dict(attributes), not self._in_body)
+        self._in_title = tag == "title" and not self._open_hidden and not self._title
+        if tag == "script":
+            self._page.scripted = True
+            self._scripts.append(attributes.get("src", "").strip())
+        if tag == "noscript":
+            self._open_noscript += 1
+        if tag in _NOT_SHOWN:
+            self._open_hidden += 1
+        if not self._open_hidden:
+            self._start_shown(tag, attributes)
+
+    def _start_shown(self, tag: str, attributes: Mapping[str, str]) -> None:
+        href = attributes.get("href", "").strip()
+        if tag == "a" and len(self._links) < _MAX_LINKS:
+            self._links[href] = None
+        elif tag == "link" and href:
+            self._link(href, attributes)
         elif tag == "meta":
             self._meta(attributes)
+        elif tag == "body":
+            self._in_body = True
         elif tag == "base" and self._base == self._url:
-            self._base = urls.resolve(self._url, attributes.get("href", "").strip()) or self._url
+            self._base = urls.resolve(self._url, href) or self._url
         elif tag == "input" and attributes.get("type", "").lower() == "password":
-            page.asks_password = True
+            self._page.asks_password = True
 
-    def _meta(self, attributes: dict[str, str]) -> None:
+    def _link(self, href: str, attributes: Mapping[str, str]) -> None:
+        if "stylesheet" in attributes.get("rel", "").lower():
+            if attributes.get("media", "").strip().lower() != "print":
+                self._styles.append(href)
+        elif url := urls.resolve(self._base, href):
+            _note_link(self._page, url, attributes, in_head=not self._in_body)
+
+    def _meta(self, attributes: Mapping[str, str]) -> None:
+        page = self._page
         name, content = attributes.get("name", "").strip().lower(), attributes.get("content", "")
-        if ("bot" in name or name in ("slurp", "yandex")) and _says_noindex(content):
+        for_crawlers = "bot" in name or name in ("slurp", "yandex")
+        if for_crawlers and indexing_rules.keep_out(content, self._at):
             said = f'<meta name="{name[:40]}" content="{content[:80]}">'
-            self._page.noindex["*" if name == "robots" else name] = said
-        refresh = re.match(r"\s*[0-5]\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", content, re.IGNORECASE)
-        if refresh and attributes.get("http-equiv", "").lower() == "refresh" and not self._noscript:
-            self._page.refreshes_to = urls.resolve(self._base, refresh[1].strip())
+            page.noindex["*" if name == "robots" else name] = said
+        if name == "generator":
+            page.generator = _tidied(f"{page.generator} {content}")
+        if attributes.get("http-equiv", "").lower() == "refresh" and not self._open_noscript:
+            refresh = _REFRESH.match(content)
+            onward = urls.resolve(self._base, refresh[2].strip()) if refresh else None
+            # A refresh to the page itself only reloads it.
+            if refresh and onward and urls.comparable(onward) != urls.comparable(self._url):
+                page.refreshes_to, page.refresh_delay = onward, int(refresh[1])
 
     def end(self, tag: str) -> None:
         self._in_title = False
-        self._noscript -= tag == "noscript"
-        self._hidden -= tag in _NOT_SHOWN and self._hidden > 0
+        if tag == "noscript" and self._open_noscript:
+            self._open_noscript -= 1
+        if tag in _NOT_SHOWN and self._open_hidden:
+            self._open_hidden -= 1
 
     def data(self, text: str) -> None:
         if self._in_title:
-            self._page.title += text
-        elif not self._hidden:
+            self._title.append(text)
+        elif not self._open_hidden:
             self._text.append(text)
 
     def close(self) -> None:
-        resolved = (urls.resolve(self._base, href) for href in self._links)
-        self._page.links = list(dict.fromkeys(filter(None, resolved)))
-        _sketch(self._page, "".join(self._text), self._url)
+        page = self._page
+        page.written_title = _tidied("".join(self._title))
+        page._links = _Links(self._base, tuple(self._links))
+        page._styles = _Links(self._base, tuple(self._styles[:_MAX_ASSETS]))
+        page._scripts = _Links(self._base, tuple(self._scripts[:_MAX_ASSETS]))
+        _note_text(page, "".join(self._text), self._url)
+
+
+class _LinkTextReader:
+    def __init__(self, url: str) -> None:
+        self.texts: dict[str, list[str]] = {}
+        self._url = self._base = url
+        self._open: list[str] | None = None  # the text of the link that we are inside
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        href = attributes.get("href", "").strip()
+        if tag == "base" and self._base == self._url:
+            self._base = urls.resolve(self._url, href) or self._url
+        elif tag == "a" and href and len(self.texts) < _MAX_LINKS:
+            link = urls.resolve(self._base, href)
+            self._open = self.texts.setdefault(link, []) if link else None
+        self.data(f" {attributes.get('alt', '')} ")
+
+    def end(self, tag: str) -> None:
+        if tag == "a":
+            self._open = None
+
+    def data(self, text: str) -> None:
+        if self._open is not None:
+            self._open.append(text)
+
+    def close(self) -> None:
+        """The parser requires this method."""

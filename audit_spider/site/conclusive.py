@@ -2,7 +2,9 @@
 
 from enum import StrEnum, auto
 
-from audit_spider.core.model import ANSWERED, Profile
+from audit_spider.core import urls
+from audit_spider.core.cuts import Cut
+from audit_spider.core.model import ANSWERED, Failure, Fetch, Profile, Reason
 from audit_spider.site.view import Site
 
 
@@ -12,29 +14,80 @@ class Unchecked(StrEnum):
     ROBOTS_UNREAD = auto()
     NOTHING_READ = auto()
     NO_PAGE_EXAMINED = auto()
+    OUT_OF_TIME = auto()
+    OVERLOADED = auto()
     INTERNAL_ERROR = auto()
+
+    @property
+    def label(self) -> str:
+        """It follows "could not be checked: "."""
+        return _LABELS[self]
+
+
+_LABELS = {
+    Unchecked.ROBOTS_UNREAD: "its robots.txt gave no clear answer",
+    Unchecked.NOTHING_READ: "no page or sitemap could be read",
+    Unchecked.NO_PAGE_EXAMINED: "none of the pages that it lists could be examined",
+    Unchecked.OUT_OF_TIME: "time ran out before all was read",
+    Unchecked.OVERLOADED: "this machine was too busy to read it all",
+    Unchecked.INTERNAL_ERROR: "audit-spider itself failed on it",
+}
 
 
 def unchecked(site: Site) -> Unchecked | None:
     target = site.target
+    if site.evidence.error:
+        return Unchecked.INTERNAL_ERROR
     if site.config.profile is Profile.SURVEY:
         return None if target.robots.state in ANSWERED else Unchecked.ROBOTS_UNREAD
+    if cut := _work_cut(site):
+        return cut
     asked = [target.home, *target.tree.files.values(), *site.pages.values()]
     if not any(found and found.document for found in asked):
         return Unchecked.NOTHING_READ
-    if site.pages and not any(found.document or found.broken for found in site.pages.values()):
-        return Unchecked.NO_PAGE_EXAMINED
-    if site.config.stands_in and _built_for_elsewhere(site):
+    if site.pages and not _examined_what_it_lists(site):
         return Unchecked.NO_PAGE_EXAMINED
     return None
 
 
-def _built_for_elsewhere(site: Site) -> bool:
-    """The sitemaps lead only to pages that a stand-in does not answer for: a wrong base URL."""
+def _work_cut(site: Site) -> Unchecked | None:
+    cuts, fetches = site.evidence.cuts, site.evidence.fetches.values()
+    if any(_shortfall(fetch) is Reason.OVERLOADED for fetch in fetches):
+        return Unchecked.OVERLOADED
+    if cuts[Cut.REQUESTS_OVER_TIME] or cuts[Cut.SITEMAPS_OVER_TIME]:
+        return Unchecked.OUT_OF_TIME
+    lists = (*site.target.tree.files.values(), *site.target.guesses, *site.feeds, *site.llms)
+    responses = (found.fetch.response for found in lists)
+    if any(one and one.truncated in (Reason.TIMEOUT, Reason.BUDGET) for one in responses):
+        return Unchecked.OUT_OF_TIME
+    return None
+
+
+def _shortfall(fetch: Fetch) -> Reason | None:
+    """Why there is no answer, or only part of one."""
+    outcome = fetch.last.outcome
+    return outcome.reason if isinstance(outcome, Failure) else outcome.truncated
+
+
+def _examined_what_it_lists(site: Site) -> bool:
+    """The pages of its sitemaps are what counts. Other pages count only if it lists none."""
+    inventory = site.inventory
+    examined = {key for key, found in site.pages.items() if found.document or found.broken}
+    listed = {key for key, listing in inventory.sample.items() if "sitemap" in listing.documents}
+    if own := {key for key in listed if inventory.is_own(key)}:
+        return bool(own & examined)
+    return bool(examined) and not _lists_only_elsewhere(site, bool(listed & examined))
+
+
+def _lists_only_elsewhere(site: Site, examined_there: bool) -> bool:
+    """Its sitemaps lead away from it, and nothing shows that this is meant."""
     tree = site.target.tree
-    unread = (found for found in tree.files.values() if found.out_of_scope)
-    lists_pages = any(len(document.entries) for _, document in tree.lists())
-    if not site.pages or not (lists_pages or any(site.is_family(found.host) for found in unread)):
-        return False
-    listed = (key for key, one in site.inventory.sample.items() if "sitemap" in one.documents)
-    return all(site.pages[key].out_of_scope for key in listed)
+    claims = [claim for claim in site.claims if claim.sitemap.fetch.url in tree.files]
+    if not claims:
+        unread = (found for found in tree.files.values() if found.out_of_scope)
+        return any(urls.relation(f.host, site.domain) is urls.Relation.WWW_VARIANT for f in unread)
+    meant = (
+        claim.proof in ("cross_submitted", "own_host") and claim.host not in site.target.names
+        for claim in claims
+    )
+    return not examined_there and not any(meant)

@@ -71,7 +71,9 @@ class Inventory:
                 yield from ((link, url, None) for link in own)
 
     def is_own(self, url: str) -> bool:
-        host = urls.host_of(url) or ""
+        return self.is_own_host(urls.host_of(url) or "")
+
+    def is_own_host(self, host: str) -> bool:
         return host in self.target.names or (
             urls.relation(host, self.target.name) is urls.Relation.WWW_VARIANT
         )
