@@ -3,55 +3,51 @@
 import hashlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from audit_spider import targets
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
+from audit_spider.core.model import Profile
 from audit_spider.core.spool import Spool, SpooledList
-from audit_spider.core.tables import Row
 from audit_spider.runs.request import RunRequest, folder_of
 from audit_spider.store import entries
+from audit_spider.store.entries import EntryRow
 from audit_spider.store.runfile import RunFile
+from audit_spider.targets import ListEntry, Siblings, names
 
 NEEDS_A_PROFILE = 1000
 _PATH = re.compile(r"[^/:]/[\w%~]")
 _REQUESTS_A_DOMAIN = {"survey": 1.5, "discovery": 30, "full": 130}
 
+Addressless = Callable[[list[str]], set[str]]
+"""Of some host names, those that clearly have no address."""
+
 
 class Inputs:
     def __init__(self, request: RunRequest) -> None:
         self._request = request
-        self._rows: SpooledList[Row] = SpooledList(Spool())
+        self._rows: SpooledList[EntryRow] = SpooledList(Spool())
         self._read = self._selected = self._with_path = self.valid = 0
+        self._first_fault: ListEntry | None = None
+        self._suffixes: set[str] = set()  # rows such as co.uk and gov.uk
         self.columns: set[str] = set()
         self.paths: dict[str, str] = {}  # by domain, with --subtree
-        digest, first_fault = hashlib.sha256(), None
+        digest = hashlib.sha256()
         chosen = targets.select(
             self._entries(), top=request.top, sample=request.sample, seed=request.seed
         )
         for position, entry in enumerate(chosen):
-            row = entries.entry_row(position, entry)
-            named = f"{target.origin} {target.bare}" if (target := entry.target) else entry.input
+            target = entry.target
+            named = f"{target.origin} {target.bare}" if target else entry.input
             digest.update(f"{named}\n".encode(errors="replace"))
-            self._selected += 1
-            if entry.attributes:
-                self.columns.update(entry.attributes)
-            self.valid += entry.target is not None
-            self._with_path += bool(target and "/" in entry.input and _PATH.search(entry.input))
-            if request.subtree and target and (path := folder_of(entry.input)) != "/":
-                self.paths.setdefault(target.domain, path)
-            first_fault = first_fault or (entry if entry.reason else None)
-            if not request.shard or entries.bucket_of(row) % request.shard.of == request.shard.part:
-                self._rows.append(row)
-        if not self.valid:
-            cause = f"{first_fault.input!r}: {first_fault.reason}" if first_fault else "it is empty"
-            raise InputError(f"no valid domain in {self.source}: {cause}")
+            self._take(position, entry)
+        self._refuse_empty()
         self.list_id = digest.hexdigest()[:12]
-        self._siblings = request.siblings and targets.read_siblings(
-            request.siblings, request.reversed_names
-        )
+        self._siblings: Siblings | None = None
+        if request.siblings:
+            self._siblings = targets.read_siblings(request.siblings, request.reversed_names)
         self._refuse_surprises()
 
     @property
@@ -76,9 +72,9 @@ class Inputs:
             "--site-dir or --preview": config.stands_in,
         }
 
-    def _entries(self) -> Iterator[targets.ListEntry]:
+    def _entries(self) -> Iterator[ListEntry]:
         request = self._request
-        listed: Iterator[targets.ListEntry] = iter(())
+        listed: Iterator[ListEntry] = iter(())
         if request.list_file is not None:
             listed = targets.read_domains(
                 request.list_file, request.column, reversed_names=request.reversed_names
@@ -89,6 +85,32 @@ class Inputs:
             self._read += 1
             yield entry
 
+    def _take(self, position: int, entry: ListEntry) -> None:
+        request, target = self._request, entry.target
+        self._selected += 1
+        if entry.attributes:
+            self.columns.update(entry.attributes)
+        if target is None:
+            self._first_fault = self._first_fault or entry
+        else:
+            self.valid += 1
+            if "/" in entry.input and _PATH.search(entry.input):
+                self._with_path += 1
+            if request.subtree and (path := folder_of(entry.input)) != "/":
+                self.paths.setdefault(target.domain, path)
+            is_suffix = target.bare and names.is_registry_suffix(target.domain)
+            if is_suffix and entry.input not in request.targets:
+                self._suffixes.add(target.domain)
+        row = entries.entry_row(position, entry)
+        if not request.shard or row.bucket % request.shard.of == request.shard.part:
+            self._rows.append(row)
+
+    def _refuse_empty(self) -> None:
+        if not self.valid:
+            fault = self._first_fault
+            cause = f"{fault.input!r}: {fault.reason}" if fault else "it is empty"
+            raise InputError(f"no valid domain in {self.source}: {cause}")
+
     def _refuse_surprises(self) -> None:
         request = self._request
         if self.valid > NEEDS_A_PROFILE and not request.profile_chosen:
@@ -97,49 +119,56 @@ class Inputs:
                 for name, each in _REQUESTS_A_DOMAIN.items()
             )
             raise InputError(f"a list of {self.valid:,} targets needs an explicit profile:{costs}")
-        if request.config.stands_in and (
-            self.valid != 1 or not (request.targets or request.list_file)
-        ):
+        one_named_target = self.valid == 1 and (request.targets or request.list_file)
+        if request.config.stands_in and not one_named_target:
             raise InputError("--site-dir and --preview need one target: the production host")
 
-    def _stray_origins(self, run: RunFile) -> int:
-        """No error, since one settings file may serve several lists."""
-        domains = run.db.execute("SELECT domain FROM entries WHERE domain IS NOT NULL")
-        listed = {urls.registrable(domain) for (domain,) in domains}
-        return sum(urls.registrable(host) not in listed for host in self._request.config.origins())
+    def write(self, run: RunFile, addressless: Addressless = set) -> None:
+        """A listed public suffix is audited only if `addressless` leaves it out."""
+        request = self._request
+        mere_suffixes = addressless(sorted(self._suffixes)) if self._suffixes else set()
+        with run.transaction():
+            entries.add_entries(run, self.list_id, self._rows)
+            entries.reject(run, mere_suffixes, names.PUBLIC_SUFFIX)
+            if mere_suffixes and not run.total and not request.shard:
+                cause = f"{min(mere_suffixes)!r}: {names.PUBLIC_SUFFIX}"
+                raise InputError(f"no valid domain in {self.source}: {cause}")
+            left_out = self._rows_left_out()
+            if self._siblings:
+                entries.add_sibling_list(run, self._siblings)
+                left_out |= self._siblings_left_out(run, self._siblings)
+            if request.config.origin and not request.shard:
+                left_out["hosts in --origin that belong to no target"] = self._stray_origins(run)
+            if request.config.profile is not Profile.SURVEY:
+                entries.add_sibling_list(run, targets.bundled_siblings())
+            run.set_meta(
+                identity=self.identity, source=self.source, left_out=left_out, note=request.note
+            )
 
-    def write(self, run: RunFile) -> None:
+    def _rows_left_out(self) -> dict[str, int]:
         request = self._request
         chosen_by = [f"--top {request.top}"] if request.top else []
         chosen_by += [f"--sample {request.sample} --seed {request.seed}"] if request.sample else []
         left_out = {f"rows not chosen by {' '.join(chosen_by)}": self._read - self._selected}
         if not request.config.stands_in and not request.subtree:
-            left_out["paths of targets, since a whole host is audited without --subtree"] = (
-                self._with_path
-            )
-        with run.transaction():
-            entries.add_entries(run, self.list_id, self._rows)
-            if self._siblings:
-                entries.add_siblings(run, self._siblings.for_domain)
-                used = run.db.execute(
-                    "SELECT host FROM given_siblings UNION SELECT domain FROM entries"
-                )
-                unused = self._siblings.all_hosts() - {host for (host,) in used}
-                if rejected := self._siblings.rejected:
-                    lines = ", ".join(str(line) for line, _, _ in rejected[:10])
-                    left_out[f"unusable rows of --siblings (line {lines}: {rejected[0][2]})"] = len(
-                        rejected
-                    )
-                if request.config.profile == "survey":
-                    given = run.value("SELECT count(*) FROM given_siblings")
-                    left_out["hosts of --siblings, which a survey does not probe"] = given
-                left_out["hosts in --siblings that belong to no target"] = (
-                    0 if request.shard else len(unused)
-                )
-            if request.config.origin and not request.shard:
-                left_out["hosts in --origin that belong to no target"] = self._stray_origins(run)
-            if request.config.profile != "survey":
-                entries.add_siblings(run, targets.bundled_siblings().for_domain)
-            run.set_meta(
-                identity=self.identity, source=self.source, left_out=left_out, note=request.note
-            )
+            label = "paths of targets, since a whole host is audited without --subtree"
+            left_out[label] = self._with_path
+        return left_out
+
+    def _siblings_left_out(self, run: RunFile, siblings: Siblings) -> dict[str, int]:
+        request, left_out = self._request, {}
+        if siblings.rejected:
+            lines = ", ".join(str(row.line) for row in siblings.rejected[:10])
+            label = f"unusable rows of --siblings (line {lines}: {siblings.rejected[0].reason})"
+            left_out[label] = len(siblings.rejected)
+        if request.config.profile is Profile.SURVEY:
+            label = "hosts of --siblings, which a survey does not probe"
+            left_out[label] = entries.sibling_count(run)
+        unused = 0 if request.shard else entries.unused_hosts(run, siblings.all_hosts())
+        left_out["hosts in --siblings that belong to no target"] = unused
+        return left_out
+
+    def _stray_origins(self, run: RunFile) -> int:
+        """No error, since one settings file may serve several lists."""
+        listed = {urls.registrable(domain) for domain in entries.listed_domains(run)}
+        return sum(urls.registrable(host) not in listed for host in self._request.config.origins())

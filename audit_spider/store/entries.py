@@ -2,42 +2,50 @@
 
 import json
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Candidate
-from audit_spider.core.tables import Row
 from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
-from audit_spider.targets import ListEntry
+from audit_spider.targets import ListEntry, Siblings
 
 
-def entry_row(position: int, entry: ListEntry) -> Row:
-    """The bucket keeps the hosts of one registrable domain in one shard."""
-    target = entry.target
-    attributes = json.dumps(entry.attributes, ensure_ascii=False) if entry.attributes else ""
-    named = (target.domain, target.origin, int(target.bare)) if target else (None, None, None)
-    bucket = zlib.crc32((urls.registrable(target.domain) if target else str(position)).encode())
-    rejected = "" if target else "invalid"
-    return (
-        position,
-        entry.line,
-        entry.input,
-        *named,
-        entry.rank,
-        attributes,
-        bucket,
-        rejected,
-        entry.reason or "",
-    )
+class EntryRow(NamedTuple):
+    """A row of a list. Python binds None several times more slowly than text, so "" is null."""
+
+    position: int
+    line: int
+    input: str
+    domain: str | None
+    origin: str | None
+    bare: int | None
+    rank: int | None
+    attributes: str
+    bucket: int  # keeps the hosts of one registrable domain in one shard
+    rejected: str
+    reason: str
 
 
-def bucket_of(row: Row) -> int:
-    return int(row[8])
+def entry_row(position: int, entry: ListEntry) -> EntryRow:
+    line, text, target, rank, attributes, reason = entry
+    kept = json.dumps(attributes, ensure_ascii=False) if attributes else ""
+    if target is None:
+        bucket = _bucket(str(position))
+        return EntryRow(
+            position, line, text, None, None, None, rank, kept, bucket, "invalid", reason or ""
+        )
+    domain, origin, bare = target.domain, target.origin, int(target.bare)
+    bucket = _bucket(urls.registrable(domain))
+    return EntryRow(position, line, text, domain, origin, bare, rank, kept, bucket, "", "")
 
 
-def add_entries(run: RunFile, list_id: str, rows: Iterable[Row]) -> None:
-    # Python binds None and bool several times more slowly than text, so "" stands for null.
+def _bucket(name: str) -> int:
+    return zlib.crc32(name.encode())
+
+
+def add_entries(run: RunFile, list_id: str, rows: Iterable[EntryRow]) -> None:
     query = """INSERT OR IGNORE INTO entries
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''), nullif(?, ''))"""
     run.db.executemany(query, ((list_id, *row) for row in rows))
@@ -49,13 +57,50 @@ def mark_duplicates(run: RunFile) -> None:
     run.db.execute("""
         UPDATE entries SET rejected = 'duplicate', reason = 'same host as line ' || (
             SELECT line FROM entries e WHERE e.domain = entries.domain ORDER BY rowid LIMIT 1)
-        WHERE rejected IS NULL
-            AND EXISTS (SELECT 1 FROM entries e WHERE e.domain = entries.domain
-                        AND e.rowid < entries.rowid)""")
+        WHERE domain IN (SELECT domain FROM entries GROUP BY domain HAVING count(*) > 1)
+            AND rejected IS NULL
+            AND rowid > (SELECT min(rowid) FROM entries e WHERE e.domain = entries.domain)""")
+
+
+def reject(run: RunFile, domains: Iterable[str], reason: str) -> None:
+    query = """UPDATE entries SET domain = NULL, origin = NULL, bare = NULL,
+        rejected = 'invalid', reason = ? WHERE domain = ?"""
+    run.db.executemany(query, ((reason, domain) for domain in domains))
+
+
+def listed_domains(run: RunFile) -> Iterator[str]:
+    query = "SELECT domain FROM entries WHERE rejected IS NULL"
+    return (domain for (domain,) in run.db.execute(query))
 
 
 def add_siblings(run: RunFile, of: Callable[[str], Iterable[Candidate]]) -> None:
     """The first source to give a host keeps it."""
-    domains = run.db.execute("SELECT domain FROM entries WHERE rejected IS NULL")
-    rows = [(domain, c.host, c.origin, c.source) for (domain,) in domains for c in of(domain)]
+    _insert_siblings(run, listed_domains(run), of)
+
+
+def add_sibling_list(run: RunFile, siblings: Siblings) -> None:
+    """As `add_siblings`, without asking the list about each of a million targets."""
+    query = """SELECT domain FROM entries
+        WHERE rejected IS NULL AND bucket IN (SELECT value FROM json_each(?))"""
+    buckets = json.dumps([_bucket(domain) for domain in siblings.registrable_domains()])
+    domains = (domain for (domain,) in run.db.execute(query, (buckets,)))
+    _insert_siblings(run, domains, siblings.for_domain)
+
+
+def _insert_siblings(
+    run: RunFile, domains: Iterable[str], of: Callable[[str], Iterable[Candidate]]
+) -> None:
+    rows = [(domain, c.host, c.origin, c.source) for domain in domains for c in of(domain)]
     run.db.executemany("INSERT OR IGNORE INTO given_siblings VALUES (?, ?, ?, ?)", rows)
+
+
+def sibling_count(run: RunFile) -> int:
+    return int(run.value("SELECT count(*) FROM given_siblings"))
+
+
+def unused_hosts(run: RunFile, hosts: set[str]) -> int:
+    """How many of these are neither a target nor a target's sibling."""
+    query = """SELECT count(*) FROM json_each(?)
+        WHERE value NOT IN (SELECT host FROM given_siblings)
+            AND NOT EXISTS (SELECT 1 FROM entries WHERE domain = value)"""
+    return int(run.value(query, json.dumps(list(hosts))))

@@ -7,8 +7,8 @@ from audit_spider.core import urls
 from audit_spider.core.model import Target
 from audit_spider.targets import headings
 from audit_spider.targets.delimited import Row
+from audit_spider.targets.limits import UnreadableError
 from audit_spider.targets.records import SiteFinder, parse_rank
-from audit_spider.targets.unpack import UnreadableError
 
 _RESERVED_SUFFIXES = ("test", "example", "localhost", "invalid")
 _ADDRESS, _UNLISTED_NAME, _NAME = range(3)  # "report.pdf" and "j.smith" are unlisted names

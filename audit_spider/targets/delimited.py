@@ -1,10 +1,15 @@
-"""Rows of delimited text, with the delimiter worked out from the first lines."""
+"""Rows of delimited text, with the delimiter worked out from the first lines.
+
+csv.Sniffer gives up on a list of one column, on a title above the header and on ragged rows.
+"""
 
 import csv
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
+
+from audit_spider.targets.passwords import without_credentials
 
 Row = tuple[int, list[str]]
 Recogniser = Callable[[str], object]
@@ -27,7 +32,8 @@ _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 
 def delimited_rows(text: Iterable[str], recognise: Recogniser | None = None) -> Iterator[Row]:
     """With `recognise`, columns may also be set apart by spaces."""
-    lines: Iterator[tuple[int, str]] = dropwhile(_is_preamble, enumerate(text, 1))
+    numbered = enumerate(map(without_credentials, text), 1)  # a password may hold a delimiter
+    lines: Iterator[tuple[int, str]] = dropwhile(_is_preamble, numbered)
     head = list(islice(lines, SAMPLE_ROWS))
     if any(_RANKED_ROW.match(line) for _, line in head):  # then "#7,..." is a row commented out
         head = [line for line in head if not _NUMBERED.match(line[1])]

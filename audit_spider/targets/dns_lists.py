@@ -1,4 +1,8 @@
-"""Records from descriptions of DNS: amass's graph output and BIND zone files."""
+"""Records from descriptions of DNS: amass's graph output and BIND zone files.
+
+dnspython's zone reader is for zones that a server would load. It refuses an export with no origin
+or TTL, or with a provider's own record types, and it keeps no line numbers.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

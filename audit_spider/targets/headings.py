@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _DOMAIN_WORDS = (
     "domain|domaine|domane|domanen|dominio|domini|domein|domena|domeny|doman|domene|domeniu|domæne"
@@ -22,6 +23,10 @@ _SIBLING = re.compile(r"(?:sibling|related|subdomain|child)\w*|host(?:name)?s?")
 _OWNER = re.compile(r"(?:target|parent|owner|main|root|apex)(?:domain|site|host)?|domain|site")
 _POINTS_ELSEWHERE = re.compile(r"cname|alias|redirect|value|content|data|server|source|mx|^ns")
 _EMAIL = re.compile(r"e?mails?(?:address|adresse)?$|courriel|correo")
+_SECRET = re.compile(
+    r"passw|passphrase|kennwort|motdepasse|contrasena|wachtwoord|пароль|密码|credential|apikey"
+    r"|(?:secret|token)s?$|^(?:pass|pwd?|senha|login|auth|basicauth|authorization)$"
+)
 
 
 def _letters(heading: str) -> str:
@@ -56,8 +61,11 @@ def names_owner(heading: str) -> bool:
     return _is(_OWNER, heading)
 
 
-def names_email(heading: str) -> bool:
-    return bool(_EMAIL.search(_letters(heading)))
+@lru_cache(maxsize=256)  # JSON repeats its keys in every row
+def names_private(heading: str) -> bool:
+    """Whether the column holds e-mail addresses or secrets."""
+    letters = _letters(heading)
+    return bool(_EMAIL.search(letters) or _SECRET.search(letters))
 
 
 def points_elsewhere(heading: str) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from audit_spider.targets import headings
+from audit_spider.targets.limits import MIB, WHOLE_FILE_BYTES, UnreadableError
+from audit_spider.targets.passwords import without_credentials
 from audit_spider.targets.records import Record, SiteFinder, parse_rank, worth_keeping
-from audit_spider.targets.unpack import UnreadableError
 
 # The most specific first: amass has the host in "name" and its parent in "domain".
 _NAME_KEYS = ("name_value", "sibling", "siblings", "host", "hostname", "subdomain", "name")
@@ -64,6 +65,9 @@ def _items(text: IO[str], line: int) -> Iterator[tuple[int, Any]]:
             item, end = decoder.raw_decode(buffer, position)
         except (ValueError, RecursionError):
             rest = buffer[position:]
+            if len(rest) > WHOLE_FILE_BYTES:
+                limit = f"the limit of {WHOLE_FILE_BYTES // MIB} MiB"
+                raise UnreadableError(f"the JSON object at line {line} is over {limit}") from None
             more = "" if depth and len(rest) > _MAX_ITEM else text.read(max(_CHUNK, len(rest)))
             if more:
                 buffer, position = rest + more, 0
@@ -97,7 +101,10 @@ def _from_object(
     attributes = {
         name: _as_text(value)
         for name, value in item.items()
-        if name != key and not isinstance(value, list | dict) and worth_keeping(_as_text(value))
+        if name != key
+        and not isinstance(value, list | dict)
+        and not headings.names_private(name)
+        and worth_keeping(_as_text(value))
     }
     ranking = next(filter(headings.names_rank, attributes), None)
     rank = parse_rank(attributes.pop(ranking)) if ranking else None
@@ -129,5 +136,6 @@ def _names(value: Any) -> list[str]:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip().encode(errors="replace").decode()  # JSON allows lone surrogates
+        text = value.strip().encode(errors="replace").decode()  # JSON allows lone surrogates
+        return without_credentials(text)
     return "" if value is None else json.dumps(value)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from audit_spider.core.model import Target
-from audit_spider.targets.names import target_or_reason, without_credentials
+from audit_spider.targets.list_file import ListFile, bundled
+from audit_spider.targets.names import target_or_reason
+from audit_spider.targets.passwords import without_credentials
 from audit_spider.targets.records import Record
-from audit_spider.targets.sources import Source, bundled
 
 
 class ListEntry(NamedTuple):
@@ -22,7 +23,7 @@ def read_domains(
     path: str, column: str | None = None, *, reversed_names: bool = False
 ) -> Iterator[ListEntry]:
     """Every row of data, invalid and repeated ones too. Faults are raised while iterating."""
-    for record in Source(path, reversed_names=reversed_names, column=column).records():
+    for record in ListFile(path, reversed_names=reversed_names, column=column).records():
         if reversed_names:  # the number beside such a name is a node's id
             record = record._replace(rank=None)
         yield _entry(record, reversed_names)

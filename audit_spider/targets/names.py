@@ -8,6 +8,9 @@ from typing import Any
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
+from audit_spider.targets.passwords import without_credentials
+
+PUBLIC_SUFFIX = "a public suffix, not a site"
 
 _PLAIN_NAME = re.compile(r"(?:[a-z0-9][a-z0-9-]{0,62}\.)+[a-z]{2,63}")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\xad\x1a\0"))
@@ -17,12 +20,6 @@ _WRAPPING = " \t\xa0\"'`“”‘’<>,;"
 _COMMENT = re.compile(r"\s+#.*", re.DOTALL)
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*)://", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?%?", re.IGNORECASE)
-_CREDENTIALS = re.compile(
-    r"(?<=://)[^/\s]*@"
-    # A password may hold a slash, but "host:8080/@page" and "mailto:" hold no password.
-    r"|(?<![^\s/\"'<])(?!mailto:)[^\s/:@\"'<\[]+:(?!//|\d+/)\S*@",
-    re.IGNORECASE,
-)
 
 
 def parse_target(text: str) -> Target:
@@ -30,11 +27,6 @@ def parse_target(text: str) -> Target:
     if isinstance(found, str):
         raise InputError(f"cannot audit {without_credentials(text)!r}: {found}")
     return found
-
-
-def without_credentials(text: str) -> str:
-    """Unlike a URL's user name, an e-mail address stays whole: it must not pass for a domain."""
-    return _CREDENTIALS.sub("", text) if "@" in text else text
 
 
 def target_or_reason(text: str, reversed_names: bool = False) -> Target | str:
@@ -90,11 +82,22 @@ def _is_usual_address(text: str) -> bool:
 
 
 def _objection(host: str) -> str | None:
-    if urls.below_suffix(host) or host == "localhost" or urls.is_address(host):
-        return None
-    if "." not in host and not urls.has_known_suffix(host):
-        return "a single word, not a domain"
-    return "a public suffix, not a site" if _registry_suffixes().is_public(host) else None
+    if "." not in host and host != "localhost" and not urls.is_address(host):
+        is_suffix = urls.has_known_suffix(host)
+        return PUBLIC_SUFFIX if is_suffix else "a single word, not a domain"
+    if "-." in host or host.endswith("-"):
+        # Blog platforms give out names such as name-.blog.example, but no registry does.
+        registered = _registry_suffixes().privatesuffix(host) or host
+        if any(label.endswith("-") for label in registered.split(".")):
+            return "a registered name cannot end in a hyphen"
+    return None
+
+
+def is_registry_suffix(host: str) -> bool:
+    """Such as co.uk. A few are sites as well, such as gov.uk, and only DNS can tell which."""
+    if urls.below_suffix(host) or "." not in host or urls.is_address(host):
+        return False
+    return bool(_registry_suffixes().is_public(host))
 
 
 @cache

@@ -1,21 +1,33 @@
 """Lists of sibling hosts, indexed by the registrable domain that each belongs to."""
 
+from typing import NamedTuple
+
 from audit_spider.core import urls
 from audit_spider.core.model import Candidate
-from audit_spider.targets.names import target_or_reason, without_credentials
+from audit_spider.targets.list_file import ListFile, bundled
+from audit_spider.targets.names import target_or_reason
+from audit_spider.targets.passwords import without_credentials
 from audit_spider.targets.records import Record
-from audit_spider.targets.sources import Source, bundled
+
+
+class Rejected(NamedTuple):
+    line: int
+    text: str
+    reason: str
 
 
 class Siblings:
     def __init__(self) -> None:
-        self.rejected: list[tuple[int, str, str]] = []  # line, text, reason
+        self.rejected: list[Rejected] = []
         self._by_domain: dict[str, dict[str, Candidate]] = {}
 
     def for_domain(self, domain: str) -> list[Candidate]:
         """In the file's order, each host once, and never the domain itself."""
         hosts = self._by_domain.get(urls.registrable(domain), {})
         return [candidate for host, candidate in hosts.items() if host != domain]
+
+    def registrable_domains(self) -> list[str]:
+        return list(self._by_domain)
 
     def all_hosts(self) -> set[str]:
         return {host for hosts in self._by_domain.values() for host in hosts}
@@ -32,7 +44,7 @@ class Siblings:
             hosts.setdefault(site.domain, Candidate(site.domain, site.origin, source))
 
     def _reject(self, line: int, text: str, reason: str) -> None:
-        self.rejected.append((line, without_credentials(text), reason))
+        self.rejected.append(Rejected(line, without_credentials(text), reason))
 
 
 def read_siblings(path: str, reversed_names: bool = False) -> Siblings:
@@ -45,6 +57,6 @@ def bundled_siblings() -> Siblings:
 
 def _read(path: str, source: str, reversed_names: bool) -> Siblings:
     siblings = Siblings()
-    for record in Source(path, reversed_names=reversed_names, siblings=True).records():
+    for record in ListFile(path, reversed_names=reversed_names, siblings=True).records():
         siblings._add(record, source, reversed_names)
     return siblings

@@ -29,7 +29,7 @@ def domain_records(
     others = [
         (index, layout.label(index))
         for index in range(layout.width)
-        if index not in (domain, ranking) and not headings.names_email(layout.heading(index))
+        if index not in (domain, ranking) and not headings.names_private(layout.heading(index))
     ]
     for line, cells in rows:
         cells += [""] * (layout.width - len(cells))

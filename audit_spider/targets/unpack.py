@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import lzma
-import shutil
 import sys
 import tarfile
 import tempfile
@@ -15,6 +14,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, cast
 
 from audit_spider.core.errors import InputError
+from audit_spider.targets import limits
+from audit_spider.targets.limits import Measures, UnreadableError
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -32,13 +33,10 @@ _DAMAGE = (
 )
 
 
-class UnreadableError(Exception):
-    """Why a file cannot be read. `unpacked` adds which file it is."""
-
-
 class Content(NamedTuple):
     stream: IO[bytes]  # seekable
     is_workbook: bool
+    measures: Measures
 
 
 def describe(path: str, what: str) -> str:
@@ -46,11 +44,11 @@ def describe(path: str, what: str) -> str:
 
 
 @contextmanager
-def unpacked(path: str, what: str) -> Iterator[Content]:
+def unpacked(path: str, what: str, max_bytes: int = limits.LIST_BYTES) -> Iterator[Content]:
     """Damage shows only while reading, so faults in the `with` body become InputError too."""
     try:
         with ExitStack() as stack:
-            yield _unwrap(_open(path, stack), stack)
+            yield _unwrap(_open(path, stack, max_bytes), stack, max_bytes)
     except (UnreadableError, OSError, *_DAMAGE) as error:
         raise InputError(f"cannot read {describe(path, what)}: {_cause(error)}") from None
 
@@ -63,25 +61,28 @@ def _cause(error: Exception) -> str:
     return f"it is damaged or cut off ({error})"
 
 
-def _open(path: str, stack: ExitStack) -> IO[bytes]:
+def _open(path: str, stack: ExitStack, max_bytes: int) -> IO[bytes]:
     stream = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
     if path != "-" and stream.seekable():
         return stream
     # Telling formats apart, and reading a zip at all, needs to go back, which a pipe cannot.
     copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(stream, copy)
+    while block := stream.read(limits.MIB):
+        copy.write(block)
+        limits.refuse_over(copy.tell(), max_bytes)
     copy.seek(0)
     return copy
 
 
-def _unwrap(stream: IO[bytes], stack: ExitStack) -> Content:
+def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Content:
     for _ in range(_MAX_LAYERS):
         head = stream.read(512)
         stream.seek(0)
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = stack.enter_context(zipfile.ZipFile(stream))
             if "xl/workbook.xml" in archive.namelist():
-                return Content(stream, is_workbook=True)
+                _refuse_large_workbook(archive, max_bytes)
+                return Content(stream, is_workbook=True, measures=Measures())
             inner: IO[bytes] | None = _zip_member(archive)
         elif head[257:263] in (b"ustar\0", b"ustar "):
             tar = stack.enter_context(tarfile.TarFile(fileobj=stream))
@@ -89,9 +90,17 @@ def _unwrap(stream: IO[bytes], stack: ExitStack) -> Content:
         else:
             inner = _decompressor(head, stream)
         if inner is None:
-            return Content(stream, is_workbook=False)
+            return Content(stream, is_workbook=False, measures=limits.measure(stream, max_bytes))
         stream = stack.enter_context(inner)
     raise UnreadableError("it is packed too many times over")
+
+
+def _refuse_large_workbook(archive: zipfile.ZipFile, max_bytes: int) -> None:
+    """Only its sheets are streamed. The other parts, such as its strings, are held in memory."""
+    parts = archive.infolist()
+    held = [part for part in parts if not part.filename.startswith(("xl/worksheets/", "xl/media/"))]
+    limits.refuse_over(sum(part.file_size for part in parts), max_bytes)
+    limits.refuse_over(sum(part.file_size for part in held), limits.WHOLE_FILE_BYTES)
 
 
 def _decompressor(head: bytes, stream: IO[bytes]) -> IO[bytes] | None:

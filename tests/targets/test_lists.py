@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import lzma
-import os
 import random
 import sys
 import tarfile
@@ -13,21 +12,21 @@ import zipfile
 
 import openpyxl
 import pytest
-from support import SHARED
+from support import shared
 
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
 from audit_spider.targets import (
     from_arguments,
+    limits,
     parse_target,
     read_domains,
     select,
     starter_domains,
 )
-from audit_spider.targets.files import read_rows, read_text
+from audit_spider.targets.files import read_text
 from audit_spider.targets.unpack import zstd
 
-CORPUS = SHARED / "corpus" / "lists"
 RANKED = b"1,a.com\r\n2,b.org\r\n"
 
 
@@ -84,6 +83,9 @@ def workbook(*sheets):
         ("https://example.com/@bob", "example.com", "https://example.com", False),
         ("Bücher.de", "xn--bcher-kva.de", "https://xn--bcher-kva.de", True),
         ("github.io", "github.io", "https://github.io", True),
+        ("gov.uk", "gov.uk", "https://gov.uk", True),
+        ("name-.blog.example", "name-.blog.example", "https://name-.blog.example", True),
+        ("name-.github.io", "name-.github.io", "https://name-.github.io", True),
         ("shop.test", "shop.test", "https://shop.test", True),
         ("localhost:8000", "localhost", "https://localhost:8000", True),
         ("127.0.0.1:8000", "127.0.0.1", "https://127.0.0.1:8000", True),
@@ -98,7 +100,9 @@ def test_spellings_of_a_target(text, domain, origin, bare):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("co.uk", "public suffix"),
+        ("shop-.com", "hyphen"),
+        ("https://www.shop-.co.uk/", "hyphen"),
+        ("shop.com-", "hyphen"),
         ("com", "public suffix"),
         ("intranet", "single word"),
         ("2024", "number"),
@@ -121,12 +125,77 @@ def test_what_is_no_target(text, cause):
     assert cause in entry.reason
 
 
-def test_passwords_are_not_kept():
-    written = ["https://u:secret@a.com/x", "u:secret@a.com", "https://u:se/cret@a.com"]
-    assert [e.input for e in from_arguments(written)] == [
-        "https://a.com/x",
-        "a.com",
-        "https://a.com",
+LOGINS = [
+    "https://u:secret@", "u:secret@", "https://u:sec/ret@", "https://u:sec ret@", "u:sec ret@",
+    "https://u:secret @", "https://u:secret/@", "https://u:12/secret@", "https://u:12 secret@",
+    "https://u:s@ec ret@", "https://bo@x.org:sec ret@", "https://u:sec,ret@", "https://u:sec;ret@",
+    "https://u:sec #ret@", "https://u:sec?ret@", "https://secret@", "https://:secret@",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("login", LOGINS)
+def test_no_password_is_kept_from_any_column(saved, login):
+    url = f"{login}a.com/x"
+    forms = [
+        f"{url}\nb.org\n",
+        f"1 {url}\n2 b.org\n",
+        f"Domain,Staging\n{url},{url}\nb.org,\n",
+        f'Domain;Note\n"{url}";"see {url}"\nb.org;\n',
+        json.dumps([{"domain": url, "staging": url}, {"domain": "b.org"}]),
+        workbook([["Domain", "Staging"], [url, url], ["b.org"]]),
+    ]
+    lists = [from_arguments([url, "b.org"]), *(list(read_domains(saved(form))) for form in forms)]
+    for entries in map(list, lists):
+        assert domains(entries) == ["a.com", "b.org"]
+        kept = repr([(entry.input, *entry.attributes.values()) for entry in entries])
+        assert "sec" not in kept
+        assert "ret" not in kept
+
+
+def test_columns_and_parameters_of_secrets_are_left_out(saved):
+    table = "Domain,Password,Passengers\na.com/?token=secret,secret,7\n"
+    for text in (table, '{"domain": "a.com/?token=secret", "password": "x", "Passengers": 7}'):
+        (entry,) = read_domains(saved(text))
+        assert (entry.input, entry.attributes) == ("a.com/?", {"Passengers": "7"})
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "https://a.com,10:30,bob@x.com",
+        "https://a.com:8443,Bob,bob@x.com",
+        "a.com:8443,Bob,bob@x.com",
+        "https://a.com:8443/@bob,Bob,",
+        "https://u:p@a.com/@bob.smith,Bob,bob@x.com",
+        "a.com,Contact: Bob,bob@x.com",
+    ],
+)
+def test_a_port_and_an_e_mail_address_are_no_login(saved, row):
+    (entry,) = read_domains(saved(f"Domain,Name,Other\n{row}\n"))
+    assert (entry.target.domain, list(entry.attributes)) == ("a.com", ["Name"])
+
+
+def test_a_long_line_is_refused_unless_it_is_json(saved):
+    names = [f"site{number}.com" for number in range(3)] + [" " * limits.LINE_BYTES]
+    with pytest.raises(InputError, match="line is longer than the limit of 1 MiB"):
+        list(read_domains(saved(f"a.com\n{','.join(names)}\nb.org\n")))
+    assert len(list(read_domains(saved(json.dumps(names))))) == 4
+
+
+def test_a_packed_file_is_refused_without_being_unpacked_whole(saved):
+    line = gzip.compress(b"a" * limits.MIB) * 1500
+    with pytest.raises(InputError, match="line is longer than the limit"):
+        list(read_domains(saved(line)))
+    rows = gzip.compress(b"a = 123\n" * (limits.MIB // 8)) * 1500
+    with pytest.raises(InputError, match="larger than the limit of 64 MiB"):
+        read_text(saved(rows), "registry")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(saved, encoding):
+    plain = f"# {'-' * 1000}\n" * 1100
+    assert domains(read_domains(saved(f"{plain}bücher.de\n".encode(encoding)))) == [
+        "xn--bcher-kva.de"
     ]
 
 
@@ -162,7 +231,7 @@ def test_encodings(saved, encoding):
             [["Top sites"], [], ["Rank", "Site"], [1.0, "a.com"], [2, "b.org"]],
         ),
         b"1,a.com\r2,b.org",
-        b"```csv\n1.00E+00,a.com\0\n2,\x1b[32mb.org\x1b[0m\n```\n",
+        b"```csv\n1.00E+00,a.com\n2,\x1b[32mb.org\x1b[0m\n```\n",
         b'// top\n{"rank": 1, "host": "a.com"},\n{"rank": 2, "host": "b.org"}\n',
         b'```json\n[{"rank": 1, "host": "a.com"}, {"rank": 2, "host": "b.org"}]\n```\n',
         b"1. a.com\n2. b.org\n",
@@ -268,10 +337,9 @@ def test_a_missing_file_is_named(tmp_path):
         read_text(str(tmp_path / "gone"), "settings file")
 
 
-def test_text_and_rows_for_other_readers(saved):
+def test_text_for_other_readers(saved):
     path = saved(gzip.compress('# note\r\nurl; n\r\n\r\n"/a;b";1,5\r\n'.encode("utf-16")))
     assert read_text(path, "ledger") == '# note\nurl; n\n\n"/a;b";1,5\n'
-    assert list(read_rows(path, "ledger")) == [(2, ["url", "n"]), (4, ["/a;b", "1,5"])]
 
 
 def test_the_starter_list_is_valid():
@@ -318,11 +386,10 @@ def test_a_sample_is_reproducible_distinct_and_drawn_from_the_top():
     ],
 )
 def test_published_lists(name, first, rank, header_rows):
-    if not CORPUS.is_dir():
-        (pytest.fail if "CI" in os.environ else pytest.skip)(f"{CORPUS} is missing")
-    entries = list(read_domains(str(CORPUS / name)))
+    path = shared(f"corpus/lists/{name}")
+    entries = list(read_domains(str(path)))
     assert (entries[0].target.domain, entries[0].rank) == (first, rank)
-    assert len(entries) == len((CORPUS / name).read_bytes().splitlines()) - header_rows
+    assert len(entries) == len(path.read_bytes().splitlines()) - header_rows
     assert all(domains(entries))
     assert not any("@" in value for entry in entries for value in entry.attributes.values())
 

@@ -96,9 +96,9 @@ def test_urls_keep_their_origin_and_other_tenants_are_no_siblings(read):
 
 
 def test_rejected_rows_have_their_line_and_reason(read):
-    assert read("docs.a.com\nbo@a.com\nco.uk,b.org\n").rejected == [
+    assert read("docs.a.com\nbo@a.com\nshop-.com,b.org\n").rejected == [
         (2, "bo@a.com", "an e-mail address, not a domain"),
-        (3, "co.uk", "the target is unusable: a public suffix, not a site"),
+        (3, "shop-.com", "the target is unusable: a registered name cannot end in a hyphen"),
     ]
 
 

@@ -28,7 +28,7 @@ def read(registry: str | Path | Mapping[str, Any]) -> Any:
 
 
 def _parse(path: str) -> Any:
-    text = read_text(path, "registry").strip("\ufeff\x1a\0")
+    text = read_text(path, "registry")
     is_json = text.lstrip().startswith("{") or path.lower().endswith(".json")
     try:
         return json.loads(text, object_pairs_hook=_no_repeats) if is_json else tomllib.loads(text)

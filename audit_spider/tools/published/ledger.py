@@ -9,7 +9,9 @@ from typing import Any
 from audit_spider.core.errors import InputError
 from audit_spider.targets.delimited import Row, delimited_rows
 from audit_spider.targets.files import decoded
-from audit_spider.targets.names import target_or_reason, without_credentials
+from audit_spider.targets.limits import WHOLE_FILE_BYTES
+from audit_spider.targets.names import target_or_reason
+from audit_spider.targets.passwords import without_credentials
 from audit_spider.targets.unpack import describe, unpacked
 from audit_spider.targets.workbook import workbook_rows
 
@@ -50,9 +52,9 @@ def _name(heading: str) -> str:
 
 
 def _lines(path: str) -> Iterator[_Line]:
-    with unpacked(path, "ledger") as content:  # once only, since it may be a pipe
+    with unpacked(path, "ledger", WHOLE_FILE_BYTES) as content:  # once only: it may be a pipe
         rows = list(workbook_rows(content.stream)) if content.is_workbook else []
-        text = "" if content.is_workbook else decoded(content.stream).read()
+        text = "" if content.is_workbook else decoded(content).read()
     if (bare := _clean(_FENCE_OR_COMMENT.sub("", text))).startswith(("{", "[")):
         for number, value in _json_values(bare):
             yield from _from_json(value, f"line {number}")

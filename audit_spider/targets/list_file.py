@@ -8,9 +8,10 @@ from audit_spider.core.model import Target
 from audit_spider.targets import dns_lists, json_lists, tabular
 from audit_spider.targets.delimited import Row, delimited_rows
 from audit_spider.targets.files import decoded
+from audit_spider.targets.limits import LONG_LINE, UnreadableError
 from audit_spider.targets.names import target_or_reason
 from audit_spider.targets.records import Record
-from audit_spider.targets.unpack import Content, UnreadableError, unpacked
+from audit_spider.targets.unpack import Content, unpacked
 from audit_spider.targets.workbook import workbook_rows
 
 _HEAD_CHARACTERS = 1 << 15
@@ -24,7 +25,7 @@ def bundled(name: str) -> str:
     return str(installed if installed.exists() else package.parent / "data" / name)
 
 
-class Source:
+class ListFile:
     def __init__(
         self, path: str, *, reversed_names: bool, column: str | None = None, siblings: bool = False
     ) -> None:
@@ -44,13 +45,15 @@ class Source:
     def _read(self, content: Content) -> Iterator[Record]:
         if content.is_workbook:
             return self._from_workbook(content)
-        text = decoded(content.stream)
+        text = decoded(content)
         head = text.read(_HEAD_CHARACTERS)
         text.seek(0)
         if _MARKUP.match(head):
             raise UnreadableError("it is HTML, XML or rich text, not a list")
         if json_lists.is_json(head):
             return json_lists.json_records(text, head, self._find_site, self._column)
+        if content.measures.has_long_line:
+            raise UnreadableError(LONG_LINE)
         if dns_lists.is_amass(head):
             return dns_lists.amass_records(text)
         if dns_lists.is_zone(head):
