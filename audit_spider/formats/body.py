@@ -2,6 +2,7 @@
 
 import codecs
 import itertools
+import json
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -181,10 +182,13 @@ def wide_encoding(head: bytes) -> str | None:
     return None
 
 
+def encoding_of(head: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    return json.detect_encoding(head)
+
+
 def to_text(data: bytes) -> str:
-    if encoding := wide_encoding(data):
-        return data.decode(encoding, "replace")
-    return data.decode("utf-8", STRAY_BYTES).removeprefix("\ufeff")
+    return data.decode(encoding_of(data), "replace")
 
 
 def transcoded(chunks: _Chunks, encoding: str) -> _Chunks:

@@ -19,7 +19,6 @@ SIZE_LIMIT = 512_000
 _MAX_PROBLEMS = 1000
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_PARTIAL_BOM = re.compile(rb"\A\xef(?:\xbb\xbf?)?")
 _PLAIN_RULE = re.compile(r"(Allow|Disallow): (/[^#\s]*)")
 _TOKEN = re.compile(r"\*(?=\s|$)|[A-Za-z0-9_-]+")
 _NO_COLON = re.compile(r"(user[ -]?agent|(?:dis)?allow|sitemap|crawl-delay)\s+(\S+)", re.IGNORECASE)
@@ -88,14 +87,15 @@ def lines_of(text: str) -> list[str]:
 
 def parse(data: bytes, url: str, complete: bool = True) -> Robots:
     """Read the robots.txt that was served at `url`."""
-    wide = body.wide_encoding(data)
-    text = body.to_text(data if wide else _PARTIAL_BOM.sub(b"", data))
+    encoding = body.encoding_of(data)
+    text = body.to_text(data).lstrip("\ufffd")  # Google skips a damaged byte order mark too
     last_line = math.inf
     if len(data) > SIZE_LIMIT:
         last_line = len(lines_of(body.to_text(data[:SIZE_LIMIT]))) - 1
     scan = _Scan(Robots(text, complete=complete), url, last_line)
-    if wide:
-        scan.report("encoding", None, f"the file is {wide[:6].upper()}; search engines read UTF-8")
+    if not encoding.startswith("utf-8"):
+        message = f"the file is {encoding[:6].upper()}; search engines read UTF-8"
+        scan.report("encoding", None, message)
     scan.run()
     if len(data) > SIZE_LIMIT:
         late = sum(declaration.line > last_line for declaration in scan.robots.declarations)
