@@ -1,0 +1,96 @@
+"""What kind of host one site's file names, as far as the two names tell."""
+
+import csv
+import re
+from enum import StrEnum, auto
+from functools import cache, lru_cache
+from importlib import resources
+from typing import NamedTuple
+
+from audit_spider.core import urls
+from audit_spider.core.urls import Relation
+
+# These say "staging" wherever they stand in a label.
+_STAGING_WORD = re.compile(r"(?:staging|stg|uat|preprod|nonprod)\d*")
+# These are also ordinary words, as in test-prep.example.com, so they must fill their label.
+_STAGING_LABEL = re.compile(
+    r"(?:www-?)?(?:dev|devel|develop|development|stage|test|testing|qa|preview|sandbox)"
+    r"-?(?:\d*|www)"
+)
+
+
+class HostKind(StrEnum):
+    OWN = auto()
+    SIBLING = auto()
+    SAME_BRAND = auto()
+    STORAGE = auto()
+    PLATFORM = auto()
+    STAGING = auto()
+    PLACEHOLDER = auto()  # this and the next are told from the line, by formats.robots
+    PRIVATE = auto()
+    OTHER = auto()
+
+
+class Provider(NamedTuple):
+    """A company that gives its customers host names below its own."""
+
+    name: str
+    kind: HostKind  # storage or platform
+    pattern: re.Pattern[str]  # matches the provider's part, at the end of a host name
+
+
+@cache
+def _providers() -> dict[str, list[Provider]]:
+    """By the last two labels of their names, and in the order of the data file."""
+    text = (resources.files(__package__) / "providers.csv").read_text("utf-8")
+    found: dict[str, list[Provider]] = {}
+    for row in csv.DictReader(text.splitlines()):
+        name = re.escape(row["name"]).replace(r"\*", ".+")
+        provider = Provider(row["provider"], HostKind(row["kind"]), re.compile(rf"(^|\.){name}$"))
+        found.setdefault(_last_two_labels(row["name"]), []).append(provider)
+    return found
+
+
+def _last_two_labels(host: str) -> str:
+    return ".".join(host.split(".")[-2:])
+
+
+def provider_of(host: str) -> Provider | None:
+    candidates = _providers().get(_last_two_labels(host), ())
+    return next((one for one in candidates if one.pattern.search(host)), None)
+
+
+def looks_like_staging(host: str) -> bool:
+    """By the part of the name that its owner was free to choose."""
+    if provider := provider_of(host):
+        # A platform leaves its customer one label, so there every word of it counts.
+        labels = re.split(r"[.-]", provider.pattern.sub("", host))
+    else:
+        labels = host.removesuffix(urls.registrable(host)).split(".")
+    words = (word for label in labels for word in label.split("-"))
+    return any(map(_STAGING_LABEL.fullmatch, labels)) or any(map(_STAGING_WORD.fullmatch, words))
+
+
+def _brand(host: str) -> str | None:
+    """The label before the public suffix: "acme" in www.acme.co.uk."""
+    domain = urls.below_suffix(host)
+    return domain.partition(".")[0] if domain else None
+
+
+@lru_cache(maxsize=256)
+def kind_of(host: str, served_by: str) -> HostKind:
+    """The kind of `host`, for a file of the host `served_by` that names it."""
+    relation = urls.relation(host, served_by)
+    if relation in (Relation.SAME_HOST, Relation.WWW_VARIANT):
+        return HostKind.OWN
+    provider = provider_of(host)
+    if provider and provider.kind is HostKind.STORAGE:
+        return HostKind.STORAGE
+    if looks_like_staging(host):
+        return HostKind.STAGING
+    if relation is Relation.SIBLING:
+        return HostKind.SIBLING
+    if provider:
+        return HostKind.PLATFORM
+    brand = _brand(host)
+    return HostKind.SAME_BRAND if brand and brand == _brand(served_by) else HostKind.OTHER
