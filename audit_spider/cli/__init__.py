@@ -6,17 +6,30 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
-from audit_spider.cli import edge, owners, reports, results, run
+from audit_spider.cli import edge, grouped, owners, reports, results, run
 from audit_spider.core.errors import AuditError, Exit
 from audit_spider.report.text import visible
 from audit_spider.store.errors import explained
 from audit_spider.version import __version__
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(grouped.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # as in `export | head`; click would exit 1
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return Exit.OK
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="audit-spider")
 def commands() -> None:
     """Audit how websites describe themselves to machines.
@@ -58,7 +71,7 @@ def plain_errors() -> Iterator[None]:
     except click.ClickException as error:
         error.show()
         sys.exit(Exit.BAD_INPUT)
-    except BrokenPipeError:  # as in `export | head`
+    except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(Exit.OK)
     except AuditError as error:

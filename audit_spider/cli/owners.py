@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from audit_spider.cli import options
-from audit_spider.core.errors import Exit, InputError
-from audit_spider.core.model import Profile
+from audit_spider.core.errors import Exit
 
 _LEDGER_ENDINGS = (".json", ".jsonl", ".csv", ".tsv", ".xlsx")
 
@@ -17,21 +16,6 @@ as_of = click.option(
     metavar="YYYY-MM-DD",
     help="Admissions that ended before this day (or `today`) have lapsed. Default: none has.",
 )
-
-
-def take_contract(given: dict[str, Any]) -> None:
-    """Among the options of `run`, replace the registry's file name with what it intends."""
-    day = given.pop("as_of", None)
-    if given["contract"] is None:
-        if day:
-            raise InputError("--as-of needs --contract")
-        return
-    from audit_spider.tools.contract import recording
-
-    if given["profile"] not in (None, Profile.FULL):
-        raise InputError("--contract needs --profile full, which reads feeds and pages")
-    record = given["contract"] = recording.record(given["contract"], day)
-    given["targets"] = recording.run_targets(record, given["targets"], bool(given["list_file"]))
 
 
 @click.command(short_help="Say which articles are really published, and may be announced.")

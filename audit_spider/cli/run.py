@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from audit_spider.cli import options, owners, settings_file
+from audit_spider.cli import grouped, options, owners, settings_file
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.model import Profile
-from audit_spider.runs.request import LIST_ENDINGS, RunRequest, Shard, folder_of
+from audit_spider.runs.request import LIST_ENDINGS, RunRequest, Shard
+from audit_spider.tools.requesting import request_for
 
 _CERTIFICATE_SEARCH = "https://crt.sh/"
-_PAGES_OF_A_FOLDER = 10_000
 
 profile = click.option(
     "--profile",
@@ -78,6 +78,11 @@ how_to_run = options.group(
     ),
     click.option("--require-all", is_flag=True, help="Exit 3 if any site could not be checked."),
     click.option("--baseline", metavar="RUN", help="Findings that this run has too fail nothing."),
+    options.setting(
+        "--shrink-threshold",
+        click.IntRange(1, 100),
+        "The percentage of its URLs that a sitemap must lose for change.sitemap-shrank.",
+    ),
     click.option("--sarif", metavar="FILE", help="Also write the findings as SARIF 2.1.0."),
     click.option(
         "--sarif-anchor",
@@ -99,32 +104,21 @@ how_to_run = options.group(
 
 def request_from(ctx: click.Context, given: dict[str, Any]) -> RunRequest:
     """The options of `what_to_audit` and `how_to_run`, checked against each other."""
-    given = dict(given)
-    for target in given["targets"]:
+    choices = dict(given)
+    for target in choices["targets"]:
         if target.lower().endswith((*LIST_ENDINGS, ".zip")) and Path(target).is_file():
             raise InputError(f"{target} is a file; to audit its domains, write --list {target}")
-    given["second_pass"] = not given.pop("no_second_pass")
-    chosen = given["profile"]
-    given["profile"] = chosen and Profile(chosen)
-    search, search_url = given.pop("ct"), given.pop("ct_url")
-    given["certificate_search"] = search_url or (_CERTIFICATE_SEARCH if search else None)
-    if given["site_dir"] and given["preview"]:
-        raise InputError("give --site-dir or --preview, not both")
-    if given["site_dir"] and not Path(given["site_dir"]).is_dir():
-        raise InputError(f"--site-dir {given['site_dir']} is not a folder")
-    if given["site_dir"] or given["preview"]:
-        given |= {"owner": True, "delay": given["delay"] or 0}
-        given["base_path"] = folder_of(*given["targets"][:1], given["preview"] or "")
-    if given["site_dir"] and given["max_pages"] is None:
-        given["max_pages"] = _PAGES_OF_A_FOLDER
-    given["shard"] = given["shard"] and Shard.parse(given["shard"])
-    given["fail_on"] = given["fail_on"] or ("error" if given["baseline"] else "never")
-    owners.take_contract(given)
-    config = options.take_config(ctx, given)
-    return RunRequest(config, profile_chosen=bool(chosen), **given)
+    search, search_url = choices.pop("ct"), choices.pop("ct_url")
+    choices["certificate_search"] = search_url or (_CERTIFICATE_SEARCH if search else None)
+    choices["second_pass"] = not choices.pop("no_second_pass")
+    choices["shard"] = Shard.parse(choices["shard"]) if choices["shard"] else None
+    choices["fail_on"] = choices["fail_on"] or ("error" if choices["baseline"] else "never")
+    return request_for(choices | {"ignores": settings_file.ignores(ctx)})
 
 
-@click.command(short_help="Audit domains, and save all that was seen in a run file.")
+@click.command(
+    cls=grouped.Command, short_help="Audit domains, and save all that was seen in a run file."
+)
 @what_to_audit
 @click.option(
     "-o", "--output", metavar="RUN", help="The run file. Default: audit-DATE-TIME.sqlite."

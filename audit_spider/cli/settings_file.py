@@ -13,6 +13,7 @@ from audit_spider.core.errors import InputError
 
 DEFAULT_NAME = "audit-spider.toml"
 _IGNORES = "audit_spider.ignores"
+_MAY_BE_PLURAL = ("agent", "sitemap", "page", "header", "source")
 _PATHS = {
     "list",
     "output",
@@ -52,7 +53,7 @@ def apply(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     ctx.meta[_IGNORES] = _ignores(path, values.pop("ignore", []))
     options = {opt.removeprefix("--"): param for param in _settable for opt in param.opts}
-    options["agents"] = options["agent"]
+    options |= {f"{name}s": options[name] for name in _MAY_BE_PLURAL}
     defaults = {}
     for written, value in values.items():
         key = written.replace("_", "-")
@@ -82,23 +83,8 @@ def _checked(path: Path, key: str, value: Any, param: click.Parameter, ctx: clic
 
 
 def _ignores(path: Path, tables: Any) -> tuple[Ignore, ...]:
+    from audit_spider.checks.ignores import read_ignore
+
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise InputError(f"{path}: write each ignore as an [[ignore]] table")
-    return tuple(_ignore(f"{path}: ignore {n}", table) for n, table in enumerate(tables, 1))
-
-
-def _ignore(where: str, table: dict[str, Any]) -> Ignore:
-    from audit_spider.checks import CHECKS
-
-    if unknown := sorted(table.keys() - {"check", "url", "reason"}):
-        raise InputError(f"{where}: unknown key {unknown[0]!r}; it takes check, url and reason")
-    table = {"url": "*"} | table
-    for key in ("check", "url", "reason"):
-        if not isinstance(table.get(key), str) or not table[key].strip():
-            raise InputError(f"{where} needs a {key}, as text")
-    ignore = Ignore(*(table[key].strip() for key in ("check", "url", "reason")))
-    if not any(Ignore(ignore.check, "*", "").matches(check, "") for check in CHECKS):
-        raise InputError(
-            f"{where}: no check is named {ignore.check!r}{_suggestion(ignore.check, CHECKS)}"
-        )
-    return ignore
+    return tuple(read_ignore(f"{path}: ignore {n}", table) for n, table in enumerate(tables, 1))

@@ -56,10 +56,13 @@ class Ignore:
     url: str
     reason: str
 
+    def names(self, check: str) -> bool:
+        return _glob(self.check, check)
+
     def matches(self, check: str, subject: str) -> bool:
         parsed = urls.parse(subject)
         text = parsed.target if parsed and self.url.startswith("/") else subject
-        return _glob(self.check, check) and _glob(self.url, text)
+        return self.names(check) and _glob(self.url, text)
 
 
 def _glob(pattern: str, text: str) -> bool:
@@ -110,6 +113,8 @@ class Config:
     max_siblings: int = 30
     max_pages: int = 100
     max_seconds: float = 600.0
+
+    shrink_threshold: int = 20  # percent
 
     def __post_init__(self) -> None:
         self.routes()

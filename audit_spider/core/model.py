@@ -104,6 +104,8 @@ class Purpose(StrEnum):
     FEED = "feed"
     LLMS = "llms"
     CONTROL = "control"  # a name or path that should not exist
+    TWIN = "twin"  # the robots.txt of the `www.` twin
+    HERE = "here"  # a URL that the site places on another host, asked on its own instead
     PROBE = "probe"  # with a unique query string
     REPEAT = "repeat"  # plainly, once more
     ORIGIN = "origin"

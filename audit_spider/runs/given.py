@@ -10,18 +10,19 @@ _CLOSEST_FIRST = (urls.Relation.SAME_HOST, urls.Relation.WWW_VARIANT, urls.Relat
 
 
 def owners_of_given_urls(run: RunFile, request: RunRequest) -> dict[str, str]:
-    """Empty for a single target, which takes them all, even those on a third party's host."""
+    """A single target also takes a sitemap on a third party's host."""
     config = request.config
     given = {text: url for text in (*config.sitemaps, *config.pages) if (url := urls.parse(text))}
-    if not given or (run.total == 1 and not request.shard):
+    if not given:
         return {}
     domains = [row.domain for row in run.rows(TargetRow) if row.domain]
+    alone = run.total == 1 and not request.shard
     owners = {}
     for text, url in given.items():
         related = (
             d for way in _CLOSEST_FIRST for d in domains if urls.relation(url.host, d) is way
         )
-        owner = next(related, "")
+        owner = next(related, domains[0] if alone and text not in config.pages else "")
         if not owner and not request.shard:  # else its target may be in another shard
             raise InputError(f"{url} is on none of the targets' domains; audit its site alone")
         owners[text] = owner

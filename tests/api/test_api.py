@@ -1,15 +1,18 @@
 import asyncio
+import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.registries import HOST, build, page, registry
 
 import audit_spider
 from audit_spider import InputError, audit, demo_run, diff, open_run
 from audit_spider.core.tables import TABLES
-from audit_spider.tools.demo.documents import robots, tidy_site
+from audit_spider.tools.demo.documents import html, robots, tidy_site, urlset
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +67,8 @@ def test_rates(run):
         ("a.example", {"max_page": 3}, "did you mean max_pages"),
         ("a.example", {"timeout": "5"}, "takes a number"),
         ("a.example", {"workers": 0}, "above 0"),
+        ("a.example", {"ignores": [{"check": "robots.mising", "reason": "r"}]}, "robots.missing"),
+        ("a.example", {"page": "/a", "profile": "survey"}, "needs --profile full"),
         ("a.example", {"owner": "no"}, "True or False"),
     ],
 )
@@ -76,6 +81,34 @@ def test_other_bad_input(run):
     for call in (lambda: open_run("none"), lambda: run.table("x"), lambda: demo_run("d", week=9)):
         with pytest.raises(InputError):
             call()
+
+
+def test_audit_takes_a_folder_a_contract_and_ignores():
+    data = registry(page("/"), page("/gone"))
+    Path("site.json").write_text(json.dumps(data))
+    build(data, "public")
+    Path("public/index.html").write_text(html("Home"))
+    ignore = {"check": "agreement.*", "reason": "known"}
+    run = audit(HOST, site_dir=Path("public"), contract="site.json", ignores=[ignore])
+    errors = run.findings.query("severity == 'error'").set_index("check").ignored
+    assert errors["agreement.sitemap-broken"] == "known"
+    assert errors["contract.admitted-missing"] is pd.NA
+
+
+def test_audit_opens_a_protected_site_and_reaches_what_is_pinned(serve):
+    def protected(reply):
+        wanted = {"Authorization": "Basic bWU6czNjcmV0", "X-Token": "t0ken"}
+        return lambda r: reply if wanted.items() <= dict(r.headers).items() else (401, {}, "")
+
+    site = tidy_site("a.example") | {"/secret.xml": urlset("https://a.example/")}
+    web = serve({"a.example": {path: protected(reply) for path, reply in site.items()}})
+    given = {"auth": ("me", "s3cret"), "header": {"X-Token": "t0ken"}, "page": "/pricing"}
+    run = audit(
+        "a.example", sitemap="https://a.example/secret.xml", delay=0, **given, **web.settings
+    )
+    assert set(run.sitemaps.state) == {"present"} and len(run.sitemaps) == 2
+    assert "https://a.example/pricing" in set(run.pages.url)
+    assert not re.search(rb"s3cret|t0ken|bWU6czNjcmV0", run.path.read_bytes())
 
 
 def test_the_package_exports_lazily():

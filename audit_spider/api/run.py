@@ -1,0 +1,85 @@
+"""A run file, with its tables as DataFrames."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from audit_spider.analysis import frames
+from audit_spider.analysis.scope import Scope
+from audit_spider.core.errors import InputError
+from audit_spider.core.tables import TABLES
+from audit_spider.store.runfile import RunFile
+
+PathLike = str | os.PathLike[str]
+
+
+def as_path(path: PathLike) -> Path:
+    return Path(path).expanduser()
+
+
+class _Table:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, run: "Run", owner: type | None = None) -> pd.DataFrame:
+        if run is None:
+            return self  # asked of the class, as `help` does
+        frame = run.__dict__[self.name] = run.table(self.name)
+        return frame
+
+
+class Run:
+    """A run file. Each table is read when it is first used; the file is not kept open."""
+
+    targets = _Table()
+    domains = _Table()
+    hosts = _Table()
+    declarations = _Table()
+    sitemaps = _Table()
+    urls = _Table()
+    claims = _Table()
+    siblings = _Table()
+    paths = _Table()
+    sources = _Table()
+    edge = _Table()
+    pages = _Table()
+    policy = _Table()
+    agents = _Table()
+    cuts = _Table()
+    findings = _Table()
+    requests = _Table()
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path).expanduser().absolute()
+        with RunFile.open(self.path) as run:
+            self.profile: str = run.config.profile.value
+            self.started = pd.Timestamp(run.meta("started"))
+            self.note: str | None = run.meta("note")
+            self.audited = run.done
+            self.pending = run.total - run.done
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        pending = f", {self.pending:,} pending" if self.pending else ""
+        note = f". {self.note}" if self.note else ""
+        return f"<Run {self.path.name}: {self.profile}, {self.audited:,} audited{pending}{note}>"
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A fresh copy of any table, by name."""
+        if name not in TABLES:
+            raise InputError(f"no table is named {name!r}; there are {', '.join(TABLES)}")
+        with RunFile.open(self.path) as run:
+            return frames.of_table(run, TABLES[name])
+
+    def rates(self, by: str | None = None) -> pd.DataFrame:
+        """The headline rates with 95% intervals: overall, or by rank, suffix or a list column."""
+        with RunFile.open(self.path) as run:
+            return frames.of_rates(Scope(run), by)
+
+
+def open_run(path: PathLike) -> Run:
+    """Open a run file, finished or not."""
+    return Run(path)

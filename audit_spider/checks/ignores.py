@@ -1,0 +1,26 @@
+"""The findings that a user has chosen to live with."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any
+
+from audit_spider.checks.registry import CHECKS
+from audit_spider.core.config import Ignore
+from audit_spider.core.errors import InputError
+
+_KEYS = ("check", "url", "reason")
+
+
+def read_ignore(where: str, table: Mapping[str, Any]) -> Ignore:
+    if unknown := sorted(table.keys() - set(_KEYS)):
+        raise InputError(f"{where}: unknown key {unknown[0]!r}; it takes check, url and reason")
+    values = {"url": "*", **table}
+    for key in _KEYS:
+        if not isinstance(values.get(key), str) or not values[key].strip():
+            raise InputError(f"{where} needs a {key}, as text")
+    ignore = Ignore(*(values[key].strip() for key in _KEYS))
+    if not any(ignore.names(check) for check in CHECKS):
+        close = difflib.get_close_matches(ignore.check, CHECKS, 1)
+        hint = f"; did you mean {close[0]!r}?" if close else ""
+        raise InputError(f"{where}: no check is named {ignore.check!r}{hint}")
+    return ignore
