@@ -154,7 +154,7 @@ def _listed(site: Site, source: str) -> set[int]:
 
 def hreflang(site: Site, subject: str, document: str | None) -> Coverage:
     inventory = site.inventory
-    others = inventory.alternates(urls.comparable(subject))
-    if others is None or any(inventory.alternates(other) is None for other in others):
+    others = inventory.binding_alternates(urls.comparable(subject))
+    if others is None or any(inventory.binding_alternates(other) is None for other in others):
         return Coverage.OUTSIDE
     return _known(site.target.sitemaps_settled)

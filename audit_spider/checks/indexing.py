@@ -117,7 +117,10 @@ def hreflang_no_return(site: Site) -> Iterator[Hit]:
     """
     inventory = site.inventory
     for key in site.pages if site.target.sitemaps_settled else ():
-        theirs = {other: inventory.alternates(other) for other in inventory.alternates(key) or ()}
+        theirs = {
+            other: inventory.binding_alternates(other)
+            for other in inventory.binding_alternates(key) or ()
+        }
         silent = [
             other
             for other, back in theirs.items()

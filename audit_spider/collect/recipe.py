@@ -1,9 +1,9 @@
 """What is asked of one domain, in order."""
 
-from audit_spider.collect import edge, pages, sitemaps
+from audit_spider.collect import edge, pages, sample, sitemaps
 from audit_spider.collect.siblings import SiblingSearch
 from audit_spider.collect.visit import Visit
-from audit_spider.core.model import Candidate, Profile, Purpose, State, Step
+from audit_spider.core.model import Candidate, Profile, State, Step
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host
@@ -24,14 +24,13 @@ async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
         return
     walker = sitemaps.SitemapWalker(visit)
     if robots.state is not State.NO_SITE:
-        home = await visit.get(Purpose.HOME, f"{Host(visit.artifacts, robots).origin}/")
-        await visit.compute(lambda: visit.artifacts.as_page(home))
+        await pages.read_home_page(visit, Host(visit.artifacts, robots))
         await walker.walk(robots, config.max_sitemaps)
         if full:
-            await pages.read_feeds_and_llms(visit)
+            await pages.read_feeds_and_llms(visit, Host(visit.artifacts, robots))
     if not config.stands_in:
         await edge.compare_files(visit)
         await SiblingSearch(visit, walker).run(given_siblings)
     await sitemaps.ask_for_proof(visit, walker)
     if full and robots.fetch.response:
-        await pages.sample_pages(visit)
+        await sample.sample_pages(visit)

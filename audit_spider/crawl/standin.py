@@ -5,7 +5,6 @@ import mimetypes
 from pathlib import Path
 from urllib.parse import unquote
 
-from audit_spider.collect.pages import USUAL_FEEDS
 from audit_spider.collect.source import Ask
 from audit_spider.core import folders, urls
 from audit_spider.core.config import Config
@@ -15,10 +14,8 @@ from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.network import Session
 from audit_spider.crawl.transfer import Route
 from audit_spider.formats import body
-from audit_spider.site.hosts import USUAL_SITEMAPS
 
 _ELSEWHERE = Failure(Reason.NOT_PREVIEWED, "only the previewed host is asked")
-_ENTRANCES = frozenset({"/", "/llms.txt", *USUAL_SITEMAPS, *USUAL_FEEDS})
 
 
 def for_target(target: Target, config: Config, session: Session, spool: Spool) -> Fetcher:
@@ -49,8 +46,6 @@ class Mounted:
         if f"{path}/".startswith(self._path):
             url = ask.url._replace(target="/" + ask.url.target[len(self._path) :])
             return await self._inner.fetch(ask._replace(url=url))
-        if path in _ENTRANCES:
-            return Response(301, (("location", self._path + path[1:]),), Body.of(b"", self._spool))
         if path == "/robots.txt":
             return Response(404, (), Body.of(b"", self._spool))
         return Failure(Reason.NOT_PREVIEWED, f"it is outside {self._path}")

@@ -82,7 +82,9 @@ def _examined_what_it_lists(site: Site) -> bool:
 def _lists_only_elsewhere(site: Site, examined_there: bool) -> bool:
     """Its sitemaps lead away from it, and nothing shows that this is meant."""
     tree = site.target.tree
-    claims = [claim for claim in site.claims if claim.sitemap.fetch.url in tree.files]
+    own_files = filter(site.inventory.is_inside, tree.files)  # a subtree's host has others
+    files = set(tree.files if site.target.owns_root else own_files)
+    claims = [claim for claim in site.claims if claim.sitemap.fetch.url in files]
     if not claims:
         unread = (found for found in tree.files.values() if found.out_of_scope)
         return any(urls.relation(f.host, site.domain) is urls.Relation.WWW_VARIANT for f in unread)

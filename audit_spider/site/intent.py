@@ -70,3 +70,8 @@ class Intent:
 
     def having(self, *statuses: Status) -> list[Intended]:
         return [page for page in self.pages if page.status in statuses]
+
+
+def of(config: Config, domain: str) -> Intent | None:
+    contract = _for(config, domain)
+    return Intent(contract) if contract else None

@@ -19,6 +19,9 @@ from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import nonsense
 
 _NOT_FOUND = re.compile(r"(error )?(404\W*)?((page )?not found|404)\s*($|[-|–—·:])")
+_SHORT_PAGE = 300  # words; an article about errors is longer than an error page
+_SHELL_WORDS = 60  # a menu and a plea to turn scripts on
+_LONG_PAGE = 200
 SOURCES = ("sitemap", "feed", "llms")
 
 
@@ -46,29 +49,59 @@ class Inventory:
             self._keys[source] = {hash(urls.comparable(url)) for url, _, _ in self.listed(source)}
         return self._keys[source]
 
-    def alternates(self, key: str) -> list[str] | None:
-        """A sampled page's hreflang links, from itself and its sitemap. None if it was not read."""
+    def alternates(self, key: str) -> list[str]:
+        """A sampled page's hreflang links, from itself and its sitemap, as comparable URLs."""
+        page = self.pages[key].document
+        named = (*(page.hreflang if page else ()), *self.sample[key].alternates)
+        return list(dict.fromkeys(map(urls.comparable, named)))
+
+    def binding_alternates(self, key: str) -> list[str] | None:
+        """All the alternates that count for a page, or None where that cannot be said."""
         found = self.pages.get(key)
         if not found or not found.document or found.fetch.redirected or not found.document.complete:
             return None
-        named = (*found.document.hreflang, *self.sample[key].alternates)
-        return list(dict.fromkeys(map(urls.comparable, named)))
+        if not self.is_own(key) and "sitemap" not in self.sample[key].documents:
+            return None  # they may stand in that site's own sitemap, which we did not read
+        canonical = found.document.canonical
+        if found.document.refreshes_to or (
+            canonical and urls.page_key(canonical) != urls.page_key(key)
+        ):
+            return None  # search engines take them from the page that this one stands for
+        return self.alternates(key)
 
     def listed(self, source: str) -> Iterator[tuple[str, str, SitemapEntry | None]]:
         """Each URL that one source lists, and the document that does. Other sites are left out."""
-        if source == "sitemap":
-            for found, document in self.target.tree.lists():
-                ours = {h for h in document.hosts if h in self.target.names or self.is_family(h)}
-                for entry in document.entries:
-                    parsed = urls.parse(entry.url)
-                    if parsed and parsed.host in ours:
-                        yield entry.url, found.url, entry
-                    elif not parsed and entry.url.startswith("/"):
-                        yield urls.resolve(found.url, entry.url) or found.url, found.url, entry
+        listed = self._in_sitemaps() if source == "sitemap" else self._in_link_lists(source)
+        if self.target.owns_root:
+            return listed
+        return (listing for listing in listed if self.is_inside(listing[0]))
+
+    def _in_sitemaps(self) -> Iterator[tuple[str, str, SitemapEntry | None]]:
+        for found, document in self.target.tree.lists():
+            ours = {h for h in document.hosts if h in self.target.names or self.is_family(h)}
+            for entry in document.entries:
+                parsed = urls.parse(entry.url)
+                if parsed and parsed.host in ours:
+                    yield entry.url, found.url, entry
+                elif not parsed and entry.url.startswith("/"):
+                    yield urls.resolve(found.url, entry.url) or found.url, found.url, entry
+
+    def _in_link_lists(self, source: str) -> Iterator[tuple[str, str, SitemapEntry | None]]:
         for kind, url, listing in self.link_lists:
             if kind == source:
-                own = (link for link in listing.links if self.is_own(link))
-                yield from ((link, url, None) for link in own)
+                yield from ((link, url, None) for link in listing.links if self.is_own(link))
+
+    @cached_property
+    def pinned(self) -> list[str]:
+        """The pages that the user wants in every sample."""
+        config = self.target.artifacts.config
+        given = config.given_for(self.target.domain, config.pages)
+        resolved = (urls.resolve(self.target.front_page, text) for text in given)
+        return list(dict.fromkeys(filter(None, resolved)))
+
+    def is_inside(self, url: str) -> bool:
+        """On the target's own host and, for a site below that host's root, below its path."""
+        return self.is_own(url) and f"{urls.split(url).path}/".startswith(self.target.base_path)
 
     def is_own(self, url: str) -> bool:
         return self.is_own_host(urls.host_of(url) or "")
@@ -115,29 +148,49 @@ class Inventory:
 
     @property
     def control_url(self) -> str:
-        return f"{self.target.base}/{nonsense(self.target.name)}"
+        """A page that no site has."""
+        return self.target.front_page + nonsense(self.target.name)
+
+    @cached_property
+    def control(self) -> Page | None:
+        """What the site shows for a missing URL, if it answers 200 for one."""
+        controls = self.target.artifacts.evidence.of(Purpose.CONTROL)
+        asked = (fetch for fetch in controls if fetch.url.endswith(nonsense(self.target.name)))
+        return next((self.target.artifacts.as_page(fetch).document for fetch in asked), None)
 
     def soft_404(self, found: Artifact[Page]) -> str | None:
         """Why a 200 stands for a missing page, if it does."""
         page = found.document
-        if not page or not page.html or urls.split(found.url).path in ("/", "/index.html"):
+        if not page or not page.html or self._is_front_page(found.url):
             return None
         its_own = page.canonical and urls.comparable(page.canonical) == urls.comparable(found.url)
-        if _NOT_FOUND.match(page.title) and page.words < 300 and not its_own:
+        if _NOT_FOUND.match(page.title) and page.words < _SHORT_PAGE and not its_own:
             return f"it answers 200 with the title {quoted(page.title)}"
-        if self._is_catch_all(page):
-            return "it answers 200 with the site's page for a missing URL"
-        return None
-
-    def _is_catch_all(self, page: Page) -> bool:
-        control = self.target.artifacts.page(self.control_url, Purpose.CONTROL)
-        if not control or not control.document or not page.resembles(control.document):
-            return False
-        if bool(page.canonicals) != bool(control.document.canonicals):
-            return False  # a thin page inside a large template
-        # An application shell is the same at every path until its script runs, and proves nothing.
+        if not self._resembles_control(page):
+            return None
         home = self.target.home and self.target.home.document
         if home and not home.resembles(page):
-            return page.says_missing if page.scripted else page.words > 1
+            missing = page.says_missing if page.scripted else page.words > 1
+            return "it answers 200 with the site's page for a missing URL" if missing else None
+        if self._is_application_shell(found.url, page):
+            return None
+        return "it answers 200 with the home page, as any missing URL does"
+
+    def _is_front_page(self, url: str) -> bool:
+        return urls.page_path(urls.split(url)).partition("?")[0] == self.target.base_path[:-1]
+
+    def _resembles_control(self, page: Page) -> bool:
+        if not self.control or not page.resembles(self.control):
+            return False
+        # Where only one has a canonical, it is a thin page inside a large template.
+        return bool(page.canonicals) == bool(self.control.canonicals)
+
+    def _is_application_shell(self, url: str, page: Page) -> bool:
+        """A shell is the same at every path until its script runs, so it proves nothing."""
+        if urls.split(url).path.endswith((".md", ".txt", ".pdf")):
+            return False  # no script turns a page into such a file
         others = (other.document for other in self.pages.values())
-        return not page.scripted and any(o and o.html and not o.resembles(page) for o in others)
+        differs = any(other and other.html and not other.resembles(page) for other in others)
+        if differs:
+            return page.scripted and page.words < _SHELL_WORDS
+        return page.words < _LONG_PAGE

@@ -1,24 +1,26 @@
 """The whole of one domain. Its totals are cached, so make a new Site when the evidence grows."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from audit_spider.core import urls
-from audit_spider.core.model import Purpose, Step
+from audit_spider.core.model import Fetch, Purpose, Step
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.page import Page
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
-from audit_spider.site import edge, siblings
+from audit_spider.site import edge, intent, siblings
 from audit_spider.site.artifacts import Artifact, Artifacts
 from audit_spider.site.hosts import Host, Tree
 from audit_spider.site.inventory import Inventory
 from audit_spider.site.siblings import Sibling, Standing
 
-WAYS = ("redirect", "declaration", "sitemap", "hreflang", "feed", "llms", "link")
+D = TypeVar("D")
+
+WAYS = ("redirect", "declaration", "sitemap", "hreflang", "feed", "llms", "link_header", "link")
 """How one host can lead to another, the firmest first. All but the last are machine-readable."""
 
 
@@ -37,6 +39,14 @@ class Claim(NamedTuple):
     vouched: bool  # that host's robots.txt declares this sitemap, or an index above it
 
 
+def _each_once(tried: Iterable[Artifact[D]]) -> list[Artifact[D]]:
+    """Several URLs may redirect to one file."""
+    by_url: dict[str, Artifact[D]] = {}
+    for found in tried:
+        by_url.setdefault(found.url, found)
+    return list(by_url.values())
+
+
 class Site:
     def __init__(self, artifacts: Artifacts) -> None:
         self.artifacts = artifacts
@@ -50,6 +60,17 @@ class Site:
     @cached_property
     def inventory(self) -> Inventory:
         return Inventory(self.target, list(self.link_lists()), self.pages, self.is_family)
+
+    @cached_property
+    def intent(self) -> intent.Intent | None:
+        """What the owner's registry asks of this site, if the run has one."""
+        return intent.of(self.config, self.domain)
+
+    def landing(self, host: Host) -> Artifact[Page] | None:
+        """The home page, or the page of the same host to which it sends on by a meta refresh."""
+        onward = host.home and host.home.document and host.home.document.refreshes_to
+        found = self.artifacts.page(onward, Purpose.HOME) if onward else None
+        return found if found and found.document and found.host in host.names else host.home
 
     def served_type(self, found: Artifact[object]) -> str:
         """The media type that a server gave a file. A folder has no server, so it gives none."""
@@ -114,13 +135,15 @@ class Site:
     @cached_property
     def claims(self) -> list[Claim]:
         vouched: dict[str, set[str]] = {}
+        submitted_files = self.target.submitted_tree.served
         claims = []
         for found, document in self.tree.lists():
             for host, entries in document.hosts.items():
                 files = self.robots_by_host.get(host, [])
                 if files and host not in vouched:
                     vouched[host] = self._declared_by(files)
-                declared = found.url in vouched.get(host, ())
+                submitted = host in self.target.names and found.url in submitted_files
+                declared = submitted or found.url in vouched.get(host, ())
                 if host in (found.host, urls.host_of(found.fetch.url)):
                     proof = "own_host"
                 elif declared:
@@ -142,18 +165,28 @@ class Site:
 
     @cached_property
     def feeds(self) -> list[Artifact[Feed]]:
-        tried = [self.artifacts.as_feed(fetch) for fetch in self.evidence.of(Purpose.FEED)]
-        return list({found.url: found for found in tried[::-1]}.values())[::-1]
+        """The target's. A sibling's are read only as paths to other hosts."""
+        return self.feeds_of(self.target)
 
     @cached_property
     def llms(self) -> list[Artifact[LlmsTxt]]:
-        tried = [self.artifacts.as_llms(fetch) for fetch in self.evidence.of(Purpose.LLMS)]
-        return list({found.url: found for found in tried[::-1]}.values())[::-1]
+        return self.llms_of(self.target)
 
-    def link_lists(self) -> Iterator[tuple[str, str, Feed | LlmsTxt]]:
-        """The source, URL and content of each feed and llms.txt."""
-        yield from (("feed", f.url, f.document) for f in self.feeds if f.document)
-        yield from (("llms", f.url, f.document) for f in self.llms if f.document)
+    def feeds_of(self, host: Host) -> list[Artifact[Feed]]:
+        return _each_once(map(self.artifacts.as_feed, self._asked_for(host, Purpose.FEED)))
+
+    def llms_of(self, host: Host) -> list[Artifact[LlmsTxt]]:
+        return _each_once(map(self.artifacts.as_llms, self._asked_for(host, Purpose.LLMS)))
+
+    def _asked_for(self, host: Host, purpose: Purpose) -> list[Fetch]:
+        fetches = self.evidence.of(purpose)
+        return [fetch for fetch in fetches if urls.host_of(fetch.parent or fetch.url) in host.names]
+
+    def link_lists(self, host: Host | None = None) -> Iterator[tuple[str, str, Feed | LlmsTxt]]:
+        """The source, URL and content of each feed and llms.txt of a host, or of the target."""
+        host = host or self.target
+        yield from (("feed", f.url, f.document) for f in self.feeds_of(host) if f.document)
+        yield from (("llms", f.url, f.document) for f in self.llms_of(host) if f.document)
 
     @cached_property
     def pages(self) -> dict[str, Artifact[Page]]:
@@ -204,13 +237,22 @@ class Site:
             yield found.host, "sitemap", found.fetch.url
             yield from ((name, "sitemap", found.url) for name in document.hosts)
             yield from ((name, "hreflang", found.url) for name in sorted(document.alternate_hosts))
-        for source, url, listing in self.link_lists() if host is self.target else ():
-            yield from ((urls.host_of(link), source, url) for link in (url, *listing.links))
-        if host.home and host.home.document and not host.moved_to:
-            for link in (*host.home.document.hreflang, *host.home.document.links):
-                other = urls.split(link).host
-                if self.is_family(other):
-                    yield other, "link", host.home.url
+        for source, url, listing in self.link_lists(host):
+            named = map(urls.host_of, (url, *listing.links))
+            for other in filter(None, named):
+                if host is self.target or self.is_family(other):
+                    yield other, source, url
+        yield from self._mentions_on_home_page(host)
+
+    def _mentions_on_home_page(self, host: Host) -> Iterator[tuple[str, str, str]]:
+        for found in () if host.moved_to else (host.home, self.landing(host)):
+            if not found or not found.document:
+                continue
+            page = found.document
+            ways = {"link_header": page.header_links, "link": [*page.hreflang, *page.links]}
+            for how, links in ways.items():
+                named = (urls.split(link).host for link in links)
+                yield from ((other, how, found.url) for other in named if self.is_family(other))
 
     @cached_property
     def _family(self) -> tuple[str, frozenset[str]]:
