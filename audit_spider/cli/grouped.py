@@ -31,7 +31,7 @@ class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {task: [] for task in ("Options", *_OPTIONS)}
         for param in self.get_params(ctx):
-            if row := param.get_help_record(ctx):
+            if isinstance(param, click.Option) and (row := param.get_help_record(ctx)):
                 groups[_TASK_OF.get(param.opts[-1], "Options")].append(row)
         for task in _OPTIONS:
             if len(groups[task]) < _FEWEST_IN_A_GROUP:
