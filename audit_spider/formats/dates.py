@@ -11,6 +11,8 @@ _W3C = re.compile(
 )
 _NO_ZONE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?")
 _NEARLY_W3C = re.compile(r"([\d-]{10})[T ]([\d:.]{5,20}) ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)")
+_WITH_SECONDS = re.compile(r".{10}T\d\d:\d\d:\d\d")
+_FIRST_CENTURY = re.compile(r"[A-Za-z] +-?00\d\d ")
 _RFC822_ZONE = re.compile(r"(?:[+-]\d{4}|UTC?|GMT|Z|[ECMP][SD]T)$")
 
 FUTURE_SLACK = 86_400
@@ -29,6 +31,11 @@ class Moment(NamedTuple):
         return (self.start.astimezone(zone) if zone and self.has_time else self.start).date()
 
 
+def future_from(now: float) -> datetime:
+    """A date after this moment lies in the future."""
+    return datetime.fromtimestamp(now + FUTURE_SLACK, UTC)
+
+
 @lru_cache(maxsize=1024)
 def w3c(text: str) -> Moment | None:
     match = _W3C.fullmatch(text)
@@ -43,8 +50,14 @@ def w3c(text: str) -> Moment | None:
     return Moment(start, has_time=False, has_day=bool(match[3]))
 
 
+def rfc3339(text: str) -> Moment | None:
+    """The strictest of the W3C forms: a time, with its seconds."""
+    return w3c(text) if _WITH_SECONDS.match(text) else None
+
+
 def rfc822(text: str) -> Moment | None:
-    if not _RFC822_ZONE.search(text):
+    # The library would read the year 0001 as 2001.
+    if not _RFC822_ZONE.search(text) or _FIRST_CENTURY.search(text):
         return None
     try:
         parsed = parsedate_to_datetime(text)
