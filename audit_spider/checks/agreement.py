@@ -1,198 +1,168 @@
-"""Whether the pages that a sitemap, a feed or llms.txt lists are fit to be listed."""
+"""Whether the pages that a sitemap lists, or that the user pins, are fit to be found."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import coverage, listed
+from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import (
     ERROR,
+    GOOGLE,
     GOOGLE_META,
     GOOGLE_SITEMAPS,
     INFO,
-    LLMS_TXT,
     RFC_9309,
     WARNING,
     Area,
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import Profile, Severity
+from audit_spider.core.model import Profile
 from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
-area = Area(Profile.FULL, GOOGLE_SITEMAPS, coverage.page(None))
-_MAX_RULES_TRIED = 100_000_000
+__all__ = ["refusal_text"]
+
+area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.page("sitemap"))
 
 
-class _Advice(NamedTuple):
-    """A flaw that is only info, with a fix of its own."""
+@area.check(
+    "agreement.sitemap-disallowed",
+    ERROR,
+    title="The sitemap lists a page that robots.txt blocks",
+    why="The sitemap invites search engines to a page that robots.txt forbids them to read. The "
+    "page can then appear in results only as a bare address, if at all.",
+    fix="Allow the page in robots.txt, or take it out of the sitemap.",
+    citation=f"{RFC_9309}#section-2.2.2",
+    covers=coverage.listed_url("sitemap"),
+)
+def sitemap_disallowed(site: Site) -> Iterator[Hit]:
+    """Every listed URL is checked, not only the sample. It is info when only crawlers that
+    robots.txt does not name are kept out."""
+    return listed.disallowed(site, "sitemap")
 
-    message: str
-    fix: str
+
+@area.check(
+    "agreement.sitemap-broken",
+    ERROR,
+    title="The sitemap lists a page that is broken",
+    why="Search engines find an error where the page should be, and drop it from their results. "
+    "Visitors who follow a link to it get the same error.",
+    fix="Restore the page, or take it out of the sitemap.",
+)
+def sitemap_broken(site: Site) -> Iterator[Hit]:
+    """The page is gone, or gave a server error twice. A bot wall, a 401, 403, 429 or 503, and a
+    time-out are unknown."""
+    return listed.broken(site, "sitemap")
 
 
-Flaw = Callable[[Site, Artifact[Page]], str | _Advice | None]
-"""Says what is wrong with a page that was fetched, if anything."""
+@area.check(
+    "agreement.sitemap-noindex",
+    ERROR,
+    title="The sitemap lists a page that asks not to be indexed",
+    why='The page says "noindex", which tells search engines to leave it out of their results, '
+    "while the sitemap asks them to put it in. They obey the page.",
+    fix="Remove the noindex if the page should be found. If not, take it out of the sitemap.",
+    citation=f"{GOOGLE_META}#noindex",
+)
+def sitemap_noindex(site: Site) -> Iterator[Hit]:
+    """A robots meta tag or an X-Robots-Tag header says noindex or none, or gives an
+    unavailable_after date that has passed."""
+    for listing, found in listed.sampled(site, "sitemap"):
+        said = found.document and found.document.noindex_for(site.config.agents)
+        if said and not found.moved:
+            yield Hit(listing.url, f"the page says {said}", document=listing.documents["sitemap"])
 
 
-def refusal_text(site: Site, refused: dict[str, str]) -> tuple[str, Severity | None]:
-    """Keeping out only the agents that the file does not name is an allow-list, so it is info."""
-    message = (
-        f"robots.txt disallows it for {' and '.join(refused)} ({next(iter(refused.values()))})"
+@area.check(
+    "agreement.sitemap-redirect",
+    WARNING,
+    title="The sitemap lists an address that redirects",
+    why="A sitemap should give each page's final address. Search engines do not index an address "
+    "that redirects, and they spend time on it that new pages could have had.",
+    fix="List the address that it redirects to.",
+)
+def sitemap_redirect(site: Site) -> Iterator[Hit]:
+    """An HTTP redirect or a meta refresh leads elsewhere. A temporary HTTP redirect is info,
+    because it may be for our client alone, by its country or its lack of cookies."""
+    for listing, found in listed.sampled(site, "sitemap"):
+        sitemap, page = listing.documents["sitemap"], found.document
+        if found.moved and not found.broken and not found.wall:
+            yield _http_redirect(listing.url, sitemap, found)
+        elif page and page.refreshes_to:
+            delay = f" after {page.refresh_delay} s" if page.refresh_delay else ""
+            message = f"it redirects to {page.refreshes_to} with a meta refresh{delay}"
+            yield Hit(listing.url, message, document=sitemap)
+
+
+def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
+    final = found.fetch.detour.url if found.fetch.detour else found.url
+    if urls.comparable(final) != urls.comparable(url):
+        return Hit(url, f"it redirects permanently to {final}", document=sitemap)
+    return Hit(
+        url,
+        f"it redirected us temporarily to {found.url}",
+        fix="Check that crawlers get the page itself. If it has moved for good, answer 301 and "
+        "list the new URL.",
+        document=sitemap,
+        severity=INFO,
     )
-    return message, INFO if list(refused) == ["*"] and len(site.config.agents) > 1 else None
 
 
-def _disallowed(source: str, site: Site) -> Iterator[Hit]:
+@area.check(
+    "agreement.sitemap-not-canonical",
+    WARNING,
+    title="The sitemap lists a page that names another address as its own",
+    why="A page's canonical link tells search engines which address to show for it. This one "
+    "disagrees with the sitemap, so they choose for themselves and may choose the wrong one.",
+    fix="List the canonical address, or correct the page's canonical link.",
+    citation=f"{GOOGLE}/consolidate-duplicate-urls#best-practices",
+)
+def sitemap_not_canonical(site: Site) -> Iterator[Hit]:
+    """The canonical in the page's head or Link header is another URL. It is info when the two
+    differ only by a last index.html."""
+    for listing, found in listed.sampled(site, "sitemap"):
+        yield from listed.other_canonical(site, listing, "sitemap", found)
+
+
+@area.check(
+    "agreement.sitemap-soft-404",
+    WARNING,
+    title="The sitemap lists a missing page that pretends to exist",
+    why='The server answers "200 OK" but shows what it shows for any missing page. This is called '
+    "a soft 404. Search engines drop such a page, and link checkers never notice.",
+    fix="Restore the page, or answer 404 and take it out of the sitemap.",
+)
+def sitemap_soft_404(site: Site) -> Iterator[Hit]:
+    """The page is short and titled "not found", or it matches the answer to a made-up path. An
+    application shell, which is the same at every path until its script runs, does not count."""
+    return listed.soft_404s(site, "sitemap")
+
+
+@area.check(
+    "agreement.pinned-unfit",
+    ERROR,
+    title="A page that you asked to watch cannot be found in search",
+    why="You named this page with --page as one that matters. It is broken, blocked or marked "
+    "noindex, so search engines will not show it.",
+    fix="Mend what the message names, or stop pinning the page.",
+    citation="https://developers.google.com/search/docs/essentials/technical",
+    covers=coverage.page(None),
+)
+def pinned_unfit(site: Site) -> Iterator[Hit]:
+    """A pinned page that the sitemap lists is reported by the checks of the sitemap instead."""
     inventory = site.inventory
-    listed, allowance = inventory.listed(source), inventory.rules_tried + _MAX_RULES_TRIED
-    for number, (url, document, entry) in enumerate(listed):
-        if inventory.rules_tried > allowance:
-            message = f"robots.txt has so many wildcards that only {number:,} URLs were checked"
-            yield Hit(
-                site.domain, f"{message}; {1 + sum(1 for _ in listed):,} were not", unknown=True
-            )
-        elif refused := inventory.refusals(url):
+    for url in inventory.pinned:
+        key = urls.comparable(url)
+        found = site.pages.get(key)
+        if not found or "sitemap" in inventory.sample[key].documents:
+            continue
+        if refused := inventory.refusals(url):
             message, severity = refusal_text(site, refused)
-            yield Hit(
-                url,
-                message,
-                document=document,
-                line=entry.line if entry else None,
-                severity=severity,
-            )
-
-
-def _broken(source: str, site: Site) -> Iterator[Hit]:
-    for key, listing in site.inventory.sample.items():
-        found = site.pages[key]
-        skipped = found.not_asked or found.disallowed
-        if source in listing.documents and not found.document and not skipped:
-            where = f" at {found.url}" if found.fetch.redirected else ""
-            document = listing.documents[source]
-            yield Hit(listing.url, found.why + where, document=document, unknown=not found.broken)
-
-
-def _listed_with(flaw: Flaw, source: str, site: Site) -> Iterator[Hit]:
-    for key, listing in site.inventory.sample.items():
-        if source in listing.documents and (said := flaw(site, site.pages[key])):
-            document = listing.documents[source]
-            if isinstance(said, _Advice):
-                yield Hit(listing.url, said.message, fix=said.fix, document=document, severity=INFO)
-            else:
-                yield Hit(listing.url, said, document=document)
-
-
-def _noindex(site: Site, found: Artifact[Page]) -> str | None:
-    said = found.document and not found.moved and found.document.noindex_for(site.config.agents)
-    return f"the page says {said}" if said else None
-
-
-def _destination_noindex(site: Site, found: Artifact[Page]) -> str | None:
-    """A feed may link through a redirect, so it is the page at the end that counts."""
-    page = found.document if site.inventory.is_own(found.url) else None
-    said = page and page.html and page.noindex_for(site.config.agents)
-    return f"the page says {said}" if said else None
-
-
-def _redirect(site: Site, found: Artifact[Page]) -> str | _Advice | None:
-    if found.moved and not found.broken and not found.wall:
-        final = found.fetch.detour.url if found.fetch.detour else found.url
-        if urls.comparable(final) != urls.comparable(found.fetch.url):
-            return f"it redirects permanently to {final}"
-        return _Advice(
-            f"it redirected us temporarily to {found.url}",
-            "Check that crawlers get the page itself. If it has moved for good, answer 301 and "
-            "list the new URL.",
-        )
-    onward = found.document and found.document.refreshes_to
-    moves = onward and urls.comparable(onward) != urls.comparable(found.url)
-    return f"it redirects to {onward} with a meta refresh" if moves else None
-
-
-def _not_canonical(site: Site, found: Artifact[Page]) -> str | _Advice | None:
-    page = found.document
-    if not page or not page.canonical or _redirect(site, found):
-        return None
-    canonical, own = urls.comparable(page.canonical), urls.comparable(found.url)
-    message = f"its canonical is {page.canonical}"
-    if canonical == f"{own}index.html" or own == f"{canonical}index.html":
-        return _Advice(message, "Write both with index.html, or both without. It is the same page.")
-    return message if canonical != own else None
-
-
-def _html_not_canonical(site: Site, found: Artifact[Page]) -> str | _Advice | None:
-    """A Markdown twin rightly names its HTML page as canonical."""
-    return _not_canonical(site, found) if found.document and found.document.html else None
-
-
-def _soft_404(site: Site, found: Artifact[Page]) -> str | None:
-    return site.inventory.soft_404(found)
-
-
-_NAMES = {"sitemap": "The sitemap", "feed": "A feed", "llms": "llms.txt"}
-_Kind = tuple[Callable[[str, Site], Iterator[Hit]], str, str, str]
-_KINDS: dict[str, _Kind] = {
-    "disallowed": (
-        _disallowed,
-        "that robots.txt disallows.\nEvery listed URL is checked, not only the sample.",
-        "Allow the URL in robots.txt, or stop listing it.",
-        RFC_9309,
-    ),
-    "broken": (
-        _broken,
-        "that is broken.\nIt is gone, or gave a server error twice. A wall, a 401, 403, 429 or "
-        "503, and a time-out, also a gateway's, are unknown.",
-        "Restore the page, or stop listing it.",
-        GOOGLE_SITEMAPS,
-    ),
-    "noindex": (
-        partial(_listed_with, _noindex),
-        "that says noindex.\nThe list invites crawlers to a page that turns them away.",
-        "Remove the noindex, or stop listing the page.",
-        GOOGLE_META,
-    ),
-    "redirect": (
-        partial(_listed_with, _redirect),
-        "that redirects.\nA sitemap should hold final URLs. A temporary redirect is info: it may "
-        "be for our client alone, by its country or its lack of cookies.",
-        "List the URL that it redirects to.",
-        GOOGLE_SITEMAPS,
-    ),
-    "not-canonical": (
-        partial(_listed_with, _not_canonical),
-        "whose canonical points elsewhere.\nThe two disagree on which URL stands for the page.",
-        "List the canonical URL, or correct the canonical.",
-        GOOGLE_SITEMAPS,
-    ),
-    "soft-404": (
-        partial(_listed_with, _soft_404),
-        "that is a soft 404.\nIt answers 200, but with the site's page for a missing URL.",
-        "Restore the page, or answer 404 and stop listing it.",
-        GOOGLE_SITEMAPS,
-    ),
-}
-_OUTSIDE_SITEMAPS = {"noindex": _destination_noindex, "not-canonical": _html_not_canonical}
-_SEVERITIES = {
-    "sitemap": dict.fromkeys(("disallowed", "broken", "noindex"), ERROR)
-    | dict.fromkeys(("redirect", "not-canonical", "soft-404"), WARNING),
-    "feed": dict.fromkeys(("disallowed", "broken", "noindex", "soft-404"), WARNING)
-    | {"not-canonical": INFO},
-    "llms": dict.fromkeys(("disallowed", "broken", "noindex", "soft-404"), WARNING)
-    | {"not-canonical": INFO},
-}
-for _source, _severities in _SEVERITIES.items():
-    for _kind, _severity in _severities.items():
-        _find, _doc, _fix, _citation = _KINDS[_kind]
-        if _kind in _OUTSIDE_SITEMAPS and _source != "sitemap":
-            _find = partial(_listed_with, _OUTSIDE_SITEMAPS[_kind])
-        area.check(
-            f"agreement.{_source}-{_kind}",
-            _severity,
-            fix=_fix,
-            doc=f"{_NAMES[_source]} lists a page {_doc}",
-            citation=LLMS_TXT if _source == "llms" else _citation,
-            covers=(coverage.listed_url if _kind == "disallowed" else coverage.page)(_source),
-        )(partial(_find, _source))
+            yield Hit(url, message, severity=severity)
+        elif not found.document:
+            yield Hit(url, found.why, unknown=not found.broken)
+        elif said := found.document.noindex_for(site.config.agents):
+            yield Hit(url, f"the page says {said}")
+        elif why := inventory.soft_404(found):
+            yield Hit(url, why)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import wraps
-from weakref import WeakKeyDictionary
 
 from audit_spider.checks import coverage
 from audit_spider.checks.coverage import Coverage, Covers
@@ -17,7 +16,7 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import ANSWERED, Profile, Purpose, State
+from audit_spider.core.model import ANSWERED, Profile, State
 from audit_spider.formats import agents
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
@@ -27,22 +26,14 @@ from audit_spider.site.intent import Intent, Status, describes, key
 from audit_spider.site.inventory import SOURCES
 from audit_spider.site.view import Site
 
-_intents: WeakKeyDictionary[Site, Intent] = WeakKeyDictionary()
 _REBUILD = "Run `audit-spider contract build` and deploy its files, or correct the registry."
-
-
-def _intent(site: Site) -> Intent | None:
-    contract = site.config.contract
-    if contract and site not in _intents and describes(contract["origin"], site.domain):
-        _intents[site] = Intent(contract)
-    return _intents.get(site)
 
 
 def _with_intent(find: Callable[[Site, Intent], Iterator[Hit]]) -> Finder:
     @wraps(find)
     def finder(site: Site) -> Iterator[Hit]:
-        if intent := _intent(site):
-            yield from find(site, intent)
+        if site.intent:
+            yield from find(site, site.intent)
 
     return finder
 
@@ -51,7 +42,7 @@ def _covers(*needs: Covers) -> Covers:
     """A run without the registry fixes none of these findings."""
 
     def covers(site: Site, subject: str, document: str | None) -> Coverage:
-        if not _intent(site):
+        if not site.intent:
             return Coverage.OUTSIDE
         found = (need(site, subject, document) for need in needs)
         return next((one for one in found if one is not Coverage.EXAMINED), Coverage.EXAMINED)
@@ -84,8 +75,7 @@ def _served(site: Site, found: Artifact[Page]) -> bool | None:
     if moved or found.document.refreshes_to or inventory.soft_404(found):
         return False
     # An application shell answers every path alike, so its 200 proves nothing.
-    control = site.artifacts.page(inventory.control_url, Purpose.CONTROL)
-    shell = control and control.document and found.document.resembles(control.document)
+    shell = inventory.control and found.document.resembles(inventory.control)
     return None if shell and key(found.url) else True
 
 
@@ -101,46 +91,63 @@ def _unexamined(site: Site, count: int, what: str) -> Iterator[Hit]:
         yield Hit(site.domain, f"{what} outside the sample (--max-pages): {count:,}", unknown=True)
 
 
-@area.check("contract.admitted-missing", ERROR, fix=_REBUILD, covers=_covers(*_LISTS, _settled))
+@area.check(
+    "contract.admitted-missing",
+    ERROR,
+    title="A page that should be public is missing",
+    why="Your registry, the file that lists the site's pages, says that this page should be found. "
+    "It is broken or left out of a list, so search engines and readers may miss it.",
+    fix=_REBUILD,
+    covers=_covers(*_LISTS, _settled),
+)
 @_with_intent
 def admitted_missing(site: Site, intent: Intent) -> Iterator[Hit]:
-    """A page that the registry admits is missing.
-
-    It is gone, or the sitemap, its feed or llms.txt lacks it. Only a list that was read whole can
-    lack a page.
-    """
+    """It is gone, or the sitemap, its feed or llms.txt lacks it. Only a list that was read whole
+    can lack a page."""
     inventory, doubted = site.inventory, 0
     in_sitemap = {key(url) for url, _, _ in inventory.listed("sitemap") if inventory.is_own(url)}
     sitemap_read = coverage.source_read(site, "sitemap")
-    files: list[Artifact[Feed | LlmsTxt]] = [*site.feeds, *site.llms]
-    lists = {
-        key(found.fetch.url): {key(url) for url in found.document.links if inventory.is_own(url)}
-        for found in files
-        if found.document and found.document.complete
-    }
+    lists = _whole_link_lists(site)
     for page in intent.having(Status.INDEXABLE):
+        listed = key(page.url) in in_sitemap
+        lacking = ["the sitemap"] if sitemap_read and not listed else []
         names = {key(url) for url in (page.url, page.markdown) if url}
-        lacking = ["the sitemap"] * (sitemap_read and key(page.url) not in in_sitemap)
         for url in filter(None, (page.feed, f"{intent.origin}/llms.txt")):
-            lacking += [url] * names.isdisjoint(lists.get(key(url), names))
+            if key(url) in lists and names.isdisjoint(lists[key(url)]):
+                lacking.append(url)
         faults = [f"it is not in {' or '.join(lacking)}"] if lacking else []
-        if (found := site.pages.get(urls.comparable(page.url))) and found.broken:
+        found = site.pages.get(urls.comparable(page.url))
+        if found and found.broken:
             faults.append(f"it is broken: {found.why}")
         if faults:
             yield Hit(page.url, f"the registry admits it, but {', and '.join(faults)}")
-        doubted += not faults and key(page.url) not in in_sitemap
+        elif not listed:
+            doubted += 1
     if doubted:
         message = f"the sitemap was not read whole; admitted pages not seen in it: {doubted:,}"
         yield Hit(site.domain, message, unknown=True)
 
 
-@area.check("contract.listed-not-admitted", ERROR, fix=_REBUILD)
+def _whole_link_lists(site: Site) -> dict[str, set[str]]:
+    """The site's own pages in each feed and llms.txt that was read to its end."""
+    files: list[Artifact[Feed | LlmsTxt]] = [*site.feeds, *site.llms]
+    return {
+        key(found.fetch.url): set(map(key, filter(site.inventory.is_own, found.document.links)))
+        for found in files
+        if found.document and found.document.complete
+    }
+
+
+@area.check(
+    "contract.listed-not-admitted",
+    ERROR,
+    title="A page is advertised that your registry does not admit",
+    why="The sitemap, a feed or llms.txt leads crawlers to a page that was not approved for them.",
+    fix=_REBUILD,
+)
 @_with_intent
 def listed_not_admitted(site: Site, intent: Intent) -> Iterator[Hit]:
-    """The sitemap, a feed or llms.txt lists a page that the registry does not admit.
-
-    The page is quarantined, a draft, lapsed, on a private site, or not in the registry at all.
-    """
+    """The page is quarantined, a draft, lapsed, on a private site, or not in the registry."""
     files = {key(url) for url in (*intent.feeds, *site.tree.files)} | {"/llms.txt", "/robots.txt"}
     for source in SOURCES:
         for url, document, entry in site.inventory.listed(source):
@@ -155,16 +162,16 @@ def listed_not_admitted(site: Site, intent: Intent) -> Iterator[Hit]:
 @area.check(
     "contract.quarantined-indexable",
     ERROR,
+    title="A page that should stay out of search can be indexed",
+    why="Your registry holds this page back, but it has no noindex. Leaving it out of the lists is "
+    "not enough, because any link leads search engines there.",
     fix="Give the page the robots meta tag from robots-meta.json, or X-Robots-Tag: noindex.",
     citation=GOOGLE_META,
     covers=_covers(coverage.page(None), _settled),
 )
 @_with_intent
 def quarantined_indexable(site: Site, intent: Intent) -> Iterator[Hit]:
-    """A quarantined page, or one whose admission has lapsed, lacks noindex.
-
-    Leaving it out of the lists does not keep it out of an index: any link leads there.
-    """
+    """The page is quarantined or its admission has lapsed, and it is served without noindex."""
     unsampled = 0
     for page in intent.having(Status.QUARANTINED, Status.LAPSED):
         if not (found := site.pages.get(urls.comparable(page.url))):
@@ -184,16 +191,15 @@ def quarantined_indexable(site: Site, intent: Intent) -> Iterator[Hit]:
 @area.check(
     "contract.draft-exposed",
     ERROR,
+    title="A draft is open to crawlers",
+    why="The unfinished page is served and robots.txt allows it, so it can be copied and indexed.",
     fix="Deploy the built robots.txt, which disallows the draft, or take the page down.",
     citation=RFC_9309,
     covers=_covers(_draft_settled),
 )
 @_with_intent
 def draft_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
-    """A draft is served, and robots.txt lets crawlers fetch it.
-
-    A draft that is disallowed, absent or behind a login is as intended.
-    """
+    """A draft that is disallowed, absent or behind a login is as intended."""
     unsampled = 0
     for page in intent.having(Status.DRAFT):
         if closed := _closed(site, page.url):
@@ -216,16 +222,15 @@ def draft_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
 @area.check(
     "contract.private-exposed",
     ERROR,
+    title="A private site is open to crawlers",
+    why="Your registry says that the whole site is private, but robots.txt lets crawlers in.",
     fix="Deploy the built robots.txt, which disallows everything.",
     citation=RFC_9309,
     covers=_covers(coverage.robots),
 )
 @_with_intent
 def private_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
-    """The registry says that the site is private, but robots.txt lets crawlers in.
-
-    A site whose home page asks for a login is private enough, and raises no finding.
-    """
+    """A site whose home page asks for a login is private enough, and raises no finding."""
     robots, home = site.target.robots, site.target.home
     if intent.private and not (home and home.status == 401):
         for agent in site.config.agents if robots.state is not State.NO_SITE else ():
@@ -234,14 +239,16 @@ def private_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
 
 
 @area.check(
-    "contract.file-missing", WARNING, fix=_REBUILD, covers=_covers(coverage.robots, *_LISTS)
+    "contract.file-missing",
+    WARNING,
+    title="A file that your registry describes is not on the site",
+    why="The built files were not deployed, or something overwrote them, so crawlers miss them.",
+    fix=_REBUILD,
+    covers=_covers(coverage.robots, *_LISTS),
 )
 @_with_intent
 def file_missing(site: Site, intent: Intent) -> Iterator[Hit]:
-    """A feed, llms.txt or a cross-host Sitemap line of the registry is not on the site.
-
-    The built files were not deployed, or something else overwrote them.
-    """
+    """It looks for each feed, llms.txt and each Sitemap line that names another host."""
     wanted = set() if intent.private else {*intent.feeds, f"{intent.origin}/llms.txt"}
     keys = set(map(key, wanted))
     for found in (*site.feeds, *site.llms):
@@ -252,16 +259,14 @@ def file_missing(site: Site, intent: Intent) -> Iterator[Hit]:
         declared = set(map(urls.comparable, site.target.declared))
         for url in intent.sitemaps:
             if urls.comparable(url) not in declared:
-                yield Hit(
-                    url, "robots.txt does not name it", fix=f"Add to robots.txt: Sitemap: {url}"
-                )
+                fix, line = "Add to robots.txt:", f"Sitemap: {url}"
+                yield Hit(url, "robots.txt does not name it", fix=fix, paste=line)
 
 
 def intends(site: Site, check: Check, hit: Hit) -> bool:
     """Whether another check's finding is about a state that the registry asks for."""
-    if not site.config.contract or not (intent := _intent(site)):
-        return False
-    if hit.host and hit.host not in site.target.names:
+    intent = site.intent
+    if not intent or (hit.host and hit.host not in site.target.names):
         return False
     page = intent.find(hit.subject)
     match check.id:

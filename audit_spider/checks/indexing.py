@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from audit_spider.checks import coverage
-from audit_spider.checks.agreement import refusal_text
+from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import (
     ERROR,
+    GOOGLE,
     GOOGLE_META,
     GOOGLE_SITEMAPS,
     INFO,
@@ -20,13 +21,18 @@ from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
-area = Area(Profile.FULL, GOOGLE_SITEMAPS, coverage.page(None))
+area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.page(None))
+
 _UTILITY = re.compile(r"/(?:search|log-?in|sign-?in|register|account|user|cart|checkout|admin)\b")
+_PAGE_NUMBER = re.compile(
+    r"/(?:page|paged|seite|pagina)[/-]?[0-9]+(?:\.html?|/|/index\.html)?$"
+    r"|/index[0-9]+\.html$|[?&](?:page|paged|start|offset)=[0-9]+$"
+)
 
 
 def _indexable(site: Site, found: Artifact[Page]) -> bool:
     page, inventory = found.document, site.inventory
-    if not page or not page.html or not page.complete or not inventory.is_own(found.url):
+    if not page or not page.html or not page.complete or not inventory.is_inside(found.url):
         return False
     if page.noindex_for(site.config.agents) or page.refreshes_to or inventory.soft_404(found):
         return False
@@ -34,102 +40,157 @@ def _indexable(site: Site, found: Artifact[Page]) -> bool:
     return own and inventory.refusals(found.url) == {}
 
 
+def _first_page(url: str) -> str:
+    """The first page of a list or a discussion that runs over several."""
+    return _PAGE_NUMBER.sub("", urls.comparable(url))
+
+
 @area.check(
     "agreement.feed-not-in-sitemap",
     WARNING,
+    title="A page is in the feed but not in the sitemap",
+    why="The sitemap is probably built less often than the feed, so search engines learn of new "
+    "pages late.",
     fix="Build the feed and the sitemap from the same list of pages.",
     covers=coverage.feed_and_sitemap,
 )
 def feed_not_in_sitemap(site: Site) -> Iterator[Hit]:
-    """A feed lists a page that the sitemap lacks.
-
-    The sitemap may be built less often than the feed. It is said only when every sitemap was read
-    whole, and not of a page that turned out to be broken, moved or not meant for the index.
-    """
+    """It is said only when every sitemap was read whole. It is not said of a later page of a listed
+    discussion, nor of a page that turned out to be broken, moved or not meant for the index."""
     inventory = site.inventory
+    if not site.target.tree.whole:
+        return
     feeds = {url: feed for url, feed, _ in inventory.listed("feed")}
-    for url in inventory.not_in_sitemap(list(feeds)) if site.target.tree.whole else ():
-        found = site.pages.get(urls.comparable(url))
-        explained = found and (
-            found.broken or (found.document and (found.moved or not _indexable(site, found)))
-        )
-        if not explained and not inventory.refusals(url):
-            yield Hit(url, f"it is in {feeds[url]}, but in no sitemap", document=feeds[url])
+    unlisted = set(inventory.not_in_sitemap([*feeds, *map(_first_page, feeds)]))
+    for url, feed in feeds.items():
+        missing = url in unlisted and _first_page(url) in unlisted
+        if missing and not _rightly_unlisted(site, url):
+            yield Hit(url, f"it is in {feed}, but in no sitemap", document=feed)
+
+
+def _rightly_unlisted(site: Site, url: str) -> bool:
+    found = site.pages.get(urls.comparable(url))
+    if found and found.document:
+        return found.moved or not _indexable(site, found)
+    return bool((found and found.broken) or site.inventory.refusals(url))
 
 
 @area.check(
     "agreement.unlisted-indexable",
     INFO,
+    title="A page is missing from the sitemap",
+    why="Search engines can find this page only by following links, so they may find it and its "
+    "changes late.",
     fix="Add the page to the sitemap, or mark it noindex.",
     covers=coverage.unlisted_page,
 )
 def unlisted_indexable(site: Site) -> Iterator[Hit]:
-    """An indexable page is not in the sitemap.
-
-    It is reachable, allowed, and has no canonical pointing elsewhere. It is said only when every
-    sitemap was read whole.
+    """The page answers, is allowed, and has no canonical that points elsewhere. It is said only
+    when every sitemap was read whole, and not of the later pages of an archive, such as /page/2/.
     """
     inventory = site.inventory
-    if site.target.tree.whole:
-        listed = {k for k, listing in inventory.sample.items() if "sitemap" in listing.documents}
-        reached = {urls.page_key(site.pages[key].url) for key in listed}
-        pages = (found for found in site.pages.values() if urls.page_key(found.url) not in reached)
-        for url in inventory.not_in_sitemap([f.url for f in pages if _indexable(site, f)]):
-            yield Hit(url, "it answers 200 and may be indexed, but no sitemap lists it")
+    if not site.target.tree.whole:
+        return
+    listed = (key for key, listing in inventory.sample.items() if "sitemap" in listing.documents)
+    reached = {urls.page_key(site.pages[key].url) for key in listed}
+    candidates = [
+        found.url
+        for found in site.pages.values()
+        if urls.page_key(found.url) not in reached
+        and not _PAGE_NUMBER.search(found.url)
+        and _indexable(site, found)
+    ]
+    for url in inventory.not_in_sitemap(candidates):
+        yield Hit(url, "it answers 200 and may be indexed, but no sitemap lists it")
 
 
 @area.check(
     "agreement.noindex-unreachable",
     WARNING,
-    fix="Allow the page in robots.txt, so that crawlers can see its noindex.",
-    citation=GOOGLE_META,
+    title="A page says noindex, but search engines may not read it",
+    why='robots.txt keeps search engines from the page, so they never see its "noindex". Its bare '
+    "address can still appear in their results.",
+    fix="Allow the page in robots.txt, so that search engines can see its noindex.",
+    citation=f"{GOOGLE}/block-indexing",
 )
 def noindex_unreachable(site: Site) -> Iterator[Hit]:
-    """A noindex that crawlers never see.
-
-    robots.txt forbids the page, so its bare URL can still be listed in results. We see such a page
-    only with --owner. It is info for search, login and cart pages, which are best left uncrawled.
-    """
+    """Such a page is seen only with --owner. It is info for search, login and cart pages, which are
+    best left uncrawled."""
     for found in site.pages.values():
-        refused = site.inventory.refusals(found.url) if found.document else None
-        if found.document and refused and (said := found.document.noindex_for(tuple(refused))):
-            message, severity = refusal_text(site, refused)
-            message = f"the page says {said}, but {message}"
-            if found.document.asks_password or _UTILITY.search(urls.split(found.url).path):
-                yield Hit(
-                    found.url, message, fix="None, unless it shows in results.", severity=INFO
-                )
-            else:
-                yield Hit(found.url, message, severity=severity)
+        page = found.document
+        refused = site.inventory.refusals(found.url) if page else None
+        said = page.noindex_for(tuple(refused)) if page and refused else None
+        if not (page and refused and said):
+            continue
+        refusal, severity = refusal_text(site, refused)
+        message = f"the page says {said}, but {refusal}"
+        if page.asks_password or _UTILITY.search(urls.split(found.url).path):
+            yield Hit(found.url, message, fix="None, unless it shows in results.", severity=INFO)
+        else:
+            yield Hit(found.url, message, severity=severity)
 
 
 @area.check(
-    "agreement.hreflang-no-return",
+    "agreement.canonical-in-body",
     WARNING,
-    fix="List every language version, on each of them.",
-    citation="https://developers.google.com/search/docs/specialty/international/localized-versions",
-    covers=coverage.hreflang,
+    title="A page's canonical link is in the wrong place",
+    why="Search engines read the canonical link, which gives a page's preferred address, only "
+    "inside <head>. This one stands in <body>, so they ignore it.",
+    fix="Move the link into <head>. If it is there already, look above it for a tag such as <div> "
+    "or <img>, which ends the head early.",
+    citation=f"{GOOGLE}/consolidate-duplicate-urls#rel-canonical-link-method",
 )
-def hreflang_no_return(site: Site) -> Iterator[Hit]:
-    """An hreflang alternate does not link back.
+def canonical_in_body(site: Site) -> Iterator[Hit]:
+    """It is not said of a page that also has a canonical in its head or its Link header."""
+    for found in site.pages.values():
+        page = found.document
+        misplaced = page.canonical_in_body if page and not page.canonicals else None
+        if misplaced and site.inventory.is_inside(found.url):
+            yield Hit(
+                found.url, f"its canonical link to {misplaced} comes after the head has ended"
+            )
 
-    Search engines ignore a pair unless both pages name each other. Both must be in the sample.
-    """
-    inventory = site.inventory
-    for key in site.pages if site.target.sitemaps_settled else ():
-        theirs = {
-            other: inventory.binding_alternates(other)
-            for other in inventory.binding_alternates(key) or ()
-        }
-        silent = [
-            other
-            for other, back in theirs.items()
-            if back is not None
-            and other != key
-            and urls.page_key(key) not in map(urls.page_key, back)
-        ]
-        if silent:
-            yield Hit(inventory.sample[key].url, f"no link back from {', '.join(silent[:5])}")
+
+@area.check(
+    "agreement.home-noindex",
+    WARNING,
+    title="The site asks search engines not to index it",
+    why='The home page says "noindex", so search engines drop it from their results. This is often '
+    "a setting of a test site that went live, and then it is on every page.",
+    fix="If the site is meant to be found, remove the noindex. In WordPress, untick "
+    '"Discourage search engines" under Settings > Reading.',
+    citation=f"{GOOGLE_META}#noindex",
+    covers=coverage.home,
+)
+def home_noindex(site: Site) -> Iterator[Hit]:
+    """It is an error when other pages say the same, on WordPress, and with --owner. When some other
+    page may be indexed or could not be read, it is info, or agreement.sitemap-noindex if the
+    sitemap lists the home page."""
+    home = None if site.target.moved_to else site.landing(site.target)
+    page = home.document if home else None
+    if not home or not page or page.asks_password or page.refreshes_to or home.fetch.detour:
+        return
+    if not (said := page.noindex_for(site.config.agents)):
+        return
+    listing = site.inventory.sample.get(urls.comparable(home.url))
+    listed = listing is not None and "sitemap" in listing.documents
+    if doubt := _doubt_that_all_is_hidden(site):
+        if not listed:
+            yield Hit(home.url, f"it says {said}; {doubt}", severity=INFO)
+    elif others := _other_hidden_pages(site, home):
+        message = f"it says {said}, as do the other pages that were examined ({others:,})"
+        yield Hit(home.url, message, severity=ERROR)
+    elif not listed:
+        sure = site.config.owner or "wordpress" in page.generator.lower()
+        yield Hit(home.url, f"it says {said}", severity=ERROR if sure else None)
+
+
+def _doubt_that_all_is_hidden(site: Site) -> str | None:
+    if any(_indexable(site, found) for found in site.pages.values()):
+        return "other pages do not"
+    if not site.target.sitemaps_settled or any(map(_unread, site.pages.values())):
+        return "not all else could be read"
+    return None
 
 
 def _unread(found: Artifact[Page]) -> bool:
@@ -138,31 +199,10 @@ def _unread(found: Artifact[Page]) -> bool:
     return not (found.broken or found.disallowed or found.out_of_scope)
 
 
-@area.check(
-    "agreement.home-noindex",
-    WARNING,
-    fix="If the site is meant to be found, remove the noindex. In WordPress it is under "
-    "Settings > Reading.",
-    citation=GOOGLE_META,
-    covers=coverage.home,
-)
-def home_noindex(site: Site) -> Iterator[Hit]:
-    """The home page says noindex.
-
-    This is often a staging setting that went live, on every page. With --owner it is an error, and
-    when some other page may be indexed, or could not be read, it is only info. A home page that
-    the sitemap lists is reported as agreement.sitemap-noindex instead.
-    """
-    home = site.target.home
-    page = home.document if home and not site.target.moved_to else None
-    if not home or not page or page.asks_password or page.refreshes_to or home.fetch.detour:
-        return
-    said = page.noindex_for(site.config.agents)
-    listing = site.inventory.sample.get(urls.comparable(home.url))
-    if said and not (listing and "sitemap" in listing.documents):
-        if any(_indexable(site, found) for found in site.pages.values()):
-            yield Hit(home.url, f"it says {said}; other pages do not", severity=INFO)
-        elif not site.target.sitemaps_settled or any(map(_unread, site.pages.values())):
-            yield Hit(home.url, f"it says {said}; not all else could be read", severity=INFO)
-        else:
-            yield Hit(home.url, f"it says {said}", severity=ERROR if site.config.owner else None)
+def _other_hidden_pages(site: Site, home: Artifact[Page]) -> int:
+    hidden = {
+        urls.page_key(found.url)
+        for found in site.pages.values()
+        if found.document and found.document.noindex_for(site.config.agents)
+    }
+    return len(hidden - {urls.page_key(home.url)})

@@ -67,7 +67,7 @@ def _findings(site: Site) -> Iterator[FindingRow]:
                     continue
                 if (key := hash(hit.subject)) not in seen:
                     seen.add(key)
-                    yield _row(site, check, hit)
+                    yield finding_row(site, check, hit)
         except OSError:
             raise
         except Exception as error:  # one crashing check harms no other
@@ -77,7 +77,7 @@ def _findings(site: Site) -> Iterator[FindingRow]:
         yield _bug_row(site.domain, errors)
 
 
-def _row(site: Site, check: Check, hit: Hit) -> FindingRow:
+def finding_row(site: Site, check: Check, hit: Hit) -> FindingRow:
     # A gate on one site must not fail for a host that its user never mentioned.
     found_by_us = hit.host and hit.host not in site.named_by_user
     reasons = (i.reason for i in site.config.ignores if i.matches(check.id, hit.subject))

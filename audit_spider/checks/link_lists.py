@@ -1,0 +1,176 @@
+"""Whether the pages that a feed or llms.txt links to are fit to be listed."""
+
+import re
+from collections.abc import Iterator
+
+from audit_spider.checks import coverage, listed
+from audit_spider.checks.registry import (
+    GOOGLE_META,
+    GOOGLE_SITEMAPS,
+    INFO,
+    LLMS_TXT,
+    RFC_9309,
+    WARNING,
+    Area,
+    Hit,
+)
+from audit_spider.core import urls
+from audit_spider.core.model import Profile
+from audit_spider.site.view import Site
+
+feeds = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#rss", coverage.page("feed"))
+llms = Area(Profile.FULL, f"{LLMS_TXT}#format", coverage.page("llms"))
+
+_REVISION = re.compile(
+    r"[?&;](?:diff|oldid|rev|revision|version|(?:do|action)=(?:diff|history|revisions))(?:[=&;]|$)"
+    r"|/Special:Diff/"
+)
+
+
+def _noindex(site: Site, source: str) -> Iterator[Hit]:
+    """A list may link through a redirect, so it is the page at the end that counts."""
+    for listing, found in listed.sampled(site, source):
+        page = found.document
+        if page and page.html and site.inventory.is_own(found.url):
+            said = page.noindex_for(site.config.agents)
+            if said and not _REVISION.search(urls.split(found.fetch.url).target):
+                yield Hit(listing.url, f"the page says {said}", document=listing.documents[source])
+
+
+def _not_canonical(site: Site, source: str) -> Iterator[Hit]:
+    """A Markdown copy rightly names its HTML page as canonical."""
+    for listing, found in listed.sampled(site, source):
+        is_revision = _REVISION.search(urls.split(found.fetch.url).target)
+        if found.document and found.document.html and not is_revision:
+            yield from listed.other_canonical(site, listing, source, found)
+
+
+@feeds.check(
+    "agreement.feed-disallowed",
+    WARNING,
+    title="A feed links to a page that robots.txt blocks",
+    why="Search engines read feeds to find new pages quickly, but they may not fetch this one.",
+    fix="Allow the page in robots.txt, or take it out of the feed.",
+    citation=f"{RFC_9309}#section-2.2.2",
+    covers=coverage.listed_url("feed"),
+)
+def feed_disallowed(site: Site) -> Iterator[Hit]:
+    """Every link to the site is checked, apart from a wiki's links to the revisions of a page."""
+    hits = listed.disallowed(site, "feed")
+    return (hit for hit in hits if not _REVISION.search(hit.subject))
+
+
+@feeds.check(
+    "agreement.feed-broken",
+    WARNING,
+    title="A feed links to a page that is broken",
+    why="Subscribers who open this entry get an error page.",
+    fix="Restore the page, or take it out of the feed.",
+)
+def feed_broken(site: Site) -> Iterator[Hit]:
+    """The page is gone, or gave a server error twice. A refusal or a time-out is unknown."""
+    return listed.broken(site, "feed")
+
+
+@feeds.check(
+    "agreement.feed-noindex",
+    WARNING,
+    title="A feed links to a page that asks not to be indexed",
+    why='The feed announces the page as news, but the page says "noindex", so search engines '
+    "leave it out of their results.",
+    fix="Remove the noindex if the page should be found. If not, take it out of the feed.",
+    citation=f"{GOOGLE_META}#noindex",
+)
+def feed_noindex(site: Site) -> Iterator[Hit]:
+    """The page at the end of any redirects counts. A wiki's revisions are rightly noindex."""
+    return _noindex(site, "feed")
+
+
+@feeds.check(
+    "agreement.feed-not-canonical",
+    INFO,
+    title="A feed links to a page that names another address as its own",
+    why="Readers share the feed's address while search engines show the canonical one, so links "
+    "to the page are split between the two.",
+    fix="Put the canonical address in the feed, or correct the page's canonical link.",
+)
+def feed_not_canonical(site: Site) -> Iterator[Hit]:
+    """The canonical of an HTML page is another URL. Tracking parameters are ignored."""
+    return _not_canonical(site, "feed")
+
+
+@feeds.check(
+    "agreement.feed-soft-404",
+    WARNING,
+    title="A feed links to a missing page that pretends to exist",
+    why='The server answers "200 OK", but subscribers see what it shows for any missing page.',
+    fix="Restore the page, or answer 404 and take it out of the feed.",
+)
+def feed_soft_404(site: Site) -> Iterator[Hit]:
+    """It is decided as for agreement.sitemap-soft-404."""
+    return listed.soft_404s(site, "feed")
+
+
+@llms.check(
+    "agreement.llms-disallowed",
+    WARNING,
+    title="llms.txt links to a page that robots.txt blocks",
+    why="llms.txt recommends the page to AI assistants, but those that obey robots.txt may not "
+    "fetch it.",
+    fix="Allow the page in robots.txt, or take it out of llms.txt.",
+    covers=coverage.listed_url("llms"),
+)
+def llms_disallowed(site: Site) -> Iterator[Hit]:
+    """Every link to the site is checked. A Markdown or text copy that is closed only to search
+    engines is as intended."""
+    return listed.disallowed(site, "llms")
+
+
+@llms.check(
+    "agreement.llms-broken",
+    WARNING,
+    title="llms.txt links to a page that is broken",
+    why="An AI assistant that follows this link gets an error, and answers without the page.",
+    fix="Restore the page, or take it out of llms.txt.",
+)
+def llms_broken(site: Site) -> Iterator[Hit]:
+    """The page is gone, or gave a server error twice. A refusal or a time-out is unknown."""
+    return listed.broken(site, "llms")
+
+
+@llms.check(
+    "agreement.llms-noindex",
+    WARNING,
+    title="llms.txt links to a page that asks not to be indexed",
+    why='llms.txt recommends a page that says "noindex". One of the two is probably out of date.',
+    fix="Remove the noindex if the page should be found. If not, take it out of llms.txt.",
+)
+def llms_noindex(site: Site) -> Iterator[Hit]:
+    """Only HTML pages count, since Markdown copies are rightly kept out of search results."""
+    return _noindex(site, "llms")
+
+
+@llms.check(
+    "agreement.llms-not-canonical",
+    INFO,
+    title="llms.txt links to a page that names another address as its own",
+    why="AI assistants may cite this address instead of the one that you want to be known.",
+    fix="Put the canonical address in llms.txt, or correct the page's canonical link.",
+)
+def llms_not_canonical(site: Site) -> Iterator[Hit]:
+    """Only HTML pages count, since a Markdown copy rightly names its HTML page."""
+    return _not_canonical(site, "llms")
+
+
+@llms.check(
+    "agreement.llms-soft-404",
+    WARNING,
+    title="llms.txt links to a missing page that pretends to exist",
+    why='The server answers "200 OK" with what it shows for any missing page, so an AI assistant '
+    "reads the wrong text and cannot tell.",
+    fix="Publish the file, or answer 404 and take it out of llms.txt.",
+)
+def llms_soft_404(site: Site) -> Iterator[Hit]:
+    """It is decided as for agreement.sitemap-soft-404. A link to a Markdown file that gives the
+    site's catch-all HTML page always counts."""
+    return listed.soft_404s(site, "llms")
