@@ -1,28 +1,53 @@
-"""Well-known crawlers by what they fetch for. Tokens as listed by the ai.robots.txt project."""
+"""Well-known crawlers: who runs each, what it fetches for, and which groups it obeys.
+
+The table is agents.csv. Its AI crawlers' tokens are those of the ai.robots.txt project.
+"""
+
+import csv
+from importlib.resources import files
+from typing import NamedTuple
+
+
+class Agent(NamedTuple):
+    token: str
+    operator: str
+    purpose: str  # search, ai_training, ai_fetch, ads or other
+    retired: bool  # files still name it, but its operator no longer does
+    follows: tuple[str, ...]  # whose group it obeys when it has none of its own
+    obeys_star: bool
+
+
+def _load() -> dict[str, Agent]:
+    table = files("audit_spider.formats").joinpath("agents.csv").read_text(encoding="utf-8")
+    return {
+        row["token"].lower(): Agent(
+            token=row["token"],
+            operator=row["operator"],
+            purpose=row["purpose"],
+            retired=row["retired"] == "yes",
+            follows=tuple(row["follows"].split()),
+            obeys_star=row["obeys_star"] == "yes",
+        )
+        for row in csv.DictReader(table.splitlines())
+    }
+
+
+KNOWN = _load()
+"""By the token in lower case."""
 
 AGENTS = {
-    "search": (
-        *("Googlebot", "bingbot", "Applebot", "OAI-SearchBot", "Claude-SearchBot", "PerplexityBot"),
-        *("meta-webindexer", "Amzn-SearchBot", "MistralAI-Index", "DuckAssistBot", "YouBot"),
-        "PetalBot",
-    ),
-    "ai_training": (
-        *("GPTBot", "ClaudeBot", "Google-Extended", "Applebot-Extended", "meta-externalagent"),
-        *("FacebookBot", "Amazonbot", "MistralAI-Training", "CCBot", "Bytespider", "AI2Bot"),
-        "cohere-training-data-crawler",
-    ),
-    "ai_fetch": (
-        *("ChatGPT-User", "Claude-User", "Google-Agent", "Google-NotebookLM"),
-        *("Gemini-Deep-Research", "Perplexity-User", "meta-externalfetcher", "Amzn-User"),
-        *("MistralAI-User", "cohere-ai"),
-    ),
+    purpose: tuple(a.token for a in KNOWN.values() if a.purpose == purpose and not a.retired)
+    for purpose in ("search", "ai_training", "ai_fetch")
 }
-
-_FOLLOW_GOOGLEBOT = frozenset(
-    {"applebot", "googlebot-news", "googlebot-image", "googlebot-video"},
-)
+"""The current tokens of the purposes that a survey counts."""
 
 
 def tokens(agent: str) -> tuple[str, ...]:
-    """The robots.txt groups that an agent looks for, in its order of preference."""
-    return (agent, "Googlebot") if agent.lower() in _FOLLOW_GOOGLEBOT else (agent,)
+    """The named groups that an agent looks for, in its order of preference."""
+    known = KNOWN.get(agent.lower())
+    return (agent, *known.follows) if known else (agent,)
+
+
+def obeys_star(agent: str) -> bool:
+    known = KNOWN.get(agent.lower())
+    return known is None or known.obeys_star

@@ -18,25 +18,34 @@ class Split(NamedTuple):
     owner: str
 
 
-def split(text: str) -> Split | None:
-    """None when the edge wrote nothing."""
+def edge_lines(text: str) -> frozenset[int]:
+    """The numbers, from 1, of the lines that the edge wrote."""
     if "cloudflare" not in text.lower() and _POLICY not in text:
-        return None
+        return frozenset()
     lines = lines_of(text)
-    from_edge: set[int] = set()
+    written: set[int] = set()
     begin = None
-    for index, line in enumerate(lines):
+    for number, line in enumerate(lines, 1):
         if marker := _MARKER.match(line.strip()):
             if marker[1].upper() == "BEGIN":
-                begin = index
+                begin = number
             elif begin is not None:
-                from_edge.update(range(begin, index + 1))
+                written.update(range(begin, number + 1))
                 begin = None
-    if not from_edge:
-        # Owners paste the policy above their own rules; the edge serves it with no rules at all.
-        only_comments = not any(line.partition("#")[0].strip() for line in lines)
-        return Split(text, "") if only_comments and text.lstrip().startswith(_POLICY) else None
+    # Owners paste the policy above their own rules; the edge serves it with no rules at all.
+    only_comments = not any(line.partition("#")[0].strip() for line in lines)
+    if only_comments and text.lstrip().startswith(_POLICY):
+        return frozenset(range(1, len(lines) + 1))
+    return frozenset(written)
+
+
+def split(text: str) -> Split | None:
+    """None when the edge wrote nothing."""
+    written = edge_lines(text)
+    if not written:
+        return None
+    lines = list(enumerate(lines_of(text), 1))
     return Split(
-        "\n".join(line if index in from_edge else "" for index, line in enumerate(lines)),
-        "\n".join("" if index in from_edge else line for index, line in enumerate(lines)),
+        edge="\n".join(line if number in written else "" for number, line in lines),
+        owner="\n".join("" if number in written else line for number, line in lines),
     )

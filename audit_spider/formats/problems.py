@@ -8,6 +8,7 @@ class Problem(NamedTuple):
     line: int | None
     message: str
     url: str | None = None  # the entry that it concerns, if it is not the whole file
+    better: str | None = None  # the line as it should be, where that is certain
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}" if self.line else self.message

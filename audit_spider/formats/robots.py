@@ -1,236 +1,266 @@
 """robots.txt: a line scan that forms the groups of RFC 9309 and keeps line numbers."""
 
-import difflib
+import dataclasses
 import math
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from protego import Protego
-
-from audit_spider.core import urls
-from audit_spider.formats import body
+from audit_spider.formats import agents as known_agents
+from audit_spider.formats import body, declarations, directives
+from audit_spider.formats.declarations import Declaration as Declaration
 from audit_spider.formats.problems import Problem, quoted
 from audit_spider.formats.rules import Rule, Rules
 
 SIZE_LIMIT = 512_000
 """What search engines read. Rules past it are ignored; declarations are counted and reported."""
 _MAX_PROBLEMS = 1000
+_MAX_NAMED = 100  # User-agent lines that one Crawl-delay or statement is taken to be for
+_SHARED_BYTES = 8192  # the files that many hosts serve alike are small
+_SHARED_FILES = 512
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _PLAIN_RULE = re.compile(r"(Allow|Disallow): (/[^#\s]*)")
 _TOKEN = re.compile(r"\*(?=\s|$)|[A-Za-z0-9_-]+")
-_NO_COLON = re.compile(r"(user[ -]?agent|(?:dis)?allow|sitemap|crawl-delay)\s+(\S+)", re.IGNORECASE)
-_ANOTHER_URL = re.compile(r"(?:[\s,;]*\s(?:sitemap:\s*)?|[,;])(?=https?://)", re.IGNORECASE)
-
-_CORE = ("user-agent", "allow", "disallow", "sitemap")
-_EXTENSIONS = frozenset(
-    {"crawl-delay", "host", "clean-param", "request-rate", "visit-time", "noindex"}
-    | {"content-signal", "content-usage", "license", "schemamap"}
-)
-_FORGIVEN = {  # misspellings that Google's parser and protego both read
-    "useragent": "user-agent",
-    "user agent": "user-agent",
-    "site-map": "sitemap",
-    "sitemaps": "sitemap",
-} | dict.fromkeys(("dissallow", "dissalow", "disalow", "diasllow", "disallaw"), "disallow")
+_SECONDS = re.compile(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+")
+_STATEMENTS = ("content-signal", "content-usage", "license")
 
 
-class Declaration(NamedTuple):
+class Statement(NamedTuple):
+    """A Content-Signal, Content-Usage or License line."""
+
     line: int
-    raw: str
-    url: str | None
+    name: str
+    value: str
+    agents: tuple[str, ...]  # those named just above it
+
+
+class Merge(NamedTuple):
+    """Two runs of User-agent lines that look like two groups, and are one."""
+
+    agent: str
+    line: int
+    next_agent: str
+    next_line: int
+
+    def __str__(self) -> str:
+        return (
+            f"no rule follows {quoted('User-agent: ' + self.agent)} on line {self.line}, so that "
+            f"group merges with the one for {self.next_agent} on line {self.next_line}"
+        )
+
+    @property
+    def remedy(self) -> str:
+        return f"To part the two groups, add this line above line {self.next_line}:"
 
 
 @dataclass
 class AgentGroup:
     agents: list[str] = field(default_factory=list)
+    lines: dict[str, int] = field(default_factory=dict)  # where each agent is named
     rules: list[Rule] = field(default_factory=list)
     extras: list[tuple[str, str]] = field(default_factory=list)
+    last_run: tuple[str, int] = ("", 0)  # how the last unbroken run of User-agent lines starts
     closed: bool = False  # a rule, even an empty one, ends the run of User-agent lines
 
 
 @dataclass
 class Robots:
+    """Read-only once parsed: hosts that serve the same bytes share all but the declarations."""
+
     text: str = ""
     groups: list[AgentGroup] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    signals: list[str] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
     directives: int = 0
     complete: bool = True
-    _by_agent: dict[str, dict[int, AgentGroup]] = field(default_factory=dict)
-    _delays: dict[str, float] = field(default_factory=dict)
-    _rules: dict[str, Rules] = field(default_factory=dict)
-
-    def names(self, agent: str) -> bool:
-        return agent.lower() in self._by_agent
+    in_html: bool = False
+    named: dict[str, list[AgentGroup]] = field(default_factory=dict)  # by lower-case token
+    crawl_delays: dict[str, float] = field(default_factory=dict)
+    _rules: dict[str | None, Rules] = field(default_factory=dict)
 
     @property
-    def names_any(self) -> bool:
-        return any(token != "*" for token in self._by_agent)
+    def signals(self) -> list[str]:
+        """The Content-Signal values that are meant for all agents."""
+        for_all = (said for said in self.statements if not said.agents or "*" in said.agents)
+        return [said.value for said in for_all if said.name == "content-signal"]
+
+    def names(self, agent: str) -> bool:
+        return agent.lower() in self.named
+
+    def group_for(self, crawler: str) -> str | None:
+        """The name whose rules a crawler obeys: its own, its fallback's, `*`, or nobody's."""
+        return self._first_named(known_agents.tokens(crawler))
+
+    def rules_of_crawler(self, crawler: str) -> Rules:
+        """The rules that a crawler obeys, as its operator documents it."""
+        return self.rules_for(*known_agents.tokens(crawler))
 
     def rules_for(self, *agents: str) -> Rules:
         """The rules of the first agent that the file names, else those of `*`."""
-        token = next((agent.lower() for agent in agents if self.names(agent)), "*")
+        token = self._first_named(agents)
         if token not in self._rules:
-            groups = self._by_agent.get(token, {}).values()
-            rules = [rule for group in groups for rule in group.rules]
-            self._rules[token] = Rules(rules, self._delays.get(token))
+            rules = [rule for group in self.named.get(token or "", ()) for rule in group.rules]
+            self._rules[token] = Rules(rules, self.crawl_delays.get(token or ""))
         return self._rules[token]
+
+    def _first_named(self, agents: tuple[str, ...]) -> str | None:
+        for agent in agents:
+            if agent.lower() in self.named:
+                return agent.lower()
+        return "*" if all(map(known_agents.obeys_star, agents)) else None
+
+    def merge_behind(self, rule: Rule, crawler: str) -> Merge | None:
+        """Why a rule that was written for another agent binds this crawler too, if it does."""
+        token = self.group_for(crawler) or ""
+        for group in self.named.get(token, ()):
+            next_agent, next_line = group.last_run
+            if group.lines[token] < next_line and rule in group.rules:
+                return Merge(token, group.lines[token], next_agent, next_line)
+        return None
 
 
 def lines_of(text: str) -> list[str]:
     return _LINE_END.split(text)
 
 
-def parse(data: bytes, url: str, complete: bool = True) -> Robots:
-    """Read the robots.txt that was served at `url`."""
-    encoding = body.encoding_of(data)
-    text = body.to_text(data).lstrip("\ufffd")  # Google skips a damaged byte order mark too
-    last_line = math.inf
-    if len(data) > SIZE_LIMIT:
-        last_line = len(lines_of(body.to_text(data[:SIZE_LIMIT]))) - 1
-    scan = _Scan(Robots(text, complete=complete), url, last_line)
-    if not encoding.startswith("utf-8"):
-        message = f"the file is {encoding[:6].upper()}; search engines read UTF-8"
-        scan.report("encoding", None, message)
-    scan.run()
-    if len(data) > SIZE_LIMIT:
-        late = sum(declaration.line > last_line for declaration in scan.robots.declarations)
-        message = (
-            f"the file passes 500 KiB after line {last_line}; crawlers may ignore the rest, "
-            f"which holds {scan.late_rules:,} rules and {late:,} Sitemap lines"
-        ) + ("" if complete else ", and more that we did not read")
-        scan.robots.problems.append(Problem("too-large", None, message))
-    return scan.robots
+def parse(data: bytes, url: str, complete: bool = True, in_html: bool = False) -> Robots:
+    """Read the robots.txt that was served at `url`. Of an HTML page, only its directives."""
+    scanner = _shared_scan if len(data) <= _SHARED_BYTES else _Scan
+    scan = scanner(data, complete, in_html)
+    robots = dataclasses.replace(scan.robots, declarations=[], problems=list(scan.robots.problems))
+    for number, value in scan.sitemap_lines:
+        declaration, problem = declarations.read(number, value, url)
+        robots.declarations.append(declaration)
+        if problem and (problem.url or len(robots.problems) < _MAX_PROBLEMS):
+            robots.problems.append(problem)
+    robots.problems.sort(key=lambda problem: problem.line or math.inf)
+    return robots
 
 
 class _Scan:
-    def __init__(self, robots: Robots, url: str, last_line: float) -> None:
-        self.robots = robots
-        self.late_rules = 0
-        self._url = url
-        self._last_line = last_line
+    """All that a file says whichever host serves it."""
+
+    def __init__(self, data: bytes, complete: bool, in_html: bool) -> None:
+        text = body.to_text(data).lstrip("\ufffd")  # Google skips a damaged byte order mark too
+        self.robots = Robots(text, complete=complete, in_html=in_html)
+        self.sitemap_lines: list[tuple[int, str]] = []
+        self._last_line = math.inf
+        if len(data) > SIZE_LIMIT:
+            self._last_line = len(lines_of(body.to_text(data[:SIZE_LIMIT]))) - 1
+        self._late_rules = self._unreported = 0
         self._group: AgentGroup | None = None
         self._named: list[str] = []  # the latest unbroken run of User-agent lines
-        self._previous = ""
-        self._unreported = 0
+        self._previous = ""  # the directive before this one
+        self._after_gap = False
 
-    def report(self, code: str, line: int | None, message: str, url: str | None = None) -> None:
-        if len(self.robots.problems) < _MAX_PROBLEMS or url:
-            self.robots.problems.append(Problem(code, line, message, url))
-        else:
-            self._unreported += 1
+        lines = lines_of(text) if complete else lines_of(text)[:-1]  # half a line says nothing
+        self._read_lines([*map(directives.without_markup, lines)] if in_html else lines)
+        self._report_on_whole_file(data)
 
-    def run(self) -> None:
-        for number, text in enumerate(lines_of(self.robots.text), 1):
+    def _read_lines(self, lines: list[str]) -> None:
+        for number, text in enumerate(lines, 1):
             # Most lines of most files are plain rules, which need none of the checks in `_read`.
-            if (plain := _PLAIN_RULE.fullmatch(text)) and self._group and number <= self._last_line:
+            plain = _PLAIN_RULE.fullmatch(text)
+            if plain and self._group and number <= self._last_line:
                 self._group.rules.append(Rule(number, plain[1] == "Allow", plain[2]))
-                self._group.closed, self._previous = True, "rule"
+                self._group.closed = True
+                self._previous = "rule"
                 self.robots.directives += 1
             elif line := text.partition("#")[0].strip():
                 self._read(number, line)
-        if self._unreported:
-            message = f"{self._unreported:,} more faults are not listed"
-            self.robots.problems.append(Problem("unknown-directive", None, message))
+            elif not text.strip():
+                self._after_gap = True
 
     def _read(self, number: int, line: str) -> None:
-        name, colon, value = line.partition(":")
-        name, value = name.strip().lower(), value.strip()
-        if name in _FORGIVEN and colon:
-            written, name = name, _FORGIVEN[name]
-            message = f'{quoted(written)} should be "{name}"; only some crawlers forgive it'
-            self.report("misspelt-directive", number, message)
-        elif not colon or not (name in _CORE or name in _EXTENSIONS):
-            if not (match := _NO_COLON.fullmatch(line)):
-                self._unknown(number, name if colon else "", line)
-                return
-            name, value = match[1].lower(), match[2]
-            name = _FORGIVEN.get(name, name)
-            self.report("misspelt-directive", number, f"{quoted(line)} lacks its colon")
+        name, value, problem = directives.read(number, line, self._previous == "sitemap")
+        if problem:
+            self._report(problem)
+        if not name:
+            return
         self.robots.directives += 1
         if name == "sitemap":
-            self._declare(number, value)
+            self.sitemap_lines.append((number, value))
         elif number > self._last_line:
-            self.late_rules += name in ("allow", "disallow")
+            self._late_rules += name in ("allow", "disallow")
         elif name == "user-agent":
-            self._name_agent(value)
+            self._name_agent(number, value)
         elif name in ("allow", "disallow"):
             self._add_rule(Rule(number, name == "allow", value))
         else:
             self._extend(number, name, value)
-        self._previous = name
+        self._previous, self._after_gap = name, False
 
-    def _unknown(self, number: int, name: str, line: str) -> None:
-        if len(self.robots.problems) >= _MAX_PROBLEMS:
-            self._unreported += 1
-        elif urls.parse(line) and (self._previous == "sitemap" or "sitemap" in line.lower()):
-            message = f'{quoted(line)} needs "Sitemap:" before it, on the same line'
-            self.report("invalid-sitemap", number, message)
-        elif meant := _meant(name[:30]):
-            message = f'{quoted(line)} is ignored; "{meant}" was probably meant'
-            self.report("misspelt-directive", number, message)
+    def _report(self, problem: Problem) -> None:
+        if len(self.robots.problems) < _MAX_PROBLEMS:
+            self.robots.problems.append(problem)
         else:
-            self.report("unknown-directive", number, f"{quoted(line)} is ignored by crawlers")
+            self._unreported += 1
 
-    def _declare(self, number: int, value: str) -> None:
-        first = value
-        if "?" not in value or " " in value:  # a query may itself hold a list of URLs
-            first = _ANOTHER_URL.split(value[:8192], maxsplit=1)[0] if len(value) < 8192 else ""
-        if first and first != value:
-            self.report("invalid-sitemap", number, "several URLs share one Sitemap line")
-        read = next(Protego.parse(f"sitemap: {first}").sitemaps, None)
-        prose = " " in first and "/" not in first and not first.endswith((".xml", ".gz"))
-        usable = read == first and "<" not in first and not prose
-        url = urls.resolve(self._url, first) if usable else None
-        self.robots.declarations.append(Declaration(number, value, url))
-        if url is None:
-            what = f"{quoted(value)} is not an http(s) URL" if value else "Sitemap has no value"
-            self.report("invalid-sitemap", number, what)
-        elif urls.is_relative(first):
-            self.report("relative-sitemap", number, f"{quoted(first)} is not a full URL", url)
-
-    def _name_agent(self, value: str) -> None:
+    def _name_agent(self, number: int, value: str) -> None:
         if self._group is None or self._group.closed:
             self._group = AgentGroup()
             self.robots.groups.append(self._group)
         if self._previous != "user-agent":
             self._named = []
-        if match := _TOKEN.match(value):
-            token = match[0].lower()
-            self._group.agents.append(token)
-            self._named.append(token)
-            self.robots._by_agent.setdefault(token, {})[len(self.robots.groups)] = self._group
+        match = _TOKEN.match(value)
+        if match is None:
+            return
+        token = match[0].lower()
+        if self._after_gap or not self._named:
+            self._group.last_run = match[0], number
+        if token not in self._group.lines:
+            self.robots.named.setdefault(token, []).append(self._group)
+        self._group.agents.append(token)
+        self._group.lines[token] = number
+        self._named.append(token)
 
     def _add_rule(self, rule: Rule) -> None:
         if self._group is None:
             if rule.pattern:
                 message = "a rule before the first User-agent line applies to nobody"
-                self.report("rule-outside-group", rule.line, message)
+                self._report(Problem("rule-outside-group", rule.line, message))
             return
         self._group.closed = True
         if rule.pattern:
             self._group.rules.append(rule)
             if rule.pattern[0] not in "/*":
                 message = f"{quoted(rule.pattern)} does not start with / or *, so it never matches"
-                self.report("invalid-path", rule.line, message)
+                self._report(Problem("invalid-path", rule.line, message))
 
     def _extend(self, number: int, name: str, value: str) -> None:
         if self._group:
             self._group.extras.append((name, value))
         if name == "noindex":
-            self.report("noindex-directive", number, f"{quoted('Noindex: ' + value)} has no effect")
-        elif name == "content-signal" and (not self._named or "*" in self._named[-100:]):
-            self.robots.signals.append(value)
-        elif name == "crawl-delay" and re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+", value):
+            message = f"{quoted('Noindex: ' + value)} has no effect"
+            self._report(Problem("noindex-directive", number, message))
+        elif name in _STATEMENTS:
+            named = tuple(self._named[-_MAX_NAMED:])
+            self.robots.statements.append(Statement(number, name, value, named))
+        elif name == "crawl-delay" and _SECONDS.fullmatch(value):
             # Owners mean the agents named just above, even where RFC 9309 joins two groups.
-            self.robots._delays.update(dict.fromkeys(self._named, float(value)))
-            self._named = self._named[-100:]
+            self.robots.crawl_delays.update(dict.fromkeys(self._named, float(value)))
+            self._named = self._named[-_MAX_NAMED:]
+
+    def _report_on_whole_file(self, data: bytes) -> None:
+        problems = self.robots.problems
+        if self._unreported:
+            message = f"{self._unreported:,} more faults are not listed"
+            problems.append(Problem("unknown-directive", None, message))
+        if not (encoding := body.encoding_of(data)).startswith("utf-8"):
+            message = f"the file is {encoding[:6].upper()}; search engines read UTF-8"
+            problems.append(Problem("encoding", None, message))
+        if len(data) > SIZE_LIMIT:
+            late = sum(number > self._last_line for number, _ in self.sitemap_lines)
+            message = (
+                f"the file passes 500 KiB after line {self._last_line}; crawlers may ignore the "
+                f"rest, which holds {self._late_rules:,} rules and {late:,} Sitemap lines"
+            )
+            if not self.robots.complete:
+                message += ", and more that we did not read"
+            problems.append(Problem("too-large", None, message))
 
 
-@lru_cache(maxsize=256)
-def _meant(name: str) -> str | None:
-    return next(iter(difflib.get_close_matches(name, [*_CORE, "crawl-delay"], 1, 0.8)), None)
+_shared_scan = lru_cache(maxsize=_SHARED_FILES)(_Scan)

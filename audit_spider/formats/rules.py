@@ -1,5 +1,6 @@
 """Allow and disallow answers for one agent, with the line that decides."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -65,8 +66,22 @@ class Rules:
         if all(rule.allow for rule in self.rules):
             return "all"
         if self.site_wide_block:
-            return "part" if any(_opens_pages(rule) for rule in self.rules) else "none"
+            return "part" if any(_opens_a_path(rule) for rule in self.rules) else "none"
         return "all" if all(r.allow or r.pattern in _EVERYTHING for r in self.rules) else "part"
+
+    @cached_property
+    def shut_out(self) -> bool:
+        """Both the home page and an arbitrary path are disallowed."""
+        may_close_home = any(
+            not rule.allow and not rule.pattern.strip("/*$") for rule in self.rules
+        )
+        return may_close_home and not self.allows("/") and not self.allows(_ARBITRARY_PATH)
+
+    @cached_property
+    def closes_every_page(self) -> bool:
+        """Nothing is open but files for machines, such as ads.txt."""
+        opened = (rule.pattern for rule in self.rules if _opens_a_path(rule))
+        return bool(self.site_wide_block) and all(map(_FILE_FOR_MACHINES.fullmatch, opened))
 
     @cached_property
     def site_wide_block(self) -> Rule | None:
@@ -77,9 +92,13 @@ class Rules:
 
 
 _EVERYTHING = frozenset({"/", "/*", "*", "/*$"})
+_ARBITRARY_PATH = "/zq7-any-path"
+_FILE_FOR_MACHINES = re.compile(
+    r"/(?:(?:app-)?ads\.txt|humans\.txt|favicon\.ico|sitemap[\w*-]*\.xml|\.well-known/.*)\$?"
+)
 
 
-def _opens_pages(rule: Rule) -> bool:
+def _opens_a_path(rule: Rule) -> bool:
     return rule.allow and rule.pattern not in _EVERYTHING and rule.pattern != "/robots.txt"
 
 
@@ -98,9 +117,14 @@ class _Search:
         middle = len(self._rules) // 2
         return _Search(self._rules[:middle]), _Search(self._rules[middle:])
 
+    def _matches(self, url: str) -> bool:
+        return self._matcher.can_fetch(url, "*") == self._rules[0].allow
+
     def first_match(self, url: str) -> Rule | None:
-        if not self._rules or self._matcher.can_fetch(url, "*") != self._rules[0].allow:
+        if not self._rules or not self._matches(url):
             return None
-        if len(self._rules) == 1:
-            return self._rules[0]
-        return self._halves[0].first_match(url) or self._halves[1].first_match(url)
+        search = self
+        while len(search._rules) > 1:
+            longer, shorter = search._halves
+            search = longer if longer._matches(url) else shorter
+        return search._rules[0]

@@ -38,7 +38,7 @@ def codes(document):
 )
 def test_encodings_and_line_ends(data, line, problems):
     document = parse(data)
-    assert document.declarations == [(line, MAP, MAP)]
+    assert document.declarations == [(line, MAP, MAP, None)]
     assert not document.rules_for("x").allows("https://a.example/private")
     assert document.rules_for("x").allows("https://a.example/")
     assert codes(document) == problems
@@ -69,7 +69,7 @@ def test_spellings_of_a_declaration(form):
 )
 def test_faulty_declarations(value, url, code):
     document = parse(f"Sitemap: {value}")
-    assert (document.declarations, codes(document)) == ([(1, value, url)], [(code, 1)])
+    assert (document.declarations, codes(document)) == ([(1, value, url, None)], [(code, 1)])
 
 
 def test_url_on_the_next_line_and_missing_colon():

@@ -1,0 +1,105 @@
+"""One line of a robots.txt: which directive crawlers take it for, and how it is misspelt."""
+
+import difflib
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from audit_spider.core import urls
+from audit_spider.formats.problems import Problem, quoted
+
+_CORE = ("user-agent", "allow", "disallow", "sitemap")
+_KNOWN = frozenset(
+    {*_CORE, "crawl-delay", "host", "clean-param", "request-rate", "visit-time", "noindex"}
+    | {"content-signal", "content-usage", "license", "schemamap"}
+)
+# Google's parser knows a name by its start, and forgives these misspellings.
+_STARTS = {name: name for name in _CORE} | {
+    "useragent": "user-agent",
+    "user agent": "user-agent",
+    "site-map": "sitemap",
+    "dissallow": "disallow",
+    "dissalow": "disallow",
+    "disalow": "disallow",
+    "diasllow": "disallow",
+    "disallaw": "disallow",
+}
+_NAME = re.compile(r"[a-z][\w -]{0,30}(?<!http)(?<!https)")
+_NO_COLON = re.compile(r"([a-z][a-z-]+)\s+(\S+)|(user agent)\s+(\S+)", re.IGNORECASE)
+_WRONG_COLON = re.compile(r"([a-z][a-z -]{3,20}?)\s*([：;；=﹕꞉∶])\s*(.*)", re.IGNORECASE)
+
+_IN_MARKUP = re.compile(
+    r"""\s*(?: user-agent\s*:\s*[\w*] | (?:dis)?allow\s*:\s*(?:[/*<]|$)
+             | sitemap\s*:\s*(?:https?:|/) | crawl-delay\s*: | content-signal\s*: )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_A_RULE = re.compile(
+    r"(?:^|\r)[ \t]*(?:(?:dis)?allow[ \t]*:[ \t]*[/*]|disallow[ \t]*:[ \t]*(?:[<\r]|$))",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class Directive(NamedTuple):
+    name: str  # in lower case and spelt rightly; empty when crawlers ignore the line
+    value: str
+    problem: Problem | None = None
+
+
+def read(number: int, line: str, after_sitemap: bool = False) -> Directive:
+    """`line` has no comment and no space around it."""
+    written, colon, value = line.partition(":")
+    written, value = written.strip().lower(), value.strip()
+    if colon and written in _KNOWN:
+        return Directive(written, value)
+
+    if (match := _WRONG_COLON.fullmatch(line)) and (name := _meant(match[1].lower())):
+        message = f'{quoted(line)} has "{match[2]}" in place of a plain colon, so it is ignored'
+        return Directive("", "", _misspelt(number, message, name, match[3]))
+
+    if match := _NO_COLON.fullmatch(line):
+        word, argument = filter(None, match.groups())
+        name = "crawl-delay" if word.lower() == "crawl-delay" else _STARTS.get(word.lower())
+        if name:
+            message = f"{quoted(line)} lacks its colon"
+            return Directive(name, argument, _misspelt(number, message, name, argument))
+
+    if colon and _NAME.fullmatch(written):
+        if name := next((_STARTS[start] for start in _STARTS if written.startswith(start)), None):
+            message = f'Google reads {quoted(written)} as "{name}"; other crawlers may not'
+            return Directive(name, value, _misspelt(number, message, name, value))
+        if name := _meant(written):
+            message = f'{quoted(line)} is ignored; "{name}" was probably meant'
+            return Directive("", "", _misspelt(number, message, name, value))
+
+    if urls.parse(line) and (after_sitemap or "sitemap" in line.lower()):
+        message = f'{quoted(line)} needs "Sitemap:" before it, on the same line'
+        problem = Problem("invalid-sitemap", number, message, better=f"Sitemap: {line}")
+    else:
+        problem = Problem("unknown-directive", number, f"{quoted(line)} is ignored by crawlers")
+    return Directive("", "", problem)
+
+
+def _misspelt(number: int, message: str, name: str, value: str) -> Problem:
+    works = {
+        "sitemap": urls.parse(value) is not None,
+        "allow": value.startswith(("/", "*")),
+        "disallow": value.startswith(("/", "*")) or not value,
+    }.get(name, bool(value))
+    better = f"{name.capitalize()}: {value}".strip() if works else None
+    return Problem("misspelt-directive", number, message, better=better)
+
+
+@lru_cache(maxsize=256)
+def _meant(written: str) -> str | None:
+    close = difflib.get_close_matches(written, [*_CORE, "crawl-delay"], n=1, cutoff=0.8)
+    return close[0] if close else None
+
+
+def has_rules(text: str) -> bool:
+    """Whether some line is an Allow or a Disallow, whatever else the text is."""
+    return bool(_A_RULE.search(text))
+
+
+def without_markup(line: str) -> str:
+    """The directive that starts a line of an HTML page, or nothing."""
+    return line.partition("<")[0] if _IN_MARKUP.match(line) else ""
