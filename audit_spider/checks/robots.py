@@ -1,200 +1,260 @@
-"""robots.txt: whether it is there, and what crawlers will make of it."""
+"""robots.txt: whether crawlers can get it, and whom it lets in."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from audit_spider.checks import coverage
-from audit_spider.checks.registry import (
-    ERROR,
-    GOOGLE_ROBOTS,
-    INFO,
-    RFC_9309,
-    WARNING,
-    Area,
-    Hit,
-    one_hit,
-)
-from audit_spider.core import urls
-from audit_spider.core.model import Profile, State, Step
+from audit_spider.checks.registry import ERROR, GOOGLE_ROBOTS, INFO, RFC_9309, WARNING, Area, Hit
+from audit_spider.core.model import Profile, Reason, State, Step
 from audit_spider.formats import agents
+from audit_spider.formats.answers import Kind
+from audit_spider.formats.problems import quoted
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.rules import Rule
+from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
 area = Area(Profile.SURVEY, RFC_9309, coverage.robots)
 
+_REDIRECTS_FOLLOWED = 5
+_NOT_FOR_AN_INDEX = ("ads", "other")  # owners let these see everything on purpose
 
-@area.check("robots.missing", INFO, fix="Serve a robots.txt with a Sitemap line.")
+
+@area.check(
+    "robots.missing",
+    INFO,
+    title="The site has no robots.txt",
+    why="Without a robots.txt, crawlers may fetch every page, which is often just right. But the "
+    "file is also the standard place to tell them where your sitemap is.",
+    fix="Publish a robots.txt with a Sitemap line.",
+    citation=f"{RFC_9309}#section-2.3.1.3",
+)
 def missing(site: Site) -> Iterator[Hit]:
-    """The host has no robots.txt.
-
-    That allows all crawling, which is fine, but it leaves no standard place to name a sitemap.
-    """
+    """/robots.txt answers 404 or 410, or with a page that holds no rules and is no refusal."""
     for host in site.hosts if site.target.owns_root else ():
         if all(found.state is State.ABSENT for found in host.robots_files):
             sitemap = host.roots[0] if host.roots else f"{host.base}/sitemap.xml"
-            why = "an ordinary page" if host.robots.reason == "catch_all" else host.robots.why
-            fix = f"Serve {host.base}/robots.txt with the line: Sitemap: {sitemap}"
-            yield Hit(host.name, f"/robots.txt answers with {why}", fix=fix, host=host.name)
+            yield Hit(
+                host.name,
+                f"/robots.txt answers with {_instead_of_file(host.robots)}",
+                fix=f"Serve {host.base}/robots.txt with the line:",
+                paste=f"Sitemap: {sitemap}",
+                host=host.name,
+            )
+
+
+def _instead_of_file(found: Artifact[Robots]) -> str:
+    if found.reason != "catch_all":
+        return found.why
+    if found.kind is Kind.NOT_FOUND:
+        return 'a "not found" message'
+    return "an ordinary page" if found.kind is Kind.PAGE else "something that holds no rules"
 
 
 @area.check(
     "robots.unreadable",
     WARNING,
+    title="robots.txt could not be read",
+    why="The site refused us or gave no clear answer, so we cannot tell what its robots.txt says. "
+    "A search engine may well get the file.",
     fix="If the site is yours, check that /robots.txt answers 200 or 404 to any client.",
+    citation=f"{RFC_9309}#section-2.3.1.4",
 )
 def unreadable(site: Site) -> Iterator[Hit]:
-    """robots.txt could not be read.
+    """The state of the target's robots.txt is `blocked` or `unknown`.
 
-    We were refused or got no clear answer. That says nothing of what a search engine gets, so the
-    outcome is always unknown.
+    The outcome is always unknown. It is left out where another check names a clear fault.
     """
-    if not (found := site.target.robots).state.settled:
+    found = site.target.robots
+    if not found.state.settled and not _is_server_error(site, found) and not _too_far(found):
         yield Hit(site.domain, found.why, unknown=True)
 
 
 @area.check(
-    "robots.all-blocked", WARNING, fix="If the site is meant to be found, remove that rule."
+    "robots.server-error",
+    ERROR,
+    title="robots.txt answers with a server error",
+    why="When robots.txt gives a server error, Google stops crawling the whole site for 12 hours, "
+    "and then goes by an old copy. Other crawlers stay out until the error ends.",
+    fix="Make /robots.txt answer 200, or 404 if the site needs none. The server's error log "
+    "should name the cause.",
+    citation=f"{GOOGLE_ROBOTS}#http-status-codes",
+)
+def server_error(site: Site) -> Iterator[Hit]:
+    """robots.txt gave a 5xx, and again when we retried.
+
+    A 503, a gateway's time-out, a maintenance page and a bot wall stay unknown. A survey without
+    --owner records the state and raises no finding.
+    """
+    for found in site.target.robots_files:
+        if _is_server_error(site, found):
+            yield Hit(found.url, f"it answered HTTP {found.status} twice")
+
+
+def _is_server_error(site: Site, found: Artifact[Robots]) -> bool:
+    only_counting = site.config.profile is Profile.SURVEY and not site.config.owner
+    return not only_counting and found.outage and (found.status or 0) >= 500
+
+
+@area.check(
+    "robots.redirects",
+    WARNING,
+    title="robots.txt is behind too many redirects",
+    why="Crawlers need follow only five redirects. After that Google acts as if there were no "
+    "robots.txt, so it obeys none of your rules and misses your Sitemap lines.",
+    fix="Serve robots.txt directly, or redirect straight to where it is.",
+    citation=f"{RFC_9309}#section-2.3.1.2",
+)
+def redirects(site: Site) -> Iterator[Hit]:
+    """The request for robots.txt was redirected more than five times, or in a circle."""
+    for host in site.hosts:
+        for found in filter(_too_far, host.robots_files):
+            hops = _hops(found)
+            in_circle = len(set(hops)) < len(hops)
+            what = "a redirect loop" if in_circle else f"a chain of {len(hops)} redirects"
+            chain = " -> ".join(url[:200] for url in (found.fetch.url, *hops))
+            message = f"crawlers may see no file behind {what}: {chain}"
+            yield Hit(found.fetch.url, message, host=host.name)
+
+
+def _hops(found: Artifact[Robots]) -> list[str]:
+    return [exchange.url for exchange in found.fetch.exchanges if exchange.step is Step.REDIRECT]
+
+
+def _too_far(found: Artifact[Robots]) -> bool:
+    return found.reason == Reason.REDIRECT_LOOP or len(_hops(found)) > _REDIRECTS_FOLLOWED
+
+
+@area.check(
+    "robots.all-blocked",
+    WARNING,
+    title="robots.txt shuts crawlers out of the whole site",
+    why="Crawlers that obey the rule fetch no page at all, so the site drops out of their search "
+    "results. This is often a staging site's file that went live.",
+    fix="If the site is meant to be found, remove that rule.",
+    citation=f"{RFC_9309}#section-2.2.2",
 )
 def all_blocked(site: Site) -> Iterator[Hit]:
-    """robots.txt shuts crawlers out of the whole site.
+    """A rule disallows every path for one of the --agent crawlers, and no Allow opens a page.
 
-    This is often a staging file that went live. With --owner, shutting Googlebot out of the target
-    is an error. When only crawlers that the file does not name are shut out, it is a deliberate
-    allow-list and the finding is info.
+    With --owner, shutting Googlebot out of the target is an error. A file that names the crawlers
+    that it lets in, and shuts out the rest, is a deliberate allow-list, and the finding is info.
     """
     for host, found, robots in site.robots_documents:
-        rules = {a: robots.rules_for(*agents.tokens(a)) for a in site.config.agents}
-        shut = [agent for agent in rules if rules[agent].access == "none"]
-        if shut and (rule := rules[shut[0]].site_wide_block):
-            severity = INFO if shut == ["*"] and len(rules) > 1 else None
-            if site.config.owner and host == site.target.name and "Googlebot" in shut:
-                severity = ERROR
-            message = f"{rule} blocks every page for {' and '.join(shut)}"
-            yield Hit(found.url, message, line=rule.line, severity=severity, host=host)
+        shut = [a for a in site.config.agents if robots.rules_of_crawler(a).closes_every_page]
+        rule = robots.rules_of_crawler(shut[0]).site_wide_block if shut else None
+        if rule is None or _too_far(found):
+            continue
+        message = f"{rule} blocks every page for {' and '.join(shut)}"
+        fix = paste = severity = None
+        if merge := robots.merge_behind(rule, shut[0]):
+            message += f": {merge}"
+            fix, paste = merge.remedy, "Allow: /"
+        elif admitted := _allow_list(robots, shut):
+            message += f"; the file lets in only the crawlers that it names, such as {admitted}"
+            fix = "To let another crawler in, give it a group of its own."
+        if shut == ["*"] and len(site.config.agents) > 1:
+            severity = INFO
+        elif site.config.owner and host == site.target.name and "Googlebot" in shut:
+            severity = ERROR
+        yield Hit(
+            found.url, message, fix=fix, paste=paste, line=rule.line, severity=severity, host=host
+        )
 
 
-@area.check("robots.content-type", WARNING, fix="Serve the file as text/plain; charset=utf-8.")
-def content_type(site: Site) -> Iterator[Hit]:
-    """robots.txt is not served as plain text.
-
-    The standard asks for text/plain. The big search engines read it regardless; others may not.
-    """
-    for host, found, robots in site.robots_documents:
-        kind = found.fetch.response.media_type if found.fetch.response else ""
-        if robots.directives and kind not in ("text/plain", ""):
-            yield Hit(found.url, f"its Content-Type is {kind[:80]}", host=host)
+def _allow_list(robots: Robots, shut: list[str]) -> str:
+    """Some of the agents that the file lets in, if those that are shut out merely go unnamed."""
+    if any(robots.group_for(agent) != "*" for agent in shut):
+        return ""
+    admitted = [name for name in robots.named if not robots.rules_for(name).closes_every_page]
+    return ", ".join(admitted[:3])
 
 
 @area.check(
-    "robots.relative-sitemap",
+    "robots.group-drops-rules",
+    INFO,
+    title="A crawler with its own group ignores the rules for all crawlers",
+    why="A crawler obeys only the group that names it, and not the one for * as well. A group that "
+    'merely says "Allow: /" therefore opens all that you closed to everyone else.',
+    fix="If those paths should stay closed, repeat the Disallow lines in that group, or list the "
+    'crawler directly above "User-agent: *".',
+    citation=f"{RFC_9309}#section-2.2.1",
+)
+def group_drops_rules(site: Site) -> Iterator[Hit]:
+    """The group for `*` closes some paths, and a named group closes none.
+
+    Allow-lists are left alone, and so are the known crawlers for ads, images and link previews.
+    """
+    for host, found, robots in site.robots_documents:
+        dropped = _closed_to_all(robots)
+        exempt = [name for name in robots.named if dropped and _is_let_in_everywhere(robots, name)]
+        if exempt:
+            line = robots.named[exempt[0]][0].lines[exempt[0]]
+            who = ", ".join(exempt[:5]) + (f" and {len(exempt) - 5} more" if exempt[5:] else "")
+            examples = ", ".join(quoted(rule.pattern, 60) for rule in dropped[:3])
+            message = f"line {line}: {who} may fetch what * is told to leave, such as {examples}"
+            yield Hit(found.url, message, line=line, host=host)
+
+
+def _closed_to_all(robots: Robots) -> list[Rule]:
+    general = robots.rules_for("*")
+    if len(robots.named) < 2 or general.access != "part" or general.site_wide_block:
+        return []
+    return [rule for rule in general.rules if not rule.allow and rule.pattern[0] in "/*"]
+
+
+def _is_let_in_everywhere(robots: Robots, name: str) -> bool:
+    known = agents.KNOWN.get(name)
+    if known and known.purpose in _NOT_FOR_AN_INDEX:
+        return False
+    return all(rule.allow for rule in robots.rules_for(name).rules)
+
+
+@area.check(
+    "robots.html",
     WARNING,
-    fix="Write the sitemap's full URL.",
-    citation=GOOGLE_ROBOTS,
+    title="robots.txt is wrapped in an HTML page",
+    why="The rules sit inside a web page. Google picks out the lines that it can read, but other "
+    "crawlers may see no rules, and a change to the page's layout can break them unnoticed.",
+    fix="Serve the rules alone, without the site's layout, as text/plain.",
+    citation=f"{GOOGLE_ROBOTS}#file-format",
 )
-def relative_sitemap(site: Site) -> Iterator[Hit]:
-    """A Sitemap line holds a relative URL.
-
-    Search engines ask for a full URL and may ignore the line. We resolve it and follow it.
-    """
+def wrapped_in_html(site: Site) -> Iterator[Hit]:
+    """The body is an HTML page in which some line starts with an Allow or Disallow rule."""
     for host, found, robots in site.robots_documents:
-        for problem in robots.problems:
-            if problem.code == "relative-sitemap" and problem.url:
-                fix = f"Sitemap: {problem.url}"
-                yield Hit(
-                    problem.url,
-                    str(problem),
-                    fix=fix,
-                    document=found.url,
-                    line=problem.line,
-                    host=host,
-                )
+        if robots.in_html:
+            yield Hit(found.url, "its rules are inside an HTML page", host=host)
 
 
 @area.check(
-    "robots.private-sitemap",
-    ERROR,
-    fix="Build the site with its public base URL.",
-    citation=GOOGLE_ROBOTS,
+    "robots.content-type",
+    WARNING,
+    title="robots.txt is not served as plain text",
+    why="The standard asks for the type text/plain. The big search engines read the file whatever "
+    "its type, but other crawlers may ignore it.",
+    fix="Serve the file as text/plain; charset=utf-8.",
+    citation=f"{RFC_9309}#section-2.3",
 )
-def private_sitemap(site: Site) -> Iterator[Hit]:
-    """A Sitemap line points to localhost or a private address.
-
-    A development setting went live. No crawler can fetch that sitemap.
-    """
+def content_type(site: Site) -> Iterator[Hit]:
+    """The file has directives, and a Content-Type other than text/plain."""
     for host, found, robots in site.robots_documents:
-        for line in () if urls.is_local(found.host) else robots.declarations:
-            if line.url and urls.is_local(urls.split(line.url).host):
-                fix = f"Sitemap: {urls.split(found.url).origin}{urls.split(line.url).target}"
-                message = f"line {line.line}: only the site's own machine or network can reach it"
-                yield Hit(line.url, message, fix=fix, document=found.url, line=line.line, host=host)
+        served_as = found.fetch.response.media_type if found.fetch.response else ""
+        if robots.directives and not robots.in_html and served_as not in ("text/plain", ""):
+            yield Hit(found.url, f"its Content-Type is {served_as[:80]}", host=host)
 
 
-@area.check("robots.no-https", INFO, fix="Serve the site over HTTPS with a valid certificate.")
+@area.check(
+    "robots.no-https",
+    INFO,
+    title="robots.txt could be read only over plain HTTP",
+    why="HTTP and HTTPS each have their own robots.txt, and the HTTPS one was out of reach. "
+    "Visitors and crawlers that try HTTPS first get an error.",
+    fix="Serve the site over HTTPS with a valid certificate.",
+    citation=f"{RFC_9309}#section-2.3",
+)
 def no_https(site: Site) -> Iterator[Hit]:
-    """robots.txt could be read only over plain HTTP.
-
-    Each scheme has its own robots.txt, and the HTTPS one was out of reach.
-    """
+    """The HTTPS request was refused or failed in TLS, and the HTTP one was answered."""
     fetch = site.target.robots.fetch
     for before, exchange in zip(fetch.exchanges, fetch.exchanges[1:], strict=False):
         if exchange.step is Step.HTTP and fetch.response and fetch.last.url.startswith("http:"):
             cause = getattr(before.outcome, "reason", "").replace("_", " ")
             yield Hit(site.domain, f"{before.url} failed: {cause}")
-
-
-def _lint(code: str, site: Site) -> Iterator[Hit]:
-    for host, found, robots in site.robots_documents:
-        if robots.problems:
-            yield from one_hit(found.url, [p for p in robots.problems if p.code == code], host)
-
-
-for _code, _severity, _fix, _doc in (
-    (
-        "invalid-sitemap",
-        ERROR,
-        "Give each sitemap a line of its own: Sitemap: https://host/sitemap.xml",
-        "A Sitemap line does not hold exactly one usable URL.\nCrawlers skip such a line.",
-    ),
-    (
-        "encoding",
-        ERROR,
-        "Save the file as UTF-8.",
-        "robots.txt is not UTF-8.\nWe read it, but search engines see no rules in it.",
-    ),
-    (
-        "too-large",
-        WARNING,
-        "Merge rules with wildcards, and put Sitemap lines first.",
-        "robots.txt is over 500 KiB.\nCrawlers need not read more, and Google does not.",
-    ),
-    (
-        "misspelt-directive",
-        WARNING,
-        "Correct the line.",
-        "A directive is misspelt or lacks its colon.\nAt least some crawlers ignore the line.",
-    ),
-    (
-        "unknown-directive",
-        INFO,
-        "Remove the line, or start it with #.",
-        "A line is not a known directive.\nIt does no harm, and has no effect on search engines.",
-    ),
-    (
-        "rule-outside-group",
-        WARNING,
-        "Put a User-agent line above it, such as: User-agent: *",
-        "A rule comes before any User-agent line.\nIt belongs to no group, so nobody obeys it.",
-    ),
-    (
-        "invalid-path",
-        WARNING,
-        "Write the path alone, starting with /.",
-        "A rule's path can never match.\nRules match from the first / of a URL's path.",
-    ),
-    (
-        "noindex-directive",
-        WARNING,
-        'Put <meta name="robots" content="noindex"> on those pages, and let them be crawled.',
-        "robots.txt uses Noindex.\nSearch engines do not support it there.",
-    ),
-):
-    area.check(f"robots.{_code}", _severity, fix=_fix, doc=_doc)(partial(_lint, _code))

@@ -1,6 +1,5 @@
 """Undoing compression and text encodings, as a stream and within a limit."""
 
-import codecs
 import itertools
 import json
 import sys
@@ -20,16 +19,6 @@ CHUNK = 1 << 16
 _GZIP_MAGIC = b"\x1f\x8b"
 _MAX_LAYERS = 4
 _Chunks = Iterator[bytes]
-
-
-def _windows_bytes(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-STRAY_BYTES = "audit_spider.stray_bytes"
-"""An error handler that reads what is not UTF-8 as Windows-1252, where it mostly comes from."""
-codecs.register_error(STRAY_BYTES, _windows_bytes)
 
 
 class Content:
@@ -168,20 +157,6 @@ def head_of(response: Response) -> bytes:
     return Content(response, CHUNK).read()
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, by the byte order mark or by the zero bytes of ASCII text."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = head[0:8:2], head[1:8:2]
-    if odd and all(even) and not any(odd):
-        return "utf-16-le"
-    if odd and all(odd) and not any(even):
-        return "utf-16-be"
-    return None
-
-
 def encoding_of(head: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
     return json.detect_encoding(head)
@@ -189,9 +164,3 @@ def encoding_of(head: bytes) -> str:
 
 def to_text(data: bytes) -> str:
     return data.decode(encoding_of(data), "replace")
-
-
-def transcoded(chunks: _Chunks, encoding: str) -> _Chunks:
-    decoder = codecs.getincrementaldecoder(encoding)("replace")
-    for chunk in chunks:
-        yield decoder.decode(chunk).encode(errors="replace")

@@ -1,11 +1,14 @@
 """llms.txt, version 2.1: a title, then sections of links that may be relative."""
 
 import contextlib
+import html
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from audit_spider.core import urls
+from audit_spider.formats import directives
 from audit_spider.formats.problems import Problem, quoted
 
 if TYPE_CHECKING:
@@ -19,11 +22,26 @@ _INLINE_STEPS = 400_000  # a link with its note takes about ten
 _BASE = re.compile(
     r"^[>*_\s]{0,9}Base URL:[*_ \t]{0,9}<?(\S+?)>?[ \t]*$", re.MULTILINE | re.IGNORECASE
 )
+# A URL that is a line or an item of its own. One in the middle of a sentence is an example.
+_BARE_URL = re.compile(
+    r"^(?:[^\[\]<>`\n]{1,100}?[:–—-][*_ ]{1,3}(?=\S+$))?(https?://[^\s<>{}`*\[\]]+)(?!\S)",
+    re.MULTILINE,
+)
+_HTML_LINK = re.compile(r"""<a\s[^<>]*?href=["']([^"']*)""", re.IGNORECASE)
+_COMMENT = re.compile(r"^<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
+_MARKDOWN = re.compile(r"^#{1,3} |\]\(|^\W{0,3}https?://", re.MULTILINE)
+_SECTIONS_OR_LINKS = re.compile(r"^(?:##|>) |\]\(", re.MULTILINE)
+_PROGRAM = re.compile(
+    r"""\{\s*["}] | \[\s*[{"\]] | <script | <\?(?:xml|php) | [(!]?function\b | var\s
+    | (?:window|document)\.\w""",
+    re.VERBOSE,
+)
 
 
 @dataclass
 class LlmsTxt:
     links: dict[str, str | None] = field(default_factory=dict)  # as in a feed; there are no dates
+    titles: dict[str, str] = field(default_factory=dict)  # the text of each link that has one
     problems: list[Problem] = field(default_factory=list)
     complete: bool = True
 
@@ -49,7 +67,9 @@ def _tokens(text: str) -> tuple[list["Token"], bool]:
     """The blocks, with the inline parts of those that may hold a link; and whether that is all."""
     from markdown_it import MarkdownIt  # a survey never needs it
 
-    parser = MarkdownIt("commonmark").disable(["emphasis", "newline"])
+    # As HTML or as indented code, a block would swallow the links that follow it.
+    parser = MarkdownIt("commonmark").disable(["emphasis", "newline", "html_block", "code"])
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     blocks, inlines = _Budget(_BLOCK_STEPS), _Budget(_INLINE_STEPS)
     parser.block.ruler.before("code", "budget", blocks)
     parser.inline.ruler.before("text", "budget", inlines)
@@ -66,24 +86,54 @@ def _tokens(text: str) -> tuple[list["Token"], bool]:
     return tokens, min(blocks.steps, inlines.steps) >= 0 and len(lines) <= _READ_LINES
 
 
+def is_llms(text: str, media_type: str) -> bool:
+    """Whether the text is meant as an llms.txt, however poor a one."""
+    if _PROGRAM.match(text.lstrip()):
+        return False
+    if directives.has_rules(text) and not _SECTIONS_OR_LINKS.search(text):
+        return False
+    is_prose = media_type == "text/plain" and len(text.split(maxsplit=3)) > 2
+    return is_prose or bool(_MARKDOWN.search(text))
+
+
 def parse(text: str, url: str, whole: bool = True) -> LlmsTxt:
     tokens, complete = _tokens(text if whole else text.rpartition("\n")[0])
-    complete &= whole
-    document = LlmsTxt(complete=complete)
-    if complete and not any(token.type == "heading_open" and token.tag == "h1" for token in tokens):
+    document = LlmsTxt(complete=complete and whole)
+    headings = {token.tag for token in tokens if token.type == "heading_open"}
+    if document.complete and "h1" not in headings:
         document.problems.append(Problem("missing-title", None, 'there is no "# Title" line'))
     base, in_sections = url, False
     for token in tokens:
-        line = token.map[0] + 1 if token.map else None
         in_sections |= token.type == "heading_open" and token.tag == "h2"
-        if not in_sections and token.type == "inline" and (match := _BASE.search(token.content)):
+        if token.type != "inline":
+            continue
+        if not in_sections and (match := _BASE.search(token.content)):
             base = urls.resolve(url, match[1].rstrip("/") + "/") or url
-        for child in token.children or ():
-            if child.type != "link_open" or (href := str(child.attrs["href"])).startswith("#"):
-                continue
+        for href, title in _links(token):
             if href and (link := urls.resolve(base, href)):
                 document.links[link] = None
+                if title:
+                    document.titles.setdefault(link, title[:300])
             elif urls.is_relative(href) or href.lower().startswith("http"):
+                line = token.map[0] + 1 if token.map else None
                 message = f"the link {quoted(href)} is not a usable URL"
                 document.problems.append(Problem("invalid-url", line, message))
     return document
+
+
+def _links(block: "Token") -> Iterator[tuple[str, str]]:
+    """The address and the text of each link, but for those within the file itself."""
+    href, words = "", []
+    for child in block.children or ():
+        if child.type == "link_open":
+            href, words = str(child.attrs["href"]), []
+        elif child.type == "link_close" and not href.startswith("#"):
+            yield href, "" if child.markup == "autolink" else "".join(words).strip()
+        elif child.type != "html_inline":
+            words.append(child.content)
+        elif (anchor := _HTML_LINK.match(child.content)) and not anchor[1].startswith("#"):
+            yield html.unescape(anchor[1]), ""
+    for bare in _BARE_URL.finditer(block.content) if "://" in block.content else ():
+        address = bare[1].rstrip(".,:;")
+        if urls.parse(address) and not _BASE.match(bare[0]):
+            yield address, ""

@@ -1,4 +1,4 @@
-"""Bot walls: a refusal or challenge that can come under any status."""
+"""The bot walls of known vendors: refusals and challenges that can come under any status."""
 
 import html
 import re
@@ -10,12 +10,6 @@ _REFUSALS = frozenset({401, 403, 405, 429, 503})
 _LITTLE_TEXT = 1500
 _INVISIBLE = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL)
 
-_CHALLENGES = (
-    r"access denied|request rejected|client challenge|ddos-guard|pardon our interruption"
-    r"|(?:bot|human) verification|verify(?:ing)? (?:that )?you are (?:a )?human"
-    r"|checking your browser[^<]{0,80}|are you a robot|radware [^<]{0,20}captcha(?: page)?"
-)
-
 _HEADERS = (
     ("cloudflare", "cf-mitigated", "challenge"),
     ("aws_waf", "x-amzn-waf-action", "challenge|captcha"),
@@ -25,6 +19,8 @@ _HEADERS = (
     ("sucuri", "x-sucuri-block", ".+"),
     ("datadome", "x-dd-b", ".+"),
 )
+HEADER_NAMES = frozenset(name for _, name, _ in _HEADERS) | {"content-type", "content-encoding"}
+"""Every response header that tells what kind of answer it is."""
 
 
 class _Page(NamedTuple):
@@ -62,8 +58,19 @@ _PAGES = (
     _Page("perimeterx", (r"px-captcha|access to this page has been denied",)),
     _Page("imunify360", (r"<title>one moment, please", r"wsidchk|is being verified"), None, 300),
     _Page("f5", (r"the requested url was rejected\. please consult with your",), None, 300),
-    # Under another status an unknown vendor's wall is already no answer; a 200 passes for a page.
-    _Page("unnamed", (rf"<title>\s*(?:{_CHALLENGES})[\s.!?]*</title>",), frozenset({200}), 600),
+    _Page("f5", (r"<script[^<]*window\[.bobcmn.\]", r"/tspd/|support id"), None, 300),
+    _Page("akamai", (r"bm-verify", r"triggerinterstitialchallenge|http-equiv=.refresh"), None, 300),
+    _Page(
+        "testcookie",
+        (
+            r"slowaes\.decrypt\(",
+            r"<script",
+        ),
+        None,
+        300,
+    ),
+    _Page("queue_it", (r"<meta[^<>]*id=.queue-it_log",), None),
+    _Page("cloudflare", (r"<title>waiting room powered by cloudflare",), None),
 )
 
 
@@ -82,11 +89,12 @@ def detect(response: Response, head: bytes) -> str | None:
         r"&#(?:3[2-9]|4\d|58|x27);", lambda m: html.unescape(m[0]), head.decode("latin-1")
     )
     page = page.lower()
+    visible = 0 if refused else len("".join(_INVISIBLE.sub("", page).split()))
     for wall in _PAGES:
         if wall.statuses is not None and response.status not in wall.statuses:
             continue
-        if all(re.search(marker, page, re.DOTALL) for marker in wall.markers) and (
-            refused or len("".join(_INVISIBLE.sub("", page).split())) <= wall.most_text
-        ):
+        if visible > wall.most_text:
+            continue
+        if all(re.search(marker, page, re.DOTALL) for marker in wall.markers):
             return wall.vendor
     return None

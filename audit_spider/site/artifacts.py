@@ -1,6 +1,6 @@
 """Each fetch read once, as a document or as the reason why there is none."""
 
-import re
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -19,7 +19,8 @@ from audit_spider.core.model import (
     State,
     Step,
 )
-from audit_spider.formats import body, feed, llms, page, robots, sitemap, walls
+from audit_spider.formats import answers, body, directives, feed, llms, page, robots, sitemap
+from audit_spider.formats.answers import Answer, Kind
 from audit_spider.formats.rules import Rules
 
 D = TypeVar("D", covariant=True)
@@ -35,6 +36,7 @@ class Artifact(Generic[D]):
     reason: str | None = None
     detail: str = ""
     document: D | None = None
+    kind: Kind | None = None  # None when no response came
 
     @property
     def url(self) -> str:
@@ -88,9 +90,22 @@ class Artifact(Generic[D]):
         """Surely not there for anyone. A 5xx counts only when a retry gave one too."""
         if self.state in (State.ABSENT, State.NO_SITE) or self.reason in NO_SUCH_HOST:
             return True
-        retried = self.fetch.last.step is Step.RETRY
-        server_error = self.state is State.UNKNOWN and (self.status or 0) >= 500
-        return server_error and self.status not in _BUSY_OR_LATE and retried
+        return self._failed_twice
+
+    @property
+    def outage(self) -> bool:
+        """A clear bad answer: a 5xx twice, or an error page under 200. Maintenance is none."""
+        return self._failed_twice or self.reason == answers.ERROR_PAGE
+
+    @property
+    def _failed_twice(self) -> bool:
+        if self.kind is not Kind.OUTAGE or self.reason == answers.MAINTENANCE:
+            return False
+        status = self.status or 0
+        return status >= 500 and status not in _BUSY_OR_LATE and self.fetch.last.step is Step.RETRY
+
+
+_Reader = Callable[[Fetch, Response, Kind], Artifact[D]]
 
 
 def triage(fetch: Fetch) -> Artifact[Any] | None:
@@ -98,14 +113,20 @@ def triage(fetch: Fetch) -> Artifact[Any] | None:
     outcome = fetch.last.outcome
     if isinstance(outcome, Failure):
         return _failed(fetch, outcome)
-    status = outcome.status
-    if wall := walls.detect(outcome, body.head_of(outcome)):
-        return Artifact(fetch, State.BLOCKED, f"wall_{wall}")
-    if status in (401, 403, 429):
-        return Artifact(fetch, State.BLOCKED, f"http_{status}")
-    if status in (404, 410):
-        return Artifact(fetch, State.ABSENT, f"http_{status}")
-    return None if status in (200, 203, 204) else Artifact(fetch, State.UNKNOWN, f"http_{status}")
+    answer = answers.classify(outcome, body.head_of(outcome), wanted_page=True)
+    return _without_file(fetch, outcome, answer)
+
+
+def _without_file(fetch: Fetch, response: Response, answer: Answer) -> Artifact[Any] | None:
+    if answer.kind is Kind.REFUSAL:
+        state = State.BLOCKED
+    elif answer.kind in (Kind.OUTAGE, Kind.OTHER):
+        state = State.UNKNOWN
+    elif response.status not in answers.SUCCESS:
+        state = State.ABSENT
+    else:
+        return None
+    return Artifact(fetch, state, answer.reason, answer.words, kind=answer.kind)
 
 
 def _failed(fetch: Fetch, failure: Failure) -> Artifact[Any]:
@@ -116,36 +137,38 @@ def _failed(fetch: Fetch, failure: Failure) -> Artifact[Any]:
     return Artifact(fetch, State.NO_SITE if gone else State.UNKNOWN, failure.reason, failure.detail)
 
 
-def _read_robots(fetch: Fetch, response: Response) -> Artifact[robots.Robots]:
+def _read_robots(fetch: Fetch, response: Response, kind: Kind) -> Artifact[robots.Robots]:
     content = body.Content(response, ROBOTS_READ_BYTES)
     data = content.read()
-    if page.is_html(data):
-        return Artifact(fetch, State.ABSENT, "catch_all")
+    in_html = page.is_html(data)
+    # Google obeys whatever rules a page holds.
+    if (in_html or kind is Kind.NOT_FOUND) and not directives.has_rules(body.to_text(data)):
+        return Artifact(fetch, State.ABSENT, answers.CATCH_ALL)
     if content.damaged or response.truncated not in (None, Reason.TOO_LARGE):
         return Artifact(fetch, State.UNKNOWN, response.truncated or Reason.BAD_RESPONSE)
-    document = robots.parse(data, fetch.last.url, content.whole)
-    text = document.text.lstrip()
-    other_kind = text.startswith(("<", "{")) or response.media_type == "text/html"
-    if other_kind and not document.directives and text[:1] not in ("", "#"):
-        return Artifact(fetch, State.ABSENT, "catch_all")
+    document = robots.parse(data, fetch.last.url, content.whole, in_html)
+    first = document.text.lstrip()[:1]
+    other_format = first in ("<", "{", "[") or response.media_type == "text/html"
+    if other_format and not document.directives and first not in ("", "#"):
+        return Artifact(fetch, State.ABSENT, answers.CATCH_ALL)
     return Artifact(fetch, State.PRESENT, document=document)
 
 
-def _read_llms(fetch: Fetch, response: Response) -> Artifact[llms.LlmsTxt]:
+def _read_llms(fetch: Fetch, response: Response, kind: Kind) -> Artifact[llms.LlmsTxt]:
     content = body.Content(response, llms.READ_BYTES)
     data = content.read()
     text = body.to_text(data)
-    markdown = re.search(r"^#{1,3} |\]\(", text, re.MULTILINE)
-    other_text = response.media_type != "text/plain" or "not found" in text[:100].lower()
-    html, unlike = page.is_html(data), other_text and not markdown
-    if unlike and response.truncated and not html:
+    if kind is Kind.NOT_FOUND or page.is_html(data):
+        return Artifact(fetch, State.ABSENT, answers.CATCH_ALL)
+    if llms.is_llms(text, response.media_type):
+        document = llms.parse(text, fetch.last.url, content.whole)
+        return Artifact(fetch, State.PRESENT, document=document)
+    if response.truncated:
         return Artifact(fetch, State.UNKNOWN, response.truncated)
-    if html or unlike:
-        return Artifact(fetch, State.ABSENT, "catch_all")
-    return Artifact(fetch, State.PRESENT, document=llms.parse(text, fetch.last.url, content.whole))
+    return Artifact(fetch, State.ABSENT, answers.CATCH_ALL)
 
 
-def _read_feed(fetch: Fetch, response: Response) -> Artifact[feed.Feed]:
+def _read_feed(fetch: Fetch, response: Response, kind: Kind) -> Artifact[feed.Feed]:
     if document := feed.parse(response, fetch.last.url, fetch.last.at):
         return Artifact(fetch, State.PRESENT, document=document)
     if response.truncated:
@@ -153,10 +176,12 @@ def _read_feed(fetch: Fetch, response: Response) -> Artifact[feed.Feed]:
     return Artifact(fetch, State.ABSENT, "not_a_feed")
 
 
-def _read_page(fetch: Fetch, response: Response) -> Artifact[page.Page]:
+def _read_page(fetch: Fetch, response: Response, kind: Kind) -> Artifact[page.Page]:
     if response.truncated not in (None, Reason.TOO_LARGE):
         return Artifact(fetch, State.UNKNOWN, response.truncated)
-    return Artifact(fetch, State.PRESENT, document=page.parse(response, fetch.last.url))
+    return Artifact(
+        fetch, State.PRESENT, document=page.parse(response, fetch.last.url, fetch.last.at)
+    )
 
 
 class Artifacts:
@@ -168,19 +193,25 @@ class Artifacts:
         self._read: dict[tuple[object, int], Artifact[Any]] = {}
         self._by_response: dict[tuple[object, ...], Artifact[Any]] = {}
 
-    def _get(self, fetch: Fetch, read: Callable[[Fetch, Response], Artifact[D]]) -> Artifact[D]:
+    def _get(self, fetch: Fetch, read: _Reader[D], wanted_page: bool = False) -> Artifact[D]:
         key = read, id(fetch)
         if key not in self._read:
-            response = fetch.response
-            if (found := triage(fetch)) is None and response:
-                same = read, id(response), fetch.parent is None
-                first = self._by_response[same] = self._by_response.get(same) or read(
-                    fetch, response
-                )
-                found = Artifact(fetch, first.state, first.reason, first.detail, first.document)
-            assert found
-            self._read[key] = found
+            self._read[key] = self._read_fetch(fetch, read, wanted_page)
         return self._read[key]
+
+    def _read_fetch(self, fetch: Fetch, read: _Reader[D], wanted_page: bool) -> Artifact[D]:
+        response = fetch.last.outcome
+        if isinstance(response, Failure):
+            return _failed(fetch, response)
+        same = read, id(response), fetch.parent is None  # redirects may lead to one response
+        if first := self._by_response.get(same):
+            return dataclasses.replace(first, fetch=fetch)
+        answer = answers.classify(response, body.head_of(response), wanted_page)
+        found = _without_file(fetch, response, answer)
+        if found is None:
+            found = dataclasses.replace(read(fetch, response, answer.kind), kind=answer.kind)
+        self._by_response[same] = found
+        return found
 
     def as_robots(self, fetch: Fetch) -> Artifact[robots.Robots]:
         return self._get(fetch, _read_robots)
@@ -195,9 +226,11 @@ class Artifacts:
         return self._get(fetch, _read_llms)
 
     def as_page(self, fetch: Fetch) -> Artifact[page.Page]:
-        return self._get(fetch, _read_page)
+        return self._get(fetch, _read_page, wanted_page=True)
 
-    def _read_sitemap(self, fetch: Fetch, response: Response) -> Artifact[sitemap.Sitemap]:
+    def _read_sitemap(
+        self, fetch: Fetch, response: Response, kind: Kind
+    ) -> Artifact[sitemap.Sitemap]:
         document = sitemap.parse(response, fetch.last.at, self.evidence.spool)
         guessed = fetch.parent is None
         if document and not (guessed and document.kind == "text" and not document.entries):
@@ -206,7 +239,7 @@ class Artifacts:
         if response.truncated and not html:
             return Artifact(fetch, State.UNKNOWN, response.truncated)
         if guessed:  # nobody said that a sitemap is here, so another page just means that none is
-            return Artifact(fetch, State.ABSENT, "catch_all")
+            return Artifact(fetch, State.ABSENT, answers.CATCH_ALL)
         return Artifact(fetch, State.NOT_SITEMAP, "html_page" if html else "other_content")
 
     def robots(self, origin: str) -> Artifact[robots.Robots] | None:

@@ -1,7 +1,7 @@
 import pytest
 from support.responses import response
 
-from audit_spider.formats import llms, walls
+from audit_spider.formats import walls
 
 WALLS = [
     ("cloudflare", 200, "cf-mitigated: challenge", ""),
@@ -29,8 +29,10 @@ WALLS = [
     ("perimeterx", 403, "", '<div id="px-captcha"></div>'),
     ("imunify360", 200, "", "<title>One moment, please...</title><h1>Your request is being verified"),
     ("f5", 200, "", "<body>The requested URL was rejected. Please consult with your administrator."),
-    ("unnamed", 200, "", "<title>Bot Verification</title><p>Verifying that you are not a robot"),
-    ("unnamed", 200, "", "<title>Radware Bot Manager Captcha</title><p>We apologize"),
+    ("f5", 200, "", '<html><script>window["bobcmn"] = "1011/TSPD/3000";</script><noscript>Your support ID is: 1'),
+    ("akamai", 200, "", '<html><meta http-equiv="refresh" content="5; URL=/?bm-verify=AA"><script>function triggerInterstitialChallenge(){}</script>'),
+    ("testcookie", 200, "", '<html><script src="/aes.js"></script><script>for(;e<2;);document.cookie="__test="+toHex(slowAES.decrypt(c,2,a,b))</script>'),
+    ("queue_it", 200, "", '<html><meta id="queue-it_log" data-proxyurl="x"><title>Queue-it</title>'),
 ]  # fmt: skip
 ARTICLE = (
     "<html><title>How bot walls work</title><a href='/'>Home</a><p>" + "Words of prose. " * 400
@@ -51,26 +53,9 @@ def test_wall_and_the_article_that_quotes_it(vendor, status, headers, body):
         ("X-Iinfo: 1", '<script src="/_Incapsula_Resource?a"></script>'),
         ("", "<script>window._pxAppId='x'</script>"),
         ("", '<script src="https://a.awswaf.com/c.js"></script><script>AwsWafIntegration.go()</script>'),
+        ("", '<script src="/TSPD/08ab?type=17"></script><p>Our products'),
         ("x-vercel-id: 1 | X-Sucuri-ID: 1", "<p>Just a moment... Access Denied. Oh noes!</p>"),
     ],
 )  # fmt: skip
 def test_a_vendors_presence_is_no_wall(headers, body):
     assert walls.detect(response(headers), f"<html><title>Shop</title>{body}".encode()) is None
-
-
-@pytest.mark.parametrize(
-    "page",
-    [
-        "<title>Access denied | API errors</title><p>Check your token.",
-        "<title>Are you a robot?</title><p>" + "An essay on machines. " * 50,
-        "<title>One moment, please</title><p>A poem.",
-    ],
-)
-def test_a_page_titled_like_a_wall_is_none(page):
-    assert walls.detect(response(), page.encode()) is None
-
-
-def test_llms_links_resolve_against_the_base_url_and_skip_code():
-    text = "# T\n\nBase URL: https://a.example/docs\n\n## S\n\n- [a](a.md)\n\n```\n[b](b.md)\n```\n"
-    document = llms.parse(text, "https://a.example/llms.txt")
-    assert (list(document.links), document.problems) == (["https://a.example/docs/a.md"], [])

@@ -1,0 +1,198 @@
+"""What kind of answer a response is, whatever its status and its Content-Type claim."""
+
+import re
+from enum import StrEnum
+from typing import NamedTuple
+
+from w3lib.encoding import html_to_unicode
+
+from audit_spider.core import urls
+from audit_spider.core.model import Response
+from audit_spider.formats import body, directives, glance, page, phrases, walls
+from audit_spider.formats.glance import Glance
+from audit_spider.formats.phrases import Phrases
+
+
+class Kind(StrEnum):
+    FILE = "file"  # no page and no notice: its own reader decides whether it is the right file
+    NOT_FOUND = "not_found"
+    PAGE = "page"
+    REFUSAL = "refusal"
+    OUTAGE = "outage"
+    OTHER = "other"  # a status such as 400, and a body that explains nothing
+
+
+class Answer(NamedTuple):
+    kind: Kind
+    reason: str | None = None
+    words: str = ""  # what the body says, when that decides
+
+
+SUCCESS = (200, 203, 204)
+ERROR_PAGE, MAINTENANCE, CATCH_ALL = "error_page", "maintenance", "catch_all"
+_UNNAMED_WALL = "wall_unnamed"
+
+_NOTICES = (
+    (phrases.SERVER_ERROR, Answer(Kind.OUTAGE, ERROR_PAGE)),
+    (phrases.REFUSAL, Answer(Kind.REFUSAL, _UNNAMED_WALL)),
+    (phrases.MAINTENANCE, Answer(Kind.OUTAGE, MAINTENANCE)),
+    (phrases.NOT_FOUND, Answer(Kind.NOT_FOUND, CATCH_ALL)),
+)
+
+# A notice is short. These count characters of visible text.
+_FEW_WORDS = 300
+_SHORT = 700
+_BRIEF = 1500
+_WITH_MENUS = 6000
+_FEW_LINKS = 4
+
+_XML_FILE = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s>]")
+_TEXT_FILE = re.compile(
+    rb"^[ \t]*(?:#|https?://|[-*] \[|(?:user-agent|sitemap)[ \t]*:)|jsonfeed\.org/",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TITLE_PARTS = re.compile(r" [-–—·•»›/]+ |\s*[|｜]\s*| ?:+ ")
+_STATUS = re.compile(r"(?:(?:http|error|status|code|fehler|erreur)\W*)*\b([45]\d\d)\b(?: error)?")
+_APOLOGY = re.compile(r"^(?:(?:w?h?oops|sorry|uh.oh)\W+|error\W+(?=access|forbidden|not))+")
+_PUNCTUATION = " .,:!?…-–—()[]。！？"
+_SETS_COOKIE = re.compile(r"document\.cookie\s*=(?!=)")
+_RELOADS = re.compile(
+    r"location\.reload\(|location(?:\.href\s*=|\s*=|\.replace\(|\.assign\()\s*(?:\w+\.)?location\b"
+)
+_BLOCK_ADDRESS = re.compile(r"block|denied|forbid|restrict|filter|policy|warning", re.IGNORECASE)
+
+
+def classify(response: Response, head: bytes, wanted_page: bool = False) -> Answer:
+    """`head` is the start of the body. A page may be *about* an error, so it needs more proof."""
+    status = response.status
+    if vendor := walls.detect(response, head):
+        return Answer(Kind.REFUSAL, f"wall_{vendor}")
+    by_status = f"http_{status}"
+    if status in (401, 403, 429):
+        return Answer(Kind.REFUSAL, by_status)
+
+    said = _read_body(response, head, wanted_page and status in SUCCESS)
+    if status in SUCCESS or said.kind is Kind.REFUSAL:
+        return said
+    if status in (404, 410):
+        return Answer(Kind.NOT_FOUND, by_status)
+    if status < 500:
+        return Answer(Kind.OTHER, by_status)
+    if said.reason == MAINTENANCE and status in (500, 502):
+        return said
+    return Answer(Kind.OUTAGE, by_status)
+
+
+def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
+    start = body.to_text(head[:2048]).lstrip()
+    is_markup, is_page = start.startswith("<"), page.is_html(head)
+    if not is_page and _XML_FILE.search(head, 0, 4096):
+        return Answer(Kind.FILE)
+    if not is_markup and (len(head) > _BRIEF or _TEXT_FILE.search(head)):
+        return Answer(Kind.FILE)
+
+    _, text = html_to_unicode(response.header("content-type"), head)
+    if not wanted_page and directives.has_rules(text):
+        return Answer(Kind.FILE)
+    if is_markup:
+        seen = glance.at_markup(text)
+    else:
+        seen = glance.at_json(text) if start.startswith(("{", "[")) else glance.at_text(text)
+
+    ordinary = Answer(Kind.PAGE, CATCH_ALL) if is_page else Answer(Kind.FILE)
+    if response.status in (404, 410) and phrases.NOT_FOUND.sentence.search(seen.text):
+        return ordinary  # "not found, or you have no permission"
+    whole = len(head) < body.CHUNK and not response.truncated
+    if wanted_page and not whole:
+        return ordinary  # what we have seen of it says nothing of its length
+    notice = _notice_on_page(seen) if wanted_page and is_page else _notice_for_file(seen)
+    return notice or (_wordless_wall(seen, wanted_page) if whole else None) or ordinary
+
+
+def _notice_for_file(seen: Glance) -> Answer | None:
+    """No article is served in place of a robots.txt, so a notice may wear the site's layout."""
+    if len(seen.text) > _WITH_MENUS:
+        return None
+    headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
+    if notice := _by_headline(headlines):
+        return notice
+    is_bare = len(seen.text) <= _BRIEF and seen.links <= _FEW_LINKS
+    return _by_sentence(seen, headlines, is_bare) or _by_hint_alone(seen)
+
+
+def _notice_on_page(seen: Glance) -> Answer | None:
+    if len(seen.text) > _BRIEF:
+        return None
+    is_bare = len(seen.text) <= _FEW_WORDS and not seen.links
+    # "Access denied | API errors" is a manual's page, and repeats those words as its heading.
+    is_titled_article = bool(seen.heading) and seen.heading in seen.title
+    clear = [seen.title] if len(seen.text) <= _SHORT else []
+    if is_bare and not is_titled_article:
+        clear.append(seen.heading)
+    if notice := _by_headline(clear):
+        return notice
+    if seen.links > _FEW_LINKS:
+        return None
+    headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
+    return _by_sentence(seen, headlines, is_bare and not is_titled_article) or _by_hint_alone(seen)
+
+
+def _by_headline(headlines: list[str]) -> Answer | None:
+    for headline in filter(None, headlines):
+        code, words = _code_and_words(headline)
+        for known, answer in _NOTICES:
+            quotes_status = code in known.codes and (not words or known.hint.fullmatch(words))
+            if quotes_status or known.headline.fullmatch(words):
+                return answer._replace(words=headline[:100])
+    return None
+
+
+def _by_sentence(seen: Glance, headlines: list[str], is_bare: bool) -> Answer | None:
+    """A telling sentence counts under a headline that fits it, or where there is little else."""
+    for known, answer in _NOTICES:
+        fitting = is_bare or any(_fits(known, headline) for headline in headlines)
+        if fitting and (sentence := known.sentence.search(seen.text)):
+            return answer._replace(words=sentence[0][:100])
+    return None
+
+
+def _by_hint_alone(seen: Glance) -> Answer | None:
+    """A body that says "Forbidden" and nothing else."""
+    words = (seen.text or seen.title).strip(_PUNCTUATION)
+    if seen.loads_scripts:
+        return None
+    for known, answer in _NOTICES:
+        if known.hint.fullmatch(words) or known.headline.fullmatch(words):
+            return answer._replace(words=words[:100])
+    return None
+
+
+def _fits(known: Phrases, headline: str) -> bool:
+    _, words = _code_and_words(headline)
+    return bool(known.hint.fullmatch(words) or known.headline.fullmatch(words))
+
+
+def _code_and_words(headline: str) -> tuple[str | None, str]:
+    """The status and the rest of a headline such as "Error 403: Forbidden!"."""
+    headline = _APOLOGY.sub("", headline[:200])
+    code = _STATUS.search(headline)
+    rest = headline.replace(code[0], " ", 1) if code else headline
+    return code[1] if code else None, rest.strip(_PUNCTUATION)
+
+
+def _wordless_wall(seen: Glance, wanted_page: bool) -> Answer | None:
+    """Challenges and block pages that show by what they do."""
+    if len(seen.text) > _SHORT or seen.links > _FEW_LINKS:
+        return None
+    if seen.only_asks_captcha:
+        return Answer(Kind.REFUSAL, _UNNAMED_WALL, "a CAPTCHA")
+    is_blank = len(seen.text) <= _FEW_WORDS or seen.text == " ".join(seen.script.lower().split())
+    if is_blank and _SETS_COOKIE.search(seen.script) and _RELOADS.search(seen.script):
+        return Answer(Kind.REFUSAL, _UNNAMED_WALL, "a script that sets a cookie and reloads")
+    if len(seen.frames) == 1 and not seen.text and not seen.loads_scripts:
+        host = urls.host_of(seen.frames[0])
+        suspect = (host and urls.is_address(host)) or _BLOCK_ADDRESS.search(seen.frames[0])
+        # A domain that is forwarded in a frame has a title, and so has an embedded player.
+        if suspect or not (seen.title or wanted_page):
+            return Answer(Kind.REFUSAL, _UNNAMED_WALL, "nothing but a frame")
+    return None
