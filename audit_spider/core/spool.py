@@ -7,7 +7,7 @@ import threading
 import weakref
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Body:
 
     digest: str
     size: int
-    blocks: Sequence[Block]
+    blocks: Sequence[Block] = field(compare=False)
 
     def chunks(self) -> Iterator[bytes]:
         return (zlib.decompress(load()) for load in self.blocks)
