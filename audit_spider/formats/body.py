@@ -5,6 +5,7 @@ import json
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import brotli
 
@@ -37,7 +38,12 @@ class Content:
         return not (self.over_limit or self.damaged or self._response.truncated)
 
     def read(self) -> bytes:
-        return b"".join(self)
+        start, first_pass = _start_of(self._response)
+        if first_pass.over_limit or first_pass.size > self._limit:
+            return b"".join(self)
+        self.size, self.over_limit = first_pass.size, False
+        self.damaged, self.faults = first_pass.damaged, list(first_pass.faults)
+        return start
 
     def __iter__(self) -> _Chunks:
         self.size, self.over_limit, self.damaged, self.faults = 0, False, False, []
@@ -151,10 +157,14 @@ def peek(chunks: _Chunks, size: int) -> tuple[bytes, _Chunks]:
 
 def head_of(response: Response) -> bytes:
     """Enough of a body to tell what it is."""
-    first = next(response.body.chunks(), b"")
-    if not first.startswith(_GZIP_MAGIC) and not response.all("content-encoding"):
-        return first[:CHUNK]
-    return Content(response, CHUNK).read()
+    return _start_of(response)[0]
+
+
+@lru_cache(maxsize=2)
+def _start_of(response: Response) -> tuple[bytes, Content]:
+    """Several steps in a row look at one response, and most bodies end within their first chunk."""
+    content = Content(response, CHUNK)
+    return b"".join(content), content
 
 
 def encoding_of(head: bytes) -> str:

@@ -128,7 +128,7 @@ def lines_of(text: str) -> list[str]:
 
 def parse(data: bytes, url: str, complete: bool = True, in_html: bool = False) -> Robots:
     """Read the robots.txt that was served at `url`. Of an HTML page, only its directives."""
-    scanner = _shared_scan if len(data) <= _SHARED_BYTES else _Scan
+    scanner = _scan_small if len(data) <= _SHARED_BYTES else _scan_large
     scan = scanner(data, complete, in_html)
     robots = dataclasses.replace(scan.robots, declarations=[], problems=list(scan.robots.problems))
     for number, value in scan.sitemap_lines:
@@ -263,4 +263,5 @@ class _Scan:
             problems.append(Problem("too-large", None, message))
 
 
-_shared_scan = lru_cache(maxsize=_SHARED_FILES)(_Scan)
+_scan_small = lru_cache(maxsize=_SHARED_FILES)(_Scan)
+_scan_large = lru_cache(maxsize=1)(_Scan)  # an import brings equal files in a row
