@@ -12,6 +12,7 @@ from typing import Any
 from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import AuditError, InputError, StoppedError
+from audit_spider.core.extras import needing
 from audit_spider.core.model import Candidate, Profile, Target
 from audit_spider.crawl.job import Job
 from audit_spider.runs import workers
@@ -57,10 +58,8 @@ class _Opaque:
 
 
 def _connect(address: str) -> Any:
-    try:
+    with needing("cluster", "--cluster"):
         import distributed
-    except ImportError:
-        raise InputError("--cluster needs Dask: install the `cluster` extra") from None
     logging.getLogger("distributed").setLevel(logging.ERROR)
     try:
         return distributed.Client(address, timeout=10)  # type: ignore[no-untyped-call]
