@@ -1,7 +1,7 @@
 """The funnel by rank band, by suffix, and by the columns of the input list."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from audit_spider.analysis.rates import Funnel
@@ -13,23 +13,38 @@ _BLANK = "(blank)"
 _GROUPS = 15
 _GROUPS_ASKED_FOR = 300
 _COLUMNS = 6
+_BUILT_IN = ("rank", "suffix", "registrable")
+
+
+class SiteGroup(NamedTuple):
+    name: str
+    funnel: Funnel
+    sites: list[Audited]
 
 
 class Breakdown(NamedTuple):
     by: str
-    groups: list[tuple[str, Funnel]]
+    groups: list[SiteGroup]
 
 
-def _band(site: Audited) -> str:
-    if site.rank is None:
+def _band(rank: int | None) -> str:
+    """1–10, 11–100, 101–1,000 and so on."""
+    if rank is None:
         return "unranked"
-    top = 10 ** len(str(max(site.rank - 1, 1)))
-    return f"{top // 10 + 1 if top > 10 else 1:,}–{top:,}"
+    top = 10 ** len(str(max(rank - 1, 1)))
+    bottom = top // 10 + 1 if top > 10 else 1
+    return f"{bottom:,}–{top:,}"
 
 
-def _suffix(site: Audited) -> str:
-    suffix = urls.public_suffix(site.domain)
-    return f".{suffix}" if suffix else "IP address"
+def _group_name(site: Audited, by: str) -> str:
+    if by == "rank":
+        return _band(site.rank)
+    if by == "suffix":
+        suffix = urls.public_suffix(site.domain)
+        return f".{suffix}" if suffix else "IP address"
+    if by == "registrable":
+        return site.registrable
+    return site.columns.get(by) or _BLANK
 
 
 def column_values(sites: Sequence[Audited]) -> dict[str, set[str]]:
@@ -40,30 +55,35 @@ def column_values(sites: Sequence[Audited]) -> dict[str, set[str]]:
     return values
 
 
-def _grouped(sites: Sequence[Audited], key: Callable[[Audited], str]) -> dict[str, list[Audited]]:
-    groups = defaultdict(list)
-    for site in sites:
-        groups[key(site)].append(site)
-    return groups
-
-
 def breakdown(sites: Sequence[Audited], by: str, most: int | None = None) -> Breakdown:
-    """`by` is rank, suffix or a column. Groups beyond the `most` largest are added up as one."""
+    """`by` is built in, or a column. Groups beyond the first `most` are added up as one."""
+    import pandas as pd  # slow to load, and `periodic` needs this module only for `column_named`
+
+    frame = pd.DataFrame(
+        {
+            "name": pd.Series([_group_name(site, by) for site in sites], dtype=object),
+            "rank": pd.Series([site.rank for site in sites], dtype=float),
+        }
+    )
+    grouped = frame.groupby("name")
     if by == "rank":
-        ranked = sorted(sites, key=lambda site: (site.rank is None, site.rank))
-        groups = list(_grouped(ranked, _band).items())
+        order = grouped["rank"].min().sort_values()
     else:
-        key = _suffix if by == "suffix" else lambda site: site.columns.get(by) or _BLANK
-        groups = sorted(_grouped(sites, key).items(), key=lambda pair: (-len(pair[1]), pair[0]))
-    if most and len(rest := groups[most:]) > 1:
-        groups[most:] = [(f"{len(rest):,} others", [s for _, members in rest for s in members])]
-    return Breakdown(by, [(name, Funnel.of(members)) for name, members in groups])
+        order = grouped.size().sort_values(ascending=False, kind="stable")
+    members = {str(name): [sites[n] for n in grouped.indices[name]] for name in order.index}
+    if most and len(members) > most + 1:
+        rest = list(members)[most:]
+        members[f"{len(rest):,} others"] = [site for name in rest for site in members.pop(name)]
+    return Breakdown(by, [SiteGroup(name, Funnel.of(of), of) for name, of in members.items()])
 
 
 def column_named(columns: Iterable[str], wanted: str) -> str:
-    names = ["rank", "suffix", *columns]
-    for name in (wanted, *names):
-        if name in names and name.casefold() == wanted.casefold():
+    """The name as the list spells it. An exact match comes before one in another case."""
+    names = [*_BUILT_IN, *columns]
+    if wanted in names:
+        return wanted
+    for name in names:
+        if name.casefold() == wanted.casefold():
             return name
     raise InputError(f"the list has no column {wanted!r}; rates can be by {', '.join(names)}")
 
@@ -74,9 +94,12 @@ def breakdowns(
     """Those to show, and the columns that are not. A column of unique values groups nothing."""
     columns_of_list = column_values(sites)
     columns = columns_of_list if with_columns else {}
-    repeating = [name for name, values in columns.items() if len(values) <= len(sites) / 2]
-    chosen = dict.fromkeys(["rank"] if any(site.rank for site in sites) else [], _GROUPS)
-    chosen |= dict.fromkeys(["suffix", *([] if asked else repeating[:_COLUMNS])], _GROUPS)
-    chosen |= {column_named(columns_of_list, name): _GROUPS_ASKED_FOR for name in asked}
-    shown = [breakdown(sites, by, most) for by, most in chosen.items()]
-    return shown, [name for name in columns if name not in chosen]
+    usual = ["rank", "suffix"] if any(site.rank for site in sites) else ["suffix"]
+    if not asked:
+        repeating = [name for name, values in columns.items() if len(values) <= len(sites) / 2]
+        usual += repeating[:_COLUMNS]
+    most_groups = dict.fromkeys(usual, _GROUPS)
+    for name in asked:
+        most_groups[column_named(columns_of_list, name)] = _GROUPS_ASKED_FOR
+    shown = [breakdown(sites, by, most) for by, most in most_groups.items()]
+    return shown, [name for name in columns if name not in most_groups]

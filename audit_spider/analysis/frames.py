@@ -5,21 +5,22 @@ from typing import Any
 
 import pandas as pd
 
+from audit_spider.analysis import policy
 from audit_spider.analysis.breakdown import breakdown, column_named, column_values
 from audit_spider.analysis.changes import Change, Kind
-from audit_spider.analysis.rates import Funnel
+from audit_spider.analysis.rates import Funnel, Rate, by_registrable
 from audit_spider.analysis.scope import Scope
 from audit_spider.core.errors import InputError
 from audit_spider.core.tables import Table
 from audit_spider.store.runfile import RunFile
-from audit_spider.store.schema import quoted_columns
 
 _DTYPES = {"text": "string", "word": "string", "int": "Int64", "bool": "boolean", "real": "Float64"}
 _CHANGE_KINDS = dict.fromkeys(Change._fields, "text") | dict.fromkeys(
     ("check", "severity", "fact"), "word"
 )
-_RATE_KINDS = {"group": "text", "measure": "word", "sites": "int", "of": "int", "unknown": "int"}
+_RATE_KINDS = {"measure": "word", "sites": "int", "of": "int", "unknown": "int"}
 _RATE_KINDS |= dict.fromkeys(("share", "low", "high"), "real")
+_AGENT_KINDS = {"agent": "text", "operator": "text", "purpose": "word", "retired": "bool"}
 
 
 def _frame(rows: Iterable[Sequence[Any]], kinds: dict[str, str]) -> pd.DataFrame:
@@ -36,8 +37,7 @@ def _frame(rows: Iterable[Sequence[Any]], kinds: dict[str, str]) -> pd.DataFrame
 
 
 def of_table(run: RunFile, table: Table) -> pd.DataFrame:
-    rows = run.db.execute(f"SELECT {quoted_columns(table)} FROM {table.name}")
-    return _frame(rows, {column.name: column.kind for column in table.columns})
+    return _frame(run.rows(table.record), {column.name: column.kind for column in table.columns})
 
 
 def of_changes(changes: Iterable[Change]) -> pd.DataFrame:
@@ -46,15 +46,38 @@ def of_changes(changes: Iterable[Change]) -> pd.DataFrame:
     return frame
 
 
-def of_rates(scope: Scope, by: str | None) -> pd.DataFrame:
+def _rate_row(measure: str, rate: Rate) -> tuple[object, ...]:
+    return measure, *rate, rate.share, *rate.interval
+
+
+def _funnels(scope: Scope, by: str | None, unit: str) -> dict[str, Funnel]:
     if not isinstance(by, str | None):
         raise InputError(f"by takes the name of one column, not {by!r}")
-    sites = scope.sites
-    by = by and column_named(column_values(sites), by)
-    groups = breakdown(sites, by).groups if by else [("all", Funnel.of(sites))]
+    if unit not in ("host", "registrable"):
+        raise InputError(f'unit takes "host" or "registrable", not {unit!r}')
+    if unit == "registrable":
+        if by:
+            raise InputError("the hosts of a registrable domain can be in several groups; drop by")
+        return {"all": by_registrable(scope)}
+    if not by:
+        return {"all": Funnel.of(scope.each_site())}
+    column = column_named(column_values(scope.sites), by)
+    return {group.name: group.funnel for group in breakdown(scope.sites, column).groups}
+
+
+def of_rates(scope: Scope, by: str | None, unit: str = "host") -> pd.DataFrame:
     rows = (
-        (group, measure, *rate, rate.share, *rate.interval)
-        for group, funnel in groups
+        (group, *_rate_row(measure, rate))
+        for group, funnel in _funnels(scope, by, unit).items()
         for measure, rate in funnel.rates.items()
     )
-    return _frame(rows, _RATE_KINDS)
+    return _frame(rows, {"group": "text"} | _RATE_KINDS)
+
+
+def of_agents(scope: Scope) -> pd.DataFrame:
+    rows = []
+    for one in policy.by_agent(scope, Funnel.of(scope.each_site())):
+        about = one.agent.token, one.agent.operator, one.agent.purpose, one.agent.retired
+        for measure in policy.AgentPolicy._fields[1:]:
+            rows.append((*about, *_rate_row(measure, getattr(one, measure).rate)))
+    return _frame(rows, _AGENT_KINDS | _RATE_KINDS)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from audit_spider.analysis.scope import Audited
+from audit_spider.store import figures
+from audit_spider.store.selection import Audited, Selection
 
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
 
@@ -44,13 +45,21 @@ class Funnel:
     def of(cls, sites: Iterable[Audited]) -> "Funnel":
         funnel = cls()
         for site in sites:
-            funnel.robots[site.robots] += 1
-            funnel.declares += bool(site.declarations)
-            funnel.strict += bool(site.cross_host)
-            funnel.loose += bool(site.cross_host_loose)
-            funnel.loose_only += bool(site.cross_host_loose and not site.cross_host)
-            funnel.redirect_gap += bool(site.redirect_gap)
+            funnel.add(site)
         return funnel
+
+    def add(self, site: Audited | figures.Organisation, times: int = 1) -> None:
+        self.robots[site.robots] += times
+        if site.declarations:
+            self.declares += times
+        if site.cross_host:
+            self.strict += times
+        if site.cross_host_loose:
+            self.loose += times
+        if site.cross_host_loose and not site.cross_host:
+            self.loose_only += times
+        if site.redirect_gap:
+            self.redirect_gap += times
 
     @property
     def checked(self) -> int:
@@ -80,3 +89,11 @@ class Funnel:
             "cross_host": self.rate(self.strict),
             "cross_host_loose": self.rate(self.loose),
         }
+
+
+def by_registrable(scope: Selection) -> Funnel:
+    """Each registrable domain counts once, and has whatever any of its hosts has."""
+    funnel = Funnel()
+    for outcome, count in figures.organisations(scope):
+        funnel.add(outcome, count)
+    return funnel

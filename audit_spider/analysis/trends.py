@@ -1,10 +1,11 @@
-"""The funnel over several runs, for one fixed set of sites."""
+"""The rates over several runs, for one fixed set of sites."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from audit_spider.analysis import policy
 from audit_spider.analysis.rates import Funnel
-from audit_spider.analysis.scope import Scope
+from audit_spider.store.selection import Selection
 
 
 class Point(NamedTuple):
@@ -12,6 +13,7 @@ class Point(NamedTuple):
     profile: str
     funnel: Funnel  # of the panel
     unknown: int  # common domains that were blocked or unknown in this run
+    agents: dict[str, policy.AgentPolicy]  # of the panel, by the agent's token
 
 
 class Trend(NamedTuple):
@@ -20,25 +22,40 @@ class Trend(NamedTuple):
     panel: int  # those of them that answered every time, so that a time-out moves no rate
     others: int  # domains missing from some run
 
+    @property
+    def agents(self) -> list[str]:
+        """The agents that some run names and shuts out, led by the latest run's most common."""
+        return [
+            token
+            for token in self.points[-1].agents
+            if any(point.agents[token].named_and_shut_out.sites for point in self.points)
+        ]
 
-def trend(scopes: Sequence[Scope]) -> Trend:
+
+def trend(scopes: Sequence[Selection]) -> Trend:
     """Each run is read twice, so that only one is in memory at a time."""
     seen: set[str] = set()
     common: set[str] | None = None
     silent: set[str] = set()
     for scope in scopes:
-        sites = scope.read_sites()
-        names = {site.domain for site in sites}
-        common = names if common is None else common & names
-        seen |= names
-        silent |= {site.domain for site in sites if not site.answered}
+        answered = {site.domain: site.answered for site in scope.each_site()}
+        common = set(answered) if common is None else common & answered.keys()
+        seen.update(answered)
+        silent.update(domain for domain in answered if not answered[domain])
     common = common or set()
-    points = []
-    for scope in scopes:
-        sites = [site for site in scope.read_sites() if site.domain in common]
-        panel = Funnel.of(site for site in sites if site.domain not in silent)
-        run = scope.run
-        points.append(
-            Point(run.meta("started"), run.config.profile, panel, Funnel.of(sites).unknown)
-        )
+    points = [_point(scope, common, silent) for scope in scopes]
     return Trend(points, len(common), len(common - silent), len(seen - common))
+
+
+def _point(scope: Selection, common: set[str], silent: set[str]) -> Point:
+    sites = [site for site in scope.each_site() if site.domain in common]
+    panel = [site for site in sites if site.domain not in silent]
+    funnel = Funnel.of(panel)
+    agents = policy.by_agent(scope, funnel, {site.id for site in panel})
+    return Point(
+        started=scope.run.meta("started"),
+        profile=scope.run.config.profile,
+        funnel=funnel,
+        unknown=Funnel.of(sites).unknown,
+        agents={one.agent.token: one for one in agents},
+    )

@@ -23,7 +23,7 @@ class DeclarationRow(NamedTuple):
     ]
     provider: Annotated[str | None, "Who runs the storage or platform host"]
     dangling: Annotated[
-        bool | None, "The domain of that host does not exist; null if it was not looked up"
+        bool | None, "The name of that other host does not exist; null if it was not looked up"
     ]
 
 
@@ -35,8 +35,13 @@ class PolicyRow(NamedTuple):
     default_access: Annotated[Word, "What agents that are not named may fetch: all, part or none"]
     search_blocked: Annotated[str | None, "Search crawlers shut out of the whole site"]
     ai_training_blocked: Annotated[str | None, "AI-training crawlers shut out"]
-    ai_fetch_blocked: Annotated[str | None, "AI agents that fetch for a user, shut out"]
+    ai_fetch_blocked: Annotated[
+        str | None, "AI agents that fetch for a user and are asked to stay out; some do not obey"
+    ]
     content_signal: Annotated[str | None, "The Content-Signal for all agents"]
+    content_usage: Annotated[str | None, "The Content-Usage for all agents"]
+    license: Annotated[str | None, "The values of its License lines"]
+    signal_written_by: Annotated[Word | None, "Who wrote the Content-Signal: owner, cdn or both"]
 
 
 class AgentRow(NamedTuple):
@@ -44,7 +49,8 @@ class AgentRow(NamedTuple):
 
     domain: Domain
     host: Annotated[str, "The host"]
-    agent: Annotated[str, "The agent's name, or *"]
+    agent: Annotated[str, "The agent's name in lower case, or *"]
     purpose: Annotated[Word | None, "What a well-known agent fetches for"]
     access: Annotated[Word, "What it may fetch: all, part or none"]
     shut_out: Annotated[bool, "Both the home page and an arbitrary path are disallowed"]
+    written_by: Annotated[Word | None, "Whose lines name it: owner, cdn or both; null if none do"]

@@ -1,16 +1,18 @@
 """What one host's robots.txt declares and allows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from audit_spider.core import urls
+from audit_spider.core.model import NO_SUCH_HOST
 from audit_spider.core.rows import AgentRow, DeclarationRow, PolicyRow
 from audit_spider.core.urls import Relation
-from audit_spider.formats import agents
-from audit_spider.formats.robots import Robots
+from audit_spider.formats import agents, hostkinds, managed
+from audit_spider.formats.robots import Declaration, Robots, Statement
 from audit_spider.site.hosts import Host
 
 _CROSS_HOST = (Relation.SIBLING, Relation.THIRD_PARTY)
+_LONGEST_STATEMENT = 500
 
 
 class Declared(NamedTuple):
@@ -25,44 +27,67 @@ def digest(host: Host) -> str | None:
     return response.body.digest if response and host.robots.document else None
 
 
+def _lines(host: Host) -> list[Declaration]:
+    return host.robots.document.declarations if host.robots.document else []
+
+
 def declarations(host: Host) -> Iterator[DeclarationRow]:
     found = host.robots
-    for line in found.document.declarations if found.document else ():
+    for line in _lines(host):
         url = urls.parse(line.url or "")
         sitemap_host = url.host if url else None
+        relation = urls.relation(sitemap_host, found.host)
+        kind, provider, dangling = line.kind, None, None
+        if sitemap_host and not kind:
+            kind = hostkinds.kind_of(sitemap_host, found.host)
+            if relation in _CROSS_HOST:
+                provider = hostkinds.provider_of(sitemap_host)
+                dangling = _is_dangling(host, sitemap_host)
         yield DeclarationRow(
             domain=host.domain,
             host=host.name,
             line=line.line,
             raw=line.raw,
             url=line.url,
-            relation=urls.relation(sitemap_host, found.host),
+            relation=relation,
             relation_to_requested=urls.relation(sitemap_host, host.name),
             same_origin=url.origin == urls.split(found.url).origin if url else None,
             sitemap_host=sitemap_host,
-            kind=None,
-            provider=None,
-            dangling=None,
+            kind=kind,
+            provider=provider.name if provider else None,
+            dangling=dangling,
         )
 
 
+def _is_dangling(host: Host, name: str) -> bool | None:
+    """A resolver that failed has told us nothing."""
+    lookups = host.artifacts.evidence.lookups
+    if name not in lookups:
+        return None
+    if lookups[name] is None:
+        return False
+    return True if lookups[name] in NO_SUCH_HOST else None
+
+
 def summary(host: Host) -> Declared:
-    lines = list(declarations(host))
-    valid = [line for line in lines if line.relation != Relation.INVALID]
-    away = [line for line in valid if line.relation_to_requested != Relation.SAME_HOST]
-    strict = any(line.relation in _CROSS_HOST for line in valid)
-    only_by_redirect = all(line.relation == Relation.SAME_HOST for line in away)
-    return Declared(len(lines), strict, bool(away), bool(away) and only_by_redirect and not strict)
+    """A placeholder or a private address is a mistake, and no pointer to another host."""
+    lines, served_by = _lines(host), host.robots.host
+    named = {urls.split(line.url).host for line in lines if line.url and not line.kind}
+    away = named - {host.name}
+    strict = any(urls.relation(name, served_by) in _CROSS_HOST for name in named)
+    return Declared(len(lines), strict, bool(away), away == {served_by} and not strict)
 
 
 def policy(host: Host) -> PolicyRow:
     robots = host.robots.document or Robots()
+    closed = {name for name in robots.named if robots.rules_for(name).shut_out}
 
     def shut_out(purpose: str) -> str | None:
-        known = agents.AGENTS[purpose]
-        closed = (a for a in known if robots.rules_for(*agents.tokens(a)).access == "none")
-        return ", ".join(closed) or None
+        known = agents.AGENTS[purpose] if closed else ()
+        return ", ".join(agent for agent in known if robots.group_for(agent) in closed) or None
 
+    signals = _statements(robots, "content-signal")
+    edge_lines = managed.edge_lines(robots.text) if signals else frozenset()
     return PolicyRow(
         domain=host.domain,
         host=host.name,
@@ -70,14 +95,41 @@ def policy(host: Host) -> PolicyRow:
         search_blocked=shut_out("search"),
         ai_training_blocked=shut_out("ai_training"),
         ai_fetch_blocked=shut_out("ai_fetch"),
-        content_signal="; ".join(dict.fromkeys(robots.signals))[:500] or None,
+        content_signal=_joined(signals),
+        content_usage=_joined(_statements(robots, "content-usage")),
+        license=_joined(said for said in robots.statements if said.name == "license"),
+        signal_written_by=_writer((said.line for said in signals), edge_lines),
     )
+
+
+def _statements(robots: Robots, name: str) -> list[Statement]:
+    """Those that are meant for all agents."""
+    of_name = (said for said in robots.statements if said.name == name)
+    return [said for said in of_name if not said.agents or "*" in said.agents]
+
+
+def _joined(statements: Iterable[Statement]) -> str | None:
+    values = dict.fromkeys(said.value for said in statements)
+    return "; ".join(values)[:_LONGEST_STATEMENT] or None
+
+
+def _writer(lines: Iterable[int], edge_lines: frozenset[int]) -> str | None:
+    writers = {"cdn" if line in edge_lines else "owner" for line in lines}
+    return "both" if len(writers) > 1 else next(iter(writers), None)
 
 
 def named_agents(host: Host) -> Iterator[AgentRow]:
     robots = host.robots.document or Robots()
-    purposes = {a.lower(): purpose for purpose, known in agents.AGENTS.items() for a in known}
-    named = (agent for group in robots.groups for agent in group.agents)
-    for agent in dict.fromkeys(("*", *named)):
-        access = robots.rules_for(agent).access
-        yield AgentRow(host.domain, host.name, agent, purposes.get(agent), access, access == "none")
+    edge_lines = managed.edge_lines(robots.text)
+    for name in dict.fromkeys(("*", *robots.named)):
+        rules, known = robots.rules_for(name), agents.KNOWN.get(name)
+        lines = (group.lines[name] for group in robots.named.get(name, ()))
+        yield AgentRow(
+            domain=host.domain,
+            host=host.name,
+            agent=name,
+            purpose=known.purpose if known else None,
+            access=rules.access,
+            shut_out=rules.shut_out,
+            written_by=_writer(lines, edge_lines),
+        )
