@@ -1,0 +1,1 @@
+"""`import`: archived answers in, an ordinary survey run out."""

@@ -1,0 +1,108 @@
+"""Downloading a file from an archive, at the pace that it asks for and from where we left off."""
+
+import asyncio
+import re
+import time
+from pathlib import Path
+
+from audit_spider.collect import retries
+from audit_spider.collect.source import Ask
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.errors import StoppedError
+from audit_spider.core.model import Exchange, Failure, Reason, Response
+
+_LARGEST_FILE = 1 << 40
+_MOST_REDIRECTS = 5
+_FIRST_PAUSE = 1.0  # Common Crawl asks for at most one retry a second
+_LONGEST_PAUSE = 600.0
+_TRIES = 8  # in a row that bring nothing new: about two minutes
+_TRIES_WHEN_REFUSED = 3  # too many requests bring a 403 that trying again does not clear
+_WORTH_WAITING = {Reason.RESET, Reason.TIMEOUT, Reason.DNS_TIMEOUT, Reason.OVERLOADED}
+
+
+class MissingError(StoppedError):
+    """The archive says that it has no such file."""
+
+
+def download(url: urls.Url, path: Path, config: Config) -> None:
+    """What `path` holds already is kept, and only the rest is asked for."""
+    path.touch()
+    most = failures = 0
+    while True:
+        time.sleep(config.delay)
+        outcome = _ask_for_rest(url, path.stat().st_size, config)
+        if isinstance(outcome, Response) and _take(outcome, path):
+            return
+        size = path.stat().st_size
+        failures = 1 if size > most else failures + 1
+        most = max(most, size)
+        if isinstance(outcome, Response) and outcome.status in (404, 410):
+            raise MissingError(f"cannot download {url}: {_in_words(outcome)}")
+        if failures >= _tries(outcome):
+            raise StoppedError(f"cannot download {url}: {_in_words(outcome)}")
+        asked = retries.pause_before_retry(Exchange(str(url), time.time(), outcome)) or 0
+        time.sleep(min(max(asked, _FIRST_PAUSE * 2 ** (failures - 1)), _LONGEST_PAUSE))
+
+
+def _ask_for_rest(url: urls.Url, start: int, config: Config) -> Response | Failure:
+    headers = ("Accept-Encoding: identity", *([f"Range: bytes={start}-"] if start else []))
+    place: urls.Url | None = url
+    for _ in range(_MOST_REDIRECTS + 1):
+        if place is None:
+            return Failure(Reason.INVALID_URL, "in a redirect")
+        credentials = config.credentials if place.origin == url.origin else ()
+        ask = Ask(place, _LARGEST_FILE, credentials=credentials, headers=headers)
+        outcome = _fetch(config, ask, typed=url.host)
+        if isinstance(outcome, Failure) or not outcome.location:
+            return outcome
+        place = urls.parse(urls.resolve(str(place), outcome.location) or "")
+    return Failure(Reason.REDIRECT_LOOP)
+
+
+def _fetch(config: Config, ask: Ask, typed: str) -> Response | Failure:
+    from audit_spider.core.spool import Spool
+    from audit_spider.crawl.network import Network, Session
+
+    async def once() -> Response | Failure:
+        async with Network(config) as network:
+            session = Session(network, Spool(), (typed,))
+            outcome = await session.fetch(ask)
+            session.close()
+            return outcome
+
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        return runner.run(once())
+
+
+def _take(response: Response, path: Path) -> bool:
+    """Add what came to the file, and say whether it is whole now."""
+    size = path.stat().st_size
+    span = re.fullmatch(r"bytes (\d+|\*)(?:-\d+)?/(\d+|\*)", response.header("content-range"))
+    if response.status == 416 and span and span[2] == str(size):
+        return True
+    continues = response.status == 206 and span is not None and span[1] == str(size)
+    if response.status == 200 or continues:
+        with path.open("ab" if continues else "wb") as file:
+            file.writelines(response.body.chunks())
+        total = span[2] if span and continues else "*"
+        return not response.truncated and total in ("*", str(path.stat().st_size))
+    if response.status in (206, 416):  # what we hold is no start of this file
+        path.write_bytes(b"")
+    return False
+
+
+def _tries(outcome: Response | Failure) -> int:
+    if isinstance(outcome, Failure):
+        if outcome.reason is Reason.REFUSED:
+            return _TRIES_WHEN_REFUSED
+        return _TRIES if outcome.reason in _WORTH_WAITING else 1
+    is_refusal = 400 <= outcome.status < 500 and outcome.status not in (408, 429)
+    return _TRIES_WHEN_REFUSED if is_refusal else _TRIES
+
+
+def _in_words(outcome: Response | Failure) -> str:
+    if isinstance(outcome, Response):
+        return "the connection keeps dropping" if outcome.truncated else f"HTTP {outcome.status}"
+    words = outcome.reason.replace("_", " ")
+    return f"{words} ({outcome.detail})" if outcome.detail else words

@@ -1,0 +1,247 @@
+"""One import, from its request to a finished run file. Each step can be resumed."""
+
+import itertools
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from audit_spider.analysis import rejudge
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError, StoppedError
+from audit_spider.core.model import Target
+from audit_spider.formats import replay
+from audit_spider.runs import cluster, files
+from audit_spider.runs.archives import judging, pool, reading, sources
+from audit_spider.runs.archives.request import ImportRequest
+from audit_spider.runs.inputs import Inputs
+from audit_spider.runs.request import RunRequest
+from audit_spider.store import entries, merge
+from audit_spider.store.captures import Account, CaptureFile, Choice
+from audit_spider.store.runfile import RunFile
+from audit_spider.targets import ListEntry
+from audit_spider.version import __version__
+
+_DOWNLOADS_AT_ONCE = 8  # Common Crawl's own downloader uses ten
+_HOSTS_A_BATCH = 2000
+_SECONDS_BETWEEN_LINES = 10
+
+
+def execute(request: ImportRequest) -> None:
+    listed = None
+    if request.list_file:
+        given = RunRequest(request.config, list_file=request.list_file, column=request.column)
+        listed = Inputs(given)
+    with files.locked(request.output):
+        if not files.is_new(request.output):
+            RunFile.open(request.output).close()
+        session = _Import(request, listed)
+        try:
+            session.run()
+        except (StoppedError, KeyboardInterrupt) as error:
+            cause = str(error) or "interrupted"
+            raise StoppedError(f"{cause}. What is done is kept; the same command resumes") from None
+        except InputError:
+            if not any(session.scratch.glob("*.sqlite")):
+                shutil.rmtree(session.scratch)
+            raise
+        shutil.rmtree(session.scratch)
+
+
+class _Import:
+    def __init__(self, request: ImportRequest, listed: Inputs | None) -> None:
+        self._request = request
+        self._listed = listed
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        self._workers = request.workers or cores
+        self._said = time.monotonic()
+        self.scratch = Path(f"{request.output}.import")
+        self.scratch.mkdir(exist_ok=True)
+
+    def run(self) -> None:
+        request = self._request
+        found = sources.find_files(request, self.scratch)
+        chosen = sources.sample(found, request.sample, request.seed)
+        key = _key_of(chosen, request.date)
+        identity = self._identity(key)
+        is_new = files.is_new(request.output)
+        if not is_new and not self._is_unfinished(identity):
+            self._say(f"{request.output} is finished, so nothing is read.")
+            return
+        with (
+            pool.processes(self._workers) as executor,
+            CaptureFile(self.scratch / f"{key}.sqlite") as captures,
+        ):
+            was_read = self._read(chosen, captures, executor)
+            if is_new:
+                self._create(captures, identity, len(chosen), len(found))
+            elif was_read:  # the scratch folder was removed meanwhile
+                captures.choose_latest(None)
+            self._judge(captures.path, executor)
+
+    def _say(self, text: str) -> None:
+        if not self._request.quiet:
+            print(text, file=sys.stderr, flush=True)
+
+    def _progress(self, done: int, total: int, what: str) -> None:
+        if time.monotonic() - self._said >= _SECONDS_BETWEEN_LINES:
+            self._said = time.monotonic()
+            self._say(f"{done:,}/{total:,} {what}")
+
+    def _identity(self, key: str) -> dict[str, object]:
+        """With the names of a live run's, which `merge` compares."""
+        hosts = self._listed.list_id if self._listed else ""
+        return {
+            "import": True,
+            "list": sources.short_hash(key + hosts),
+            "profile": self._request.config.profile.value,
+            "--shard": None,
+            "--owner": self._request.config.owner,
+            "--contract": None,
+        }
+
+    def _is_unfinished(self, identity: dict[str, object]) -> bool:
+        with RunFile.open(self._request.output) as run:
+            if run.meta("identity") != identity:
+                raise InputError(
+                    f"{run.path} was made from other files, or with another --list, --date or "
+                    "sample. Give a new file with -o; it was left untouched"
+                )
+            return run.done < run.total
+
+    def _read(
+        self, chosen: list[sources.ArchiveFile], captures: CaptureFile, executor: Executor | None
+    ) -> bool:
+        """Whether there was anything left to read."""
+        pieces, done = reading.pieces(chosen, self._request), captures.keys()
+        pending = [piece for piece in pieces if piece.key not in done]
+        if done:
+            self._say(f"Resuming: {len(done):,} of {len(pieces):,} parts of the archive are read.")
+        for number, part in enumerate(self._parts(pending, executor), len(done) + 1):
+            captures.absorb(part)
+            part.unlink()
+            self._progress(number, len(pieces), "parts of the archive read")
+        return bool(pending)
+
+    def _parts(self, pieces: list[reading.Piece], executor: Executor | None) -> Iterator[Path]:
+        request = self._request
+        downloads = any(piece.files[0].is_remote for piece in pieces)
+        if not request.cluster:
+            at_once = _DOWNLOADS_AT_ONCE if downloads else 2 * self._workers
+            work = partial(reading.read, self.scratch)
+            yield from pool.results(executor if pieces[1:] else None, work, pieces, at_once)
+            return
+        bundle = request.config.ca_bundle
+        authorities = Path(bundle).read_bytes() if bundle else None
+        with cluster.connect(request.cluster) as client:
+            at_once = _DOWNLOADS_AT_ONCE if downloads else 2 * cluster.threads(client)
+            remotely = partial(reading.read_elsewhere, __version__, authorities)
+            for data in pool.results(client.get_executor(pure=False), remotely, pieces, at_once):
+                part = self.scratch / "from-the-cluster.captures"
+                part.write_bytes(data)
+                yield part
+
+    def _create(
+        self, captures: CaptureFile, identity: dict[str, object], chosen: int, found: int
+    ) -> None:
+        request, account = self._request, captures.account()
+        if not account.captures:
+            self._refuse_nothing(captures, account)
+        with files.replacing(request.output) as scratch, RunFile.create(scratch) as run:
+            if self._listed:
+                self._listed.write(run)
+                choice = captures.choose_latest(entries.listed_domains(run))
+            else:
+                choice = captures.choose_latest(None)
+                if not choice.hosts:
+                    self._refuse_nothing(captures, account)
+                with run.transaction():
+                    entries.add_entries(run, str(identity["list"]), _entry_rows(captures))
+                run.set_meta(source=_name_of(request.sources), left_out={})
+            left_out = run.meta("left_out") | _left_out(account, choice)
+            left_out[f"files not chosen by --sample {chosen} --seed {request.seed}"] = (
+                found - chosen
+            )
+            run.set_meta(
+                identity=identity,
+                config=request.config.for_the_record(),
+                started=_stamp(choice.first),
+                finished=_stamp(choice.last),
+                left_out=left_out,
+                note=account.remark,
+                archive={
+                    "files": chosen,
+                    "sampled_from": found if chosen < found else None,
+                    "seed": request.seed,
+                    "captures": account.captures,
+                    "damaged": account.damaged,
+                },
+            )
+            rejudge.note_judge(run)
+
+    def _refuse_nothing(self, captures: CaptureFile, account: Account) -> None:
+        captures.path.unlink()  # so that the same command reads a repaired file anew
+        causes = [f"{name}: {fault}" for name, fault in account.damaged.items()][:3]
+        causes += [f"{count:,} {what}" for what, count in account.left_out.items()]
+        found = "".join(f"\n  {cause}" for cause in causes)
+        raise InputError(f"no capture of a robots.txt in {_name_of(self._request.sources)}{found}")
+
+    def _judge(self, captures: Path, executor: Executor | None) -> None:
+        with RunFile.open(self._request.output, write=True) as run, run.shared_with_workers():
+            if not rejudge.is_current(run):
+                rejudge.rejudge(run, run.config)
+            done, total = run.done, run.total
+            if total - done <= _HOSTS_A_BATCH:
+                executor = None
+            pending = run.pending()
+            batches = iter(lambda: list(itertools.islice(pending, _HOSTS_A_BATCH)), [])
+            date = datetime.fromisoformat(run.meta("finished")).timestamp()
+            work = partial(judging.judge_batch, captures, run.config, date)
+            for path in pool.results(executor, work, batches, 2 * self._workers):
+                with RunFile.open(path) as part:
+                    merge.take_audits(run, part)
+                    done += part.done
+                path.unlink()
+                self._progress(done, total, "hosts judged")
+
+
+def _key_of(chosen: list[sources.ArchiveFile], date: float | None) -> str:
+    """It changes with the files, and when a local one has grown or shrunk."""
+    paths = (Path(file.place) for file in chosen if not file.is_remote)
+    sizes = [path.stat().st_size for path in paths if path.is_file()]
+    return sources.short_hash(repr((sorted(chosen), sum(sizes), date)))
+
+
+def _name_of(given: tuple[str, ...]) -> str:
+    first = Path(given[0].partition("?")[0]).absolute().name
+    return f"{first} and {len(given) - 1:,} more" if given[1:] else first
+
+
+def _stamp(at: float | None) -> str:
+    return f"{datetime.fromtimestamp(at or time.time(), UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _entry_rows(captures: CaptureFile) -> Iterator[entries.EntryRow]:
+    for position, latest in enumerate(captures.hosts()):
+        if latest.note:
+            note = replay.read(latest.note)
+            target, rank, attributes = note.target, note.rank, note.attributes
+        else:
+            target = Target(latest.host, urls.split(latest.url).origin, bare=False)
+            rank, attributes = None, {}
+        entry = ListEntry(position + 1, latest.host, target, rank, attributes, None)
+        yield entries.entry_row(position, entry)
+
+
+def _left_out(account: Account, choice: Choice) -> dict[str, int]:
+    return {
+        "archive files that are cut off, damaged or missing": len(account.damaged),
+        "earlier captures of a host, whose latest was taken": choice.of_listed_hosts - choice.hosts,
+        "captures of hosts that are not in --list": choice.captures - choice.of_listed_hosts,
+        **account.left_out,
+    }

@@ -1,0 +1,183 @@
+"""The scratch database of an import: every capture, to be found by its URL or its digest.
+
+A redirect's target or a revisit's body can be in any file, so all files are read before any
+host is judged. Each file is read into a database of its own, which the import's then absorbs.
+"""
+
+import contextlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from audit_spider.core.captures import Capture
+from audit_spider.core.model import Reason, Response
+from audit_spider.core.spool import Body
+from audit_spider.store import errors, opening
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS pieces (key TEXT PRIMARY KEY, account TEXT);
+CREATE TABLE IF NOT EXISTS captures (
+    position INTEGER, url TEXT, at REAL, host TEXT, payload_digest TEXT, revisit_of TEXT,
+    note TEXT, status INTEGER, headers TEXT, digest TEXT, size INTEGER, truncated TEXT, peer TEXT
+);
+CREATE TABLE IF NOT EXISTS bodies (digest TEXT, part INTEGER, zlib BLOB, UNIQUE (digest, part));
+"""
+_SELECT = """SELECT url, at, host, payload_digest, revisit_of, status, headers, digest, size,
+    truncated, peer FROM captures"""
+# Among captures of one second, the order in which files were read must not decide.
+_TIES = "position DESC, digest"
+
+
+@dataclass
+class Account:
+    """What became of the records of some files."""
+
+    captures: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    damaged: dict[str, str] = field(default_factory=dict)  # the fault, by the file's name
+    remark: str | None = None  # of the run that a file was exported from
+
+
+class Latest(NamedTuple):
+    """The capture that stands for a host."""
+
+    host: str
+    url: str
+    at: float
+    note: str | None
+
+
+class Choice(NamedTuple):
+    """How many captures of robots.txt files there are, and when those that were chosen are from."""
+
+    captures: int
+    of_listed_hosts: int
+    hosts: int
+    first: float | None
+    last: float | None
+
+
+class CaptureFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with errors.writing(path):
+            self._db = opening.connect(path)
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.executescript(_SCHEMA)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with errors.writing(self.path), self._db:
+            self._db.execute("BEGIN")
+            yield
+
+    def add(self, key: str, captures: Iterable[Capture], account: Account) -> None:
+        """One piece of the import, whole or not at all. Reading `captures` fills `account`."""
+        with self._transaction():
+            rows = (self._row(position, one) for position, one in enumerate(captures))
+            query = f"INSERT INTO captures VALUES ({', '.join('?' * 13)})"
+            account.captures = self._db.executemany(query, rows).rowcount
+            self._db.execute("INSERT INTO pieces VALUES (?, ?)", (key, json.dumps(vars(account))))
+
+    def _row(self, position: int, capture: Capture) -> tuple[Any, ...]:
+        url, at, host, response, payload_digest, revisit_of, note = capture
+        about = position, url, at, host, payload_digest, revisit_of, note
+        if response is None:
+            return *about, None, None, None, None, None, None
+        body = response.body
+        blocks = [(body.digest, part, load()) for part, load in enumerate(body.blocks)]
+        self._db.executemany("INSERT OR IGNORE INTO bodies VALUES (?, ?, ?)", blocks)
+        answer = response.status, json.dumps(response.headers), body.digest, body.size
+        return *about, *answer, response.truncated, response.peer
+
+    def absorb(self, part: Path) -> None:
+        self._db.execute("ATTACH ? AS part", (str(part),))
+        try:
+            with self._transaction():
+                for table in ("pieces", "captures", "bodies"):
+                    self._db.execute(f"INSERT OR IGNORE INTO {table} SELECT * FROM part.{table}")
+        finally:
+            self._db.execute("DETACH part")
+
+    def keys(self) -> set[str]:
+        return {key for (key,) in self._db.execute("SELECT key FROM pieces")}
+
+    def account(self) -> Account:
+        total = Account()
+        for (text,) in self._db.execute("SELECT account FROM pieces ORDER BY key"):
+            one = Account(**json.loads(text))
+            total.captures += one.captures
+            total.left_out.update(one.left_out)
+            total.damaged |= one.damaged
+            total.remark = total.remark or one.remark
+        return total
+
+    def choose_latest(self, listed: Iterable[str] | None) -> Choice:
+        """Once all pieces are in. With `listed`, only those hosts are chosen."""
+        db = self._db
+        with self._transaction():
+            db.execute("CREATE INDEX IF NOT EXISTS by_url ON captures (url)")
+            if db.execute("SELECT 1 FROM captures WHERE revisit_of NOT NULL").fetchone():
+                db.execute("CREATE INDEX IF NOT EXISTS by_payload ON captures (payload_digest)")
+            wanted = "host NOT NULL"
+            if listed is not None:
+                db.execute("CREATE TEMP TABLE listed (host TEXT PRIMARY KEY) WITHOUT ROWID")
+                db.executemany("INSERT OR IGNORE INTO listed VALUES (?)", zip(listed))
+                wanted = "host IN listed"
+            db.execute("DROP TABLE IF EXISTS latest")
+            db.execute("""CREATE TABLE latest (
+                host TEXT PRIMARY KEY, url TEXT, at REAL, note TEXT, digest TEXT, captures INTEGER
+            ) WITHOUT ROWID""")
+            # Rows come newest first, https before http, so each host keeps its first.
+            db.execute(f"""INSERT INTO latest
+                SELECT host, url, at, note, digest, 1 FROM captures WHERE {wanted}
+                ORDER BY host, at DESC, url DESC, {_TIES}
+                ON CONFLICT DO UPDATE SET captures = captures + 1""")
+        query = """SELECT (SELECT count(host) FROM captures), coalesce(sum(captures), 0),
+            count(*), min(at), max(at) FROM latest"""
+        return Choice(*db.execute(query).fetchone())
+
+    def hosts(self) -> Iterator[Latest]:
+        """Hosts with equal bodies come together, so that a body is parsed once."""
+        query = "SELECT host, url, at, note FROM latest ORDER BY digest, host"
+        return map(Latest._make, self._db.execute(query))
+
+    def latest(self, host: str) -> Latest | None:
+        query = "SELECT host, url, at, note FROM latest WHERE host = ?"
+        row = self._db.execute(query, (host,)).fetchone()
+        return Latest(*row) if row else None
+
+    def nearest(self, url: str, at: float) -> Capture | None:
+        """The capture of a URL that is nearest in time."""
+        where = f"url = ? AND note IS NULL ORDER BY abs(at - ?), at DESC, {_TIES}"
+        return self._first(where, url, at)
+
+    def original(self, revisit: Capture) -> Capture | None:
+        """The capture that holds a revisit's body."""
+        whole = "revisit_of IS NULL AND note IS NULL"
+        if revisit.payload_digest:
+            where = f"payload_digest = ? AND {whole} ORDER BY url = ? DESC, abs(at - ?), url"
+            return self._first(where, revisit.payload_digest, revisit.revisit_of, revisit.at)
+        where = f"url = ? AND at <= ? AND status = 200 AND {whole} ORDER BY at DESC, {_TIES}"
+        return self._first(where, revisit.revisit_of, revisit.at)
+
+    def _first(self, where: str, *parameters: object) -> Capture | None:
+        row = self._db.execute(f"{_SELECT} WHERE {where} LIMIT 1", parameters).fetchone()
+        if row is None:
+            return None
+        url, at, host, payload_digest, revisit_of, status, headers, digest, size, cut, peer = row
+        query = "SELECT zlib FROM bodies WHERE digest = ? ORDER BY part"
+        blocks = [partial(bytes, block) for (block,) in self._db.execute(query, (digest,))]
+        pairs = tuple(map(tuple, json.loads(headers)))
+        response = Response(status, pairs, Body(digest, size, blocks), cut and Reason(cut), peer)
+        return Capture(url, at, host, response, payload_digest, revisit_of)
