@@ -21,6 +21,7 @@ class Trend(NamedTuple):
     common: int  # domains audited in every run
     panel: int  # those of them that answered every time, so that a time-out moves no rate
     others: int  # domains missing from some run
+    members: frozenset[str]  # the domains of the panel
 
     @property
     def agents(self) -> list[str]:
@@ -44,7 +45,8 @@ def trend(scopes: Sequence[Selection]) -> Trend:
         silent.update(domain for domain in answered if not answered[domain])
     common = common or set()
     points = [_point(scope, common, silent) for scope in scopes]
-    return Trend(points, len(common), len(common - silent), len(seen - common))
+    panel = frozenset(common - silent)
+    return Trend(points, len(common), len(panel), len(seen - common), panel)
 
 
 def _point(scope: Selection, common: set[str], silent: set[str]) -> Point:

@@ -24,15 +24,19 @@ from audit_spider.runs.archives.request import COMMON_CRAWL, ImportRequest
     metavar="RUN",
     help="The run file.",
 )
-@click.option("--list", "list_file", metavar="FILE", help="Keep only the hosts of this list.")
-@click.option("--column", metavar="NAME", help="The list's domain column, by name or number.")
+@click.option("--list", "hosts_file", metavar="FILE", help="Keep only the hosts of this list.")
+@click.option(
+    "--column", "hosts_column", metavar="NAME", help="The list's domain column, by name or number."
+)
 @click.option(
     "--date",
     type=click.DateTime(["%Y-%m-%d"]),
     metavar="YYYY-MM-DD",
     help="When a folder's files were fetched. Default: when each was last changed.",
 )
-@click.option("--sample", type=click.IntRange(1), metavar="N", help="Read a random N files.")
+@click.option(
+    "--sample", "files", type=click.IntRange(1), metavar="N", help="Read a random N files."
+)
 @click.option("--seed", type=int, default=0, metavar="N", help="The seed of --sample.")
 @click.option(
     "--base-url",
@@ -46,7 +50,16 @@ from audit_spider.runs.archives.request import COMMON_CRAWL, ImportRequest
 @options.agent
 @options.network
 @click.pass_context
-def import_(ctx: click.Context, /, date: datetime | None, **given: Any) -> None:
+def import_(
+    ctx: click.Context,
+    /,
+    # These three have names of their own, so that a settings file's values for `run` do not apply.
+    hosts_file: str | None,
+    hosts_column: str | None,
+    files: int | None,
+    date: datetime | None,
+    **given: Any,
+) -> None:
     """Make a survey of the robots.txt captures in each SOURCE. No site is asked.
 
     A SOURCE is a WARC file, a folder of WARC files or of files named by host, or Common Crawl's
@@ -65,7 +78,9 @@ def import_(ctx: click.Context, /, date: datetime | None, **given: Any) -> None:
     given["profile"] = Profile.SURVEY
     config = options.take_config(ctx, given)
     at = date.replace(tzinfo=UTC).timestamp() if date else None
-    request = ImportRequest(config=config, date=at, **given)
+    request = ImportRequest(
+        config=config, list_file=hosts_file, column=hosts_column, sample=files, date=at, **given
+    )
     execute(request)
     with RunFile.open(request.output) as run:
         for line in imported.damaged_files(run):

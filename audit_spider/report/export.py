@@ -26,6 +26,9 @@ def write_csv(table: Table, records: Records, out: TextIO) -> None:
         writer.writerow(cell(v) if isinstance(v, str) else v for v in record.values())
 
 
+TEXT_WRITERS = {"jsonl": write_jsonl, "csv": write_csv}
+
+
 def write_parquet(table: Table, records: Records, path: Path) -> None:
     try:
         import pyarrow as pa

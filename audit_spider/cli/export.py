@@ -1,0 +1,115 @@
+"""`export`."""
+
+import importlib.util
+import io
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from audit_spider.core.errors import InputError
+from audit_spider.core.tables import TABLES, Table
+
+if TYPE_CHECKING:
+    from audit_spider.store.runfile import RunFile
+
+_FORMATS = ("jsonl", "csv", "parquet", "warc")
+_OTHER_FORMATS = ("gz", "zip", "zst", "bz2", "xz", "xlsx", "xls", "ods", "tsv", "html", "xml")
+
+
+@click.command(short_help="Write one table, all tables, or the evidence as WARC.")
+@click.argument("run_file", metavar="RUN")
+@click.option("--table", type=click.Choice(list(TABLES)), metavar="TABLE", help=", ".join(TABLES))
+@click.option(
+    "--all",
+    "all_tables",
+    is_flag=True,
+    help="Write every table, the columns' descriptions and the method into the folder -o.",
+)
+@click.option("--format", "form", type=click.Choice(_FORMATS), help="Default: by -o, else jsonl.")
+@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+def export(
+    run_file: str, table: str | None, all_tables: bool, form: str | None, output: str | None
+) -> None:
+    """Write one table of RUN, or all of them. docs/tables.md describes every column.
+
+    With --format warc it writes the stored answers instead, which `import` reads back.
+    """
+    from audit_spider.store.runfile import RunFile
+
+    path = Path(output) if output and output != "-" else None
+    form = form or _format_of(None if all_tables else path)
+    if [bool(table), all_tables, form == "warc"].count(True) != 1:
+        raise InputError("give one of --table TABLE, --all and --format warc")
+    with RunFile.open(run_file) as run:
+        if table and not path:
+            _print_table(run, TABLES[table], form)
+        elif not path:
+            raise InputError(
+                "--all needs -o DIR" if all_tables else "WARC needs a file: add -o FILE"
+            )
+        elif table:
+            _write_table(run, TABLES[table], form, path)
+        elif all_tables:
+            _write_bundle(run, form, path)
+        else:
+            _write_warc(run, path)
+
+
+def _format_of(path: Path | None) -> str:
+    if path and path.name.lower().endswith(".warc.gz"):
+        return "warc"
+    ending = path.suffix[1:].lower() if path else ""
+    if ending in _OTHER_FORMATS:
+        raise InputError(f"export writes no .{ending} file; end -o in .csv, .jsonl or .parquet")
+    return ending if ending in _FORMATS else "jsonl"
+
+
+def _print_table(run: "RunFile", table: Table, form: str) -> None:
+    from audit_spider.report.export import TEXT_WRITERS
+
+    if form == "parquet":
+        raise InputError("Parquet needs a file: add -o FILE")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    TEXT_WRITERS[form](table, run.records(table), sys.stdout)
+
+
+def _write_table(run: "RunFile", table: Table, form: str, path: Path) -> None:
+    from audit_spider.report.export import TEXT_WRITERS, write_parquet
+    from audit_spider.runs.files import replacing
+
+    with replacing(path) as scratch:
+        if form == "parquet":
+            write_parquet(table, run.records(table), scratch)
+        else:
+            with scratch.open("w", encoding="utf-8", newline="") as out:
+                TEXT_WRITERS[form](table, run.records(table), out)
+
+
+def _write_bundle(run: "RunFile", form: str, folder: Path) -> None:
+    from audit_spider.report.bundle import descriptions
+    from audit_spider.runs.files import write_text
+
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--all writes a folder, and {folder} is a file; it was left untouched")
+    texts = descriptions(run, form)
+    # An earlier bundle may be replaced, but not somebody's own README.txt.
+    taken = [name for name in texts if (folder / name).exists()]
+    if taken and len(taken) < len(texts):
+        raise InputError(f"{folder} has a {taken[0]} of its own; give another folder with -o")
+    for table in TABLES.values():
+        _write_table(run, table, form, folder / f"{table.name}.{form}")
+    for name, text in texts.items():
+        write_text(folder / name, text)
+
+
+def _write_warc(run: "RunFile", path: Path) -> None:
+    if not importlib.util.find_spec("warcio"):
+        raise InputError("WARC needs warcio: install the `archives` extra")
+    from audit_spider.report import warc
+    from audit_spider.runs.files import replacing
+
+    with replacing(path) as scratch, scratch.open("wb") as out:
+        warc.write(run, out, path.name, gzipped=path.suffix.lower() != ".warc")

@@ -1,0 +1,94 @@
+"""A run's evidence as a WARC file: each answer, and a note for each domain."""
+
+import io
+import tempfile
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any, BinaryIO
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from audit_spider.core.captures import NOTE_TYPE, WARC_TRUNCATED
+from audit_spider.core.config import PRODUCT
+from audit_spider.core.model import Evidence, Exchange, Response
+from audit_spider.formats import replay
+from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
+from audit_spider.version import __version__
+
+_IN_MEMORY = 1 << 20
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_TRUNCATIONS = {reason: word for word, reason in WARC_TRUNCATED.items()}
+_ORIGINAL = "x-orig-"  # the prefix of a header that no longer describes the stored body
+
+
+def write(run: RunFile, out: BinaryIO, name: str, gzipped: bool) -> None:
+    writer = WARCWriter(out, gzip=gzipped, warc_version="1.1")
+    info = {
+        "software": f"{PRODUCT}/{__version__}",
+        "format": "WARC File Format 1.1",
+        "description": run.meta("note"),
+    }
+    writer.write_record(writer.create_warcinfo_record(name, info))
+    for site in Selection(run).each_site():
+        evidence = run.load(site.domain)
+        for exchange, response in _answers(evidence):
+            _write_answer(writer, exchange, response)
+        note = replay.write(evidence, site.rank, site.columns).encode()
+        record = writer.create_warc_record(
+            f"{evidence.target.origin}/robots.txt",
+            "metadata",
+            payload=io.BytesIO(note),
+            length=len(note),
+            warc_content_type=NOTE_TYPE,
+            warc_headers_dict={"WARC-Date": _date(evidence.started)},
+        )
+        writer.write_record(record)
+
+
+def _answers(evidence: Evidence) -> list[tuple[Exchange, Response]]:
+    """An answer that several fetches used comes once."""
+    distinct = {}
+    for fetch in evidence.fetches.values():
+        for exchange in fetch.exchanges:
+            if isinstance(response := exchange.outcome, Response):
+                key = exchange.url, exchange.at, response.status, response.body.digest
+                distinct[key] = exchange, response
+    return list(distinct.values())
+
+
+def _date(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+
+
+def _headers(response: Response) -> StatusAndHeaders:
+    """The body is stored as it came, but without the framing of its chunks."""
+    size = str(response.body.size)
+    pairs = []
+    for name, value in response.headers:
+        outdated = name == "transfer-encoding" or (name == "content-length" and value != size)
+        pairs.append((_ORIGINAL + name if outdated else name, value))
+    status = f"{response.status} {_PHRASES.get(response.status, 'Unknown')}"
+    return StatusAndHeaders(status, pairs, protocol="HTTP/1.1")
+
+
+def _write_answer(writer: Any, exchange: Exchange, response: Response) -> None:
+    fields = {"WARC-Date": _date(exchange.at)}
+    if response.peer:
+        fields["WARC-IP-Address"] = response.peer
+    if response.truncated:
+        fields["WARC-Truncated"] = _TRUNCATIONS.get(response.truncated, "unspecified")
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as payload:
+        for chunk in response.body.chunks():
+            payload.write(chunk)
+        payload.seek(0)
+        record = writer.create_warc_record(
+            exchange.url,
+            "response",
+            payload=payload,
+            length=response.body.size,
+            http_headers=_headers(response),
+            warc_headers_dict=fields,
+        )
+        writer.write_record(record)
