@@ -1,7 +1,8 @@
 """The funnel by rank band, by suffix, and by the columns of the input list."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from audit_spider.analysis.rates import Funnel
@@ -16,10 +17,14 @@ _COLUMNS = 6
 _BUILT_IN = ("rank", "suffix", "registrable")
 
 
-class SiteGroup(NamedTuple):
+@dataclass(frozen=True)
+class SiteGroup:
     name: str
     funnel: Funnel
     sites: list[Audited]
+
+    def __iter__(self) -> Iterator[object]:
+        return iter((self.name, self.funnel))
 
 
 class Breakdown(NamedTuple):
@@ -28,7 +33,7 @@ class Breakdown(NamedTuple):
 
 
 def _band(rank: int | None) -> str:
-    """1–10, 11–100, 101–1,000 and so on."""
+    """Up to 10, up to 100, up to 1,000 and so on."""
     if rank is None:
         return "unranked"
     top = 10 ** len(str(max(rank - 1, 1)))

@@ -1,6 +1,5 @@
 """`import`."""
 
-import importlib.util
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import click
 from audit_spider.cli import options
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
+from audit_spider.core.extras import needing
 from audit_spider.core.model import Profile
 from audit_spider.runs.archives.request import COMMON_CRAWL, ImportRequest
 
@@ -65,12 +65,11 @@ def import_(
     A SOURCE is a WARC file, a folder of WARC files or of files named by host, or Common Crawl's
     robotstxt.paths.gz. A file can also be given by its URL. The same command resumes.
     """
-    if not importlib.util.find_spec("fastwarc"):
-        raise InputError("import needs FastWARC: install the `archives` extra")
+    with needing("archives", "import"):
+        from audit_spider.runs.archives.session import execute
     from audit_spider.analysis import imported
     from audit_spider.report import summary
     from audit_spider.report.screen import Screen
-    from audit_spider.runs.archives.session import execute
     from audit_spider.store.runfile import RunFile
 
     if given["base_url"] and not urls.parse(given["base_url"]):

@@ -1,6 +1,5 @@
 """`export`."""
 
-import importlib.util
 import io
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from audit_spider.core.errors import InputError
+from audit_spider.core.extras import needing
 from audit_spider.core.tables import TABLES, Table
 
 if TYPE_CHECKING:
@@ -106,9 +106,8 @@ def _write_bundle(run: "RunFile", form: str, folder: Path) -> None:
 
 
 def _write_warc(run: "RunFile", path: Path) -> None:
-    if not importlib.util.find_spec("warcio"):
-        raise InputError("WARC needs warcio: install the `archives` extra")
-    from audit_spider.report import warc
+    with needing("archives", "--format warc"):
+        from audit_spider.report import warc
     from audit_spider.runs.files import replacing
 
     with replacing(path) as scratch, scratch.open("wb") as out:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TextIO
 
-from audit_spider.core.errors import InputError
+from audit_spider.core.extras import needing
 from audit_spider.core.tables import Table
 from audit_spider.report.text import cell
 
@@ -30,11 +30,9 @@ TEXT_WRITERS = {"jsonl": write_jsonl, "csv": write_csv}
 
 
 def write_parquet(table: Table, records: Records, path: Path) -> None:
-    try:
+    with needing("parquet", "Parquet"):
         import pyarrow as pa
         import pyarrow.parquet as pq
-    except ImportError:
-        raise InputError("Parquet needs pyarrow: install the `parquet` extra") from None
     kinds = {"int": pa.int64(), "bool": pa.bool_(), "time": pa.timestamp("ms", "UTC")}
     schema = pa.schema([(c.name, kinds.get(c.kind, pa.string())) for c in table.columns])
     times = [column.name for column in table.columns if column.kind == "time"]

@@ -16,7 +16,7 @@ _END_OF_HEADERS = re.compile(rb"\r?\n\r?\n")
 _FIRST_CHUNK = re.compile(rb"[0-9a-fA-F]{1,8}[ \t]*(?:;[^\r\n]*)?\r\n")
 _SMALL_BODY = 16_384
 _STRAY_LINE_END = b"\r\n"  # before each body of Common Crawl's release of August 2018
-_KEPT_HEADERS = walls.HEADER_NAMES | {"content-type", "content-encoding", "location"}
+_KEPT_HEADERS = walls.HEADER_NAMES | {"location"}
 
 
 def body_of(data: bytes) -> Body:

@@ -9,7 +9,16 @@ from audit_spider.collect.source import Ask
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.config import Config
-from audit_spider.core.model import Evidence, Exchange, Failure, Purpose, Reason, Response, Target
+from audit_spider.core.model import (
+    Evidence,
+    Exchange,
+    Failure,
+    Purpose,
+    Reason,
+    Response,
+    Step,
+    Target,
+)
 from audit_spider.formats import replay
 from audit_spider.runs import files
 from audit_spider.site.artifacts import Artifacts
@@ -65,8 +74,11 @@ async def _evidence(captures: CaptureFile, latest: Latest, config: Config) -> Ev
         note = replay.read(latest.note)
         return note.evidence(lambda url, at: exchange(captures, url, at).outcome)
     evidence = Evidence(Target(latest.host, urls.split(latest.url).origin, bare=False), latest.at)
-    visit = Visit(evidence, config, ArchiveSource(captures, latest.at), retry=False)
-    await visit.get(Purpose.ROBOTS, latest.url)
+    visit = Visit(evidence, config, ArchiveSource(captures, latest.at))
+    fetch = await visit.get(Purpose.ROBOTS, latest.url)
+    if any(hop.step is Step.RETRY for hop in fetch.exchanges):  # one 503 must not read as two
+        hops = tuple(hop for hop in fetch.exchanges if hop.step is not Step.RETRY)
+        evidence.add(dataclasses.replace(fetch, exchanges=hops))
     return evidence
 
 
