@@ -15,7 +15,7 @@ from audit_spider.runs.archives.request import COMMON_CRAWL, ImportRequest
 
 
 @click.command("import", short_help="Turn archived robots.txt files into a survey run.")
-@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.argument("places", nargs=-1, required=True, metavar="SOURCE...")
 @click.option(
     "-o",
     "--output",
@@ -53,10 +53,11 @@ from audit_spider.runs.archives.request import COMMON_CRAWL, ImportRequest
 def import_(
     ctx: click.Context,
     /,
-    # These three have names of their own, so that a settings file's values for `run` do not apply.
+    # These have names of their own, so that a settings file's values for `run` do not apply.
     hosts_file: str | None,
     hosts_column: str | None,
     files: int | None,
+    places: tuple[str, ...],
     date: datetime | None,
     **given: Any,
 ) -> None:
@@ -78,7 +79,13 @@ def import_(
     config = options.take_config(ctx, given)
     at = date.replace(tzinfo=UTC).timestamp() if date else None
     request = ImportRequest(
-        config=config, list_file=hosts_file, column=hosts_column, sample=files, date=at, **given
+        sources=places,
+        config=config,
+        list_file=hosts_file,
+        column=hosts_column,
+        sample=files,
+        date=at,
+        **given,
     )
     execute(request)
     with RunFile.open(request.output) as run:
