@@ -1,4 +1,4 @@
-"""What the CDN edge serves, against what the owner published."""
+"""What a CDN or another cache serves, against what the owner published."""
 
 from collections.abc import Iterator
 
@@ -7,31 +7,50 @@ from audit_spider.checks.registry import ERROR, INFO, RFC_9111, RFC_9309, WARNIN
 from audit_spider.core.model import Profile, Verdict
 from audit_spider.formats import robots
 from audit_spider.formats.robots import Robots
-from audit_spider.site.copies import Copy
+from audit_spider.site.copies import Copy, some_of
+from audit_spider.site.edge import Comparison
 from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, RFC_9111, coverage.edge)
 _SHORT_LIFETIME = 3600
+_MOST_AGENTS = 200
+_MANAGED_ROBOTS = (
+    "https://developers.cloudflare.com/bots/additional-configurations/managed-robots-txt/"
+)
+_TURN_IT_OFF = "In Cloudflare, turn off the managed robots.txt, so that your own file is served."
 
 
-@area.check("edge.stale", ERROR, fix="Purge the URL, and do so in every deploy.")
+def _with_verdict(site: Site, verdict: Verdict) -> Iterator[Comparison]:
+    return (comparison for comparison in site.comparisons if comparison.verdict is verdict)
+
+
+@area.check(
+    "edge.stale",
+    ERROR,
+    title="A cache serves an outdated copy of a file",
+    why="Crawlers do not reach your own server (the origin). They get a stored copy from a cache "
+    "in front of it (the edge), which is a CDN, your host's cache or a plug-in. That copy is "
+    "older than the file you published, so crawlers follow old rules or miss new pages.",
+    fix="Purge the URL from the cache that holds it, and make that purge a step of every deploy.",
+    citation=f"{RFC_9111}#section-4.2",
+)
 def stale(site: Site) -> Iterator[Hit]:
-    """The edge serves an outdated copy.
-
-    Crawlers get the edge's copy, not the one that was published. The difference held when both
-    sides were asked again. A list of pages that expires within a short declared lifetime is info.
+    """The file is fetched plainly, and again with a unique query or from --origin. The copies must
+    differ in meaning each time that both sides are asked. It is only info for a sitemap, feed or
+    llms.txt whose copy is within a declared lifetime of an hour or less.
     """
-    for comparison in site.comparisons:
-        if comparison.verdict is Verdict.STALE:
-            cache = comparison.plain.cache
-            evidence = f"Cache headers: {cache.headers or 'none'}"
-            if (left := cache.seconds_left) is not None and left > 0:
-                evidence += f". They imply about {left:,} s more (an estimate)"
-            message = f"{'; '.join(comparison.changes)}. {evidence}"
-            if _expires_soon(comparison.plain):
-                yield Hit(comparison.url, message, fix="None, unless it stays so.", severity=INFO)
-            else:
-                yield Hit(comparison.url, message, fix=cache.purge(comparison.url))
+    for comparison in _with_verdict(site, Verdict.STALE):
+        cache = comparison.plain.cache
+        message = f"{'; '.join(comparison.changes)}. {cache.whereabouts}"
+        message += f" Cache headers: {cache.headers or 'none'}"
+        if (left := cache.seconds_left) is not None and left > 0:
+            message += f". They imply about {left:,} s more (an estimate)"
+        if _expires_soon(comparison.plain):
+            fix = "The copy expires soon. Nothing needs doing unless it stays out of date."
+            yield Hit(comparison.url, message, fix=fix, severity=INFO)
+        else:
+            purge = cache.purge(comparison.url)
+            yield Hit(comparison.url, message, fix=purge.advice, paste=purge.command)
 
 
 def _expires_soon(copy: Copy) -> bool:
@@ -41,26 +60,62 @@ def _expires_soon(copy: Copy) -> bool:
 
 
 @area.check(
+    "edge.lost-lines",
+    WARNING,
+    title="The CDN serves robots.txt without lines of yours",
+    why="The CDN in front of your server (the edge) writes its own robots.txt and leaves lines of "
+    "yours out. Crawlers never see those rules or Sitemap lines, and a purge does not bring "
+    "them back.",
+    fix="Turn off the CDN's setting or worker that writes robots.txt, or add your lines to it.",
+    citation=_MANAGED_ROBOTS,
+)
+def lost_lines(site: Site) -> Iterator[Hit]:
+    """The verdict is edge_rewritten, and the origin's robots.txt has rules that the served one
+    lacks, or Sitemap lines where the served one has none. It usually takes --origin to see this.
+    """
+    for comparison in _with_verdict(site, Verdict.EDGE_REWRITTEN):
+        served = comparison.plain.found.document
+        if not comparison.confirmed or not isinstance(served, Robots):
+            continue
+        kept = dict(comparison.plain.facts())
+        upstream = (fact for fact, _ in comparison.copies.upstream[0].facts() if fact not in kept)
+        # An edge may rightly rewrite a Sitemap line from the origin's name to the public one.
+        harmless = ("no restrictions", "Allow: / ", *(["Sitemap:"] if served.declarations else []))
+        if lost := [fact for fact in upstream if not fact.startswith(harmless)]:
+            fix = _TURN_IT_OFF if comparison.plain.managed else None
+            yield Hit(comparison.url, f"crawlers do not get {some_of(lost)}", fix=fix)
+
+
+@area.check(
     "edge.overrides-rules",
     WARNING,
+    title="Rules that the CDN adds to robots.txt override yours",
+    why="Cloudflare puts rules of its own above yours, and crawlers read the two as one file. "
+    "A crawler that you block is let in, or one that you allow by name is shut out.",
     fix="In Cloudflare, turn off the managed robots.txt or change its settings to match yours.",
-    citation=RFC_9309,
+    citation=f"{RFC_9309}#section-2.2.1",
     covers=coverage.robots,
 )
 def overrides_rules(site: Site) -> Iterator[Hit]:
-    """Rules written by the edge override the owner's.
-
-    Groups for one agent merge and Allow wins a tie, so an injected `Allow: /` undoes the owner's
-    `Disallow: /`. An injected Disallow can also shut out an agent that the owner let in by name.
+    """For each agent in Cloudflare's block, the whole file is compared with the owner's part alone.
+    Groups for one agent merge and Allow wins a tie, so an added `Allow: /` undoes `Disallow: /`.
     """
     for comparison in site.comparisons:
         copy = comparison.plain
         served, owners = copy.found.document, copy.owners_robots
-        if copy.managed and isinstance(served, Robots) and owners:
-            written = robots.parse(copy.managed.edge.encode(), comparison.url)
-            named = dict.fromkeys(agent for group in written.groups for agent in group.agents)
-            if said := [text for a in list(named)[:200] if (text := _override(a, served, owners))]:
-                yield Hit(comparison.url, "; ".join(said))
+        if isinstance(served, Robots) and owners:
+            agents = _agents(_edge_part(copy))[:_MOST_AGENTS]
+            overrides = filter(None, (_override(agent, served, owners) for agent in agents))
+            if message := "; ".join(overrides):
+                yield Hit(comparison.url, message)
+
+
+def _edge_part(copy: Copy) -> Robots:
+    return robots.parse(copy.managed.edge.encode(), copy.found.url) if copy.managed else Robots()
+
+
+def _agents(file: Robots) -> list[str]:
+    return list(dict.fromkeys(agent for group in file.groups for agent in group.agents))
 
 
 def _override(agent: str, served: Robots, owners: Robots) -> str | None:
@@ -72,25 +127,24 @@ def _override(agent: str, served: Robots, owners: Robots) -> str | None:
     return None
 
 
-@area.check("edge.rewritten", INFO, fix="Check that this is the policy that you want.")
+@area.check(
+    "edge.rewritten",
+    INFO,
+    title="The CDN adds to a file or replaces it",
+    why="Crawlers read what the CDN in front of your server (the edge) writes, and not only what "
+    "you published. Cloudflare's managed robots.txt, for example, blocks several AI crawlers.",
+    fix="Check that what the CDN adds is the policy that you want.",
+    citation=_MANAGED_ROBOTS,
+)
 def rewritten(site: Site) -> Iterator[Hit]:
-    """The edge adds to the file or replaces it.
-
-    Crawlers read more than the owner published, as with Cloudflare's managed robots.txt.
+    """The file has Cloudflare's markers, or it differs from the origin's even when no cache
+    answers from its store.
     """
-    for comparison in site.comparisons:
-        if comparison.verdict is Verdict.EDGE_REWRITTEN:
-            said = [comparison.reason, *comparison.changes]
-            if managed := comparison.plain.managed:
-                written = robots.parse(managed.edge.encode(), comparison.url)
-                shut = [
-                    a
-                    for g in written.groups
-                    for a in g.agents
-                    if written.rules_for(a).access == "none"
-                ]
-                said += [f"it blocks {', '.join(shut[:30])}"] if shut else []
-                said += [
-                    f"it adds Content-Signal: {signal[:200]}" for signal in written.signals[:1]
-                ]
-            yield Hit(comparison.url, "; ".join(said))
+    for comparison in _with_verdict(site, Verdict.EDGE_REWRITTEN):
+        said = [comparison.reason, *comparison.changes]
+        added = _edge_part(comparison.plain)
+        if blocked := [name for name in _agents(added) if added.rules_for(name).access == "none"]:
+            said.append(f"it blocks {', '.join(blocked[:30])}")
+        if added.signals:
+            said.append(f"it adds Content-Signal: {added.signals[0][:200]}")
+        yield Hit(comparison.url, "; ".join(said))

@@ -1,6 +1,7 @@
 """Asking a second authority for a file: the same URL with a unique query, or the origin itself."""
 
 import secrets
+from functools import partial
 
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
@@ -8,7 +9,7 @@ from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Fetch, Purpose
 from audit_spider.site import edge
 from audit_spider.site.artifacts import Artifact
-from audit_spider.site.copies import PARAMETER
+from audit_spider.site.copies import PARAMETER, Copies
 from audit_spider.site.view import Site
 
 _TOP_LEVEL_SITEMAPS = 3
@@ -18,7 +19,7 @@ _BIG = 256 << 10
 async def compare_files(visit: Visit) -> None:
     site = Site(visit.artifacts)
     for plain in await visit.compute(lambda: _files(site)):
-        await compare(visit, plain)
+        await _fetch_copies(visit, plain)
 
 
 def _files(site: Site) -> list[Fetch]:
@@ -42,29 +43,41 @@ def _moved_away(fetch: Fetch) -> bool:
 
 
 async def compare(visit: Visit, plain: Fetch) -> edge.Comparison:
-    url = plain.last.url
-    origin_server = visit.config.origin_of(urls.host_of(url) or "")
+    """Fetch the other copies of a single file, and then judge them."""
+    await _fetch_copies(visit, plain)
+    return await visit.compute(partial(edge.compare, visit.artifacts, plain))
+
+
+async def _fetch_copies(visit: Visit, plain: Fetch) -> None:
     visit.evidence.compared.append((plain.purpose, plain.url))
+    read = partial(Copies.read, visit.artifacts, plain)
+    first = (await visit.compute(read)).plain
+    if not plain.response or not first.usable:
+        return
+    if plain.response.body.size <= _BIG or not first.cache.from_upstream:
+        await _ask(visit, plain, Purpose.PROBE)
+    if visit.config.origin_of(first.found.host):
+        await _ask(visit, plain, Purpose.ORIGIN)
+    copies = await visit.compute(read)
+    if await visit.compute(partial(_differ, copies)):  # is the difference there each time?
+        for _ in range(copies.repeats_needed):
+            await _ask(visit, plain, Purpose.ORIGIN if copies.by_origin else Purpose.PROBE)
+            await _ask(visit, plain, Purpose.REPEAT)
 
-    async def judge() -> edge.Comparison:
-        return await visit.compute(lambda: edge.compare(visit.artifacts, plain))
 
-    async def ask(purpose: Purpose) -> None:
-        token = secrets.token_hex(6)
-        # The fragment is never sent. It keeps repeated requests apart in the evidence.
-        probe = urls.with_parameter(url, f"{PARAMETER}={token}")
-        origin = origin_server if purpose is Purpose.ORIGIN else None
-        address = probe if purpose is Purpose.PROBE else f"{url}#{token}"
-        await visit.get(purpose, address, url, copy_of=plain.purpose, origin=origin)
+def _differ(copies: Copies) -> bool:
+    """Whether upstream gave a whole copy that differs by more than a time stamp."""
+    if not copies.upstream or copies.upstream[0].fault:
+        return False
+    other = copies.upstream[0]
+    return not (other.same(copies.plain) or other.stamped_on_request(copies.plain))
 
-    comparison = await judge()
-    if not plain.response or not comparison.plain.usable:
-        return comparison
-    if not (plain.response.body.size > _BIG and comparison.plain.cache.from_upstream):
-        await ask(Purpose.PROBE)
-    if origin_server:
-        await ask(Purpose.ORIGIN)
-    while (comparison := await judge()).wants:
-        await ask(comparison.wants)
-        await ask(Purpose.REPEAT)
-    return comparison
+
+async def _ask(visit: Visit, plain: Fetch, purpose: Purpose) -> None:
+    url, token = plain.last.url, secrets.token_hex(6)
+    if purpose is Purpose.PROBE:
+        address = urls.with_parameter(url, f"{PARAMETER}={token}")
+    else:  # the fragment is never sent: it keeps repeated requests apart in the evidence
+        address = f"{url}#{token}"
+    origin = visit.config.origin_of(urls.split(url).host) if purpose is Purpose.ORIGIN else None
+    await visit.get(purpose, address, url, copy_of=plain.purpose, origin=origin)

@@ -5,6 +5,7 @@ from rich.text import Text
 
 from audit_spider.core.model import Verdict
 from audit_spider.formats import body, page
+from audit_spider.formats.cache import CacheReading
 from audit_spider.report.screen import Screen
 from audit_spider.report.text import visible
 from audit_spider.site.copies import Copy
@@ -15,34 +16,44 @@ _STYLES = {Verdict.STALE: "bold red", Verdict.VARIES: "magenta", Verdict.INCONCL
 
 
 def show(comparison: Comparison, screen: Screen) -> None:
-    copies = [comparison.plain, *comparison.probes[:1], *comparison.origins[:1]]
-    table = Table("", *(copy.label for copy in copies), show_lines=True)
-    for column in table.columns[1:]:
-        column.overflow = "fold"
-    answers = [copy.found.fetch.response for copy in copies]
-    headers = [c.cache.headers.split("; ") if c.found.fetch.response else [] for c in copies]
-    table.add_row(
-        "answer",
-        *(_text([f"HTTP {c.found.status}" if c.found.document else c.found.why]) for c in copies),
-    )
-    table.add_row("cache", *(_text(lines) for lines in headers))
-    table.add_row("bytes", *(f"{answer.body.size:,}" if answer else "" for answer in answers))
-    table.add_row("body", *_bodies(copies))
+    copies = comparison.copies
     screen.line((comparison.url, "bold"))
-    screen.console.print(table)
+    screen.console.print(_table([comparison.current, *copies.probes[-1:], *copies.origins[-1:]]))
     style = _STYLES.get(comparison.verdict, "bold green")
     screen.line((comparison.verdict, style), f": {comparison.reason}")
     for change in comparison.changes:
         screen.paragraph(change, indent=2)
+    unsettled = comparison.verdict is Verdict.INCONCLUSIVE and copies.plain.usable
     if comparison.verdict is Verdict.STALE:
-        cache = comparison.plain.cache
-        if cache.age is not None:
-            screen.line(f"  The copy is {cache.age:,} s old.")
-        if (left := cache.seconds_left) is not None and left > 0:
-            screen.line(f"  The headers imply about {left:,} s more; that is only an estimate.")
-        screen.line(("Fix: ", "green"), cache.purge(comparison.url))
-    elif comparison.verdict is Verdict.INCONCLUSIVE and copies[0].usable and not comparison.origins:
+        _advise(copies.plain.cache, comparison.url, screen)
+    elif unsettled and not copies.origins:
         screen.line("  To settle it, ask the origin too: --origin HOST=ADDRESS[:PORT]")
+
+
+def _table(copies: list[Copy]) -> Table:
+    table = Table("", *(copy.label for copy in copies), show_lines=True)
+    for column in table.columns[1:]:
+        column.overflow = "fold"
+    answers, headers, sizes = [], [], []
+    for copy in copies:
+        found, response = copy.found, copy.found.fetch.response
+        answers.append(_text([f"HTTP {found.status}" if found.document else found.why]))
+        headers.append(_text(copy.cache.header_lines if response else []))
+        sizes.append(f"{response.body.size:,}" if response else "")
+    table.add_row("answer", *answers)
+    table.add_row("cache", *headers)
+    table.add_row("bytes", *sizes)
+    table.add_row("body", *_bodies(copies))
+    return table
+
+
+def _advise(cache: CacheReading, url: str, screen: Screen) -> None:
+    screen.line(f"  {cache.whereabouts}")
+    if cache.age is not None:
+        screen.line(f"  It is {cache.age:,} s old.")
+    if (left := cache.seconds_left) is not None and left > 0:
+        screen.line(f"  The headers imply about {left:,} s more; that is only an estimate.")
+    screen.line(("Fix: ", "green"), " ".join(filter(None, cache.purge(url))))
 
 
 def _text(lines: list[str]) -> Text:

@@ -1,4 +1,4 @@
-"""One copy of a file, reduced to what it means, and the difference between two copies."""
+"""The copies of one file, each reduced to what it means, and the difference between two."""
 
 import dataclasses
 import re
@@ -50,6 +50,16 @@ class Copy:
         response = self.found.fetch.response
         return bool(response and self.found.state.settled and not response.truncated)
 
+    @property
+    def fault(self) -> str | None:
+        """Why a second copy cannot stand for the plain URL's."""
+        fetch = self.found.fetch
+        if fetch.redirected and PARAMETER in fetch.url and PARAMETER not in fetch.last.url:
+            return "a redirect dropped the query"
+        if fetch.redirected or (fetch.response and fetch.response.location):
+            return "it was redirected"
+        return None if self.usable else self.found.why
+
     @cached_property
     def managed(self) -> managed.Split | None:
         document = self.found.document
@@ -63,10 +73,13 @@ class Copy:
         return document if isinstance(document, robots.Robots) else None
 
     @cached_property
+    def written_by_edge(self) -> bool:
+        """A robots.txt with nothing of the owner's in it."""
+        return bool(self.managed and self.owners_robots and not self.owners_robots.directives)
+
+    @property
     def exists(self) -> bool:
-        """A robots.txt that the edge wrote all by itself stands for none at the origin."""
-        edge_only = self.managed and self.owners_robots and not self.owners_robots.directives
-        return self.found.state is State.PRESENT and not edge_only
+        return self.found.state is State.PRESENT and not self.written_by_edge
 
     def facts(self) -> Iterator[tuple[str, str | None]]:
         """What a crawler takes from the file, each with its date: no comments, order or layout."""
@@ -100,10 +113,59 @@ class Copy:
         )
 
     def stamped_on_request(self, other: "Copy") -> bool:
-        """Whether every date that differs from the other copy's is the moment of our request."""
+        """Whether only dates differ from the other copy's, each being the time of our request."""
+        if not self.same_items(other):
+            return False
         theirs, asked = dict(other.facts()), self.found.fetch.last.at
         changed = (dates.either(when) for item, when in self.facts() if theirs.get(item) != when)
         return all(m and m.has_time and m.start.timestamp() > asked - 1 for m in changed)
+
+
+@dataclass
+class Copies:
+    """All that was fetched of one file."""
+
+    plain: Copy
+    probes: list[Copy]  # each with a query of its own, which most caches have not seen
+    origins: list[Copy]
+    repeats: list[Copy]  # the plain URL again
+
+    @classmethod
+    def read(cls, artifacts: Artifacts, plain: Fetch) -> "Copies":
+        def copies(purpose: Purpose, label: str) -> list[Copy]:
+            fetches = [f for f in artifacts.evidence.of(purpose) if f.parent == plain.last.url]
+            return [Copy.read(artifacts, label, fetch, plain) for fetch in fetches]
+
+        return cls(
+            Copy.read(artifacts, "edge", plain, plain),
+            copies(Purpose.PROBE, "with a query"),
+            copies(Purpose.ORIGIN, "origin"),
+            copies(Purpose.REPEAT, "edge again"),
+        )
+
+    @property
+    def origin_fault(self) -> str | None:
+        """Why the origin, although it was asked, settles nothing."""
+        if not self.origins:
+            return None
+        origin = self.origins[0]
+        if not origin.fault and origin.cache.stored and origin.same(self.plain):
+            return "it answered from a cache of its own"
+        return origin.fault
+
+    @property
+    def by_origin(self) -> bool:
+        return bool(self.origins) and not self.origin_fault
+
+    @property
+    def upstream(self) -> list[Copy]:
+        """The copies with which the plain one is compared."""
+        return self.origins if self.by_origin else self.probes
+
+    @property
+    def repeats_needed(self) -> int:
+        """With no header that admits to a stored copy, two servers could fool us once."""
+        return 1 if self.plain.cache.stored else 2
 
 
 def _same_bytes(one: Fetch, other: Fetch) -> bool:
@@ -145,6 +207,10 @@ def difference(edge: Copy, upstream: Copy) -> list[str]:
         ("with another date at the edge", [i for i in new if i in old and old[i] != new[i]]),
     ):
         if items:
-            more = f" and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else ""
-            said.append(f"{label}: {', '.join(map(quoted, items[:_SHOWN]))}{more}")
+            said.append(f"{label}: {some_of(items)}")
     return said
+
+
+def some_of(facts: list[str]) -> str:
+    more = f" and {len(facts) - _SHOWN:,} more" if len(facts) > _SHOWN else ""
+    return ", ".join(map(quoted, facts[:_SHOWN])) + more

@@ -2,7 +2,7 @@ import pytest
 from support.responses import response
 
 from audit_spider.formats import cache
-from audit_spider.formats.vendors import VENDORS
+from audit_spider.formats.cache.vendors import VENDORS
 
 ATS = "Via: http/1.1 edge (ApacheTrafficServer/9.2 [{}])"
 # product: headers with a blank, values from the store, values from upstream, a look-alike

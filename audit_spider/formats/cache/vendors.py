@@ -1,0 +1,338 @@
+"""What each cache's headers mean and how its owner purges it, as data."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Source(StrEnum):
+    """Where one layer says that its answer came from."""
+
+    STORED = "stored"  # its own store, fresh or expired
+    UPSTREAM = "upstream"  # fetched from the next layer, or confirmed by it
+    UNCLEAR = "unclear"
+
+
+class Status(NamedTuple):
+    """A header with one value a layer. The patterns match a whole value, in lower case."""
+
+    header: str
+    stored: str
+    upstream: str
+    separator: str | None = ","
+    client_first: bool = False
+    about: str = ""  # if the header also carries other things, the values that contain this
+
+
+class Vendor(NamedTuple):
+    name: str
+    signs: dict[str, str]  # header -> pattern to search for; any one identifies the product
+    statuses: tuple[Status, ...]
+    purge: str  # what the owner does; here and in `command`, {url} and {path} are filled in
+    command: str | None = None
+    runs_on: tuple[str, ...] = ()  # products whose account is this platform's, not the owner's
+    hides_lifetime: bool = False  # its own lifetime is not the one that the client sees
+    lifetime_headers: tuple[str, ...] = ()  # read before Cache-Control
+
+
+def conventional(header: str) -> Status:
+    """The words that nginx began and most caches copy, with or without details after them."""
+    return Status(
+        header,
+        r"(tcp_(mem_)?)?(hit|stale|updating|cached)([ :;(_-].*)?",
+        r"(tcp_)?(miss|expired|bypass|revalidated|pass|dynamic|uncacheable|disabled)([ :;(_-].*)?",
+    )
+
+
+UNNAMED = Vendor(
+    "unnamed cache",
+    {},
+    (),
+    "Purge this URL from the cache of your web host, server or caching plug-in.",
+)
+NGINX = Vendor(
+    "nginx",
+    {},
+    (),
+    "Purge this URL from nginx's cache: use your host's or plug-in's purge button, "
+    "delete the entry from proxy_cache_path, or use proxy_cache_purge.",
+)
+OWNER_NAMED = (
+    *("x-cache", "x-cache-status", "x-proxy-cache", "x-nginx-cache", "x-fastcgi-cache"),
+    *("x-cdn-cache", "x-cdn-cache-status", "cdn-cache-status", "cache-status"),
+)
+"""nginx and Google Cloud CDN report in a header that the owner names. These are the usual names."""
+
+_FASTLY = (Status("x-cache", r"hit(-.*)?", r"(miss|pass)(-.*)?"),)
+_ON_FASTLY = ("Fastly", "Varnish", UNNAMED.name)
+_ON_CLOUDFLARE = ("Cloudflare", UNNAMED.name)
+_WAIT = "has no purge for owners. Publish the change again, and ask its support if the copy stays."
+
+# Listed from the outermost in a usual stack to the innermost.
+VENDORS = (
+    Vendor(
+        "Cloudflare",
+        {"cf-cache-status": "", "cf-ray": "", "server": r"^cloudflare$"},
+        (conventional("cf-cache-status"),),
+        "In Cloudflare, open Caching > Configuration > Custom Purge and enter {url}",
+        hides_lifetime=True,
+        lifetime_headers=("cdn-cache-control",),
+    ),
+    Vendor(
+        "Sucuri",
+        {"x-sucuri-id": "", "x-sucuri-cache": "", "server": r"^sucuri"},
+        (Status("x-sucuri-cache", "hit", "miss|expired|bypass"),),
+        "In Sucuri's firewall, open Performance > Clear Cache.",
+        hides_lifetime=True,
+    ),
+    Vendor(
+        "Imperva",
+        {"x-iinfo": "", "x-cdn": r"^(incapsula|imperva)$"},
+        (Status("x-iinfo", r".* [a-z0-9]c[a-z]{2}( .*)?", r".* [a-z0-9][nv][a-z]{2}( .*)?", None),),
+        "In Imperva, open the site's Cache settings and purge the resource {path}",
+    ),
+    Vendor(
+        "Akamai",
+        {
+            "akamai-cache-status": "",
+            "akamai-grn": "",
+            "server": r"^akamaighost",
+            "x-cache": r"akamai",
+            "x-cache-remote": "",
+            "server-timing": r"(^|, *)(cdn-cache|ak_p) *;",
+        },
+        (
+            Status(
+                "akamai-cache-status",
+                r"(hit|hitstale)( from .*)?",
+                r"(refreshhit|miss|notcacheable)( from .*)?",
+                client_first=True,
+            ),
+            Status(
+                "server-timing",
+                r'.*desc="?hit.*',
+                r'.*desc="?(miss|revalidate).*',
+                about=r"^cdn-cache *;",
+            ),
+            *(
+                Status(
+                    header,
+                    r"tcp_(mem_|ims_|negative_|refresh_fail_)?hit( .*)?",
+                    r"tcp_(refresh_hit|refresh_miss|miss)( .*)?",
+                )
+                for header in ("x-cache", "x-cache-remote")
+            ),
+        ),
+        "Use Akamai's Fast Purge:",
+        "akamai purge invalidate {url}",
+        hides_lifetime=True,
+    ),
+    Vendor(
+        "CloudFront",
+        {"x-cache": r"from cloudfront", "x-amz-cf-id": "", "via": r"\(cloudfront\)"},
+        (Status("x-cache", r"hit from cloudfront", r"(miss|refreshhit) from cloudfront"),),
+        "Invalidate it in CloudFront, with your distribution's ID:",
+        "aws cloudfront create-invalidation --distribution-id ID --paths {path}",
+    ),
+    Vendor(
+        "Azure Front Door",
+        {"x-azure-ref": ""},
+        (
+            Status(
+                "x-cache",
+                r"tcp_(remote_|partial_)?hit",
+                r"tcp_miss|private_nostore|config_nocache|revalidated_hit",
+            ),
+        ),
+        "Purge it in Azure Front Door, adding your profile and endpoint:",
+        "az afd endpoint purge --content-paths {path}",
+    ),
+    Vendor(
+        "Bunny",
+        {"cdn-pullzone": "", "cdn-requestid": "", "cdn-cache": "", "server": r"^bunnycdn"},
+        (conventional("cdn-cache"), Status("perma-cache", "hit", "miss")),
+        "In bunny.net, open Purge and enter {url}",
+    ),
+    Vendor(
+        "Gcore",
+        {"x-id": r"-gc\d+$", "x-id-fe": r"-gc\d+$"},
+        (conventional("cache"),),
+        "In Gcore's portal, open CDN > Purge and enter {path}",
+    ),
+    Vendor(
+        "Hostinger",
+        {"x-hcdn-cache-status": "", "server": r"^hcdn$"},
+        (conventional("x-hcdn-cache-status"),),
+        "In Hostinger's hPanel, open Performance > CDN and flush the cache.",
+    ),
+    Vendor(
+        "Vercel",
+        {"x-vercel-id": "", "x-vercel-cache": "", "server": r"^vercel$"},
+        (Status("x-vercel-cache", "hit|prerender|stale", "miss|bypass|revalidated"),),
+        "Deploy again, or run:",
+        "vercel cache purge",
+        hides_lifetime=True,
+        lifetime_headers=("cdn-cache-control",),
+    ),
+    Vendor(
+        "Netlify",
+        {"x-nf-request-id": "", "server": r"^netlify$", "cache-status": r'"netlify '},
+        (),
+        "Deploy again, which clears Netlify's cache.",
+        hides_lifetime=True,
+        lifetime_headers=("cdn-cache-control",),
+    ),
+    Vendor(
+        "GitHub Pages",
+        {"x-github-request-id": "", "server": r"^github\.com$"},
+        _FASTLY,
+        "GitHub Pages has no purge: deploy again, or wait about ten minutes.",
+        runs_on=_ON_FASTLY,
+    ),
+    Vendor(
+        "Firebase Hosting",
+        {"vary": r"x-fh-requested-host"},
+        _FASTLY,
+        "Deploy again, which clears Firebase Hosting's cache:",
+        "firebase deploy --only hosting",
+        runs_on=_ON_FASTLY,
+    ),
+    Vendor(
+        "Pantheon",
+        {"x-pantheon-styx-hostname": "", "x-styx-req-id": ""},
+        _FASTLY,
+        "In Pantheon's dashboard choose Clear Caches, or run this with your site's name:",
+        "terminus env:clear-cache SITE.live",
+        runs_on=_ON_FASTLY,
+    ),
+    Vendor(
+        "Wix",
+        {"x-wix-request-id": "", "server": r"^pepyaka"},
+        _FASTLY,
+        "Publish the site again, which clears Wix's cache.",
+        runs_on=(*_ON_FASTLY, "Google Cloud CDN"),
+    ),
+    Vendor(
+        "Shopify",
+        {"x-shopid": "", "x-shopify-stage": "", "powered-by": r"^shopify$"},
+        (),
+        f"Shopify {_WAIT}",
+        runs_on=_ON_CLOUDFLARE,
+    ),
+    Vendor(
+        "Squarespace", {"server": r"^squarespace"}, (), f"Squarespace {_WAIT}", runs_on=_ON_FASTLY
+    ),
+    Vendor(
+        "Kinsta",
+        {"x-kinsta-cache": "", "ki-cf-cache-status": "", "ki-edge": ""},
+        (conventional("ki-cf-cache-status"), conventional("x-kinsta-cache")),
+        "In MyKinsta, open the site's Caching page and clear all caches.",
+        runs_on=_ON_CLOUDFLARE,
+    ),
+    Vendor(
+        "WP Engine",
+        {"x-powered-by": r"wp engine", "wpe-backend": "", "x-pass-why": ""},
+        (),
+        "In WP Engine's portal, open the environment's Caching page and clear all caches.",
+        runs_on=(*_ON_CLOUDFLARE, "Varnish"),
+    ),
+    Vendor(
+        "WordPress VIP",
+        {"x-powered-by": r"wordpress vip|wpvip\.com"},
+        (),
+        "Purge it in the VIP Dashboard, or run:",
+        "vip cache purge-url {url}",
+        runs_on=(UNNAMED.name,),
+    ),
+    Vendor(
+        "WordPress.com or Pressable",
+        {"x-ac": r"^\d+\.[a-z]{3}"},
+        (Status("x-ac", r".* (hit|stale|updating)", r".* (miss|expired|bypass|revalidated)"),),
+        "In the hosting settings of WordPress.com or Pressable, clear the edge cache.",
+        runs_on=(UNNAMED.name,),
+    ),
+    Vendor(
+        "SiteGround",
+        {"x-proxy-cache-info": "", "x-sg-cdn": ""},
+        (),
+        "In SiteGround's Site Tools, open Speed > Caching and flush the dynamic cache.",
+        runs_on=(UNNAMED.name,),
+    ),
+    Vendor(
+        "Acquia",
+        {"x-ah-environment": ""},
+        (),
+        "In Acquia Cloud, open the environment and choose Clear Caches.",
+        runs_on=("Varnish", UNNAMED.name),
+    ),
+    Vendor(
+        "Fastly",
+        {"x-served-by": r"(^|, *)cache-[\w-]+", "x-fastly-request-id": ""},
+        _FASTLY,
+        "Purge it in Fastly:",
+        "fastly service purge --url {url}",
+        lifetime_headers=("surrogate-control",),
+    ),
+    Vendor(
+        "Google Cloud CDN",
+        {"via": r"(^|, *)1\.1 google($|,)"},
+        tuple(map(conventional, OWNER_NAMED)),
+        "Invalidate it in Google Cloud CDN, with your URL map's name:",
+        "gcloud compute url-maps invalidate-cdn-cache URL_MAP --path {path}",
+    ),
+    Vendor(
+        "Apache Traffic Server",
+        {"via": r"apachetrafficserver", "server": r"^ats(/|$)"},
+        (
+            Status(
+                "via",
+                r".*apachetrafficserver.*\[(u.)?c[hr].*",
+                r".*apachetrafficserver.*\[(u.)?c([ma]|s ?s[ns]).*",
+                about="apachetrafficserver",
+            ),
+            Status("x-cache", r"hit-fresh|hit-stale", r"miss|skipped"),
+        ),
+        "From an address that Traffic Server allows, run:",
+        "curl -X PURGE {url}",
+    ),
+    Vendor(
+        "Varnish",
+        {"x-varnish": "", "via": r"\(varnish"},
+        (Status("x-varnish", r"\d+ \d+", r"\d+"),),
+        "On the Varnish server, run:",
+        "varnishadm ban req.url == {path}",
+    ),
+    Vendor(
+        "LiteSpeed",
+        {"x-litespeed-cache": "", "x-qc-cache": ""},
+        (
+            Status("x-litespeed-cache", r"hit(,.*)?", "miss", None),
+            Status("x-qc-cache", "hit", "miss"),
+        ),
+        "In the LiteSpeed Cache plug-in, choose Toolbox > Purge.",
+    ),
+    Vendor(
+        "Drupal",
+        {"x-drupal-cache": "", "x-drupal-dynamic-cache": ""},
+        (conventional("x-drupal-cache"), conventional("x-drupal-dynamic-cache")),
+        "In Drupal, open Configuration > Performance and clear all caches, or run:",
+        "drush cache:rebuild",
+    ),
+    Vendor(
+        "Next.js",
+        {"x-nextjs-cache": ""},
+        (conventional("x-nextjs-cache"),),
+        "Build and deploy the Next.js site again, or have it call revalidatePath for {path}",
+    ),
+    Vendor(
+        "WP Super Cache",
+        {"x-wp-super-cache": ""},
+        (Status("x-wp-super-cache", "served .*", "miss"),),
+        "In WordPress, open Settings > WP Super Cache and choose Delete Cache.",
+    ),
+    Vendor(
+        "WP Rocket",
+        {"x-rocket-nginx-serving-static": ""},
+        (Status("x-rocket-nginx-serving-static", "hit|yes", "miss|bypass|no"),),
+        "In WordPress, choose WP Rocket > Clear and Preload Cache.",
+    ),
+)
