@@ -7,6 +7,7 @@ import pandas as pd
 
 from audit_spider.analysis import frames
 from audit_spider.analysis.scope import Scope
+from audit_spider.analysis.skew import skews
 from audit_spider.core.errors import InputError
 from audit_spider.core.tables import TABLES
 from audit_spider.store.runfile import RunFile
@@ -74,10 +75,24 @@ class Run:
         with RunFile.open(self.path) as run:
             return frames.of_table(run, TABLES[name])
 
-    def rates(self, by: str | None = None) -> pd.DataFrame:
-        """The headline rates with 95% intervals: overall, or by rank, suffix or a list column."""
+    def rates(self, by: str | None = None, *, unit: str = "host") -> pd.DataFrame:
+        """The headline rates with 95% intervals: overall, or by rank, suffix or a list column.
+
+        With `unit="registrable"`, all the hosts of one registrable domain count as one.
+        """
         with RunFile.open(self.path) as run:
-            return frames.of_rates(Scope(run), by)
+            return frames.of_rates(Scope(run), by, unit)
+
+    def agent_rates(self) -> pd.DataFrame:
+        """How many sites shut out each well-known crawler, by name or along with everyone."""
+        with RunFile.open(self.path) as run:
+            return frames.of_agents(Scope(run))
+
+    @property
+    def warnings(self) -> list[str]:
+        """One for each organisation, or identical file, that moves a headline rate by itself."""
+        with RunFile.open(self.path) as run:
+            return [skew.message for skew in skews(Scope(run))]
 
 
 def open_run(path: PathLike) -> Run:

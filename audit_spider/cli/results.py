@@ -2,58 +2,12 @@
 
 import dataclasses
 import difflib
-import io
-import sys
 from pathlib import Path
 
 import click
 
 from audit_spider.cli import options, settings_file
 from audit_spider.core.errors import Exit, InputError
-from audit_spider.core.tables import TABLES
-
-_FORMATS = ("jsonl", "csv", "parquet")
-_OTHER_FORMATS = ("gz", "zip", "zst", "bz2", "xz", "xlsx", "xls", "ods", "tsv", "html", "xml")
-
-
-@click.command(short_help="Write one table as JSON Lines, CSV or Parquet.")
-@click.argument("run_file", metavar="RUN")
-@click.option(
-    "--table",
-    required=True,
-    type=click.Choice(list(TABLES)),
-    metavar="TABLE",
-    help=", ".join(TABLES),
-)
-@click.option("--format", "form", type=click.Choice(_FORMATS), help="Default: by -o, else jsonl.")
-@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
-def export(run_file: str, table: str, form: str | None, output: str | None) -> None:
-    """Write one table of RUN. docs/tables.md describes every column."""
-    from audit_spider.report import export
-    from audit_spider.runs.files import replacing
-    from audit_spider.store.runfile import RunFile
-
-    path = Path(output) if output and output != "-" else None
-    ending = path.suffix[1:].lower() if path else ""
-    if not form and ending in _OTHER_FORMATS:
-        raise InputError(f"export writes no .{ending} file; end -o in .csv, .jsonl or .parquet")
-    form = form or (ending if ending in _FORMATS else "jsonl")
-    write = export.write_csv if form == "csv" else export.write_jsonl
-    with RunFile.open(run_file) as run:
-        records = run.records(TABLES[table])
-        if path is None:
-            if form == "parquet":
-                raise InputError("Parquet needs a file: add -o FILE")
-            if isinstance(sys.stdout, io.TextIOWrapper):
-                sys.stdout.reconfigure(encoding="utf-8")
-            write(TABLES[table], records, sys.stdout)
-            return
-        with replacing(path) as scratch:
-            if form == "parquet":
-                export.write_parquet(TABLES[table], records, scratch)
-            else:
-                with scratch.open("w", encoding="utf-8", newline="") as out:
-                    write(TABLES[table], records, out)
 
 
 @click.command(short_help="Judge a run again from its stored responses.")

@@ -30,11 +30,11 @@ def run(file: RunFile, job: Job, address: str, stop: threading.Event) -> None:
     if config.stands_in:
         raise InputError("--site-dir and --preview cannot be used with --cluster")
     authorities = Path(config.ca_bundle).read_bytes() if config.ca_bundle else None
-    with _connect(address) as client:
-        shards = _shards(file, job, _threads(client))
+    with connect(address) as client:
+        shards = _shards(file, job, threads(client))
         running: list[Any] = []
         while not stop.is_set():
-            for shard in itertools.islice(shards, max(0, 2 * _threads(client) - len(running))):
+            for shard in itertools.islice(shards, max(0, 2 * threads(client) - len(running))):
                 arguments = shard, config, authorities, __version__
                 running.append(
                     client.submit(
@@ -57,7 +57,7 @@ class _Opaque:
         self.arguments = arguments
 
 
-def _connect(address: str) -> Any:
+def connect(address: str) -> Any:
     with needing("cluster", "--cluster"):
         import distributed
     logging.getLogger("distributed").setLevel(logging.ERROR)
@@ -67,7 +67,7 @@ def _connect(address: str) -> Any:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def _threads(client: Any) -> int:
+def threads(client: Any) -> int:
     try:
         return max(1, sum(client.nthreads().values()))
     except (OSError, RuntimeError, AttributeError):
@@ -86,10 +86,10 @@ def _result(future: Any) -> bytes | None:
         raise StoppedError(f"a shard failed on the cluster: {error!r}") from None
 
 
-def _shards(file: RunFile, job: Job, threads: int) -> Iterator[Shard]:
+def _shards(file: RunFile, job: Job, thread_count: int) -> Iterator[Shard]:
     """Small enough that a lost one costs little; a registrable domain stays whole if it can."""
     largest = 2000 if job.config.profile is Profile.SURVEY else 100
-    size = max(1, min(largest, (file.total - file.done) // (4 * max(threads, 2))))
+    size = max(1, min(largest, (file.total - file.done) // (4 * max(thread_count, 2))))
     shard: Shard = []
     again = progress.with_unknowns(file, job.retry_up_to)
     targets = itertools.chain(file.pending_by_bucket(), again)

@@ -17,7 +17,7 @@ from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
-from audit_spider.runs import files, workers
+from audit_spider.runs import files, reporting, workers
 from audit_spider.runs.given import owners_of_given_urls
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
@@ -151,7 +151,7 @@ class RunSession:
         return Counter()
 
     def finish(self, error: BaseException | None, summary_to_stderr: bool = False) -> Exit:
-        from audit_spider.report import ci, summary
+        from audit_spider.report import summary
         from audit_spider.report.screen import Screen
 
         request, run = self.request, self.file
@@ -171,10 +171,7 @@ class RunSession:
             summary.show(run, Screen(summary_to_stderr), verdict)
         if error:
             raise StoppedError(f"{error}. {run.done:,} domains are saved; the same command resumes")
-        if request.sarif:
-            files.write_text(Path(request.sarif), ci.sarif(run, verdict))
-        if request.junit:
-            files.write_text(Path(request.junit), ci.junit(run, verdict, request.fail_on))
+        reporting.write_for_ci(run, verdict, request)
         if request.quiet and verdict.exit is not Exit.OK:
             print(verdict.message, file=sys.stderr)
         return verdict.exit
