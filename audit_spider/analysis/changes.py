@@ -1,7 +1,13 @@
 """One difference between two runs."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
+
+from audit_spider.checks import CHECKS
+from audit_spider.checks.changes import CHANGE_CHECKS
+from audit_spider.core.rows import FindingRow
+from audit_spider.core.spool import Spool, SpooledList
 
 
 class Kind(StrEnum):
@@ -25,9 +31,86 @@ class Change(NamedTuple):
     before: str | None = None
     after: str | None = None
     fix: str | None = None
+    news: bool = False  # a fault that was not known, a site that stopped answering, or a recovery
+    cause: str | None = None
+    ignored: str | None = None
+    paste: str | None = None
+    document: str | None = None
+    line: int | None = None
+    agents: str | None = None  # whom a rule is for
+    since: str | None = None  # when the run began that this is a change from
 
     @property
     def level(self) -> str | None:
         """What to show beside a finding. One that cannot be told now must not read as broken."""
         unknown = self.check and (self.change is Kind.BECAME_UNKNOWN or self.after == "unknown")
         return "unknown" if unknown else self.severity
+
+    @property
+    def fails(self) -> bool:
+        return self.check is not None and self.after == "fail" and not self.ignored
+
+    @property
+    def is_new_fault(self) -> bool:
+        """What fails `--baseline` and `diff --fail-on`, if it is serious enough."""
+        return self.news and self.fails
+
+    def as_finding(self) -> FindingRow | None:
+        """The finding of a `change.*` check, which no run file holds. Otherwise None."""
+        if self.check not in CHANGE_CHECKS:
+            return None
+        return FindingRow(
+            domain=self.domain,
+            check=str(self.check),
+            subject=self.subject,
+            outcome=str(self.after),
+            severity=str(self.severity),
+            message=self.message,
+            fix=self.fix,
+            document=self.document,
+            line=self.line,
+            ignored=self.ignored,
+            cause=self.cause,
+            host=None,
+            paste=self.paste,
+        )
+
+
+def spooled(changes: Iterable[Change]) -> Iterable[Change]:
+    """To be read more than once, without holding a million of them in memory."""
+    kept: SpooledList[Change] = SpooledList(Spool())
+    for change in changes:
+        kept.append(change)
+    return kept
+
+
+def of_fact(
+    domain: str,
+    fact: str,
+    subject: str,
+    message: str,
+    before: str | None = None,
+    after: str | None = None,
+    kind: Kind = Kind.NEW,
+) -> Change:
+    return Change(domain, None, subject, kind, message, fact=fact, before=before, after=after)
+
+
+def of_finding(finding: FindingRow, kind: Kind, before: str | None, after: str | None) -> Change:
+    fails = after == "fail"
+    return Change(
+        finding.domain,
+        finding.check,
+        finding.subject,
+        kind,
+        finding.message if after else f"was: {finding.message}",
+        severity=finding.severity,
+        before=before,
+        after=after,
+        fix=(finding.fix or CHECKS[finding.check].fix) if fails else None,
+        cause=finding.cause,
+        ignored=finding.ignored,
+        paste=finding.paste if fails else None,
+        document=finding.document,
+        line=finding.line,
+    )

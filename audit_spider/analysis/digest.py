@@ -1,44 +1,73 @@
 """A diff of any length, boiled down to what a person can read."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.checks import CHECKS
-from audit_spider.core.model import ANSWERED
+from audit_spider.checks.changes import STOPPED_ANSWERING
 
 HEADINGS = {
     "silent": "Stopped answering",
     "new": "New findings",
+    "first_seen": "Findings with nothing to compare with",
+    "recovered": "Answering again",
     "fixed": "Fixed",
+    "rules": "Changed robots.txt rules",
     "facts": "Changed facts",
+    "consequences": "New consequences of known findings",
     "became_unknown": "Became unknown",
     "became_known": "Became known",
     "not_comparable": "Not comparable",
 }
+_SECTION_OF_FACT = {"answers": "recovered", "rule": "rules"}
 _EXAMPLES = 3
 _FACTS = 8
-_SEVERITIES = ("error", "warning", None, "info")
+_RULES = 30
+_LEVELS = ("error", "warning", "unknown", None, "info")
 
 
 @dataclass
 class ChangeGroup:
     """The changes of one check on one domain, or of its facts."""
 
+    section: str
     examples: list[Change] = field(default_factory=list)
     count: int = 0
+    folded: Counter[str] = field(default_factory=Counter)  # its consequences, by check
+
+    @property
+    def first(self) -> Change:
+        return self.examples[0]
+
+    @property
+    def rank(self) -> int:
+        """0 for the most serious."""
+        return _LEVELS.index(self.first.level)
 
     @property
     def title(self) -> str:
-        first = self.examples[0]
-        if first.level == "unknown":
+        if self.first.level == "unknown":
             return "Could not tell"
-        return CHECKS[first.check].title if first.check else ""
+        return CHECKS[self.first.check].title if self.first.check else ""
 
     @property
     def fixes(self) -> list[str]:
         return list(dict.fromkeys(change.fix for change in self.examples if change.fix))
+
+    @property
+    def advice(self) -> list[tuple[str, str | None]]:
+        """Each fix as its prose, and the line to paste if there is one."""
+        pastes = {change.fix: change.paste for change in self.examples if change.fix}
+        return [(fix.removesuffix(paste or "").rstrip(), paste) for fix, paste in pastes.items()]
+
+    def add(self, change: Change) -> None:
+        self.count += 1
+        room = _EXAMPLES if change.check else _RULES if change.fact == "rule" else _FACTS
+        if len(self.examples) < room:
+            self.examples.append(change)
 
 
 @dataclass
@@ -56,31 +85,59 @@ class Section:
         return self.count - sum(group.count for group in self.groups)
 
 
-def _section_of(change: Change) -> str:
-    own_robots = change.fact == "robots" and change.subject == change.domain
-    if own_robots and change.before in ANSWERED and change.after not in ANSWERED:
-        return "silent"
-    return "facts" if change.fact and change.change is Kind.NEW else change.change.value
-
-
 def digest(changes: Iterable[Change], most_groups: int) -> list[Section]:
     """Every section, with its full count and its most serious groups."""
     sections = {name: Section(name) for name in HEADINGS}
-    groups: dict[tuple[object, ...], ChangeGroup] = {}
-    kept: Counter[tuple[str, str | None]] = Counter()
-    for change in changes:
-        name = _section_of(change)
-        sections[name].count += 1
-        key = name, change.domain, change.check, change.level
-        if key not in groups and kept[name, change.severity] < most_groups:
-            kept[name, change.severity] += 1
-            groups[key] = ChangeGroup()
-            sections[name].groups.append(groups[key])
-        if group := groups.get(key):
-            group.count += 1
-            if len(group.examples) < (_EXAMPLES if change.check else _FACTS):
-                group.examples.append(change)
+    kept: Counter[tuple[str, int]] = Counter()
+    for group in grouped(changes):
+        section = sections[group.section]
+        section.count += group.count
+        if kept[section.name, group.rank] < most_groups:
+            kept[section.name, group.rank] += 1
+            section.groups.append(group)
     for section in sections.values():
-        section.groups.sort(key=lambda group: _SEVERITIES.index(group.examples[0].severity))
+        section.groups.sort(key=lambda group: group.rank)
         del section.groups[most_groups:]
     return list(sections.values())
+
+
+def grouped(changes: Iterable[Change]) -> Iterator[ChangeGroup]:
+    """Changes that come in the order of their domains, with consequences folded under causes."""
+    for _, of_site in itertools.groupby(changes, lambda change: change.domain):
+        groups: dict[tuple[str | None, ...], ChangeGroup] = {}
+        for change in of_site:
+            section = _section_of(change)
+            key = section, change.check, change.level, change.cause
+            if key not in groups:
+                groups[key] = ChangeGroup(section)
+            groups[key].add(change)
+        yield from _folded(list(groups.values()))
+
+
+def _folded(groups: list[ChangeGroup]) -> list[ChangeGroup]:
+    by_check = {(group.first.check, group.first.after): group for group in reversed(groups)}
+
+    def cause_of(group: ChangeGroup) -> ChangeGroup:
+        first = group.first
+        cause = by_check.get((first.cause, first.after)) if first.cause else None
+        return cause_of(cause) if cause else group
+
+    causes = [cause_of(group) for group in groups]
+    for group, cause in zip(groups, causes, strict=True):
+        if cause is not group:
+            cause.folded[str(group.first.check)] += group.count
+    return [group for group, cause in zip(groups, causes, strict=True) if cause is group]
+
+
+def _section_of(change: Change) -> str:
+    if change.fact in _SECTION_OF_FACT:
+        return _SECTION_OF_FACT[change.fact]
+    if change.fact:
+        return "facts" if change.change is Kind.NEW else change.change.value
+    if change.check == STOPPED_ANSWERING and change.news:
+        return "silent"
+    if change.is_new_fault:
+        return "first_seen" if change.change is Kind.NOT_COMPARABLE else "new"
+    if change.fails and change.change is Kind.NEW:
+        return "consequences"
+    return Kind.BECAME_UNKNOWN.value if change.change is Kind.NEW else change.change.value

@@ -1,28 +1,14 @@
-"""Changes in what a site says, whether or not a check objects to them."""
+"""Changes in the state of a site and its hosts, whether or not a check objects to them."""
 
-import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from audit_spider.analysis.changes import Change, Kind
+from audit_spider.analysis.changes import Change, Kind, of_fact
+from audit_spider.analysis.history import History, StoredSite, differing_settings
 from audit_spider.core.model import ANSWERED
+from audit_spider.core.rows import DeclarationRow, EdgeRow, HostRow, SiblingRow
+from audit_spider.site.snapshot import Snapshot
 
-Tables = Mapping[str, list[sqlite3.Row]]
-
-QUERIES = {
-    "hosts": "SELECT domain, host, robots, robots_reason, robots_host, sitemap FROM hosts",
-    "declarations": "SELECT domain, host, coalesce(url, raw) AS url FROM declarations",
-    "policy": "SELECT * FROM policy",
-    "edge": "SELECT domain, url, verdict FROM edge",
-    "siblings": "SELECT domain, host, standing FROM siblings",
-}
-_POLICIES = {
-    "default_access": "access for unnamed crawlers",
-    "search_blocked": "search crawlers shut out",
-    "ai_training_blocked": "AI-training crawlers shut out",
-    "ai_fetch_blocked": "AI agents shut out",
-    "content_signal": "Content-Signal",
-}
-_NAMES = _POLICIES | {
+_NAMES = {
     "robots": "robots.txt",
     "robots_host": "the host that serves robots.txt",
     "sitemap": "sitemap",
@@ -32,63 +18,81 @@ _NAMES = _POLICIES | {
 _UNSURE = ("blocked", "unknown", "inconclusive", "varies")
 
 
-def changes(domain: str, old: Tables, new: Tables, same_settings: bool) -> Iterator[Change]:
-    for host, was, now in _pairs(old, new, "hosts", "host"):
-        why = f" ({now['robots_reason']})" if now["robots_reason"] else ""
-        yield from _changed(domain, host, "robots", was, now, why)
-        if was["robots"] in ANSWERED and now["robots"] in ANSWERED:
-            yield from _changed(domain, host, "robots_host", was, now)
-            yield from _declarations(domain, host, old, new)
-            if same_settings:  # a survey tries no usual paths, so it knows less
-                yield from _changed(domain, host, "sitemap", was, now)
-    for host, was, now in _pairs(old, new, "policy", "host"):
-        for fact in _POLICIES:
-            yield from _changed(domain, host, fact, was, now)
+def changes(history: History, now: StoredSite) -> Iterator[Change]:
+    old = previous = history.earlier[0]
+    if now.usable and now.answers:
+        if previous.usable and (outage := previous.outage_unlike(now)):
+            message = f"the site answers again; last time {outage.why}"
+            recovery = of_fact(
+                now.domain, "answers", now.domain, message, "no", "yes", Kind.BECAME_KNOWN
+            )
+            yield recovery._replace(news=True, since=previous.started)
+        old = history.last_that(lambda site: not site.outage_unlike(now)) or previous
+    yield from (change._replace(since=old.started) for change in _states(old, now))
+
+
+def _states(old: Snapshot, new: Snapshot) -> Iterator[Change]:
+    same_settings = not differing_settings(old.config, new.config)
+    hosts = {row.host: row for row in old.rows(HostRow)}
+    for now in new.rows(HostRow):
+        if was := hosts.get(now.host):
+            yield from _of_host(was, now, same_settings)
+            if was.robots in ANSWERED and now.robots in ANSWERED:
+                yield from _declarations(now.host, old, new)
     if same_settings:
-        for url, was, now in _pairs(old, new, "edge", "url"):
-            yield from _changed(domain, url, "verdict", was, now)
-        for host, was, now in _pairs(old, new, "siblings", "host"):
-            yield from _changed(domain, host, "standing", was, now)
-        yield from _siblings_on_one_side(domain, old, new)
+        verdicts = {row.url: row.verdict for row in old.rows(EdgeRow)}
+        for copy in new.rows(EdgeRow):
+            if copy.url in verdicts:
+                yield from _changed(
+                    new.domain, "verdict", copy.url, verdicts[copy.url], copy.verdict
+                )
+        yield from _siblings(old, new)
 
 
-def _pairs(
-    old: Tables, new: Tables, table: str, key: str
-) -> Iterator[tuple[str, sqlite3.Row, sqlite3.Row]]:
-    before = {row[key]: row for row in old[table]}
-    return ((row[key], before[row[key]], row) for row in new[table] if row[key] in before)
+def _of_host(was: HostRow, now: HostRow, same_settings: bool) -> Iterator[Change]:
+    domain, host = now.domain, now.host
+    why = f" ({now.robots_reason})" if now.robots_reason else ""
+    yield from _changed(domain, "robots", host, was.robots, now.robots, why)
+    if was.robots in ANSWERED and now.robots in ANSWERED:
+        yield from _changed(domain, "robots_host", host, was.robots_host, now.robots_host)
+        if same_settings:  # a survey tries no usual paths, so it knows less
+            yield from _changed(domain, "sitemap", host, was.sitemap, now.sitemap)
 
 
 def _changed(
-    domain: str, subject: str, fact: str, was: sqlite3.Row, now: sqlite3.Row, why: str = ""
+    domain: str, fact: str, subject: str, before: str | None, after: str | None, why: str = ""
 ) -> Iterator[Change]:
-    before, after = was[fact], now[fact]
     if before == after:
         return
-    kind = Kind.BECAME_KNOWN if before in _UNSURE else Kind.NEW
-    kind = Kind.BECAME_UNKNOWN if after in _UNSURE else kind
+    if after in _UNSURE:
+        kind = Kind.BECAME_UNKNOWN
+    else:
+        kind = Kind.BECAME_KNOWN if before in _UNSURE else Kind.NEW
     message = f"{_NAMES[fact]}: was {before or 'none'}, now {after or 'none'}{why}"
-    yield Change(domain, None, subject, kind, message, None, fact, before, after)
+    yield of_fact(domain, fact, subject, message, before, after, kind)
 
 
-def _declarations(domain: str, host: str, old: Tables, new: Tables) -> Iterator[Change]:
+def _declarations(host: str, old: Snapshot, new: Snapshot) -> Iterator[Change]:
     before, after = (
-        {row["url"] for row in side["declarations"] if row["host"] == host} for side in (old, new)
+        {row.url or row.raw for row in site.rows(DeclarationRow) if row.host == host}
+        for site in (old, new)
     )
-    for url in sorted(before ^ after):
-        verb, values = ("added to", (None, url)) if url in after else ("removed from", (url, None))
-        message = f"declaration {verb} the robots.txt of {host}"
-        yield Change(domain, None, url, Kind.NEW, message, None, "declaration", *values)
+    for url in sorted(before - after):
+        message = f"declaration removed from the robots.txt of {host}"
+        yield of_fact(new.domain, "declaration", url, message, before=url)
+    for url in sorted(after - before):
+        message = f"declaration added to the robots.txt of {host}"
+        yield of_fact(new.domain, "declaration", url, message, after=url)
 
 
-def _siblings_on_one_side(domain: str, old: Tables, new: Tables) -> Iterator[Change]:
+def _siblings(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     before, after = (
-        {row["host"]: row["standing"] for row in side["siblings"]} for side in (old, new)
+        {row.host: row.standing for row in site.rows(SiblingRow)} for site in (old, new)
     )
-    for host in sorted(before.keys() ^ after.keys()):
-        if "live" in (values := (before.get(host), after.get(host))):
-            side = "new" if host in after else "old"
-            message = f"a live sibling host that only the {side} run looked at"
-            yield Change(
-                domain, None, host, Kind.NOT_COMPARABLE, message, None, "standing", *values
-            )
+    for host in sorted(before.keys() | after.keys()):
+        was, now = before.get(host), after.get(host)
+        if was and now:
+            yield from _changed(new.domain, "standing", host, was, now)
+        elif "live" in (was, now):
+            message = f"a live sibling host that only the {'new' if now else 'old'} run looked at"
+            yield of_fact(new.domain, "standing", host, message, was, now, Kind.NOT_COMPARABLE)

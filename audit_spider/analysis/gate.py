@@ -1,93 +1,178 @@
-"""Whether a run passes `--fail-on`."""
+"""Whether a run passes `--fail-on`. A gate passes only on what it saw."""
 
-import itertools
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from audit_spider.checks import CHECKS
-from audit_spider.checks.coverage import Coverage
-from audit_spider.core import urls
+from audit_spider.analysis.changes import Change
+from audit_spider.analysis.diff import compare
+from audit_spider.checks.changes import STOPPED_ANSWERING, explaining
 from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
-from audit_spider.site.artifacts import Artifacts
-from audit_spider.site.inventory import SOURCES
-from audit_spider.site.view import Site
+from audit_spider.core.rows import FindingRow
+from audit_spider.site.conclusive import Unchecked
+from audit_spider.site.snapshot import DOWN
+from audit_spider.store import outcomes
+from audit_spider.store.outcomes import Fault, UncheckedSite
 from audit_spider.store.runfile import RunFile
 
 Key = tuple[str, str, str]  # domain, check, subject
-_FAILURES = """SELECT domain, "check", subject, severity
-    FROM findings_rows JOIN audits ON audit = id WHERE outcome = 'fail' AND ignored IS NULL"""
+
+_SITES_NAMED = 50
+_NOTHING_REACHED = (
+    "Nothing could be reached: no site answered. Check the names, the network and the resolver; "
+    "the same command tries again."
+)
 
 
 class Gate(NamedTuple):
     exit: Exit
     message: str
     known: frozenset[Key] = frozenset()  # the baseline's findings, which fail nothing
+    changes: tuple[FindingRow, ...] = ()  # the `change.*` findings, which no run file holds
+    notice: str = ""  # what is printed even with -q
 
 
 def fails_at(severity: str, fail_on: str) -> bool:
     return fail_on != "never" and Severity(severity).rank <= Severity(fail_on).rank
 
 
-def _failing(run: RunFile, fail_on: str) -> set[Key]:
-    rows = run.db.execute(_FAILURES)
-    return {(d, check, subject) for d, check, subject, level in rows if fails_at(level, fail_on)}
+def decide(
+    run: RunFile,
+    fail_on: str,
+    baseline: RunFile | None = None,
+    *,
+    require_all: bool = False,
+    changes: Iterable[Change] | None = None,
+) -> Gate:
+    """With a `baseline`, which today's checks have judged, only what is new fails.
+
+    A caller that has compared the run with earlier ones already gives the `changes`.
+    """
+    if pending := run.total - run.done:
+        message = f"Domains left: {pending:,}. The same command resumes."
+        return Gate(Exit.COULD_NOT_TELL, message, notice=message)
+    if changes is None:
+        changes = compare(baseline, run) if baseline else ()
+    faults = _Faults(fail_on, against_baseline=baseline is not None)
+    faults.gather(run, changes)
+    unchecked = outcomes.unchecked(run) if fail_on != "never" or require_all else []
+    status, verdict = _verdict(run, faults, unchecked, require_all)
+    unseen = _naming(unchecked, run.total)
+    message = " ".join(filter(None, (verdict, unseen)))
+    notice = unseen if status is Exit.OK else message
+    return Gate(status, message, frozenset(faults.known), tuple(faults.of_changes), notice)
 
 
-def _outside_the_sample(baseline: RunFile, findings: set[Key]) -> set[Key]:
-    """Those on a page that the baseline listed but never fetched: they may well be old."""
-    config, audited = baseline.config, set(baseline.domains())
-    doubtful = sorted(k for k in findings if k[0] in audited and k[1].startswith("agreement."))
-    unsampled = set()
-    for domain, keys in itertools.groupby(doubtful, lambda key: key[0]):
-        site = Site(Artifacts(baseline.load(domain), config))
-        for key in keys if site.pages else ():
-            _, check, subject = key
-            page = hash(urls.comparable(subject))
-            listed = any(page in site.inventory.keys(source) for source in SOURCES)
-            if listed and CHECKS[check].covers(site, subject, None) is Coverage.OUTSIDE:
+@dataclass
+class _Faults:
+    """What fails a run, and what the baseline excuses."""
+
+    fail_on: str
+    against_baseline: bool
+    failing: Counter[tuple[str, str, str | None]] = field(default_factory=Counter)
+    known: set[Key] = field(default_factory=set)
+    excused: Counter[str] = field(default_factory=Counter)  # by the words for the excuse
+    of_changes: list[FindingRow] = field(default_factory=list)
+
+    def gather(self, run: RunFile, changes: Iterable[Change]) -> None:
+        new, unsampled = set(), set()  # of hashes, since one rule can bring a million findings
+        errors: dict[str, list[str]] = {}
+        for change in changes:
+            key = hash((change.domain, change.check, change.subject))
+            if row := change.as_finding():
+                self.of_changes.append(row)
+                if change.fails:
+                    self._count(Fault(row.domain, row.check, row.subject, row.severity, row.cause))
+                    errors.setdefault(row.domain, []).append(row.check)
+            elif change.is_new_fault:
+                new.add(key)
+            elif change.fails and not change.cause:
                 unsampled.add(key)
-    return unsampled
+        if self.fail_on == "never" and not self.against_baseline:
+            return
+        for fault in outcomes.faults(run):
+            identity = fault.domain, fault.check, fault.subject
+            if self.against_baseline and hash(identity) not in new:
+                self.known.add(identity)
+                if fails_at(fault.severity, self.fail_on) and not fault.cause:
+                    self.excused["unsampled" if hash(identity) in unsampled else "known"] += 1
+            else:
+                cause = fault.cause or explaining(fault.check, errors.get(fault.domain, ()))
+                self._count(fault._replace(cause=cause))
+
+    def _count(self, fault: Fault) -> None:
+        if fails_at(fault.severity, self.fail_on):
+            self.failing[fault.domain, fault.check, fault.cause] += 1
+
+    def summary(self) -> str:
+        """As in "2 new findings at error; 5 more in the baseline"."""
+        checks = {(domain, check) for domain, check, _ in self.failing}
+        folded = sum(
+            n for (domain, _, cause), n in self.failing.items() if (domain, cause) in checks
+        )
+        count = self.failing.total() - folded
+        text = f"{count:,}" if count else "no"
+        text += " new" if self.against_baseline else ""
+        text += " findings" if count > 1 else " finding"
+        text += " at error" if self.fail_on == "error" else " at warning or worse"
+        if folded:
+            text += f", with {folded:,} {'consequence' if folded == 1 else 'consequences'}"
+        if self.against_baseline:
+            text += f"; {self.excused['known']:,} more in the baseline"
+        if self.excused["unsampled"]:
+            text += f", and {self.excused['unsampled']:,} on listed pages outside its sample"
+        return text
+
+
+def _verdict(
+    run: RunFile, faults: _Faults, unchecked: list[UncheckedSite], require_all: bool
+) -> tuple[Exit, str]:
+    if run.total and not outcomes.reached_a_target(run) and not _is_clearly_down(run, faults):
+        return Exit.COULD_NOT_TELL, _NOTHING_REACHED
+    if faults.failing:
+        return Exit.GATE_FAILED, f"Gate failed: {faults.summary()}."
+    if unchecked and len(unchecked) == run.total:
+        message = "Gate undecided: too little could be read to check anything."
+        return Exit.COULD_NOT_TELL, message + _way_forward(run)
+    if unchecked and require_all:
+        return Exit.COULD_NOT_TELL, "Gate undecided: --require-all asks for every site."
+    return Exit.OK, "" if faults.fail_on == "never" else f"Gate passed: {faults.summary()}."
+
+
+def _is_clearly_down(run: RunFile, faults: _Faults) -> bool:
+    """A refusal or a bad certificate is a server's own word, though it is no HTTP response.
+
+    That no name exists may be a typing error, or our resolver's fault, unless there is only one
+    and it answered last time.
+    """
+    if run.total == 1 and any(check == STOPPED_ANSWERING for _, check, _ in faults.failing):
+        return True
+    existing = outcomes.existing_domains(run)
+    down = (*DOWN, STOPPED_ANSWERING)
+    return any(domain in existing and check in down for domain, check, _ in faults.failing)
 
 
 def _way_forward(run: RunFile) -> str:
     if not run.config.owner:
         return " If robots.txt keeps us out of your own site, add --owner."
-    query = "SELECT url FROM urls WHERE source = 'sitemap' UNION ALL SELECT url FROM declarations"
-    if run.config.stands_in and (url := run.value(f"SELECT ({query} LIMIT 1)")):
+    if run.config.stands_in and (url := outcomes.a_listed_url(run)):
         return f" The site names {url[:200]}: build it for the target, or make that the target."
     return ""
 
 
-def decide(run: RunFile, fail_on: str, baseline: RunFile | None) -> Gate:
-    if pending := run.total - run.done:
-        return Gate(Exit.COULD_NOT_TELL, f"Domains left: {pending:,}. The same command resumes.")
-    if run.total and not run.answered_targets(1):
-        return Gate(
-            Exit.COULD_NOT_TELL,
-            "Nothing could be reached: no site answered. Check the names, the network and the "
-            "resolver; the same command tries again.",
-        )
-    if fail_on == "never":
-        return Gate(Exit.OK, "")
-    known = frozenset(_failing(baseline, fail_on)) if baseline else frozenset()
-    failing = _failing(run, fail_on)
-    unsampled = _outside_the_sample(baseline, failing - known) if baseline else set()
-    old = f"; {len(failing & known):,} more in the baseline" if baseline else ""
-    old += f", and {len(unsampled):,} on listed pages outside its sample" if unsampled else ""
-    known |= unsampled
-    new = len(failing - known)
-    level = "error" if fail_on == "error" else "warning or worse"
-    if new:
-        what = f"{'new ' if baseline else ''}{'finding' if new == 1 else 'findings'}"
-        message = f"Gate failed: {new:,} {what} at {level}{old}."
-        return Gate(Exit.GATE_FAILED, message, known)
-    unsure = run.value("SELECT count(*) FROM domains_rows WHERE NOT conclusive")
-    if unsure and unsure == run.total:
-        message = "Gate undecided: too little could be read to check anything."
-        return Gate(Exit.COULD_NOT_TELL, message + _way_forward(run), known)
-    note = f" Too little could be read of {unsure:,} of the {run.total:,} sites." if unsure else ""
-    return Gate(
-        Exit.OK,
-        f"Gate passed: no {'new ' if baseline else ''}finding at {level}{old}.{note}",
-        known,
-    )
+def _naming(unchecked: list[UncheckedSite], total: int) -> str:
+    if not unchecked:
+        return ""
+    named = [f"{site.domain} ({_why(site)})" for site in unchecked[:_SITES_NAMED]]
+    if len(unchecked) > _SITES_NAMED:
+        named.append(f"and {len(unchecked) - _SITES_NAMED:,} more, in --table domains")
+    which = f"{len(unchecked):,} of the {total:,} sites" if total > 1 else "This site"
+    return f"{which} could not be checked: {', '.join(named)}."
+
+
+def _why(site: UncheckedSite) -> str:
+    if site.robots_reason:
+        return "robots.txt: " + site.robots_reason.replace("http_", "HTTP ").replace("_", " ")
+    return Unchecked(site.why).label

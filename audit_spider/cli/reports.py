@@ -1,7 +1,6 @@
 """`report`, `diff` and `periodic`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +52,29 @@ def report(run_files: tuple[Path, ...], output: Path, **presentation: Any) -> No
 @click.command(short_help="Show what is new, fixed and changed between two runs.")
 @click.argument("old")
 @click.argument("new")
+@click.option("--urls", is_flag=True, help="Also list each URL that entered or left the sitemaps.")
 @click.option("--json", "as_json", is_flag=True, help="Print every change, as JSON Lines.")
-def diff(old: str, new: str, as_json: bool) -> None:
+@click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "never"]),
+    default="never",
+    help="Exit 1 on such a new finding, as `run --baseline` does. Default: never.",
+)
+@click.option(
+    "--shrink-threshold",
+    type=click.IntRange(1, 100),
+    metavar="PERCENT",
+    help="The loss of listed URLs that is a finding. Default: as NEW was run, usually 20.",
+)
+def diff(
+    old: str, new: str, urls: bool, as_json: bool, fail_on: str, shrink_threshold: int | None
+) -> Exit:
     """Compare the runs OLD and NEW, both as today's checks judge them.
 
     A finding is fixed only if NEW looked at the same thing and found it gone.
     """
+    from audit_spider.analysis import gate
+    from audit_spider.analysis.changes import spooled
     from audit_spider.analysis.diff import compare
     from audit_spider.analysis.rejudge import judged_today
     from audit_spider.report import changes
@@ -67,10 +83,20 @@ def diff(old: str, new: str, as_json: bool) -> None:
     with judged_today(old) as before, judged_today(new) as after:
         if (before.meta("started") or "") > (after.meta("started") or ""):
             click.echo(f"Note: {old} is the later run, so new and fixed are swapped.", err=True)
+        found = spooled(compare(before, after, urls=urls, shrink_threshold=shrink_threshold))
+        screen = Screen()
         if as_json:
-            sys.stdout.writelines(json.dumps(c._asdict()) + "\n" for c in compare(before, after))
+            for change in found:
+                screen.plain(json.dumps(change._asdict()))
         else:
-            changes.show(before, after, Screen())
+            changes.introduce(before, after, screen)
+            changes.show(found, screen)
+            changes.show_urls(found, screen)
+        if fail_on == "never":
+            return Exit.OK
+        verdict = gate.decide(after, fail_on, before, changes=found)
+        Screen(stderr=as_json).heading(verdict.message)
+        return verdict.exit
 
 
 @click.command(short_help="For cron: audit into a dated file, and rebuild the trend report.")

@@ -1,6 +1,9 @@
 """A diff on a terminal."""
 
-from audit_spider.analysis.diff import compare, differing_settings
+from collections.abc import Iterable
+
+from audit_spider.analysis.changes import Change
+from audit_spider.analysis.diff import differing_settings
 from audit_spider.analysis.digest import ChangeGroup, digest
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.store.runfile import RunFile
@@ -8,7 +11,7 @@ from audit_spider.store.runfile import RunFile
 _GROUPS = 40
 
 
-def show(old: RunFile, new: RunFile, screen: Screen) -> None:
+def introduce(old: RunFile, new: RunFile, screen: Screen) -> None:
     for note in dict.fromkeys(filter(None, (old.meta("note"), new.meta("note")))):
         screen.line((note, "bold"))
     for label, run in (("Old", old), ("New", new)):
@@ -16,27 +19,45 @@ def show(old: RunFile, new: RunFile, screen: Screen) -> None:
         screen.line(f"{label}: {run.path} ({run.meta('started')}, {run.done:,} audited{pending})")
     if settings := differing_settings(old.config, new.config):
         screen.line(f"The runs differ in {' and '.join(settings)}, so no finding is new or fixed.")
-    sections = [section for section in digest(compare(old, new), _GROUPS) if section.count]
+
+
+def show(changes: Iterable[Change], screen: Screen) -> None:
+    not_urls = (change for change in changes if change.fact != "url")
+    sections = [section for section in digest(not_urls, _GROUPS) if section.count]
     for section in sections:
         screen.heading(f"{section.heading} ({section.count:,})")
         for group in section.groups:
             _group(screen, group)
         if section.left_out:
-            screen.line(f"  and {section.left_out:,} more; --json lists them all")
+            screen.line(f"  and {section.left_out:,} more; diff --json lists them all")
     if not sections:
         screen.line("Nothing changed.")
 
 
+def show_urls(changes: Iterable[Change], screen: Screen) -> None:
+    """All of them, since they were asked for."""
+    domain = None
+    for change in (change for change in changes if change.fact == "url"):
+        if change.domain != domain:
+            domain = change.domain
+            screen.heading(f"URLs that left (-) and entered (+) the sitemaps of {domain}")
+        moved = "  (moved)" if change.message.startswith("moved") else ""
+        screen.plain(f"  {'+' if change.after else '-'} {change.subject}{moved}")
+
+
 def _group(screen: Screen, group: ChangeGroup) -> None:
-    first = group.examples[0]
+    first = group.first
     level = (f"  {first.level}", STYLES[first.level]) if first.level else ""
     what = f"  {first.check}: {group.title}" if first.check else ""
     screen.line("  ", (first.domain, "bold"), level, what)
     for change in group.examples:
         if has_subject := change.subject != change.domain:
             screen.line("    ", (change.subject[:300], "underline"))
-        screen.paragraph(change.message[:600], indent=6 if has_subject else 4)
+        screen.paragraph(change.message[:900], indent=6 if has_subject else 4)
     if more := group.count - len(group.examples):
         screen.line("    ", (f"and {more:,} more", "dim"))
+    if group.folded:
+        folded = ", ".join(f"{check} ({count:,})" for check, count in group.folded.items())
+        screen.line("    ", (f"This explains: {folded}", "dim"))
     for fix in group.fixes:
         screen.line("    ", ("Fix: ", "green"), fix)

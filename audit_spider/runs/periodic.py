@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from audit_spider.analysis.breakdown import column_named
+from audit_spider.analysis.diff import compare
 from audit_spider.analysis.rejudge import judged_today
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.report import changes
@@ -48,7 +49,7 @@ def run_period(
             if earlier:
                 with judged_today(earlier[-1]) as old, RunFile.open(path) as new:
                     Screen().heading("Since the last run")
-                    changes.show(old, new, Screen())
+                    changes.show(compare(old, new), Screen())
             print(f"Rebuilt {output} from the latest {len(runs)} of {len(earlier) + 1} runs.")
         return status
 

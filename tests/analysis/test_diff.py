@@ -180,7 +180,7 @@ def test_an_older_run_is_judged_again_and_left_untouched(runs, tmp_path):
     older = tmp_path / "older.sqlite"
     older.write_bytes(runs[0].read_bytes())
     db = sqlite3.connect(older)
-    db.executescript("DELETE FROM findings_rows; UPDATE meta SET value = '{}' WHERE key = 'checks'")
+    db.executescript("DELETE FROM findings_rows; UPDATE meta SET value = '{}' WHERE key = 'judge'")
     db.close()
     before = older.read_bytes()
     assert changes(older, runs[0]) == []

@@ -1,0 +1,153 @@
+"""Which findings are new and which are fixed. Fixed means that the new run looked and saw none."""
+
+import heapq
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+
+from audit_spider.analysis.changes import Change, Kind, of_finding
+from audit_spider.analysis.history import History, StoredSite, differing_settings
+from audit_spider.checks import CHECKS
+from audit_spider.checks.changes import explaining
+from audit_spider.checks.coverage import Coverage
+from audit_spider.core import urls
+from audit_spider.core.model import Severity
+from audit_spider.core.rows import FindingRow
+from audit_spider.site.inventory import SOURCES
+from audit_spider.site.snapshot import DOWN
+
+_Found = dict[StoredSite | None, FindingRow]
+"""The findings of one check and subject, by the run that has them."""
+
+
+def changes(history: History, errors: Collection[str]) -> Iterator[Change]:
+    """`errors` are the `change.*` checks that fail on the site."""
+    now, previous = history.now, next(iter(history.earlier), None)
+    for found in _matched([site for site in (now, *history.earlier) if site]):
+        if now in found and not found[now].cause:
+            # That a page failed along with its whole site said nothing of the page itself.
+            found = {site: row for site, row in found.items() if row.cause not in DOWN}
+        if _is_same(found.get(previous), found.get(now)):
+            continue
+        finding = found.get(now) or next(iter(found.values()))
+        explained = explaining(finding.check, errors) if now in found else None
+        old = previous if history.obstacle else _last_that_could_tell(history, found, finding)
+        if _is_same(found.get(old), found.get(now)):
+            continue
+        change = _change(history, old, found, explained)
+        if change and (old is previous or now in found or change.change is Kind.FIXED):
+            yield change
+
+
+def _matched(sites: Sequence[StoredSite]) -> Iterator[_Found]:
+    def key(pair: tuple[StoredSite, FindingRow]) -> tuple[str, str]:
+        return pair[1].check, pair[1].subject
+
+    streams = [zip(itertools.repeat(site), site.findings()) for site in sites]
+    for _, pairs in itertools.groupby(heapq.merge(*streams, key=key), key):
+        yield dict(pairs)
+
+
+def _is_same(old: FindingRow | None, new: FindingRow | None) -> bool:
+    if old is None or new is None:
+        return old is new
+    if old.outcome != new.outcome:
+        return False
+    worse = Severity(new.severity).rank < Severity(old.severity).rank
+    return new.outcome != "fail" or bool(new.ignored) or not (worse or old.ignored)
+
+
+def _last_that_could_tell(history: History, found: _Found, finding: FindingRow) -> StoredSite:
+    for site in history.earlier if len(history.earlier) > 1 else ():
+        if site in found and found[site].outcome == "fail":
+            return site
+        if site not in found and _coverage(site, finding) is Coverage.EXAMINED:
+            return site
+    return history.earlier[0]
+
+
+def _coverage(site: StoredSite, finding: FindingRow) -> Coverage:
+    if "internal.error" in site.doubts:  # the check may have crashed
+        return Coverage.UNKNOWN
+    return CHECKS[finding.check].covers(site.site, finding.subject, finding.document)
+
+
+def _change(
+    history: History, old: StoredSite | None, found: _Found, explained: str | None
+) -> Change | None:
+    now, was = history.now, found.get(old)
+    finding = found.get(now) or found[old]
+    before = was.outcome if was else None
+    after = finding.outcome if now in found else None
+
+    kind: Kind | None
+    if history.obstacle or old is None or now is None:
+        kind, why = Kind.NOT_COMPARABLE, history.obstacle
+    elif why := _obstacle(finding, was, old, now):
+        kind = Kind.NOT_COMPARABLE
+    elif was and before == after:
+        kind, why = Kind.NEW, f"its severity was {was.severity}"
+    elif was and after:
+        kind = Kind.BECAME_UNKNOWN if after == "unknown" else Kind.BECAME_KNOWN
+    elif explained:  # which spares us parsing the old sitemaps for each of a million findings
+        kind = Kind.NEW
+    else:
+        kind, why = _one_sided(finding, old if after else now, gone=not after)
+    if kind is None:
+        return None
+
+    change = of_finding(finding, kind, before, after)
+    if kind is Kind.FIXED and now:
+        remains = finding.check in now.faults or finding.check in now.doubts
+        news = not remains and not finding.cause
+    elif change.fails and old and finding.cause in old.faults:
+        news, why = False, f"it follows from {finding.cause}, which the old run had too"
+    else:
+        news = change.fails and not (old and not was and _was_never_sampled(old, finding, kind))
+    return change._replace(
+        message=f"{why}; {change.message}" if why else change.message,
+        news=news,
+        cause=finding.cause or explained,
+        since=old.started if old else None,
+    )
+
+
+def _obstacle(
+    finding: FindingRow, was: FindingRow | None, old: StoredSite, now: StoredSite
+) -> str | None:
+    if settings := differing_settings(old.config, now.config):
+        return f"the runs differ in {' and '.join(settings)}"
+    if finding.ignored:
+        return f"it is ignored ({finding.ignored})"
+    if was and was.ignored:
+        return f"the old run ignored it ({was.ignored})"
+    is_edge = finding.check.startswith("edge.")
+    if is_edge and old.config.origins().keys() != now.config.origins().keys():
+        return "the runs differ in --origin"  # some stale copies show only against the origin
+    return None
+
+
+def _one_sided(
+    finding: FindingRow, silent: StoredSite, gone: bool
+) -> tuple[Kind | None, str | None]:
+    """The meaning of a finding that the `silent` run lacks depends on whether that run looked."""
+    name, fails = "new" if gone else "old", finding.outcome == "fail"
+    coverage = _coverage(silent, finding)
+    if coverage is Coverage.OUTSIDE:
+        return Kind.NOT_COMPARABLE, f"the {name} run did not look at it"
+    if coverage is Coverage.EXAMINED and fails:
+        return Kind.FIXED if gone else Kind.NEW, None
+    if coverage is Coverage.EXAMINED:
+        return Kind.BECAME_KNOWN if gone else Kind.BECAME_UNKNOWN, None
+    if not fails:  # unknown on both sides
+        return None, None
+    return Kind.BECAME_UNKNOWN if gone else Kind.BECAME_KNOWN, f"the {name} run could not tell"
+
+
+def _was_never_sampled(old: StoredSite, finding: FindingRow, kind: Kind) -> bool:
+    """On a page that the old run listed but did not fetch, a fault may well be an old one."""
+    if kind is not Kind.NOT_COMPARABLE or not finding.check.startswith("agreement."):
+        return False
+    if _coverage(old, finding) is not Coverage.OUTSIDE or not old.site.pages:
+        return False
+    page = hash(urls.comparable(finding.subject))
+    return any(page in old.site.inventory.keys(source) for source in SOURCES)

@@ -1,0 +1,90 @@
+"""One site in the latest run, and in as many earlier runs as it takes to know how it stood."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from audit_spider.core.config import Config
+from audit_spider.core.rows import FindingRow
+from audit_spider.site.snapshot import Snapshot
+from audit_spider.store import comparing
+from audit_spider.store.runfile import RunFile
+
+
+def differing_settings(old: Config, new: Config) -> list[str]:
+    """The settings under which the same site gives other findings."""
+    same = {
+        "profile": old.profile == new.profile,
+        "--owner": old.owner == new.owner,
+        "--agent": set(old.agents) == set(new.agents),
+        "--contract": old.contract == new.contract,
+    }
+    return [name for name, equal in same.items() if not equal]
+
+
+@dataclass(eq=False)
+class StoredSite(Snapshot):
+    """A snapshot that knows its run file."""
+
+    run: RunFile
+    started: str | None
+
+    def findings(self) -> Iterator[FindingRow]:
+        return comparing.sorted_findings(self.run, self.domain)
+
+
+class ComparedRun(NamedTuple):
+    file: RunFile
+    config: Config
+    started: str | None
+
+    @classmethod
+    def of(cls, run: RunFile) -> "ComparedRun":
+        return cls(run, run.config, run.meta("started"))
+
+    def site(self, domain: str) -> StoredSite | None:
+        origin = comparing.origin_of(self.file, domain)
+        if origin is None:
+            return None
+        tallies = comparing.tallies(self.file, domain)
+        faults = {one.check: one.message for one in tallies if one.outcome == "fail"}
+        doubts = frozenset(one.check for one in tallies if one.outcome == "unknown")
+        return StoredSite(self.file, self.config, domain, origin, faults, doubts, self.started)
+
+
+class History(NamedTuple):
+    domain: str
+    now: StoredSite | None
+    earlier: list[StoredSite]  # the latest first
+
+    @classmethod
+    def of(cls, domain: str, runs: Sequence[ComparedRun]) -> "History":
+        """`runs` are in the order in which they were made."""
+        now = runs[-1].site(domain)
+        earlier: list[StoredSite] = []
+        for run in reversed(runs[:-1]):
+            if earlier and (now is None or _is_enough(earlier[-1], now)):
+                break
+            site = run.site(domain)
+            if site and (not earlier or site.origin == earlier[0].origin):
+                earlier.append(site)
+        return cls(domain, now, earlier)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why there are not two audits of the same site."""
+        if not self.earlier:
+            return "the old run did not audit this domain"
+        if self.now is None:
+            return "the new run did not audit this domain"
+        before, after = self.earlier[0].origin, self.now.origin
+        return None if before == after else f"the target was {before} and is now {after}"
+
+    def last_that(self, *needs: Callable[[Snapshot], bool]) -> StoredSite | None:
+        """The latest earlier audit that meets the first need, or failing that the next."""
+        meeting = (site for need in needs for site in self.earlier if site.usable and need(site))
+        return next(meeting, None)
+
+
+def _is_enough(site: Snapshot, now: Snapshot) -> bool:
+    return site.fully_read and not differing_settings(site.config, now.config)

@@ -1,0 +1,252 @@
+"""What only two runs can show. Each of these checks is a function of the old site and the new."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from audit_spider.checks import coverage
+from audit_spider.checks.registry import (
+    ERROR,
+    GOOGLE_ROBOTS,
+    GOOGLE_SITEMAPS,
+    INFO,
+    RFC_9309,
+    WARNING,
+    Area,
+    Hit,
+)
+from audit_spider.core import urls
+from audit_spider.core.model import Profile, Severity
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.rule_changes import changed_answers, text_of
+from audit_spider.formats.rules import Rule
+from audit_spider.site.listing import ListingChange
+from audit_spider.site.snapshot import Snapshot
+from audit_spider.site.view import Site
+
+STOPPED_ANSWERING = "change.stopped-answering"
+_MAJOR_CRAWLERS = ("Googlebot", "bingbot")
+_FEWEST_LOST = 5
+_EXAMPLES = 3
+_MAX_RULES_TRIED = 100_000_000
+
+_EXPLAINED_BY = {
+    "site.down": (STOPPED_ANSWERING,),
+    "site.certificate": (STOPPED_ANSWERING,),
+    "robots.server-error": (STOPPED_ANSWERING,),
+    "robots.all-blocked": ("change.crawler-blocked",),
+    "change.urls-blocked": ("change.crawler-blocked",),
+    "agreement.sitemap-disallowed": ("change.crawler-blocked", "change.urls-blocked"),
+}
+
+Comparer = Callable[[Snapshot, Snapshot], Iterable[Hit]]
+Need = Callable[[Snapshot], bool]
+
+ROBOTS_READ: Sequence[Need] = (lambda site: site.robots_read,)
+URLS_KNOWN: Sequence[Need] = (
+    lambda site: site.sitemaps_read,
+    lambda site: bool(site.row.sitemap_urls),
+)
+
+
+class ChangeCheck(NamedTuple):
+    compare: Comparer
+    needs: Sequence[Need]  # the old site is the latest that meets the first, or else the next
+
+
+CHANGE_CHECKS: dict[str, ChangeCheck] = {}
+
+
+def explaining(check: str, errors: Iterable[str]) -> str | None:
+    """Which of a site's `change.*` errors tells the same story as a finding of this check."""
+    return next((cause for cause in _EXPLAINED_BY.get(check, ()) if cause in errors), None)
+
+
+def _change_check(
+    check_id: str,
+    severity: Severity,
+    *,
+    needs: Sequence[Need],
+    profile: Profile,
+    citation: str,
+    title: str,
+    why: str,
+    fix: str,
+) -> Callable[[Comparer], Comparer]:
+    """It is also listed with the other checks, so that `explain`, ignores and SARIF know it."""
+
+    def register(compare: Comparer) -> Comparer:
+        @functools.wraps(compare)
+        def in_one_run(site: Site) -> Iterable[Hit]:
+            return ()
+
+        area = Area(profile, citation, coverage.robots)
+        area.check(check_id, severity, title=title, why=why, fix=fix)(in_one_run)
+        CHANGE_CHECKS[check_id] = ChangeCheck(compare, needs)
+        return compare
+
+    return register
+
+
+@_change_check(
+    "change.stopped-answering",
+    ERROR,
+    needs=[lambda old: True],
+    profile=Profile.SURVEY,
+    citation=f"{RFC_9309}#section-2.3.1.4",
+    title="The site answered last time, and does not now",
+    why="Visitors and crawlers cannot get its pages. Search engines crawl a failing site less, "
+    "and begin to drop its pages when the failure lasts for days.",
+    fix="Open the site in a browser. Check its server, its certificate and its domain name.",
+)
+def stopped_answering(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
+    """It fails on a clear bad answer: a name that is gone, a refused connection, a bad
+    certificate, a server error twice, or a missing home page with no other page alive. A
+    time-out, a bot wall, a 429 and a 503 are unknown, since others may still get through.
+    """
+    if outage := new.outage_unlike(old):
+        yield Hit(new.domain, outage.why, unknown=not outage.clear)
+
+
+@_change_check(
+    "change.crawler-blocked",
+    ERROR,
+    needs=ROBOTS_READ,
+    profile=Profile.SURVEY,
+    citation=GOOGLE_ROBOTS,
+    title="robots.txt now shuts out a major search engine",
+    why="That search engine stops crawling the site, and its pages fade from the results. Often "
+    "the robots.txt of a staging site has gone live with a release.",
+    fix="If the site is meant to be found, put the earlier robots.txt back.",
+)
+def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
+    """Googlebot or bingbot may fetch neither the home page nor an arbitrary path, and was not
+    shut out before. A change for any other crawler is the owner's policy, and is only a fact.
+    """
+    if not new.robots_read:
+        return
+    was, now = old.robots, new.robots
+    shut_out = [
+        agent
+        for agent in _MAJOR_CRAWLERS
+        if now.rules_of_crawler(agent).shut_out and not was.rules_of_crawler(agent).shut_out
+    ]
+    if shut_out:
+        rule = now.rules_of_crawler(shut_out[0]).deciding(f"{new.site.target.base}/")
+        message = f"{rule} now shuts out {' and '.join(shut_out)}"
+        yield Hit(new.domain, message, document=new.robots_url, line=rule.line if rule else None)
+
+
+@_change_check(
+    "change.urls-blocked",
+    ERROR,
+    needs=ROBOTS_READ,
+    profile=Profile.DISCOVERY,
+    citation=f"{RFC_9309}#section-2.2.2",
+    title="robots.txt now blocks pages that the sitemap lists",
+    why="Crawlers could fetch these pages before, and no longer may. The pages lose their "
+    "descriptions in search results, and then their rank.",
+    fix="Narrow or remove the rule, and try the draft first with `audit-spider robots`. If the "
+    "pages are meant to be closed, take them out of the sitemap.",
+)
+def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
+    """Every listed URL of the host is tried against the old rules and the new, for each judged
+    agent. If the new sitemaps could not be read, the URLs of the old run are tried. It is info
+    when only crawlers that the file does not name are affected.
+    """
+    if not new.robots_read or new.robots.text == old.robots.text:
+        return
+    listing = new.listing if new.sitemaps_read or new.listing.count else old.listing
+    names, agents = new.site.target.names, new.config.agents
+    cost = sum(side.robots.rules_of_crawler(agent).cost for side in (old, new) for agent in agents)
+    most = _MAX_RULES_TRIED // max(cost, 1)
+    own = (url for url in itertools.islice(listing.distinct(), most) if _host(url) in names)
+    if blocked := _newly_blocked(old.robots, new.robots, own, agents):
+        worst = max(blocked.values(), key=lambda one: one.by_rule.total())
+        alike = [agent for agent, one in blocked.items() if one.by_rule == worst.by_rule]
+        rules = [rule for rule, _ in worst.by_rule.most_common()]
+        message = (
+            f"{_lines(rules)} {worst.by_rule.total():,} of the {listing.count:,} listed URLs for "
+            f"{' and '.join(alike)} ({', '.join(map(text_of, rules[:_EXAMPLES]))}), "
+            f"such as {', '.join(worst.examples)}"
+        )
+        for agent in blocked.keys() - set(alike):
+            message += f"; and {blocked[agent].by_rule.total():,} for {agent}"
+        if listing.count > most:
+            message += f"; the file has so many wildcards that only {most:,} URLs were tried"
+        severity = INFO if list(blocked) == ["*"] and len(agents) > 1 else None
+        yield Hit(
+            new.domain, message, document=new.robots_url, line=rules[0].line, severity=severity
+        )
+    elif listing.count > most:
+        message = f"robots.txt has so many wildcards that only {most:,} listed URLs were tried"
+        yield Hit(new.domain, message, unknown=True)
+
+
+class _Blocked(NamedTuple):
+    by_rule: Counter[Rule]
+    examples: list[str]
+
+
+def _host(url: str) -> str | None:
+    parsed = urls.parse(url)
+    return parsed.host if parsed else None
+
+
+def _newly_blocked(
+    old: Robots, new: Robots, listed: Iterable[str], agents: tuple[str, ...]
+) -> dict[str, _Blocked]:
+    blocked = {agent: _Blocked(Counter(), []) for agent in agents}
+    for url, agent, allowed, rule in changed_answers(old, new, listed, agents):
+        if rule and not allowed:
+            blocked[agent].by_rule[rule] += 1
+            if len(blocked[agent].examples) < _EXAMPLES:
+                blocked[agent].examples.append(url)
+    return {agent: one for agent, one in blocked.items() if one.examples}
+
+
+def _lines(rules: list[Rule]) -> str:
+    if len(rules) == 1:
+        return f"line {rules[0].line} now blocks"
+    more = f" and {len(rules) - _EXAMPLES:,} more" if len(rules) > _EXAMPLES else ""
+    return f"lines {', '.join(str(rule.line) for rule in rules[:_EXAMPLES])}{more} now block"
+
+
+@_change_check(
+    "change.sitemap-shrank",
+    WARNING,
+    needs=URLS_KNOWN,
+    profile=Profile.DISCOVERY,
+    citation=GOOGLE_SITEMAPS,
+    title="The sitemaps list far fewer pages than before",
+    why="Search engines are no longer told of the missing pages, or of changes to them. Often a "
+    "plug-in or a build has dropped a whole section, or the pages themselves are gone.",
+    fix="If the pages still exist, list them again. `audit-spider diff OLD NEW --urls` names them.",
+)
+def sitemap_shrank(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
+    """The number of distinct listed URLs fell by at least 20% (--shrink-threshold) and by at
+    least 5, or to none. It is an error when half or more are lost. A URL that was renamed, or
+    moved to another host or scheme, is not lost. Sitemaps that were read in part prove no loss.
+    """
+    if not new.sitemaps_read or not new.has_scope_of(old):
+        return
+    before, after = old.listing.count, new.listing.count
+    fewest = max(_FEWEST_LOST, before * new.config.shrink_threshold / 100) if after else 1
+    if before - after < fewest:
+        return
+    change = ListingChange(old.listing, new.listing)
+    lost = before - after - change.count_listed_anyway()
+    if lost < fewest:
+        return
+    if after:
+        message = f"the sitemaps went from {before:,} URLs to {after:,}, a loss of "
+        message += f"{lost / before:.0%} (the threshold is {new.config.shrink_threshold:g}%)"
+    else:
+        message = f"the sitemap has vanished: it listed {before:,} URLs, and now none is listed"
+    still_read = {row.url for row in new.sitemaps if row.entries}
+    if emptied := [row.url for row in old.sitemaps if row.entries and row.url not in still_read]:
+        message += f"; no URL comes from {', '.join(emptied[:_EXAMPLES])} any more"
+    message += f"; among those gone are {', '.join(itertools.islice(change.gone(), _EXAMPLES))}"
+    yield Hit(new.domain, message, severity=ERROR if lost * 2 >= before else None)

@@ -1,0 +1,97 @@
+"""How two versions of a robots.txt differ: in their rules, and in their answers for URLs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.rules import Rule, Rules
+
+
+class RuleChange(NamedTuple):
+    text: str  # such as "Disallow: /private"
+    added: bool
+    line: int | None  # in the new file if it was added, else in the old one
+    agents: list[str]
+
+
+class Answer(NamedTuple):
+    url: str
+    agent: str
+    allowed: bool
+    rule: Rule | None  # None when no rule matches
+
+
+def text_of(rule: Rule) -> str:
+    return f"{'Allow' if rule.allow else 'Disallow'}: {rule.pattern}"
+
+
+def answer(robots: Robots, url: str, agent: str) -> Answer:
+    rules = robots.rules_of_crawler(agent)
+    return Answer(url, agent, rules.allows(url), rules.deciding(url))
+
+
+def changed_answers(
+    old: Robots, new: Robots, urls: Iterable[str], agents: Sequence[str]
+) -> Iterator[Answer]:
+    """The new answer, for each URL and agent for which the old file gave the other one."""
+    # Agents mostly share one group, which then has to be tried only once.
+    sharing: dict[tuple[Rules, Rules], list[str]] = {}
+    for agent in agents:
+        was, now = old.rules_of_crawler(agent), new.rules_of_crawler(agent)
+        if _as_written(was) != _as_written(now):
+            sharing.setdefault((was, now), []).append(agent)
+    for url in urls if sharing else ():
+        for (was, now), names in sharing.items():
+            allowed = now.allows(url)
+            if allowed != was.allows(url):
+                rule = now.deciding(url)
+                yield from (Answer(url, agent, allowed, rule) for agent in names)
+
+
+def changed_rules(old: Robots, new: Robots) -> list[RuleChange]:
+    """By what each agent has to obey, so that comments, order and grouping do not count."""
+    sharing: dict[tuple[object, object], list[str]] = {}
+    for agent in dict.fromkeys(("*", *new.named, *old.named)):
+        sharing.setdefault((_source(old, agent), _source(new, agent)), []).append(agent)
+
+    changes: dict[tuple[str, bool], RuleChange] = {}
+    for names in sharing.values():
+        was, now = old.rules_of_crawler(names[0]), new.rules_of_crawler(names[0])
+        before, after = _meaning(was), _meaning(now)
+        # To shut out one agent is not to remove the rules of `*`, which it followed until then.
+        if now.access == "none" and not old.names(names[0]) and "*" not in names:
+            before = {key: before[key] for key in before.keys() & after.keys()}
+        if was.access == "none" and not new.names(names[0]) and "*" not in names:
+            after = {key: after[key] for key in before.keys() & after.keys()}
+        for added, these, those in ((True, after, before), (False, before, after)):
+            for key, (text, line) in these.items():
+                if key not in those:
+                    change = changes.setdefault((key, added), RuleChange(text, added, line, []))
+                    change.agents.extend(names)
+    return list(changes.values())
+
+
+def _as_written(rules: Rules) -> set[tuple[bool, str]]:
+    return {(rule.allow, rule.pattern) for rule in rules.rules}
+
+
+def _source(robots: Robots, agent: str) -> object:
+    """Equal for agents that get their rules from the very same lines."""
+    name = robots.group_for(agent) or ""
+    return tuple(map(id, robots.named.get(name, ()))), robots.crawl_delays.get(name)
+
+
+def _meaning(rules: Rules) -> dict[str, tuple[str, int | None]]:
+    """Each rule that has an effect, in one spelling, with its text as written and its line."""
+    meaning: dict[str, tuple[str, int | None]] = {}
+    for rule in rules.rules if rules.access != "all" else ():
+        path = re.sub(r"\*+\$?$", "", unquote(rule.pattern)) or "/"
+        allows_what_is_open_anyway = rule.allow and path == "/"
+        if not allows_what_is_open_anyway:
+            meaning.setdefault(text_of(rule._replace(pattern=path)), (text_of(rule), rule.line))
+    if rules.crawl_delay:
+        delay = f"Crawl-delay: {rules.crawl_delay:g}"
+        meaning[delay] = delay, None
+    return meaning

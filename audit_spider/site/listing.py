@@ -1,0 +1,135 @@
+"""The URLs that a site's sitemaps list, and how two such lists differ.
+
+The lists can hold a million URLs each, so only their hashes are kept in memory.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+
+from audit_spider.core import urls
+from audit_spider.core.rows import UrlRow
+
+
+@dataclass(eq=False)
+class Listing:
+    rows: Callable[[], Iterable[UrlRow]]
+    documents: frozenset[str]  # the target's own sitemaps
+
+    def __iter__(self) -> Iterator[str]:
+        """Each entry of the target's sitemaps, repeats included."""
+        listed = (row for row in self.rows() if row.source == "sitemap")
+        return (row.url for row in listed if row.document in self.documents)
+
+    def of_siblings(self) -> Iterator[str]:
+        listed = (row for row in self.rows() if row.source == "sitemap")
+        return (row.url for row in listed if row.document not in self.documents)
+
+    @cached_property
+    def hashes(self) -> "array[int]":
+        return array("q", map(hash, self))
+
+    @cached_property
+    def _firsts(self) -> bytearray:
+        return _unseen(self.hashes, ())
+
+    @property
+    def count(self) -> int:
+        return self._firsts.count(True)
+
+    def distinct(self) -> Iterator[str]:
+        return compress(self, self._firsts)
+
+
+class ListingChange:
+    """A URL has moved if one with the same last path segment entered as it left."""
+
+    def __init__(self, old: Listing, new: Listing) -> None:
+        self.old, self.new = old, new
+        self._left = _unseen(old.hashes, new.hashes)
+        self._entered = _unseen(new.hashes, old.hashes)
+        self.left_count = self._left.count(True)
+        self.entered_count = self._entered.count(True)
+
+    def _urls_left(self) -> Iterator[str]:
+        return compress(self.old, self._left) if self.left_count else iter(())
+
+    def _urls_entered(self) -> Iterator[str]:
+        return compress(self.new, self._entered) if self.entered_count else iter(())
+
+    @cached_property
+    def _left_names(self) -> "array[int]":
+        return array("q", map(_name, self._urls_left()))
+
+    @cached_property
+    def _entered_names(self) -> "array[int]":
+        return array("q", map(_name, self._urls_entered()))
+
+    @cached_property
+    def _moved_out(self) -> bytearray:
+        return _paired(self._left_names, self._entered_names)
+
+    @property
+    def moved_count(self) -> int:
+        return self._moved_out.count(True)
+
+    def left(self) -> Iterator[tuple[str, bool]]:
+        """Each URL that is no longer listed, and whether it has only moved."""
+        return zip(self._urls_left(), map(bool, self._moved_out), strict=True)
+
+    def entered(self) -> Iterator[tuple[str, bool]]:
+        """Each URL that is newly listed, and whether it is the new address of an old one."""
+        moved_in = _paired(self._entered_names, self._left_names)
+        return zip(self._urls_entered(), map(bool, moved_in), strict=True)
+
+    def a_move(self) -> tuple[str, str]:
+        """The old and the new address of one URL that moved."""
+        before = next(url for url, moved in self.left() if moved)
+        name = _name(before)
+        return before, next(url for url in self._urls_entered() if _name(url) == name)
+
+    def gone(self) -> Iterator[str]:
+        return (url for url, moved in self.left() if not moved)
+
+    def count_listed_anyway(self) -> int:
+        """How many of those gone were a second spelling, or went to a sibling host's sitemap."""
+        known = set(map(hash, self.old.of_siblings()))
+        taken_over = (_name(url) for url in self.new.of_siblings() if hash(url) not in known)
+        at_siblings = _paired(map(_name, self.gone()), taken_over)
+        spellings = set(map(_spelling, self.new))
+        pairs = zip(self.gone(), at_siblings, strict=True)
+        return sum(at_sibling or _spelling(url) in spellings for url, at_sibling in pairs)
+
+
+def _unseen(hashes: Iterable[int], others: Iterable[int]) -> bytearray:
+    """For each hash, whether it is neither among the others nor a repeat."""
+    seen, marks = set(others), bytearray()
+    for value in hashes:
+        marks.append(value not in seen)
+        seen.add(value)
+    return marks
+
+
+def _paired(hashes: Iterable[int], others: Iterable[int]) -> bytearray:
+    """For each hash, whether an equal one of the others is still free to pair with it."""
+    free, marks = Counter(others), bytearray()
+    for value in hashes:
+        if is_free := free.get(value, 0) > 0:
+            free[value] -= 1
+        marks.append(is_free)
+    return marks
+
+
+def _name(url: str) -> int:
+    """The hash of what a move to another scheme, host, folder or ending leaves the same."""
+    path = url.partition("://")[2].partition("/")[2].lower()
+    path = path.removesuffix("index.html").rstrip("/").removesuffix(".html")
+    return hash(path.rpartition("/")[2])
+
+
+def _spelling(url: str) -> int:
+    """The hash of a page, whatever its scheme, and with or without `www.`."""
+    return hash(urls.page_key(url).partition("://")[2].removeprefix("www."))

@@ -1,0 +1,56 @@
+"""What comparing two runs reads of each."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from audit_spider.core.rows import FindingRow
+from audit_spider.core.tables import TABLE_OF
+from audit_spider.store import schema
+from audit_spider.store.runfile import RunFile
+
+_COMPARED = (
+    "SELECT domain, origin FROM audits",
+    """SELECT domain, url, status, reason, iif(purpose = 'home', NULL, digest)
+        FROM exchanges JOIN audits ON audit = id WHERE purpose IN ('robots', 'sitemap', 'home')""",
+    """SELECT domain, "check", subject, outcome, severity, ignored
+        FROM findings_rows JOIN audits ON audit = id""",
+    "SELECT domain, url, liveness FROM pages_rows JOIN audits ON audit = id",
+    "SELECT domain, url, verdict FROM edge_rows JOIN audits ON audit = id",
+    "SELECT domain, host, standing FROM siblings_rows JOIN audits ON audit = id",
+)
+
+
+class Tally(NamedTuple):
+    """The findings of one check that have one outcome."""
+
+    check: str
+    outcome: str
+    message: str  # of one of them
+
+
+def fingerprints(run: RunFile) -> dict[str, int]:
+    """A number for each audited domain. Where two runs give the same, nothing changed."""
+    sums: dict[str, int] = {}
+    for query in _COMPARED:
+        for row in run.db.execute(query):
+            sums[row[0]] = sums.get(row[0], 0) + hash(row)
+    return sums
+
+
+def origin_of(run: RunFile, domain: str) -> str | None:
+    """None if the run did not audit the domain."""
+    origin: str | None = run.value("SELECT origin FROM audits WHERE domain = ?", domain)
+    return origin
+
+
+def tallies(run: RunFile, domain: str) -> list[Tally]:
+    query = """SELECT "check", outcome, message FROM findings_rows JOIN audits ON audit = id
+        WHERE domain = ? GROUP BY 1, 2"""
+    return list(map(Tally._make, run.db.execute(query, (domain,))))
+
+
+def sorted_findings(run: RunFile, domain: str) -> Iterator[FindingRow]:
+    """By check and subject, so that runs can be matched without holding either in memory."""
+    query = f"""SELECT {schema.quoted_columns(TABLE_OF[FindingRow])}
+        FROM findings_rows JOIN audits ON audit = id WHERE domain = ? ORDER BY "check", subject"""
+    return map(FindingRow._make, run.db.execute(query, (domain,)))
