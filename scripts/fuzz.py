@@ -12,8 +12,18 @@ from pathlib import Path
 from audit_spider.core import urls
 from audit_spider.core.model import Response
 from audit_spider.core.spool import Body, Spool
-from audit_spider.formats import body, cache, feed, llms, managed, page, robots, sitemap, walls
-from audit_spider.formats.vendors import VENDORS
+from audit_spider.formats import (
+    answers,
+    body,
+    cache,
+    feed,
+    llms,
+    managed,
+    page,
+    robots,
+    sitemap,
+)
+from audit_spider.formats.cache.vendors import VENDORS
 from audit_spider.tools.demo import documents as d
 
 URL = "https://a.example/x"
@@ -86,7 +96,7 @@ def parse_every_way(response: Response) -> None:
     rules = file.rules_for("*")
     assert rules.allows(URL) or rules.deciding(URL)
     managed.split(file.text)
-    walls.detect(response, body.head_of(response))
+    answers.classify(response, body.head_of(response))
     _ = cache.read(response).seconds_left
     links = [line.url for line in file.declarations if line.url]
     links += page.parse(response, URL).links

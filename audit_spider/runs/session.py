@@ -7,12 +7,13 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
 from audit_spider.analysis import gate, rejudge
+from audit_spider.analysis.changes import Change
 from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
@@ -22,8 +23,11 @@ from audit_spider.runs.given import owners_of_given_urls
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.workers import Project
-from audit_spider.store import progress
+from audit_spider.store import outcomes, progress
 from audit_spider.store.runfile import RunFile
+
+Decide = Callable[[RunFile], gate.Gate]
+"""Gives a finished run its verdict."""
 
 _DOMAINS_A_WORKER = 1500  # fewer do not pay for the start of another process
 _MAX_WORKERS = 8
@@ -106,15 +110,15 @@ class RunSession:
         if not (judged_alike and rejudge.is_current(run)):
             rejudge.rejudge(run, config)
         run.set_meta(config=config.for_the_record())
-        if not run.answered_targets(1):  # such results say more of our network than of the sites
+        again = progress.count_with_unknowns(run) if self.request.retry_unknown else 0
+        if not again and not outcomes.reached_a_target(run):  # it may have been our own network
             with run.transaction():
                 run.forget(run.domains())
         self.pending = run.total - run.done
         if self.pending:
             self._say(f"Resuming {self.path}: {run.done:,} of {run.total:,} domains are done.")
-        if self.request.retry_unknown:
+        if again:
             self._retry_up_to = progress.latest_audit(run)
-            again = progress.count_with_unknowns(run)
             self._say(f"Domains with unknowns to audit again: {again:,}.")
             self.pending += again
         if self.pending or not run.meta("finished"):
@@ -150,7 +154,12 @@ class RunSession:
         cluster.run(self.file, self.job, self.request.cluster, stop)
         return Counter()
 
-    def finish(self, error: BaseException | None, summary_to_stderr: bool = False) -> Exit:
+    def finish(
+        self,
+        error: BaseException | None,
+        summary_to_stderr: bool = False,
+        decide: Decide | None = None,
+    ) -> Exit:
         from audit_spider.report import summary
         from audit_spider.report.screen import Screen
 
@@ -163,18 +172,25 @@ class RunSession:
                 raise error
         if run.done == run.total and not error and (self.pending or not run.meta("finished")):
             run.set_meta(finished=_now())
-        with (
-            RunFile.open(request.baseline) if request.baseline else contextlib.nullcontext() as old
-        ):
-            verdict = gate.decide(run, request.fail_on, old)
+        verdict = decide(run) if decide else verdict_of(run, request)
         if not request.quiet:
             summary.show(run, Screen(summary_to_stderr), verdict)
         if error:
             raise StoppedError(f"{error}. {run.done:,} domains are saved; the same command resumes")
         reporting.write_for_ci(run, verdict, request)
-        if request.quiet and verdict.exit is not Exit.OK:
-            print(verdict.message, file=sys.stderr)
+        if request.quiet and verdict.notice:
+            print(verdict.notice, file=sys.stderr)
         return verdict.exit
+
+
+def verdict_of(
+    run: RunFile, request: RunRequest, changes: Iterable[Change] | None = None
+) -> gate.Gate:
+    name = request.baseline
+    with rejudge.judged_today(name) if name else contextlib.nullcontext() as baseline:
+        return gate.decide(
+            run, request.fail_on, baseline, require_all=request.require_all, changes=changes
+        )
 
 
 def _as_audit_error(error: BaseException) -> AuditError:
@@ -201,7 +217,7 @@ def _default_path(inputs: Inputs) -> Path:
     return next(path for path in names if not path.exists())
 
 
-def execute(request: RunRequest, *, isolated: bool = False) -> Exit:
+def execute(request: RunRequest, *, isolated: bool = False, decide: Decide | None = None) -> Exit:
     """Do a whole run. With `isolated` the crawl gets its own process, so this can be repeated."""
     with RunSession(request) as run:
         error = None
@@ -216,4 +232,4 @@ def execute(request: RunRequest, *, isolated: bool = False) -> Exit:
                         run.delegate(threading.Event())
         except (AuditError, OSError, KeyboardInterrupt) as caught:
             error = caught
-        return run.finish(error)
+        return run.finish(error, decide=decide)
