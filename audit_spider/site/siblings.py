@@ -10,12 +10,16 @@ from audit_spider.core.model import NO_SUCH_HOST, Candidate, Purpose, Reason, St
 from audit_spider.site.artifacts import Artifacts, rules_of
 from audit_spider.site.hosts import Host
 
-GUESSED = ("label", "certificate", "certificate_search")
+GUESSED = ("label", "certificate", "certificate_search", "wayback", "commoncrawl")
 """Sources that show no more than that a name may exist."""
 
 _LOGIN = re.compile(r"\b(log ?in|log-in|sign[ _-]?in|sso|oauth2?|authorize|authenticate)\b")
 _PLACEHOLDER = re.compile(
     r"welcome to nginx|default page|test page for|iis windows|it works|index of|coming soon"
+)
+_NO_ANSWER = (
+    *(Reason.TIMEOUT, Reason.OVERLOADED, Reason.HOST_RESTING, Reason.BUDGET),
+    *(Reason.DNS_SERVFAIL, Reason.DNS_TIMEOUT, "http_429", "http_503"),
 )
 
 
@@ -64,25 +68,33 @@ def assess(artifacts: Artifacts, candidate: Candidate, target: Host) -> Sibling:
         standing = Standing.NO_SITE if reason in NO_SUCH_HOST else Standing.UNKNOWN
         return Sibling(candidate, None, standing, reason)
     host = Host(artifacts, robots)
-    if candidate.source in GUESSED and _is_wildcard(artifacts, host):
+    standing, detail = _standing(host, candidate, target)
+    is_wildcard = candidate.source in GUESSED and _is_wildcard(artifacts, host)
+    if is_wildcard:
         return Sibling(candidate, host, Standing.WILDCARD)
-    return Sibling(candidate, host, *_standing(host, candidate, target))
+    if is_wildcard is None and standing not in (Standing.NO_SITE, Standing.REDIRECTS):
+        return Sibling(candidate, host, Standing.UNKNOWN, "the control name gave no answer")
+    return Sibling(candidate, host, standing, detail)
 
 
-def _is_wildcard(artifacts: Artifacts, host: Host) -> bool:
-    """Where every name has an address, only a page of its own shows that a host exists."""
+def _is_wildcard(artifacts: Artifacts, host: Host) -> bool | None:
+    """Where every name has an address, only a page of its own shows that a host exists.
+
+    The control is a nonsense name beside the host's. None if it failed, which proves nothing.
+    """
     name = control_host(host.name)
-    if artifacts.evidence.lookups.get(name, Reason.NXDOMAIN) in NO_SUCH_HOST:
-        return False
+    failure = artifacts.evidence.lookups.get(name, Reason.NXDOMAIN)
+    if failure:
+        return False if failure in NO_SUCH_HOST else None
     if not host.home or not host.home.document:
         return True
     fetches = [f for f in artifacts.evidence.of(Purpose.CONTROL) if urls.host_of(f.url) == name]
     if not fetches:
-        return True
+        return None
     control = artifacts.as_page(fetches[0])
     if control.document:
         return control.document.resembles(host.home.document, host.name.partition(".")[0])
-    return control.reason in (Reason.TIMEOUT, Reason.BUDGET, "http_429", "http_503")
+    return None if control.reason in _NO_ANSWER else False
 
 
 def _standing(host: Host, candidate: Candidate, target: Host) -> tuple[Standing, str | None]:

@@ -1,13 +1,14 @@
 """Finding the other hosts of an organisation."""
 
-import json
-import time
-from collections import Counter
 from pathlib import Path
 
 import pytest
 from support import audit
+from support.memory import run_in_memory
+from support.services import captures, certificates, commoncrawl, crawled, crtsh, wayback
 
+from audit_spider.core.model import Reason
+from audit_spider.site.siblings import control_host
 from audit_spider.tools.demo.documents import (
     NOINDEX,
     atom,
@@ -19,14 +20,16 @@ from audit_spider.tools.demo.documents import (
 )
 
 A = "https://a.example"
+MAIN = {"a.example": tidy_site("a.example")}
+HIDDEN = {"hidden.a.example": {"/": html("Hidden")}}
 
 
-def discover(web, *words):
-    return audit(web, "a.example", "--profile=discovery", *words)
+def discover(sites, target="a.example", **options):
+    return run_in_memory(sites, target, profile="discovery", **options)
 
 
-def plain_requests(web):
-    return Counter(hit.target for hit in web.hits if "audit_spider" not in hit.target)
+def hosts_asked(results):
+    return {ask.url.host for ask in results.asked}
 
 
 def test_which_siblings_are_invisible(serve):
@@ -90,44 +93,107 @@ def test_which_siblings_are_invisible(serve):
     assert "stranger.example" not in {hit.host for hit in web.hits}
 
 
-def test_nothing_is_invisible_while_the_targets_sitemap_is_unread(serve):
+def test_nothing_is_invisible_while_the_targets_sitemap_is_unread():
     target = tidy_site("a.example") | {"/sitemap.xml": (503, {}, "")}
-    results = discover(serve({"a.example": target, "docs.a.example": {"/": html("Docs")}}))
+    results = discover({"a.example": target, "docs.a.example": {"/": html("Docs")}})
     assert results.subjects("sibling.invisible") == set()
     assert results.subjects("sibling.invisible", "unknown") == {"docs.a.example"}
 
 
-def test_wildcard_dns_invents_no_hosts_and_hides_none(serve):
-    parked = {"/": lambda request: html(f"Welcome to {request.headers['Host']} at {time.time()}")}
-    sites = {
-        "a.example": tidy_site("a.example"),
-        "*.a.example": parked,
-        "docs.a.example": {"/": html("Manual")},
-    }
-    assert set(discover(serve(sites)).by("hosts", "host")) == {"a.example", "docs.a.example"}
-
-
-def test_other_tenants_are_not_siblings(serve):
-    site = tidy_site("me.github.io") | {"/": html("Me", "https://you.github.io/")}
-    web = serve({"me.github.io": site, "*.github.io": {"/": html("Tenant")}})
-    assert [row["host"] for row in audit(web, "me.github.io").hosts] == ["me.github.io"]
-    assert {hit.host for hit in web.hits} == {"me.github.io"}
+def test_wildcard_dns_invents_no_hosts_and_hides_none():
+    parked = {"/": lambda request: html(f"Welcome to {request.ask.url.host}")}
+    results = discover(MAIN | {"*.a.example": parked, "docs.a.example": {"/": html("Manual")}})
+    assert set(results.by("hosts", "host")) == {"a.example", "docs.a.example"}
 
 
 @pytest.mark.parametrize(
-    ("answer", "found", "failed"),
+    ("lookup", "home", "standing"),
     [
-        (json.dumps([{"name_value": "*.hidden.a.example\nother.example"}]), True, False),
-        ("[]", False, False),
-        ((502, {}, ""), False, True),
-        ("<html>busy</html>", False, True),
-        (lambda _: time.sleep(10), False, True),
+        (Reason.NXDOMAIN, None, "live"),
+        (Reason.DNS_SERVFAIL, None, "unknown"),
+        (Reason.DNS_TIMEOUT, None, "unknown"),
+        (None, Reason.TIMEOUT, "unknown"),
+        (None, (404, {}, ""), "live"),
+        (None, html("Manual"), "wildcard"),
     ],
 )
-def test_certificate_search(serve, answer, found, failed):
-    sites = {"a.example": tidy_site("a.example"), "hidden.a.example": {"/": html("Hidden")}}
-    web = serve(sites | {"ct.example": {"/": answer}})
-    results = discover(web, "--ct-url=https://ct.example/", "--timeout=2")
-    assert results.subjects("sibling.invisible") == ({"hidden.a.example"} if found else set())
-    assert ("certificate searches that failed" in results.done.stdout) == failed
-    assert "/?q=%25.a.example&output=json" in plain_requests(web)
+def test_a_control_that_fails_proves_nothing(lookup, home, standing):
+    control = control_host("docs.a.example")
+    sites = MAIN | {"docs.a.example": {"/": html("Manual")}, control: {"/": home}}
+    results = discover(sites, lookups={control: lookup})
+    assert results.by("siblings", "host")["docs.a.example"]["standing"] == standing
+
+
+@pytest.mark.parametrize("target", ["me.github.io", "gov.uk"])
+def test_other_tenants_are_not_siblings(target):
+    suffix = target.removeprefix("me.")
+    site = tidy_site(target) | {"/": html("Me", f"https://you.{suffix}/")}
+    results = discover({target: site, f"*.{suffix}": {"/": html("Tenant")}}, target)
+    assert hosts_asked(results) - {f"www.{target}"} == {target}
+
+
+def test_a_site_below_the_root_has_no_siblings():
+    sites = MAIN | {"docs.a.example": {"/": html("Manual")}}
+    results = discover(sites, subtrees={"a.example": "/project/"}, sources=("wayback",))
+    assert (results.siblings, results.sources) == ([], [])
+
+
+SERVICES = (
+    wayback(captures("http://hidden.a.example/x", "https://stranger.example/"))
+    | crtsh(certificates("*.hidden.a.example\nstranger.example"))
+    | commoncrawl(crawled("https://hidden.a.example/x"))
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "stored"),
+    [("wayback", "wayback"), ("crtsh", "certificate_search"), ("commoncrawl", "commoncrawl")],
+)
+def test_only_the_named_service_is_asked(name, stored):
+    results = discover(MAIN | HIDDEN | SERVICES, sources=(name,))
+    assert results.subjects("sibling.invisible") == {"hidden.a.example"}
+    assert results.by("siblings", "host")["hidden.a.example"]["source"] == stored
+    assert [(row["source"], row["state"]) for row in results.sources] == [(name, "answered")]
+    assert len(hosts_asked(results) & SERVICES.keys()) == 1
+    assert "stranger.example" not in results.by("siblings", "host")
+
+
+def test_no_service_is_asked_unless_named():
+    assert not hosts_asked(discover(MAIN | HIDDEN | SERVICES)) & SERVICES.keys()
+
+
+def test_what_failed_or_was_capped_is_stored_and_counted():
+    sites = MAIN | wayback((504, {}, "")) | crtsh(certificates("hidden.a.example", count=10_000))
+    results = discover(sites | HIDDEN, sources=("wayback", "crtsh"))
+    assert {row["source"]: (row["state"], row["cause"]) for row in results.sources} == {
+        "wayback": ("failed", "it answered HTTP 504"),
+        "crtsh": ("partial", "it stopped at its cap of 10,000 names"),
+    }
+    assert {row["what"] for row in results.cuts} == {
+        "Wayback searches that failed",
+        "certificate searches answered only in part",
+    }
+
+
+def test_dead_names_do_not_use_up_the_budget():
+    names = [f"a{number:03}.a.example" for number in range(600)] + ["zz-live.a.example"]
+    sites = MAIN | {names[-1]: {"/": html("Live")}} | crtsh(certificates(*names))
+    results = discover(sites, sources=("crtsh",))
+    assert (results.subjects("sibling.invisible"), results.cuts) == ({names[-1]}, [])
+
+
+def test_public_names_that_several_sources_give_come_first():
+    names = [f"{label}.a.example" for label in ("dev-api", "mail", "atlas", "ocean", "zoo")]
+    sites = MAIN | {name: {"/": html(name)} for name in names} | crtsh(certificates(*names))
+    sites |= wayback(captures("https://zoo.a.example/", "https://mail.a.example/"))
+    results = discover(sites, sources=("wayback", "crtsh"), max_siblings=2)
+    assert results.subjects("sibling.invisible") == {"zoo.a.example", "atlas.a.example"}
+    assert [(row["what"], row["count"]) for row in results.cuts] == [
+        ("hosts over --max-siblings", 3)
+    ]
+
+
+def test_ct_url_names_another_server(serve):
+    web = serve(MAIN | HIDDEN | {"ct.example": {"/": certificates("hidden.a.example")}})
+    results = audit(web, "a.example", "--profile=discovery", "--ct-url=https://ct.example/")
+    assert results.subjects("sibling.invisible") == {"hidden.a.example"}

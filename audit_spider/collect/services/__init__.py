@@ -1,0 +1,23 @@
+"""Sources that know an organisation's hosts and URLs without asking its site."""
+
+from audit_spider.collect.services.commoncrawl import CommonCrawl
+from audit_spider.collect.services.crtsh import CertificateSearch
+from audit_spider.collect.services.hostlist import HostList
+from audit_spider.collect.services.service import Mention, Question, Service, consult
+from audit_spider.collect.services.wayback import Wayback
+from audit_spider.core.config import Config
+
+__all__ = ["HostList", "Mention", "Question", "Service", "chosen", "consult"]
+
+
+def chosen(config: Config) -> list[Service]:
+    """The outside services that the user named. No other is ever asked."""
+    services: list[Service] = [
+        Wayback(),
+        CertificateSearch(config.certificate_search),
+        CommonCrawl(),
+    ]
+    names = set(config.sources)
+    if config.certificate_search:
+        names.add(CertificateSearch.name)
+    return [service for service in services if service.name in names]
