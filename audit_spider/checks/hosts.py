@@ -3,107 +3,187 @@
 from collections.abc import Iterator
 
 from audit_spider.checks import coverage
+from audit_spider.checks.coverage import Coverage
 from audit_spider.checks.registry import INFO, RFC_9309, SITEMAPS_ORG, WARNING, Area, Hit
+from audit_spider.core import urls
 from audit_spider.core.model import Profile
+from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, SITEMAPS_ORG, coverage.host_sitemap)
+area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#submit_robots", coverage.host_sitemap)
+own_faults = Area(Profile.SURVEY, "docs/architecture.md", coverage.robots)
+_CROSS_SUBMISSION = f"{SITEMAPS_ORG}#sitemaps_cross_submits"
 
 
-@area.check("sitemap.missing", INFO, fix="Publish a sitemap and name it in robots.txt.")
+@area.check(
+    "sitemap.missing",
+    INFO,
+    title="The site has no sitemap",
+    why="A sitemap is a file that lists a site's pages. Without one, search engines find pages "
+    "only by following links, so they may be slow to find new pages, and miss those that nothing "
+    "links to.",
+    fix="Publish a sitemap, and name it in robots.txt.",
+)
 def missing(site: Site) -> Iterator[Hit]:
-    """The host has no sitemap.
-
-    None is declared and none is at a usual path, so crawlers find its pages only by links.
-    """
+    """The host's robots.txt names no sitemap, and each of the usual paths clearly has none."""
     for host in site.hosts:
         if host.sitemap == "absent" and not host.moved_to:
-            place = f"{host.front_page}sitemap.xml"
-            fix = f"Publish one, and add to robots.txt: Sitemap: {place}"
-            message = f"none is declared, and {len(host.guesses)} usual paths have none"
-            yield Hit(host.name, message, fix=fix, host=host.name)
+            yield Hit(
+                host.name,
+                f"none is declared, and {len(host.guesses)} usual paths have none",
+                fix="Publish one, and add to robots.txt:",
+                paste=f"Sitemap: {host.front_page}sitemap.xml",
+                host=host.name,
+            )
 
 
-@area.check("sitemap.undeclared", INFO, fix="Add a Sitemap line to robots.txt.")
+@area.check(
+    "sitemap.undeclared",
+    INFO,
+    title="The site has a sitemap, but robots.txt does not name it",
+    why="Crawlers look in robots.txt to learn where the sitemap is. This one is found only by "
+    "those that guess its address, or that were told of it in a search console.",
+    fix="Add a Sitemap line to robots.txt.",
+)
 def undeclared(site: Site) -> Iterator[Hit]:
-    """A sitemap exists, but robots.txt does not name it.
+    """robots.txt has no Sitemap line, and a sitemap is at a usual path or was given by --sitemap.
 
-    Only crawlers that guess the path, or were told through a search console, will find it.
+    A site below its host's root is passed over, since that robots.txt is someone else's.
     """
-    for host in site.hosts if site.target.owns_root else ():
-        if host.sitemap == "undeclared":
-            fix = f"Add to {host.base}/robots.txt: Sitemap: {host.roots[0]}"
-            yield Hit(host.name, f"{host.roots[0]} was found by guessing", fix=fix, host=host.name)
+    for host in site.hosts:
+        if host.owns_root and host.sitemap == "undeclared":
+            sitemap = host.roots[0]
+            how = "given with --sitemap" if sitemap in host.submitted else "found by guessing"
+            yield Hit(
+                host.name,
+                f"{sitemap} was {how}",
+                fix=f"Add to {host.base}/robots.txt:",
+                paste=f"Sitemap: {sitemap}",
+                host=host.name,
+            )
 
 
 @area.check(
     "sibling.invisible",
     WARNING,
+    title="Another host of yours has no sitemap, and no file of the main site names it",
+    why="A program that reads the main site's robots.txt, sitemaps, feeds and llms.txt never "
+    "learns of this host. One that does reach it gets no list of its pages. What you publish there "
+    "is easily missed.",
     fix="Give the host a sitemap, and name it in its own robots.txt and in the main site's.",
+    citation=_CROSS_SUBMISSION,
     covers=coverage.sibling,
 )
 def invisible(site: Site) -> Iterator[Hit]:
-    """No machine-readable path leads to this host.
+    """The host is a live, public site with no sitemap, and no chain of redirects, robots.txt
+    files, sitemaps, feeds, llms.txt files or Link headers leads to it from the target.
 
-    It is a live, public site with no sitemap, and no robots.txt, sitemap, feed or llms.txt of the
-    target names it. It is a warning for a host that you listed, and info for one that we found.
+    It is a warning for a host that you listed, and info for one that we found.
     """
     for sibling in site.siblings:
-        host, verdict = sibling.host, site.invisible(sibling)
-        if not host or sibling.standing is not Standing.LIVE or verdict is False:
+        host, is_invisible = sibling.host, site.invisible(sibling)
+        if not host or sibling.standing is not Standing.LIVE:
             continue
-        if verdict:
+        if is_invisible:
             lacks = "no sitemap" if host.robots.document else "no robots.txt and no sitemap"
-            way = (
-                "only an HTML link leads to it"
-                if host.name in site.routes
-                else "nothing that we read leads to it"
+            way = "only an HTML link" if host.name in site.routes else "nothing that we read"
+            yield Hit(
+                host.name,
+                f"it has {lacks}, and {site.domain}'s files do not name it; {way} leads to it",
+                fix=f"Publish a sitemap, and add to the robots.txt of both {host.name} and "
+                f"{site.domain}:",
+                paste=f"Sitemap: {host.base}/sitemap.xml",
+                host=host.name,
             )
-            fix = (
-                f"Publish a sitemap, and add to the robots.txt of both {host.name} and "
-                f"{site.domain}: Sitemap: {host.base}/sitemap.xml"
-            )
-            message = f"it has {lacks}, and {site.domain}'s files do not name it; {way}"
-            yield Hit(host.name, message, fix=fix, host=host.name)
-        elif host.sitemap == "absent":
+        elif is_invisible is None and host.sitemap == "absent":
             message = f"it has no sitemap, but not all of {site.domain}'s files could be read"
             yield Hit(host.name, message, unknown=True, host=host.name)
+
+
+def _is_unlinked(site: Site, host: Host) -> bool | None:
+    """None when something that could name the host was not read."""
+    if not host.names.isdisjoint(site.routes):
+        return False
+    sampled = (found.document for found in site.pages.values() if found.document)
+    if any(urls.host_of(link) in host.names for page in sampled for link in page.links):
+        return False
+    home = site.target.home
+    return True if site.indexes_settled and home and home.document else None
+
+
+def _covers_unlinked(site: Site, subject: str, document: str | None) -> Coverage:
+    host = next((host for host in site.hosts if host.name == subject), None)
+    if host and (host.sitemap == "unknown" or _is_unlinked(site, host) is None):
+        return Coverage.UNKNOWN
+    return coverage.sibling(site, subject, document)
+
+
+@area.check(
+    "sibling.unlinked",
+    WARNING,
+    title="Another host of yours has a sitemap, but nothing on the main site leads to it",
+    why="The host's own sitemap helps only a crawler that already knows the host. One that starts "
+    "from the main site never gets there, so it misses all of that host's pages.",
+    fix="Name the host's sitemap in the main site's robots.txt, and link to the host.",
+    citation=_CROSS_SUBMISSION,
+    covers=_covers_unlinked,
+)
+def unlinked(site: Site) -> Iterator[Hit]:
+    """The host is a live, public site with a sitemap. The target's files and home page were all
+    read, and neither they, nor a sampled page, nor a host that they lead to names it.
+
+    It is a warning for a host that you listed, and info for one that we found.
+    """
+    for host in site.hosts:
+        if not host.is_target and host.roots and _is_unlinked(site, host):
+            yield Hit(
+                host.name,
+                f"it has a sitemap, but no file or page that we read on {site.domain} leads to it",
+                fix=f"Link to it, and add to {site.target.base}/robots.txt:",
+                paste=f"Sitemap: {host.roots[0]}",
+                host=host.name,
+            )
 
 
 @area.check(
     "access.walled",
     INFO,
+    title="A bot wall turns programs away from the site's pages or files",
+    why="A bot wall is a challenge or block page that a firewall shows to programs. A search "
+    "engine that the wall knows may be let through. Other crawlers get the wall, as we did, and "
+    "what lies behind it could not be checked.",
     fix="If crawlers should read these files, exempt them from the bot wall.",
-    citation=RFC_9309,
+    citation=f"{RFC_9309}#section-2.3.1",
     covers=coverage.home,
 )
 def walled(site: Site) -> Iterator[Hit]:
-    """A bot wall stands before the pages, the indexes or both.
-
-    This is what our client was shown. A verified search crawler may well be let through.
-    """
+    """A wall answered in place of a page, or of an index: robots.txt, a sitemap or llms.txt."""
     target = site.target
     indexes = [*target.robots_files, *target.tree.files.values(), *target.guesses, *site.llms]
-    pages = [*([target.home] if target.home else []), *site.pages.values()]
-    shut_indexes, shut_pages = (
-        {f.url: f.wall for f in files if f.wall} for files in (indexes, pages)
-    )
-    if vendors := set((shut_indexes | shut_pages).values()):
+    pages = [found for found in (target.home, *site.pages.values()) if found]
+    walled_indexes = [found for found in indexes if found.wall]
+    walled_pages = [found for found in pages if found.wall]
+    if walled_indexes:
+        kinds = "pages and indexes" if walled_pages else "indexes"
+        what = f"{kinds} are walled, such as {walled_indexes[0].url}"
+    elif walled_pages:
         what = "pages are walled, and the indexes are left open"
-        if shut_indexes:
-            what = f"{'pages and ' if shut_pages else ''}indexes are walled, such as "
-            what += next(iter(shut_indexes))
-        yield Hit(site.domain, f"{what} ({', '.join(sorted(vendors))})")
+    else:
+        return
+    vendors = {found.wall for found in (*walled_indexes, *walled_pages) if found.wall}
+    yield Hit(site.domain, f"{what} ({', '.join(sorted(vendors))})")
 
 
-@Area(Profile.SURVEY, "docs/architecture.md", coverage.robots).check(
-    "internal.error", INFO, fix="Report it with the run file. After an upgrade, run recheck."
+@own_faults.check(
+    "internal.error",
+    INFO,
+    title="audit-spider itself failed on this domain",
+    why="The fault is ours, not the site's. Part of this domain may not have been checked. The "
+    "other domains are not affected.",
+    fix="Report it with the run file. After an upgrade, run recheck.",
 )
 def internal_error(site: Site) -> Iterator[Hit]:
-    """audit-spider itself failed on this domain.
-
-    The fault is ours, not the site's. The other domains and checks are not affected.
-    """
+    """Collecting or judging this domain ended in an error that we did not foresee."""
     if site.evidence.error:
         yield Hit(site.domain, site.evidence.error, unknown=True)

@@ -65,12 +65,13 @@ def sites(week: int) -> Sites:
 
 def _lab(week: int) -> Sites:
     """Sibling hosts, each reached in another way, or not at all."""
+    declared = ["https://lab.example/sitemap.xml", "https://docs.lab.example/sitemap.xml"]
+    if week == 3:
+        declared.append("https://alignment.lab.example/sitemap.xml")
     return {
         "lab.example": tidy_site("lab.example", "/research")
         | {
-            "/robots.txt": robots(
-                "https://lab.example/sitemap.xml", "https://docs.lab.example/sitemap.xml"
-            ),
+            "/robots.txt": robots(*declared),
             "/sitemap.xml": urlset(
                 "https://lab.example/",
                 "https://lab.example/research",
