@@ -1,8 +1,11 @@
 """The main job, offline: a made-up web on loopback, audited by the real crawler."""
 
+import contextlib
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from audit_spider.core.config import Config
 from audit_spider.core.errors import Exit, InputError
@@ -11,10 +14,18 @@ from audit_spider.runs import files
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.session import execute
 from audit_spider.store.runfile import RunFile
-from audit_spider.tools.demo import sites
+from audit_spider.tools.demo import sites, story
 from audit_spider.tools.demo.web import Web
 
 NOTE = "Demo: these .example sites are made up. Nothing here is a measurement of a real site."
+
+
+@contextlib.contextmanager
+def story_web() -> Iterator[dict[str, Any]]:
+    """Serve the web that `find --demo` searches. It gives the Config fields that lead there."""
+    print(NOTE, file=sys.stderr)
+    with Web(sites.sites(1) | story.sites()) as web:
+        yield web.settings | {"delay": 0, "proxy": None}
 
 
 def run_demo(output: Path, week: int, profile: Profile, quiet: bool) -> Exit:

@@ -1,0 +1,61 @@
+"""Finding one document on any host of an organisation, by asking more than its site."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+
+from audit_spider.collect import services
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.errors import InputError
+from audit_spider.crawl.transfer import trusted_authorities
+from audit_spider.runs.direct import visit_each
+from audit_spider.targets import parse_target, read_siblings
+from audit_spider.tools.find.result import FindResult, Liveness, Match
+from audit_spider.tools.find.search import Wanted, search
+from audit_spider.tools.find.words import Query, slug_text
+
+__all__ = ["FindResult", "Liveness", "Match", "find"]
+
+
+def find(
+    config: Config,
+    site: str,
+    words: Iterable[str],
+    siblings: str | None = None,
+    *,
+    on_start: Callable[[list[str]], None] = lambda names: None,
+    on_match: Callable[[Match], None] = lambda match: None,
+) -> FindResult:
+    """Search `site` and its sibling hosts. A URL may stand for a word, or for site and words.
+
+    Before any request, `on_start` gets the names of the outside services that will be asked.
+    """
+    target = parse_target(site)
+    typed = list(words) or [site]
+    addresses = [url for url in map(_as_url, typed) if url]
+    query = Query([*(w for w in typed if not _as_url(w)), *map(slug_text, addresses)])
+    if not query.terms or (typed == [site] and not addresses):
+        raise InputError("give some words of the document's title, or its old URL, after the site")
+    if "none" in config.sources and len(set(config.sources)) > 1:
+        raise InputError("--source none cannot stand beside another source")
+    config = config if config.sources else replace(config, sources=("wayback",))
+    is_named = "." in target.domain and not urls.is_address(target.domain)
+    outside = services.chosen(config) if is_named else []
+    listed = read_siblings(siblings) if siblings else None
+    trusted_authorities(config)
+    on_start([service.name for service in outside])
+    asked = [services.HostList(listed), *outside] if listed else outside
+    wanted = Wanted(query, [str(url) for url in addresses], asked, on_match)
+    return visit_each(config, [(target, partial(search, wanted))])[0]
+
+
+def _as_url(word: str) -> urls.Url | None:
+    """Also without its scheme, but "TCP/IP" and "node.js/api" are words."""
+    if "://" in word:
+        return urls.parse(word.strip())
+    url = urls.parse(f"https://{word}") if "/" in word and " " not in word else None
+    if url is None or "." not in url.host:
+        return None
+    made_up = url.host.endswith((".example", ".test"))
+    return url if made_up or urls.has_known_suffix(url.host) else None

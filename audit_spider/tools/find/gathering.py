@@ -1,0 +1,135 @@
+"""Gathering an organisation's hosts, and all the URLs that they and the sources name."""
+
+import asyncio
+from collections.abc import Iterable
+
+from audit_spider.collect import candidates, pages, recipe, services, siblings
+from audit_spider.collect.sitemaps import SitemapWalker
+from audit_spider.collect.visit import Visit
+from audit_spider.core import urls
+from audit_spider.core.model import NO_SUCH_HOST, Candidate, Reason, SourceOutcome, State
+from audit_spider.site.hosts import Host
+from audit_spider.site.siblings import Standing
+from audit_spider.site.view import Site
+from audit_spider.tools.find import indexes
+from audit_spider.tools.find.catalogue import Catalogue
+from audit_spider.tools.find.indexes import Link
+from audit_spider.tools.find.tasks import Tasks
+
+_HOSTS_AT_ONCE = 8
+_NOTHING_THERE = (*NO_SUCH_HOST, Reason.REFUSED)
+
+
+class Gathering:
+    def __init__(self, visit: Visit, catalogue: Catalogue, tasks: Tasks) -> None:
+        self._visit = visit
+        self._catalogue = catalogue
+        self._tasks = tasks
+        self._walker = SitemapWalker(visit)
+        self._candidates = candidates.Candidates(visit)
+        self._turns = asyncio.Semaphore(_HOSTS_AT_ONCE)
+        self._target: Host | None = None
+        self._offered: list[Candidate] = []
+        domain = visit.evidence.target.domain
+        self._domain = urls.registrable(domain)
+        self._adopted = {domain, f"www.{domain}"}  # hosts that count, whatever their domain
+        self.host_sources: dict[str, set[str]] = {}
+        self.read: dict[str, Host] = {}
+        self.gaps: dict[str, str] = {}  # by host: why we may have missed documents of it
+
+    def is_ours(self, host: str) -> bool:
+        return host in self._adopted or urls.registrable(host) == self._domain
+
+    async def ask(self, service: services.Service, words: tuple[str, ...]) -> SourceOutcome:
+        def take(mentions: list[services.Mention]) -> None:
+            for mention in mentions:
+                if mention.origin:
+                    self._adopted.add(mention.host)
+                if not self.is_ours(mention.host):
+                    continue
+                self._offer(siblings.as_candidate(self._visit, mention, service.name), service.name)
+                if mention.url and (document := self._catalogue.add(mention.url, service.name)):
+                    document.archived = mention.archived or document.archived
+            self._tasks.wake()
+
+        # Below a public suffix such as gov.uk, only its www. host is the same site.
+        domain = self._domain if candidates.has_subdomains(self._domain) else f"www.{self._domain}"
+        return await services.consult(service, self._visit, services.Question(domain, words), take)
+
+    async def take(self, links: Iterable[Link], named_by: str | None = None) -> None:
+        """`named_by` is the host whose file or page has these links."""
+        target = self._visit.evidence.target
+        for count, link in enumerate(links, 1):
+            host = urls.host_of(link.url)
+            if host and self.is_ours(host):
+                self._catalogue.add(*link)
+                if host != named_by and link.source not in self.host_sources.get(host, ()):
+                    self._offer(candidates.candidate(target, host, link.source), link.source)
+            if count % 1000 == 0:
+                await asyncio.sleep(0)  # a huge sitemap must not hold up the requests under way
+
+    async def read_target(self) -> None:
+        visit = self._visit
+        robots = await recipe.target_robots(visit)
+        if robots.state is not State.NO_SITE:
+            await pages.read_home_page(visit, Host(visit.artifacts, robots))
+        target = Host(visit.artifacts, robots)
+        self._adopted |= target.names
+        if target.moved_to:
+            self._adopted.add(target.moved_to)
+            await self.take([Link(f"https://{target.moved_to}/", "redirect")])
+        await self._read(target)
+        site = Site(visit.artifacts)
+        for candidate in await visit.compute(lambda: candidates.named_by_site(site)):
+            self._offer(candidate, candidate.source)
+        self._target = target
+
+    def visit_new_hosts(self) -> None:
+        """They wait for the target, which says what its own other names are."""
+        if self._target and self._offered:
+            offered, self._offered = self._offered, []
+            self._tasks.start("host", self._visit_hosts(offered, self._target))
+
+    def _offer(self, candidate: Candidate, source: str) -> None:
+        sources = self.host_sources.setdefault(candidate.host, set())
+        if source not in sources:
+            sources.add(source)
+            self._offered.append(candidate)
+
+    async def _visit_hosts(self, offered: list[Candidate], target: Host) -> None:
+        for candidate in await self._candidates.choose(offered, target):
+            self._tasks.start("host", self._visit_host(candidate, target))
+        for candidate in offered:
+            failure = self._visit.evidence.lookups.get(candidate.host)
+            if failure and failure not in NO_SUCH_HOST:
+                self.gaps[candidate.host] = failure.replace("_", " ")
+
+    async def _visit_host(self, candidate: Candidate, target: Host) -> None:
+        async with self._turns:
+            sibling = await siblings.probe(self._visit, candidate, target)
+            host = sibling.host
+            if not host or sibling.standing in (Standing.WILDCARD, Standing.MIRROR):
+                return
+            if host.robots.reason in _NOTHING_THERE:
+                return
+            if sibling.standing is Standing.REDIRECTS and host.home:
+                await self.take([Link(host.home.url, "redirect")])
+                if host.robots.host != host.name:  # else only its home page has moved
+                    return
+            await self._read(host)
+
+    async def _read(self, probed: Host) -> None:
+        visit = self._visit
+        if probed.robots.state is not State.NO_SITE:
+            if probed.home and probed.home.document and self.is_ours(probed.home.host):
+                self._catalogue.add(probed.home.url, "home")
+                await self.take(indexes.linked(probed.home), probed.home.host)
+            await self._walker.walk(probed.robots, visit.config.max_sitemaps)
+            await pages.read_feeds_and_llms(visit, probed)
+        # A Host and a Site remember what they saw, and the evidence has grown.
+        host, site = Host(visit.artifacts, probed.robots), Site(visit.artifacts)
+        await self.take(indexes.listed(site, host), host.name)
+        if gap := indexes.gap(site, host):
+            self.gaps[host.name] = gap
+        if not gap or host.roots or (host.home and host.home.document):
+            self.read[host.name] = host

@@ -1,0 +1,44 @@
+"""Fetching one document, to see whether a reader would get it."""
+
+from audit_spider.collect.visit import Visit
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose, Step
+from audit_spider.formats import answers, body
+from audit_spider.formats.answers import Kind
+from audit_spider.formats.page import Page
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.hosts import Host
+from audit_spider.tools.find.catalogue import Document
+from audit_spider.tools.find.result import Liveness
+from audit_spider.tools.published.paths import is_home
+
+_ARCHIVES = frozenset({"wayback", "commoncrawl"})
+
+
+async def fetch(visit: Visit, document: Document) -> Artifact[Page]:
+    url = document.url
+    if document.sources <= _ARCHIVES and (url.scheme, url.port) == ("http", 80):
+        # Archives keep addresses from before HTTPS, and port 80 may have been closed since.
+        robots = await visit.robots(url._replace(scheme="https", port=443).origin, (Step.HTTP,))
+        url = urls.split(Host(visit.artifacts, robots).origin + url.target)
+    fetched = await visit.get(Purpose.PAGE, str(url))
+    return await visit.compute(lambda: visit.artifacts.as_page(fetched))
+
+
+def liveness(visit: Visit, found: Artifact[Page]) -> tuple[Liveness, str | None]:
+    page, response = found.document, found.fetch.response
+    if page is None or response is None:
+        return Liveness.BROKEN if found.broken else Liveness.UNDETERMINED, found.why
+    if is_home(urls.split(found.fetch.url)):
+        return Liveness.LIVE, None
+    end = urls.split(found.url)
+    if is_home(end):
+        return Liveness.BROKEN, f"it redirects to the home page {found.url}"
+    if found.moved and page.asks_password:
+        return Liveness.UNDETERMINED, f"it redirects to a login form at {found.url}"
+    if answers.classify(response, body.head_of(response), wanted_page=True).kind is Kind.NOT_FOUND:
+        return Liveness.BROKEN, "it answers 200 with a page that says not found"
+    home = visit.artifacts.page(f"{end.origin}/", Purpose.HOME)
+    if page.html and home and home.document and page.resembles(home.document):
+        return Liveness.UNDETERMINED, "it answers with the same page as the home page"
+    return Liveness.LIVE, None

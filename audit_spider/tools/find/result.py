@@ -1,0 +1,47 @@
+"""What a search found, and what it asked."""
+
+import dataclasses
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from audit_spider.core.errors import Exit
+from audit_spider.core.model import SourceOutcome, SourceState
+
+
+class Liveness(StrEnum):
+    LIVE = "live"
+    BROKEN = "broken"
+    UNDETERMINED = "undetermined"
+
+
+@dataclass(frozen=True)
+class Match:
+    url: str
+    host: str
+    title: str | None
+    sources: list[str]  # who named the URL
+    host_sources: list[str]  # who named its host
+    liveness: Liveness
+    detail: str | None  # why it is not live
+    archived: str | None  # the address of a stored copy, unless it is live
+
+
+@dataclass(frozen=True)
+class FindResult:
+    site: str
+    words: list[str]
+    matches: list[Match]  # the best first
+    sources: list[SourceOutcome]  # one for each independent authority; the site itself is one
+    hosts: list[str]  # those whose files were read
+    left_out: dict[str, int]
+
+    @property
+    def exit(self) -> Exit:
+        if self.matches:
+            return Exit.OK
+        all_answered = all(source.state is SourceState.ANSWERED for source in self.sources)
+        return Exit.GATE_FAILED if all_answered else Exit.COULD_NOT_TELL
+
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)

@@ -1,0 +1,193 @@
+"""One search: it opens the most promising pages while hosts and sources are still being asked."""
+
+import asyncio
+import heapq
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from audit_spider.collect.services import Service
+from audit_spider.collect.visit import Visit
+from audit_spider.core import urls
+from audit_spider.core.cuts import Cut
+from audit_spider.core.model import SourceOutcome, SourceState
+from audit_spider.tools.find import indexes, opening
+from audit_spider.tools.find.catalogue import Catalogue, Document, Ranked
+from audit_spider.tools.find.gathering import Gathering
+from audit_spider.tools.find.result import FindResult, Liveness, Match
+from audit_spider.tools.find.tasks import Tasks
+from audit_spider.tools.find.words import Query
+
+SHOWN = 10
+GIVEN = "given"  # the source of a URL that stands for the words
+_CONFIRMATIONS = 3 * SHOWN  # beside --max-pages; a broken match gives way to the next
+_PAGES_AT_ONCE = 4
+_PROMISING = 0.2  # of the words; with less, a page's place in the site says more
+_REFUSED = "pages that were refused or gave no answer"
+_NOT_THE_SITE = frozenset({GIVEN, "wayback", "commoncrawl"})
+_HOST_CUTS = (Cut.HOSTS_NOT_PROBED, Cut.NAMES_NOT_LOOKED_UP, Cut.REQUESTS_OVER_TIME)
+_DOWNLOAD = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|shtml$|xhtml$)[a-z][a-z0-9]{1,3}$")
+
+
+class Wanted(NamedTuple):
+    query: Query
+    given_urls: list[str]
+    services: list[Service]
+    on_match: Callable[[Match], None]  # called with each live match that is the best so far
+
+
+async def search(wanted: Wanted, visit: Visit) -> FindResult:
+    async with asyncio.TaskGroup() as group:
+        return await _Search(wanted, visit, Tasks(group)).run()
+
+
+class _Search:
+    def __init__(self, wanted: Wanted, visit: Visit, tasks: Tasks) -> None:
+        self._wanted = wanted
+        self._visit = visit
+        self._tasks = tasks
+        self._catalogue = Catalogue(wanted.query)
+        self._gathering = Gathering(visit, self._catalogue, tasks)
+        self._confirmed = 0
+        self._explored: Counter[str] = Counter()  # pages, by host
+        self._announced: set[str] = set()
+        self._unreadable: Counter[str] = Counter()  # pages, by what stood in the way
+
+    async def run(self) -> FindResult:
+        tasks, gathering, terms = self._tasks, self._gathering, self._wanted.query.terms
+        tasks.start("host", gathering.read_target())
+        asked = [tasks.start("source", gathering.ask(one, terms)) for one in self._wanted.services]
+        await gathering.take(indexes.Link(url, GIVEN) for url in self._wanted.given_urls)
+        while True:
+            gathering.visit_new_hosts()
+            ranking = self._catalogue.ranked()
+            self._open_next(ranking)
+            if not tasks.running.total():
+                return self._result(ranking, [task.result() for task in asked])
+            self._announce(ranking)
+            await tasks.news()
+
+    def _announce(self, ranking: list[Ranked]) -> None:
+        for best in _matches(ranking)[:1]:
+            if best.liveness is Liveness.LIVE and str(best.url) not in self._announced:
+                self._announced.add(str(best.url))
+                self._wanted.on_match(self._match(best))
+
+    def _open_next(self, ranking: list[Ranked]) -> None:
+        if self._visit.out_of_time:
+            return
+        for document in _matches(ranking):
+            if not document.opened and self._confirmed < _CONFIRMATIONS:
+                self._confirmed += 1
+                self._open(document)
+        if not _is_solved(ranking):
+            unopened = (one for one in ranking if _may_lead_on(one.document))
+            for one in heapq.nsmallest(self._room_to_explore(), unopened, key=self._turn):
+                self._explored[one.document.url.host] += 1
+                self._open(one.document)
+
+    def _room_to_explore(self) -> int:
+        """Indexes are read first, and half of the budget is kept for what slow sources bring."""
+        running, budget = self._tasks.running, self._visit.config.max_pages
+        if running["host"]:
+            return 0
+        left = (budget // 2 if running["source"] else budget) - self._explored.total()
+        return max(0, min(left, _PAGES_AT_ONCE - running["page"]))
+
+    def _turn(self, ranked: Ranked) -> tuple[float, int, int]:
+        """Pages with some of the words; then the hosts in turn, each from its top down."""
+        url = ranked.document.url
+        promise = ranked.score if ranked.coverage >= _PROMISING else 0
+        turns = self._explored[url.host] * (3 if self._has_sitemap(url.host) else 1)
+        return -promise, turns, urls.page_path(url).count("/") + 2 * ("?" in url.target)
+
+    def _has_sitemap(self, name: str) -> bool:
+        hosts = self._gathering.read.values()
+        return any(name in host.names and host.tree.whole for host in hosts)
+
+    def _open(self, document: Document) -> None:
+        document.opened = True
+        self._tasks.start("page", self._read(document))
+
+    async def _read(self, document: Document) -> None:
+        found = await opening.fetch(self._visit, document)
+        liveness, detail = opening.liveness(self._visit, found)
+        if liveness is Liveness.LIVE and found.document:
+            document = self._catalogue.moved(document, found.url)
+            if found.document.written_title:
+                self._catalogue.set_title(document, found.document.written_title)
+        elif found.disallowed:
+            self._unreadable["pages that robots.txt forbids us"] += 1
+        elif not found.document and not found.broken:
+            self._unreadable[_REFUSED] += 1
+        document.liveness, document.detail = liveness, detail
+        await self._gathering.take(indexes.linked(found), found.host)
+
+    def _match(self, document: Document) -> Match:
+        live = document.liveness is Liveness.LIVE
+        return Match(
+            url=str(document.url),
+            host=document.url.host,
+            title=document.title,
+            sources=sorted(document.sources),
+            host_sources=sorted(self._gathering.host_sources.get(document.url.host, ())),
+            liveness=document.liveness or Liveness.UNDETERMINED,
+            detail=document.detail if document.opened else "not opened, since a budget ran out",
+            archived=None if live else document.archived,
+        )
+
+    def _result(self, ranking: list[Ranked], asked: list[SourceOutcome]) -> FindResult:
+        unopened = [one.document for one in ranking if _may_lead_on(one.document)]
+        cut_short = [] if _is_solved(ranking) else unopened
+        budget = "--max-seconds" if self._visit.out_of_time else "--max-pages"
+        matches = _matches(ranking, None)
+        left_out = {cut.label: count for cut, count in self._visit.evidence.cuts.items()}
+        left_out |= self._unreadable
+        left_out[f"pages judged without opening them ({budget})"] = len(cut_short)
+        left_out["addresses that fitted worst, dropped to save memory"] = self._catalogue.forgotten
+        left_out[f"weaker matches, beyond the best {SHOWN}"] = len(matches[SHOWN:])
+        return FindResult(
+            site=self._visit.evidence.target.domain,
+            words=list(self._wanted.query.terms),
+            matches=[self._match(document) for document in matches[:SHOWN]],
+            sources=[self._site_outcome(ranking, cut_short, budget), *asked],
+            hosts=sorted(self._gathering.read),
+            left_out={label: count for label, count in left_out.items() if count},
+        )
+
+    def _site_outcome(
+        self, ranking: list[Ranked], cut_short: list[Document], budget: str
+    ) -> SourceOutcome:
+        """However many hosts and files it has, the organisation is one authority."""
+        gaps = dict(self._gathering.gaps)
+        for host in {document.url.host for document in cut_short}:
+            if not self._has_sitemap(host):
+                gaps.setdefault(host, f"it has no sitemap, and {budget} left links unfollowed")
+        causes = [f"{host}: {gap}" for host, gap in gaps.items()]
+        cuts = self._visit.evidence.cuts
+        causes += [f"{cuts[cut]:,} {cut.label}" for cut in _HOST_CUTS if cuts[cut]]
+        if refused := self._unreadable[_REFUSED]:
+            causes.append(f"{refused:,} {_REFUSED}")
+        named = sum(bool(one.document.sources - _NOT_THE_SITE) for one in ranking)
+        if not causes:
+            return SourceOutcome("site", SourceState.ANSWERED, None, named)
+        state = SourceState.PARTIAL if self._gathering.read else SourceState.FAILED
+        more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
+        return SourceOutcome("site", state, "; ".join(causes[:3]) + more, named)
+
+
+def _matches(ranking: list[Ranked], count: int | None = SHOWN) -> list[Document]:
+    """A URL that only the user named is no find, unless it turns out to work."""
+    documents = (one.document for one in ranking if one.is_match)
+    failed = (Liveness.BROKEN, Liveness.UNDETERMINED)
+    return [d for d in documents if d.sources != {GIVEN} or d.liveness not in failed][:count]
+
+
+def _is_solved(ranking: list[Ranked]) -> bool:
+    return any(one.has_every_word and one.document.liveness is Liveness.LIVE for one in ranking)
+
+
+def _may_lead_on(document: Document) -> bool:
+    """Whether opening it could show a title or links that we have not seen."""
+    return not document.opened and not _DOWNLOAD.search(document.url.path.lower())

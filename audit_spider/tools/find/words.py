@@ -1,0 +1,79 @@
+"""Words in any script, and how well a piece of text fits those that the user gave."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from audit_spider.core.urls import Url
+
+# Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean: no space marks where a word ends.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # of India's scripts; \w leaves them out
+_WORD = re.compile(rf"([{_UNSPACED}]+)|\d+|(?:[^\W\d_{_UNSPACED}]|[{_VOWEL_SIGNS}])+")
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_ENDING = re.compile(r"(?:/index|/default)?(?:\.[A-Za-z]\w{1,4})?/*$")
+_FILLERS = frozenset({"a", "an", "and", "for", "in", "of", "on", "the", "to", "with", "s"})
+_NEAR = 0.7  # the worth of another form of a word, as "agents" is of "agent"
+
+
+def words_of(text: str) -> list[str]:
+    """Without case and accents. Text that has no spaces gives each pair of its characters."""
+    if not text.isascii():
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+        text = unicodedata.normalize("NFC", bare)
+    words = []
+    for match in _WORD.finditer(_HUMP.sub(" ", text).casefold()):
+        if run := match[1]:
+            words += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+        else:
+            words.append(match[0])
+    return [word for word in words if word not in _FILLERS] or words
+
+
+def address_text(url: Url) -> str:
+    """A URL's path and query as text, without an ending such as /index.html."""
+    return unquote(f"{_ENDING.sub('', url.path)} {url.target.partition('?')[2]}").strip()
+
+
+def slug_text(url: Url) -> str:
+    """The part of a URL that names the document: its last segment with a word, and what follows."""
+    segments = address_text(url).split("/")
+    worded = [n for n, segment in enumerate(segments) if re.search(r"[^\W\d_]{3}", segment)]
+    return " ".join(segments[worded[-1] if worded else 0 :])
+
+
+class Fit(NamedTuple):
+    """How one piece of text fits the query."""
+
+    found: tuple[float, ...]  # for each term: 1 if it is there, less for a near form, else 0
+    precision: float  # the share of the text's words that the query has
+
+
+class Query:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.terms = tuple(dict.fromkeys(words_of(" ".join(texts))))
+
+    def fit(self, text: str) -> Fit | None:
+        """None when no term is in the text."""
+        words = set(words_of(text))
+        found = tuple(_worth(term, words) for term in self.terms)
+        return Fit(found, min(sum(found) / len(words), 1)) if any(found) else None
+
+
+def _worth(term: str, words: set[str]) -> float:
+    if term in words:
+        return 1
+    if term.isdigit():
+        return any(word.lstrip("0") == term.lstrip("0") for word in words if word.isdigit())
+    return _NEAR if any(_is_near(term, word) for word in words) else 0
+
+
+def _is_near(term: str, word: str) -> bool:
+    """They differ in a short ending, or the term is part of a compound such as "annualreport"."""
+    if len(term) < 4:
+        return word == f"{term}s" if term.isascii() else term in word and len(word) == 2
+    stem = max(4, len(term) - 3, len(word) - 3, min(len(term), len(word)) - 1)
+    return term[:stem] == word[:stem] or (len(term) >= 5 and term in word)

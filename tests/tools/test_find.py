@@ -1,0 +1,234 @@
+"""Finding one document."""
+
+import asyncio
+import json
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+from support import cli
+from support.memory import NOW, MemorySource
+from support.programs import COMMAND, flags
+from support.services import captures, certificates, commoncrawl, crawled, crtsh, wayback
+
+from audit_spider.collect.visit import Visit
+from audit_spider.core.config import Config
+from audit_spider.core.errors import InputError
+from audit_spider.core.model import Evidence, Reason
+from audit_spider.tools import find as finder
+from audit_spider.tools.demo.documents import (
+    atom,
+    html,
+    moved_to,
+    redirect,
+    robots,
+    tidy_site,
+    urlset,
+)
+
+A, LAB = "https://a.example", "https://lab.a.example"
+MAIN = {"a.example": tidy_site("a.example", "/about")}
+REFUSING = {"a.example": {"*": (403, {}, "")}}
+REPORT = html("Glacier melt survey")
+
+
+def linking(title, links):
+    anchors = "".join(f'<a href="{url}">{text}</a>' for url, text in links.items())
+    return html(title).replace("</body>", f"{anchors}</body>")
+
+
+@pytest.fixture
+def find(monkeypatch):
+    def find(sites, *words, site="a.example", siblings=None, sources=("none",), **settings):
+        source = MemorySource(sites)
+        find.asked = source.asked
+
+        def in_memory(config, jobs, typed=()):
+            return [asyncio.run(work(Visit(Evidence(t, NOW), config, source))) for t, work in jobs]
+
+        monkeypatch.setattr(finder, "visit_each", in_memory)
+        return finder.find(Config(sources=sources, **settings), site, words, siblings)
+
+    return find
+
+
+def urls(result):
+    return [match.url for match in result.matches]
+
+
+def states(result):
+    return {source.name: source.state for source in result.sources}
+
+
+@pytest.mark.parametrize(
+    ("name", "service"),
+    [
+        ("wayback", wayback(captures(f"{LAB}/"))),
+        ("crtsh", crtsh(certificates("lab.a.example"))),
+        ("commoncrawl", commoncrawl(crawled(f"{LAB}/"))),
+        ("siblings", {}),
+    ],
+)
+def test_each_source_leads_to_a_host_that_the_site_never_names(find, name, service):
+    lab = {"/": html("Lab", "/list"), "/list": html("List", "/17"), "/17": REPORT}
+    Path("hosts.txt").write_text("lab.a.example\n")
+    chosen = {"siblings": "hosts.txt"} if name == "siblings" else {"sources": (name,)}
+    result = find(REFUSING | {"lab.a.example": lab} | service, "glacier", "melt", **chosen)
+    (match,) = result.matches
+    assert (match.url, match.title, match.liveness) == (f"{LAB}/17", "Glacier melt survey", "live")
+    assert (match.sources, match.host_sources) == (["link"], [name])
+    assert (states(result), result.exit) == ({"site": "partial", name: "answered"}, 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "files"),
+    [
+        ("sitemap", {"/sitemap.xml": urlset("https://docs.a.example/17")}),
+        ("feed", {"/feed.xml": atom("https://docs.a.example/17").replace("News", "Glacier")}),
+        ("llms", {"/llms.txt": "# Docs\n\n## All\n\n- [The glacier](/17)\n"}),
+        ("link", {"/": linking("Docs", {"/17": "Glaciers"})}),
+        ("link_header", {"/": (200, {"Link": "</17>; rel=help"}, html("Docs"))}),
+    ],
+)
+def test_each_kind_of_file_of_a_sibling_is_read(find, source, files):
+    result = find(MAIN | {"docs.a.example": {"/": html("Docs"), "/17": REPORT} | files}, "glacier")
+    assert [(m.url, m.sources) for m in result.matches] == [("https://docs.a.example/17", [source])]
+
+
+@pytest.mark.parametrize(
+    ("words", "path", "title"),
+    [
+        ("uber Gletscher", "/%C3%BCber-gletscher", "-"),
+        ("таяние ледников", "/1", "Отчёт: Таяние ледника"),
+        ("氷河の調査", "/1", "2025年の氷河の調査について"),
+        ("冰川", "/%E5%86%B0%E5%B7%9D%E6%8A%A5%E5%91%8A", "-"),
+        ("ธารน้ำแข็ง", "/1", "รายงานธารน้ำแข็งละลาย"),
+        ("हिमनद सर्वेक्षण", "/1", "हिमनद सर्वेक्षण रिपोर्ट"),
+        ("مسح الجليد", "/1", "تقرير مَسح الجليد"),
+        ("glacier surveys", "/GlacierSurvey2025.html", "-"),
+    ],
+)
+def test_words_in_any_script(find, words, path, title):
+    site = tidy_site("a.example", "/other", path) | {
+        path: html(title, head='<meta charset="utf-8">')
+    }
+    assert urls(find({"a.example": site}, words)) == [A + path]
+
+
+def test_the_closest_title_comes_first_and_one_common_word_is_no_match(find):
+    titles = [
+        "Annual report of the glacier survey team",
+        "Glacier survey | A",
+        "Staff survey",
+        "Survey",
+    ]
+    links = {f"/{number}": title for number, title in enumerate(titles)}
+    site = {"/": linking("Home", links), **{path: html(title) for path, title in links.items()}}
+    assert urls(find({"a.example": site}, "glacier survey")) == [f"{A}/1", f"{A}/0"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "liveness"),
+    [
+        ((404, {}, ""), "broken"),
+        (redirect("/"), "broken"),
+        (html("Page not found"), "broken"),
+        (html("Home of a.example", "/about"), "undetermined"),
+        ((403, {}, ""), "undetermined"),
+        (Reason.TIMEOUT, "undetermined"),
+        (REPORT, "live"),
+    ],
+)
+def test_a_page_that_is_gone_comes_with_its_archived_copy(find, answer, liveness):
+    sites = {"a.example": MAIN["a.example"] | {"/glacier": answer}}
+    result = find(sites | wayback(captures("http://a.example:80/glacier")), "glacier", sources=())
+    (match,) = result.matches
+    copy = "https://web.archive.org/web/20240102030405/http://a.example/glacier"
+    assert (match.liveness, match.archived) == (liveness, None if liveness == "live" else copy)
+
+
+def test_a_dead_url_stands_for_the_words(find):
+    sites = MAIN | {"docs.a.example": tidy_site("docs.a.example", "/glacier-melt", "/blog")}
+    dead, found = f"{A}/blog/2021/glacier-melt.html", ["https://docs.a.example/glacier-melt"]
+    assert urls(find(sites, dead)) == urls(find(sites, site=dead)) == found
+    assert urls(find(sites, "a.example/glacier_melt/index.php")) == found
+
+
+def test_a_redirect_makes_one_match_of_two_addresses(find):
+    site = tidy_site("a.example", "/old/glacier", "/glacier") | {
+        "/old/glacier": redirect("/glacier")
+    }
+    assert urls(find({"a.example": site}, "glacier")) == [f"{A}/glacier"]
+
+
+def test_a_site_that_has_moved_is_followed_and_strangers_are_not(find):
+    new = tidy_site("b.example", "/glacier") | {"/": html("B", "https://c.example/glacier")}
+    sites = {"a.example": moved_to("b.example"), "b.example": new, "c.example": {"*": REPORT}}
+    assert urls(find(sites, "glacier")) == ["https://b.example/glacier"]
+    assert "c.example" not in {ask.url.host for ask in find.asked}
+
+
+def test_robots_txt_is_obeyed(find):
+    site = tidy_site("a.example", "/glacier")
+    site["/robots.txt"] = robots(f"{A}/sitemap.xml", rules="Disallow: /glacier")
+    (match,) = find({"a.example": site}, "glacier").matches
+    assert match.liveness == "undetermined"
+    assert "/glacier" not in {ask.url.path for ask in find.asked}
+
+
+ENDLESS = {"a.example": {"/robots.txt": "", "*": lambda r: html("Page", f"{r.path}x/")}}
+
+
+@pytest.mark.parametrize(
+    ("sites", "expected", "status"),
+    [
+        (MAIN | wayback(""), {"site": "answered", "wayback": "answered"}, 1),
+        (MAIN | wayback((403, {}, "")), {"site": "answered", "wayback": "failed"}, 3),
+        (REFUSING | wayback(""), {"site": "failed", "wayback": "answered"}, 3),
+        (ENDLESS | wayback(""), {"site": "partial", "wayback": "answered"}, 3),
+        (MAIN | {"docs.a.example": {"*": Reason.TIMEOUT}} | wayback(""), {"site": "partial", "wayback": "answered"}, 3),
+        ({}, {"site": "failed", "wayback": "failed"}, 3),
+    ],
+)  # fmt: skip
+def test_no_match_is_exit_1_only_if_everything_answered(find, sites, expected, status):
+    result = find(sites, "glacier", sources=(), max_pages=5)
+    assert (result.matches, states(result), result.exit) == ([], expected, status)
+
+
+def test_a_large_site_costs_few_requests_and_what_is_cut_is_counted(find):
+    listed = urlset(*(f"{A}/post-{number}" for number in range(300)), f"{A}/glacier-melt")
+    site = {"a.example": MAIN["a.example"] | {"/sitemap.xml": listed, "/glacier-melt": REPORT}}
+    assert urls(find(site, "glacier")) == [f"{A}/glacier-melt"]
+    assert len(find.asked) < 15
+    result = find(site, "volcano", max_pages=20)
+    assert result.left_out == {"pages judged without opening them (--max-pages)": 283}
+
+
+def test_words_are_needed(find):
+    for words in ((), ("?!",)):
+        with pytest.raises(InputError, match="give some words"):
+            find(MAIN, *words)
+
+
+def test_the_demo_story_is_solved_offline():
+    done = cli("find", "--demo", "institute.example", "glacier", "melt", "survey", "--json")
+    live, gone = json.loads(done.stdout)["matches"]
+    assert (live["url"], live["liveness"]) == (
+        "https://fieldwork.institute.example/reports/17",
+        "live",
+    )
+    assert (gone["liveness"], gone["sources"]) == ("broken", ["wayback"])
+    assert "web.archive.org" in done.stderr
+
+
+def test_a_match_is_shown_while_a_source_is_still_working(serve):
+    shown = threading.Event()
+    slow = wayback(lambda _: "" if shown.wait(30) else (500, {}, ""))
+    web = serve({"a.example": tidy_site("a.example", "/glacier")} | slow)
+    words = [*COMMAND, "find", *flags(web), "a.example", "glacier"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+        first = process.stdout.readline()
+        shown.set()
+        rest = process.stdout.read()
+    assert (f"{A}/glacier" in first, "wayback      answered" in rest) == (True, True)
