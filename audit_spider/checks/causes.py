@@ -1,14 +1,17 @@
 """One cause, one finding: which findings explain which others."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
+from audit_spider.checks.registry import CHECKS
 from audit_spider.core import urls
 from audit_spider.core.model import Severity
 from audit_spider.core.rows import FindingRow
+from audit_spider.site.base_url import wrong_base
+from audit_spider.site.placements import own_entries
 from audit_spider.site.view import Site
 
-Explains = Callable[[Site, FindingRow, FindingRow], bool]
-"""Takes the site, a finding that may be a cause, and another finding."""
+Explains = Callable[[FindingRow], bool]
 
 _OUT_OF_REACH = frozenset(
     {
@@ -19,10 +22,24 @@ _OUT_OF_REACH = frozenset(
         "agreement.sitemap-broken",
         "agreement.feed-broken",
         "agreement.llms-broken",
-        "agreement.pinned-broken",
         "agreement.hreflang-broken",
+        "agreement.pinned-unfit",
         "contract.file-missing",
     }
+)
+_NAMING_A_HOST = frozenset(
+    {
+        "sitemap.no-public-proof",
+        "sitemap.private-url",
+        "sitemap.incomplete",
+        "agreement.sitemap-redirect",
+        "agreement.sitemap-not-canonical",
+        "agreement.feed-not-canonical",
+        "agreement.llms-not-canonical",
+    }
+)
+_UNLISTED = frozenset(
+    {"agreement.unlisted-indexable", "agreement.feed-not-in-sitemap", "contract.admitted-missing"}
 )
 
 
@@ -30,52 +47,119 @@ def _host(row: FindingRow) -> str:
     return urls.host_of(row.subject) or row.subject
 
 
-def _on_the_target(site: Site, row: FindingRow) -> bool:
+def _is_own(site: Site, row: FindingRow) -> bool:
     return row.host is None and site.inventory.is_own_host(_host(row))
 
 
-def _server_error(site: Site, cause: FindingRow, row: FindingRow) -> bool:
-    """While robots.txt fails, we may fetch nothing else."""
-    unread = row.check in _OUT_OF_REACH and row.outcome == "unknown"
-    return unread and cause.host is None and _on_the_target(site, row)
+def _site_down(site: Site, cause: FindingRow) -> Explains:
+    checks = _OUT_OF_REACH | {"robots.server-error", "contract.admitted-missing"}
+    return lambda row: row.check in checks and _is_own(site, row)
 
 
-def _all_blocked(site: Site, cause: FindingRow, row: FindingRow) -> bool:
-    about_a_rule = row.check.endswith((".disallowed", "-disallowed", ".noindex-unreachable"))
-    return about_a_rule and _host(row) == _host(cause)
+def _bad_certificate(site: Site, cause: FindingRow) -> Explains:
+    def explains(row: FindingRow) -> bool:
+        unread = row.check in _OUT_OF_REACH and row.outcome == "unknown"
+        of_the_site = cause.severity == Severity.ERROR  # not of its unused twin
+        return of_the_site and (unread or row.check == "robots.no-https") and _is_own(site, row)
+
+    return explains
 
 
-CAUSES: dict[str, Explains] = {
+def _wrong_base_url(site: Site, cause: FindingRow) -> Explains:
+    wrong = wrong_base(site)
+    assert wrong
+    lists_elsewhere = own_entries(site) <= 1
+
+    def explains(row: FindingRow) -> bool:
+        if row.check in _UNLISTED:
+            return lists_elsewhere
+        names_it = row.check in _NAMING_A_HOST and wrong.host in row.message
+        return names_it or wrong.host in (row.host, _host(row))
+
+    return explains
+
+
+def _server_error(site: Site, cause: FindingRow) -> Explains:
+    """While robots.txt fails, we may fetch nothing else from its host."""
+    return lambda row: (
+        row.check in _OUT_OF_REACH
+        and row.outcome == "unknown"
+        and row.host == cause.host
+        and (_host(row) == _host(cause) or _is_own(site, row))
+    )
+
+
+def _all_blocked(site: Site, cause: FindingRow) -> Explains:
+    endings = (".disallowed", "-disallowed", ".noindex-unreachable")
+    return lambda row: row.check.endswith(endings) and _host(row) == _host(cause)
+
+
+def _all_noindex(site: Site, cause: FindingRow) -> Explains:
+    everywhere = cause.severity == Severity.ERROR
+    return lambda row: everywhere and row.check.endswith("-noindex") and _is_own(site, row)
+
+
+def _http_urls(site: Site, cause: FindingRow) -> Explains:
+    checks = (
+        "sitemap.out-of-scope",
+        "agreement.sitemap-redirect",
+        "agreement.sitemap-not-canonical",
+    )
+
+    def explains(row: FindingRow) -> bool:
+        if row.check in _UNLISTED:
+            return row.host == cause.host
+        return row.check in checks and row.host == cause.host and row.subject.startswith("http:")
+
+    return explains
+
+
+CAUSES: dict[str, Callable[[Site, FindingRow], Explains]] = {
+    "site.certificate": _bad_certificate,
+    "site.down": _site_down,
+    "site.wrong-base-url": _wrong_base_url,
     "robots.server-error": _server_error,
     "robots.all-blocked": _all_blocked,
+    "agreement.home-noindex": _all_noindex,
+    "sitemap.http-urls": _http_urls,
 }
-"""The deepest cause comes first. A finding can be explained only by one above it."""
+"""The deepest cause comes first. One of these can be explained only by one above it."""
+
+
+@dataclass
+class _Cause:
+    row: FindingRow
+    explains: Explains
+    severity: Severity
+
+    def take(self, row: FindingRow) -> FindingRow:
+        """Outputs show only the cause, so it is as severe as the worst that it explains."""
+        if row.outcome == "fail" and not row.ignored:
+            self.severity = min(self.severity, Severity(row.severity), key=lambda one: one.rank)
+        return row._replace(
+            cause=self.row.check,
+            ignored=row.ignored or self.row.ignored,
+            fix=self.row.fix or CHECKS[self.row.check].fix,
+            paste=self.row.paste,
+        )
 
 
 def attributed(site: Site, findings: Iterable[FindingRow]) -> Iterator[FindingRow]:
-    """The findings, each with its cause. They are read twice, since there may be a million.
-
-    Outputs show only the cause, so it is raised to the severity of the worst that it explains.
-    """
+    """The findings, each with its cause. They are read twice, since there may be a million."""
     candidates = [row for row in findings if row.check in CAUSES and row.outcome == "fail"]
-    roots: list[FindingRow] = []
+    causes: list[_Cause] = []
     for row in sorted(candidates, key=lambda row: list(CAUSES).index(row.check)):
-        if not _cause_of(site, row, roots):
-            roots.append(row)
-    severities = {root: Severity(root.severity) for root in roots}
+        if not _cause_of(row, causes):
+            causes.append(_Cause(row, CAUSES[row.check](site, row), Severity(row.severity)))
+    roots = {cause.row for cause in causes}
     for row in findings:
-        if row in severities:
-            continue
-        if cause := _cause_of(site, row, roots):
-            if row.outcome == "fail" and not row.ignored:
-                both = severities[cause], Severity(row.severity)
-                severities[cause] = min(both, key=lambda severity: severity.rank)
-            row = row._replace(cause=cause.check, ignored=row.ignored or cause.ignored)
-        yield row
-    for root, severity in severities.items():
-        yield root._replace(severity=severity)
+        if row not in roots:
+            cause = _cause_of(row, causes)
+            yield cause.take(row) if cause else row
+    for cause in causes:
+        yield cause.row._replace(severity=cause.severity)
 
 
-def _cause_of(site: Site, row: FindingRow, roots: list[FindingRow]) -> FindingRow | None:
-    others = (root for root in roots if root.check != row.check)
-    return next((root for root in others if CAUSES[root.check](site, root, row)), None)
+def _cause_of(row: FindingRow, causes: list[_Cause]) -> _Cause | None:
+    others = (cause for cause in causes if cause.row.check != row.check)
+    return next((cause for cause in others if cause.explains(row)), None)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from audit_spider.core import urls
-from audit_spider.core.model import ANSWERED, State, Verdict
+from audit_spider.core.model import ANSWERED, NO_SUCH_HOST, Profile, Response, State, Verdict
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
@@ -158,3 +158,34 @@ def hreflang(site: Site, subject: str, document: str | None) -> Coverage:
     if others is None or any(inventory.binding_alternates(other) is None for other in others):
         return Coverage.OUTSIDE
     return _known(site.target.sitemaps_settled)
+
+
+def answering(site: Site, subject: str, document: str | None) -> Coverage:
+    """Only a page that works shows that a site is up again. A time-out does not."""
+    if site.target.home is None and site.config.profile is Profile.SURVEY:
+        return _known(site.target.robots.state in ANSWERED)
+    pages = (site.target.home, *site.pages.values())
+    return _known(any(found and found.document for found in pages))
+
+
+def certificate(site: Site, subject: str, document: str | None) -> Coverage:
+    exchanges = (one for fetch in site.evidence.fetches.values() for one in fetch.exchanges)
+    answered = (urls.split(one.url) for one in exchanges if isinstance(one.outcome, Response))
+    return _known(any(url.scheme == "https" and url.host == subject for url in answered))
+
+
+def base_url(site: Site, subject: str, document: str | None) -> Coverage:
+    if document and document not in site.sitemaps_by_url and not site.pages:
+        return Coverage.OUTSIDE  # it showed in a feed or a page, and this profile reads neither
+    return home(site, subject, document)
+
+
+def twin(site: Site, subject: str, document: str | None) -> Coverage:
+    files = filter(None, (site.twin, site.target.robots))
+    no_answer = site.evidence.lookups.get(subject) not in (None, *NO_SUCH_HOST)
+    return _known(all(found.state.settled for found in files) and not no_answer)
+
+
+def assets(site: Site, subject: str, document: str | None) -> Coverage:
+    page = site.landing(site.target)
+    return _known(page and page.document and site.target.robots.state in ANSWERED)

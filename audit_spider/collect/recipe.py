@@ -1,9 +1,10 @@
 """What is asked of one domain, in order."""
 
-from audit_spider.collect import edge, pages, sample, sitemaps
+from audit_spider.collect import base_url, dangling, edge, pages, sample, sitemaps
 from audit_spider.collect.siblings import SiblingSearch
 from audit_spider.collect.visit import Visit
-from audit_spider.core.model import Candidate, Profile, State, Step
+from audit_spider.core import urls
+from audit_spider.core.model import Candidate, Profile, Purpose, Reason, State, Step
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host
@@ -17,9 +18,12 @@ async def target_robots(visit: Visit) -> Artifact[Robots]:
 async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
     config = visit.config
     robots = await target_robots(visit)
+    await dangling.look_up_declared_hosts(visit, robots)
     if config.profile is Profile.SURVEY:
         return
     full = config.profile is Profile.FULL
+    if robots.reason == Reason.REFUSED:  # once could be a restart, and twice is an outage
+        await visit.get(Purpose.REPEAT, robots.fetch.url, copy_of=Purpose.ROBOTS)
     if not visit.evidence.answered and not given_siblings:
         return
     walker = sitemaps.SitemapWalker(visit)
@@ -29,8 +33,21 @@ async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
         if full:
             await pages.read_feeds_and_llms(visit, Host(visit.artifacts, robots))
     if not config.stands_in:
+        await _ask_twin(visit, Host(visit.artifacts, robots))
         await edge.compare_files(visit)
         await SiblingSearch(visit, walker).run(given_siblings)
     await sitemaps.ask_for_proof(visit, walker)
     if full and robots.fetch.response:
         await sample.sample_pages(visit)
+    await base_url.ask_here(visit)
+
+
+async def _ask_twin(visit: Visit, target: Host) -> None:
+    """The same name with or without `www.`, unless the target has led there already."""
+    bare = target.name.removeprefix("www.")
+    twin = bare if bare != target.name else f"www.{bare}"
+    if urls.below_suffix(bare) != bare or twin == target.robots.host:
+        return  # nobody types www before a subdomain
+    if target.owns_root and target.robots.state.settled and not await visit.lookup(twin):
+        url = urls.split(target.robots.fetch.start_url)._replace(host=twin)
+        await visit.get(Purpose.TWIN, str(url), copy_of=Purpose.ROBOTS)

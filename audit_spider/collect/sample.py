@@ -12,6 +12,7 @@ from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Fetch, Purpose
+from audit_spider.formats import placeholders
 from audit_spider.site import intent
 from audit_spider.site.inventory import SOURCES
 from audit_spider.site.view import Site
@@ -122,8 +123,7 @@ class _Sampler:
         if not page or not self._inventory.is_own(found.url):
             return
         for key in self._new([*page.hreflang, *filter(urls.parse, pick.alternates)]):
-            # A stand-in answers for no other host.
-            if self._inventory.is_own(key) or not self.site.config.stands_in:
+            if self._can_be_asked(key):
                 self._alternates.add(_Pick(key))
                 self._seen.append(hash(key))
         for key in self._new(filter(None, [page.refreshes_to, *page.links])):
@@ -132,6 +132,12 @@ class _Sampler:
             if is_page and self._inventory.is_inside(key):
                 self._linked.add(_Pick(key))
                 self._seen.append(hash(key))
+
+    def _can_be_asked(self, url: str) -> bool:
+        if self._inventory.is_own(url):
+            return True
+        is_real = placeholders.kind_of(urls.split(url).host, self.site.domain) is None
+        return is_real and not self.site.config.stands_in
 
     def _new(self, links: Iterable[str]) -> Iterator[str]:
         return (key for key in map(urls.comparable, links) if key not in self.taken)

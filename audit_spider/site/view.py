@@ -133,6 +133,11 @@ class Site:
         return found
 
     @cached_property
+    def twin(self) -> Artifact[Robots] | None:
+        """The robots.txt of the target's name with or without `www.`, if it was asked for."""
+        return next(map(self.artifacts.as_robots, self.evidence.of(Purpose.TWIN)), None)
+
+    @cached_property
     def claims(self) -> list[Claim]:
         vouched: dict[str, set[str]] = {}
         submitted_files = self.target.submitted_tree.served

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 from support import Results, audit, cli, flags
-from support.registries import ADMISSION, FEED, HOST, ORIGIN, build, findings_of, page, registry
+from support.memory import findings, run_in_memory
+from support.registries import ADMISSION, FEED, HOST, ORIGIN, build, page, registry
 
 from audit_spider.core.config import Config
 from audit_spider.site import intent
@@ -33,29 +34,22 @@ def deployed(data=REGISTRY):
     return files | hidden | {"/": html("Home"), "/open": html("Open"), "/open.md": "# Open"}
 
 
-@pytest.fixture
-def found(serve):
-    def found(files, area="contract.", contract=True, **options):
-        record = recording.record("site.json", AS_OF) if contract else None
-        config = Config(contract=record, delay=0, **serve({HOST: files}).settings, **options)
-        rows = findings_of(config)
-        assert "internal.error" not in [row[0] for row in rows], rows
-        return {
-            (check.removeprefix(area), subject.removeprefix(ORIGIN), outcome)
-            for check, subject, outcome, _ in rows
-            if check.startswith(area)
-        }
-
-    return found
+def found(files, area="contract.", contract=True, **options):
+    record = recording.record("site.json", AS_OF) if contract else None
+    return {
+        (row.check.removeprefix(area), row.subject.removeprefix(ORIGIN), row.outcome)
+        for row in findings({HOST: files}, contract=record, **options)
+        if row.check.startswith(area)
+    }
 
 
 @pytest.mark.parametrize("owner", [False, True])
-def test_a_site_as_intended_has_no_finding_at_all(found, owner):
+def test_a_site_as_intended_has_no_finding_at_all(owner):
     assert found(deployed(), area="", owner=owner) == set()
 
 
 @pytest.mark.parametrize("owner", [False, True])
-def test_a_private_site_has_no_finding_at_all(found, owner):
+def test_a_private_site_has_no_finding_at_all(owner):
     files = deployed(REGISTRY | {"site": REGISTRY["site"] | {"private": True}})
     files["/"] = html("Home", head=NOINDEX)
     assert found(files, area="", owner=owner) == set()
@@ -63,7 +57,7 @@ def test_a_private_site_has_no_finding_at_all(found, owner):
     assert found(files | {"/robots.txt": GONE}) == {("private-exposed", HOST, "fail")}
 
 
-def test_true_dates_that_share_a_day_are_intended(found):
+def test_true_dates_that_share_a_day_are_intended():
     files = deployed(registry(*(page(f"/{number}") for number in range(10))))
     assert found(files, "sitemap.", max_pages=0) == set()
     files["/sitemap.xml"] = files["/sitemap.xml"].replace("2024-01-02", "2024-05-05")
@@ -107,15 +101,15 @@ def listing(*paths):
         ),
     ],
 )
-def test_drift(found, change, expected):
+def test_drift(change, expected):
     assert found(deployed() | change) == set(expected)
 
 
-def test_pages_outside_the_sample_are_counted(found):
+def test_pages_outside_the_sample_are_counted():
     assert found(deployed(), max_pages=0) == {("quarantined-indexable", HOST, "unknown")}
 
 
-def test_a_cross_host_sitemap_line_must_be_there(found):
+def test_a_cross_host_sitemap_line_must_be_there():
     other = "https://docs.notes.example/sitemap.xml"
     files = deployed(REGISTRY | {"site": REGISTRY["site"] | {"sitemaps": [other]}})
     assert found(files) == set()
@@ -133,8 +127,8 @@ def test_the_origin_is_the_target_and_recheck_needs_no_file(serve):
 
 def test_the_registry_applies_only_to_its_own_site(serve):
     web = serve({HOST: deployed(), "other.example": tidy_site("other.example", "/held")})
-    config = Config(contract=recording.record("site.json", AS_OF), delay=0, **web.settings)
-    assert findings_of(config, "other.example") == []
+    config = Config(contract=recording.record("site.json", AS_OF))
+    assert findings(web.sites, "other.example", contract=config.contract) == []
     assert intent.pages(config, "other.example") == intent.feeds(config, "other.example") == []
     refused = cli("run", "other.example", "--contract", "site.json", *flags(web), status=2)
     assert "not among the targets" in refused.stderr
@@ -148,9 +142,11 @@ def test_the_registry_applies_only_to_its_own_site(serve):
         ({}, False, "not_comparable"),
     ],
 )
-def test_only_a_page_seen_mended_is_fixed(serve, later, with_registry, change):
-    contract = ("--contract", "site.json", "--as-of", AS_OF)
-    audit(serve({HOST: deployed() | {"/held": html("Held")}}), *contract, output="old.sqlite")
-    audit(serve({HOST: deployed() | later}), *(contract if with_registry else (HOST,)))
+def test_only_a_page_seen_mended_is_fixed(later, with_registry, change):
+    files, record = deployed(), recording.record("site.json", AS_OF)
+    run_in_memory(
+        {HOST: files | {"/held": html("Held")}}, HOST, output="old.sqlite", contract=record
+    )
+    run_in_memory({HOST: files | later}, HOST, contract=record if with_registry else None)
     rows = map(json.loads, cli("diff", "old.sqlite", "run.sqlite", "--json").stdout.splitlines())
     assert [r["change"] for r in rows if r["check"] == "contract.quarantined-indexable"] == [change]

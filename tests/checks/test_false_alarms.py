@@ -1,7 +1,7 @@
 """What healthy sites do in the wild, and must not be an error or a warning."""
 
 import pytest
-from support import audit
+from support.memory import findings
 from support.sites import EXTENSIONS, FEED_LINK, PREFIXES
 
 from audit_spider.tools.demo.documents import (
@@ -13,7 +13,6 @@ from audit_spider.tools.demo.documents import (
     tidy_site,
     urlset,
 )
-from audit_spider.tools.demo.web import Web
 
 SCRIPT = '<script src="/app.js"></script>'
 MENU = " ".join(f"{a}{b}" for a in "abcdefgh" for b in "ijklmnop")
@@ -88,26 +87,20 @@ CASES = {
 }  # fmt: skip
 
 
-@pytest.fixture(scope="module")
-def findings(tmp_path_factory):
-    sites = {f"{n}.example": tidy_site(f"{n}.example", "/a") | CASES[n][0] for n in CASES}
-    with Web(sites) as web:
-        output = tmp_path_factory.mktemp("alarms") / "run.sqlite"
-        return audit(web, *sites, "--owner", "--max-siblings=0", output=output).findings
-
-
 @pytest.mark.parametrize("name", CASES)
-def test_each_gets_its_severity(findings, name):
-    rows = [row for row in findings if row["domain"] == f"{name}.example"]
-    assert {row["check"]: row["severity"] for row in rows} == CASES[name][1]
+def test_each_gets_its_severity(name):
+    changes, expected = CASES[name]
+    host = f"{name}.example"
+    rows = findings({host: tidy_site(host, "/a") | changes}, owner=True)
+    assert {row.check: row.severity for row in rows} == expected
 
 
 WALL = (403, {"cf-mitigated": "challenge"}, html("Wait"))
 
 
 @pytest.mark.parametrize("unread", ["/a", "/sitemap.xml"])
-def test_what_was_not_read_does_not_make_a_noindex_site_wide(serve, unread):
+def test_what_was_not_read_does_not_make_a_noindex_site_wide(unread):
     site = tidy_site("a.example", "/a") | {"/sitemap.xml": urlset("https://a.example/a")}
     site |= {"/": html("Home", head=NOINDEX), unread: WALL}
-    run = audit(serve({"a.example": site}), "a.example", "--owner", "--fail-on=warning")
-    assert "agreement.home-noindex" in run.failed(severities=["info"])
+    rows = findings({"a.example": site}, owner=True)
+    assert [row.severity for row in rows if row.check == "agreement.home-noindex"] == ["info"]

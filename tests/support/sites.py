@@ -1,5 +1,6 @@
 """A site on which no check fires, and the parts with which tests alter it."""
 
+from audit_spider.core.model import Severity
 from audit_spider.formats.xmlstream import USUAL_PREFIXES
 from audit_spider.tools.demo.documents import atom, html, robots, urlset
 
@@ -60,3 +61,10 @@ def altered(changes, host="a.example"):
         return reply.replace("@", host) if type(reply) is str else reply
 
     return {host: {path: filled(reply) for path, reply in (GOOD | changes).items()}}
+
+
+def causes(rows, severity="info"):
+    """The ids of the failing findings that no other explains, at that severity or worse."""
+    worst = Severity(severity).rank
+    roots = (row for row in rows if row.outcome == "fail" and not row.cause)
+    return {row.check for row in roots if Severity(row.severity).rank <= worst}

@@ -1,0 +1,106 @@
+"""What robots.txt closes without its owner noticing: the twin host, and the home page's assets."""
+
+from collections.abc import Iterator
+
+from audit_spider.checks import coverage
+from audit_spider.checks.listed import refusal_text
+from audit_spider.checks.registry import ERROR, GOOGLE, GOOGLE_ROBOTS, WARNING, Area, Hit
+from audit_spider.core import urls
+from audit_spider.core.model import Profile
+from audit_spider.formats import agents
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.rules import Rules
+from audit_spider.site.artifacts import rules_of
+from audit_spider.site.view import Site
+
+area = Area(Profile.DISCOVERY, GOOGLE_ROBOTS, coverage.robots)
+
+
+@area.check(
+    "site.twin-differs",
+    ERROR,
+    title="The site has a different robots.txt with and without www",
+    why="Search engines treat the two names as separate sites, each with its own robots.txt. Links "
+    "to the other name then lead them to a closed door or the wrong site, and count for nothing.",
+    fix="Redirect every address of one name to the other, /robots.txt included.",
+    citation=f"{GOOGLE_ROBOTS}#file-location-and-range-of-validity",
+    covers=coverage.twin,
+)
+def twin_differs(site: Site) -> Iterator[Hit]:
+    """It is an error when the twin shuts a judged crawler out of everything or names only another
+    site's sitemaps, and a warning when just its rules differ. A twin that redirects, has no
+    robots.txt or does not exist is fine."""
+    twin, ours = site.twin, site.target.robots
+    if not twin or not twin.document or twin.url == ours.url or not ours.state.settled:
+        return
+    name = urls.split(twin.fetch.url).host
+    differing = {}
+    for agent in site.config.agents:
+        theirs, own = (rules_of(found, *agents.tokens(agent)) for found in (twin, ours))
+        if theirs and own and _in_effect(theirs) != _in_effect(own):
+            differing[agent] = theirs
+    shut = [agent for agent, rules in differing.items() if rules.closes_every_page]
+    if shut:
+        message = f"its robots.txt blocks every page for {' and '.join(shut)}"
+        yield Hit(name, f"{message}, unlike that of {ours.host}", document=twin.url)
+    elif stranger := _another_sites_sitemap(site, twin.document):
+        message = f"its robots.txt seems to be another site's: it names {stranger}"
+        yield Hit(name, message, document=twin.url)
+    elif differing:
+        message = f"its robots.txt has other rules than that of {ours.host}"
+        yield Hit(name, message, document=twin.url, severity=WARNING)
+
+
+def _in_effect(rules: Rules) -> set[tuple[bool, str]] | str:
+    if rules.access != "part":
+        return rules.access
+    return {(rule.allow, rule.pattern) for rule in rules.rules} - {(True, "/")}
+
+
+def _another_sites_sitemap(site: Site, robots: Robots) -> str | None:
+    named = [line.url for line in robots.declarations if line.url]
+    known = {urls.host_of(url) for url in site.target.declared}
+    hosts = {urls.split(url).host for url in named}
+    foreign = hosts.isdisjoint(known) and not any(map(site.is_family, hosts))
+    return named[0] if named and foreign else None
+
+
+@area.check(
+    "robots.blocks-assets",
+    WARNING,
+    title="robots.txt blocks the styles or scripts of the home page",
+    why="Search engines draw a page as a browser does. Without these files they see it broken or "
+    "empty, and may rank it lower or miss its text.",
+    fix="Remove that rule from robots.txt, or allow the folders of the styles and scripts.",
+    citation=f"{GOOGLE}/robots/intro",
+    covers=coverage.assets,
+)
+def blocks_assets(site: Site) -> Iterator[Hit]:
+    """A stylesheet is blocked, or at least half of the scripts on the site's own host are. One
+    script among many is mostly a tracker, which is rightly blocked."""
+    home = site.landing(site.target)
+    if not home or not home.document or not site.inventory.is_own(home.url):
+        return
+    if _refusals(site, [home.url]):
+        return
+    styles = _own_assets(site, home.document.styles)
+    scripts = _own_assets(site, home.document.scripts)
+    blocked_styles, blocked_scripts = _refusals(site, styles), _refusals(site, scripts)
+    if blocked_styles or (blocked_scripts and 2 * len(blocked_scripts) >= len(scripts)):
+        blocked = blocked_styles | blocked_scripts
+        example, refused = next(iter(blocked.items()))
+        refusal, severity = refusal_text(site, refused)
+        share = f"{len(blocked)} of its {len(styles) + len(scripts)} styles and scripts"
+        message = f"the home page loses {share}, such as {example}: {refusal}"
+        robots = f"{urls.split(example).origin}/robots.txt"
+        yield Hit(home.url, message, document=robots, severity=severity)
+
+
+def _own_assets(site: Site, assets: list[str]) -> list[str]:
+    """Cloudflare adds its own below /cdn-cgi/, and advises owners to block them."""
+    own = filter(site.inventory.is_own, assets)
+    return [url for url in own if not urls.split(url).path.startswith("/cdn-cgi/")]
+
+
+def _refusals(site: Site, wanted: list[str]) -> dict[str, dict[str, str]]:
+    return {url: refused for url in wanted if (refused := site.inventory.refusals(url))}

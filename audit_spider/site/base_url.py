@@ -1,0 +1,137 @@
+"""Whether a site was built for another address than the one that serves it.
+
+A site may rightly speak of another host: it keeps its sitemap on a CDN, or lists a sister site's
+pages. So where its files place it is weighed against what is known of that host, and against
+whether the very same pages are here.
+"""
+
+from typing import NamedTuple
+
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose, State
+from audit_spider.formats import hostkinds, placeholders
+from audit_spider.formats.hostkinds import HostKind
+from audit_spider.site.placements import Placement, Way, here, own_entries, placements
+from audit_spider.site.view import Site
+
+
+class WrongBase(NamedTuple):
+    host: str
+    placements: list[Placement]
+
+
+def wrong_base(site: Site) -> WrongBase | None:
+    by_host: dict[str, list[Placement]] = {}
+    for placement in placements(site):
+        by_host.setdefault(placement.host, []).append(placement)
+    for host, found in by_host.items():
+        other = _OtherHost(site, host, found)
+        if not other.is_the_real_site and any(map(other.is_wrong_by, found)):
+            return WrongBase(host, found)
+    return None
+
+
+class _OtherHost:
+    """A host on which the site's files place it."""
+
+    def __init__(self, site: Site, host: str, found: list[Placement]) -> None:
+        self._site = site
+        self._host = host
+        self._placements = found
+        self._kind = hostkinds.kind_of(host, site.domain)
+        self._robots = site.robots_by_host.get(host, [])
+
+    def is_wrong_by(self, placement: Placement) -> bool:
+        match placement.way:
+            case Way.CANONICAL:
+                return self._wrong_by_canonicals(placement)
+            case Way.SITEMAP if self._vouches:
+                return self._is_no_public_name and self._pages_are_here(placement)
+            case Way.SITEMAP:
+                lists_nothing_here = own_entries(self._site) == 0
+                return self._pages_are_here(placement) or (self._is_suspect and lists_nothing_here)
+            case Way.UNDECLARED_COPY:
+                # A country site may share its group's sitemap, and then its home page says so.
+                shared = self._home_is_its_own_canonical
+                return self._is_suspect or (self._pages_are_here(placement) and not shared)
+            case Way.FEED:
+                return self._is_unreachable_name or self._pages_are_here(placement)
+            case Way.SITEMAP_LINE:
+                # The checks of robots.txt report a private or placeholder line on its own.
+                return self._kind is HostKind.STAGING and self._holds_no_other_site(placement)
+            case Way.INDEX:
+                return self._is_no_public_name and self._holds_no_other_site(placement)
+
+    def _wrong_by_canonicals(self, placement: Placement) -> bool:
+        if self._is_suspect:
+            return True
+        if self._site.target.moved_to == self._host and not self._site.config.stands_in:
+            return False  # a static host can announce a move only by a meta refresh
+        confirmed = placement.count > 1 or len(self._placements) > 1
+        return confirmed or own_entries(self._site) <= 1
+
+    @property
+    def is_the_real_site(self) -> bool:
+        """The target sends its visitors there, or is itself only a copy for testing."""
+        target = self._site.target
+        if target.home and target.home.host == self._host:
+            return True
+        is_copy = urls.is_local(target.name) or hostkinds.looks_like_staging(target.name)
+        return is_copy and not self._is_no_public_name
+
+    @property
+    def _is_unreachable_name(self) -> bool:
+        """Such as localhost or your-site.com."""
+        return placeholders.kind_of(self._host, self._site.domain) is not None
+
+    @property
+    def _is_no_public_name(self) -> bool:
+        return self._is_unreachable_name or self._kind is HostKind.STAGING
+
+    @property
+    def _is_suspect(self) -> bool:
+        """Nobody would send crawlers there on purpose."""
+        closed = any(found.status == 401 or found.state is State.NO_SITE for found in self._robots)
+        if closed or self._is_unreachable_name or self._redirects_here:
+            return True
+        return self._kind in (HostKind.STAGING, HostKind.PLATFORM) and not self._shows_other_pages
+
+    @property
+    def _shows_other_pages(self) -> bool:
+        """It is a site of its own, as dev.example.com can be: its pages answer, but not here."""
+        examples = [placement for placement in self._placements if placement.examples]
+        pages = (found for found in self._site.pages.values() if found.host == self._host)
+        answers = any(found.document for found in pages) or any(f.document for f in self._robots)
+        return answers and bool(examples) and not any(map(self._pages_are_here, examples))
+
+    @property
+    def _redirects_here(self) -> bool:
+        return any(self._site.inventory.is_own(found.url) for found in self._robots)
+
+    @property
+    def _vouches(self) -> bool:
+        """Its own robots.txt names the sitemap that lists it, which is real cross-submission."""
+        claims = (claim for claim in self._site.claims if claim.host == self._host)
+        return any(claim.vouched for claim in claims) and not self._redirects_here
+
+    @property
+    def _home_is_its_own_canonical(self) -> bool:
+        home = self._site.landing(self._site.target)
+        canonical = home.document.canonical if home and home.document else None
+        return canonical is not None and self._site.inventory.is_own(canonical)
+
+    def _holds_no_other_site(self, placement: Placement) -> bool:
+        """The sitemaps there give crawlers nothing of this site, and nothing of any other."""
+        if own_entries(self._site):
+            return False
+        return not placement.examples or self._pages_are_here(placement)
+
+    def _pages_are_here(self, placement: Placement) -> bool:
+        """Whether most of the pages that are placed there answer on the site's own host."""
+        site, control = self._site, self._site.inventory.control
+        answered = 0
+        for url in (here(site, example) for example in placement.examples):
+            found = site.artifacts.page(url, Purpose.HERE)
+            if found and found.document and urls.page_key(found.url) == urls.page_key(url):
+                answered += not (control and found.document.resembles(control))
+        return answered * 2 > len(placement.examples)

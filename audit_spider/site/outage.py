@@ -1,0 +1,65 @@
+"""Clear signs that a site cannot be visited. What may be meant for us alone is none."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from audit_spider.core import urls
+from audit_spider.core.certificates import CertificateFault, fault_of
+from audit_spider.core.model import NO_SUCH_HOST, Failure, Fetch, Purpose, Reason, State
+from audit_spider.formats import body
+from audit_spider.formats.robots import Robots
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.view import Site
+
+_DATABASE = re.compile(rb"database|datenbank|base de d(?:onn|atos|ados)|mysql|sqlstate", re.I)
+
+
+class BadCertificate(NamedTuple):
+    host: str
+    fault: CertificateFault
+
+
+def why_down(site: Site) -> str | None:
+    robots, home = site.target.robots, site.target.home
+    if any(found.document and found.document.html for found in site.pages.values()):
+        return None
+    if home and home.outage:
+        failing = sum(found.outage and found.url != home.url for found in site.pages.values())
+        others = f", and the other pages that we tried ({failing:,}) fail too" if failing else ""
+        return f"its home page answers with {home.why}{others}"
+    if _reports_database_error(robots) and not (home and home.fetch.response):
+        return "even its robots.txt answers with a database error"
+    if site.evidence.network_in_doubt:
+        return None
+    if robots.state is State.NO_SITE:
+        return f"the name {site.domain} has no address in the DNS"
+    if home and home.reason in NO_SUCH_HOST:
+        return f"its home page redirects to {home.host}, which has no address in the DNS"
+    again = site.evidence.fetches.get((Purpose.REPEAT, robots.fetch.url))
+    if _refused(robots.fetch) and _refused(again):
+        return "its server refused every connection"
+    return None
+
+
+def _reports_database_error(robots: Artifact[Robots]) -> bool:
+    """While robots.txt fails we may fetch no page, but a database fails for all pages alike."""
+    response = robots.fetch.response
+    return bool(robots.outage and response and _DATABASE.search(body.head_of(response)))
+
+
+def _refused(fetch: Fetch | None) -> bool:
+    outcomes = [exchange.outcome for exchange in fetch.exchanges if exchange.sent] if fetch else []
+    refusals = (isinstance(one, Failure) and one.reason is Reason.REFUSED for one in outcomes)
+    return bool(outcomes) and all(refusals)
+
+
+def bad_certificates(site: Site, *fetches: Fetch) -> Iterator[BadCertificate]:
+    """Those of the site's own names, also where plain HTTP then served as a fallback."""
+    for fetch in fetches:
+        for exchange in fetch.exchanges:
+            outcome = exchange.outcome
+            if not isinstance(outcome, Failure) or outcome.reason is not Reason.TLS_CERTIFICATE:
+                continue
+            if site.inventory.is_own(exchange.url):
+                yield BadCertificate(urls.split(exchange.url).host, fault_of(outcome.detail))

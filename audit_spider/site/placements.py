@@ -1,0 +1,177 @@
+"""Each way in which a site's own files say that it lives on another host."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose
+from audit_spider.formats.page import Page
+from audit_spider.formats.sitemap import Sitemap
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.view import Site
+
+_NEARLY_ALL = 0.9
+_EXAMPLES = 3
+
+
+class Way(Enum):
+    SITEMAP = auto()
+    UNDECLARED_COPY = auto()  # the sitemap that is named on the other host, as this host serves it
+    CANONICAL = auto()
+    FEED = auto()
+    SITEMAP_LINE = auto()
+    INDEX = auto()
+
+
+class Placement(NamedTuple):
+    way: Way
+    origin: str
+    document: str
+    clause: str  # for a message
+    count: int
+    examples: tuple[str, ...] = ()  # pages that it places there, other than the home page
+
+    @property
+    def host(self) -> str:
+        return urls.split(self.origin).host
+
+
+def placements(site: Site) -> list[Placement]:
+    found = (
+        _by_sitemaps(site),
+        _by_undeclared_copy(site),
+        _by_canonicals(site),
+        _by_feeds(site),
+        _by_sitemap_lines(site),
+        _by_index(site),
+    )
+    return [placement for placement in found if placement]
+
+
+def own_entries(site: Site) -> int:
+    """How many URLs of its own host the site's sitemaps list."""
+    counts = (pair for _, document in site.target.tree.lists() for pair in document.hosts.items())
+    return sum(count for host, count in counts if site.inventory.is_own_host(host))
+
+
+def own_pages(site: Site) -> list[Artifact[Page]]:
+    """Each HTML page that the site's own host served, once."""
+    starts = filter(None, (site.target.home, site.landing(site.target)))
+    pages = {urls.page_key(found.url): found for found in (*starts, *site.pages.values())}
+    return [
+        found
+        for found in pages.values()
+        if found.document and found.document.html and site.inventory.is_inside(found.url)
+    ]
+
+
+def here(site: Site, url: str) -> str:
+    """The same path on the site's own origin."""
+    return site.target.base + urls.split(url).target
+
+
+def _other_host(site: Site, counts: Counter[str]) -> str | None:
+    """The host that has nearly all of these URLs. A hand-written home page does not count."""
+    own = sum(count for host, count in counts.items() if site.inventory.is_own_host(host))
+    for host, count in counts.most_common(2):
+        total = counts.total() - (own == 1 and count > 1)
+        if not site.inventory.is_own_host(host) and count >= _NEARLY_ALL * total:
+            return host
+    return None
+
+
+def _examples(links: Iterable[str], host: str) -> tuple[str, ...]:
+    parsed = filter(None, map(urls.parse, links))
+    inner = (str(url) for url in parsed if url.host == host and urls.page_path(url))
+    return tuple(itertools.islice(inner, _EXAMPLES))
+
+
+def _by_entries(
+    site: Site, way: Way, files: list[tuple[Artifact[Sitemap], Sitemap]]
+) -> Placement | None:
+    counts = sum((document.hosts for _, document in files), Counter[str]())
+    host = _other_host(site, counts)
+    for found, document in files if host else ():
+        if host and host in document.hosts and host != found.host:  # not that host's own sitemap
+            origin = next(text for (_, name, _), text in document.origins.items() if name == host)
+            clause = f"{counts[host]:,} of the {counts.total():,} URLs in its sitemap"
+            examples = _examples((entry.url for entry in document.entries), host)
+            return Placement(way, origin, found.url, clause, counts[host], examples)
+    return None
+
+
+def _by_sitemaps(site: Site) -> Placement | None:
+    return _by_entries(site, Way.SITEMAP, list(site.target.tree.lists()))
+
+
+def _by_undeclared_copy(site: Site) -> Placement | None:
+    fetches = site.evidence.of(Purpose.HERE)
+    copies = (site.artifacts.as_sitemap(fetch) for fetch in fetches if fetch.parent is None)
+    lists = [(f, f.document) for f in copies if f.document and f.document.kind != "index"]
+    return _by_entries(site, Way.UNDECLARED_COPY, lists)
+
+
+def _by_canonicals(site: Site) -> Placement | None:
+    pages = own_pages(site)
+    canonicals = {f.url: f.document.canonical for f in pages if f.document and f.document.canonical}
+    counts = Counter(urls.split(url).host for url in canonicals.values())
+    host = _other_host(site, counts)
+    if not host:
+        return None
+    home = site.landing(site.target)
+    of_home = canonicals.get(home.url) if home else None
+    if of_home and urls.split(of_home).host != host:
+        return None  # a blog whose posts all first appeared elsewhere
+    if not of_home and counts[host] < max(2, len(pages) / 2):
+        return None
+    page, canonical = next(pair for pair in canonicals.items() if urls.host_of(pair[1]) == host)
+    clause = f"the canonical links of {counts[host]:,} pages"
+    if counts[host] == 1:
+        clause = "the home page's canonical link"
+    return Placement(Way.CANONICAL, urls.split(canonical).origin, page, clause, counts[host])
+
+
+def _by_feeds(site: Site) -> Placement | None:
+    fetches = site.evidence.of(Purpose.HERE)
+    copies = [site.artifacts.as_feed(fetch) for fetch in fetches if fetch.parent is None]
+    feeds = [f for f in (*site.feeds, *copies) if f.document and site.inventory.is_own(f.url)]
+    links = {link: f.url for f in feeds if f.document for link in f.document.links}
+    counts = Counter(filter(None, map(urls.host_of, links)))
+    host = _other_host(site, counts)
+    if not host:
+        return None
+    first = next(link for link in links if urls.host_of(link) == host)
+    origin, clause = urls.split(first).origin, "the links in its feed"
+    return Placement(Way.FEED, origin, links[first], clause, counts[host], _examples(links, host))
+
+
+def _by_sitemap_lines(site: Site) -> Placement | None:
+    target = site.target
+    named = target.declared if target.owns_root else []
+    return _by_files(site, Way.SITEMAP_LINE, named, target.robots.url, "robots.txt's Sitemap line")
+
+
+def _by_index(site: Site) -> Placement | None:
+    files = site.target.tree.files
+    indexes = [f.url for f in files.values() if f.document and site.inventory.is_own(f.url)]
+    named = [url for url, found in files.items() if found.fetch.parent in indexes]
+    index = files[named[0]].fetch.parent if named else None
+    return _by_files(site, Way.INDEX, named, index or "", "the files in its sitemap index")
+
+
+def _by_files(
+    site: Site, way: Way, named: list[str], document: str, clause: str
+) -> Placement | None:
+    hosts = {urls.split(url).host for url in named}
+    if len(hosts) != 1 or site.inventory.is_own(named[0]):
+        return None
+    examples = _examples(_listed_urls(site), hosts.pop())
+    return Placement(way, urls.split(named[0]).origin, document, clause, len(named), examples)
+
+
+def _listed_urls(site: Site) -> Iterator[str]:
+    for _, document in site.target.tree.lists():
+        yield from (entry.url for entry in itertools.islice(document.entries, 100))

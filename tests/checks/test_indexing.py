@@ -1,0 +1,86 @@
+"""What pages say about being indexed, and about their other languages."""
+
+import pytest
+from support.memory import findings, fired
+from support.sites import FEED_LINK, HOME, POST, altered, causes, post, sitemap
+
+from audit_spider.tools.demo.documents import NOINDEX, atom, html, robots, urlset
+
+
+def alternate(language, href):
+    return f'<link rel="alternate" hreflang="{language}" href="{href}">'
+
+
+@pytest.mark.parametrize(
+    ("changes", "check"),
+    [
+        ({"/sitemap.xml": urlset(HOME)}, "feed-not-in-sitemap"),
+        ({"/print": html("Another page")}, "unlisted-indexable"),
+        ({"/private": html("Private", head=NOINDEX)}, "noindex-unreachable"),
+        ({"/": html("Home", head=NOINDEX), "/sitemap.xml": urlset(POST)}, "home-noindex"),
+        (post('<div></div><link rel="canonical" href="/post">'), "canonical-in-body"),
+        (post(alternate("de", "/")), "hreflang-no-return"),
+        (post(alternate("de", "/de/post")), "hreflang-broken"),
+        (post(alternate("de", "https://lapsed.example/post")), "hreflang-broken"),
+        (sitemap('<xhtml:link rel="alternate" hreflang="de" href="https://@/de/"/>'), "hreflang-broken"),
+        (post(alternate("en-UK", "/post")), "hreflang-invalid"),
+        (post(alternate("x-default", "/post") + alternate("x-default", "/print")), "hreflang-invalid"),
+    ],
+)  # fmt: skip
+def test_each_check(changes, check):
+    found = fired(altered(changes), owner=True)
+    if check == "feed-not-in-sitemap":  # the same page, seen from the other side
+        found.remove("agreement.unlisted-indexable")
+    assert found == {f"agreement.{check}"}
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"/post": html("A post", "/page/2/", "/blog/page3/"), "/page/2/": html("Older"), "/blog/page3/": html("Oldest")},
+        {"/feed.xml": atom(f"{POST}?page=2#post-7"), "/post": html("A topic")},
+        {"/print": html("A post", head='<link rel="canonical" href="/post">' + alternate("de", "/"))},
+        post('<noscript><img src="/pixel.gif"></noscript><link rel="canonical" href="/post">'),
+        post('<link rel="canonical" href="/post"><body><link rel="canonical" href="/post">'),
+    ],
+)  # fmt: skip
+def test_noise_raises_nothing(changes):
+    assert fired(altered(changes)) == set()
+
+
+def test_an_alternate_on_another_site_may_link_back_from_its_own_sitemap():
+    german = {"a-de.example": {"/post": html("Ein Beitrag")}}
+    assert fired(altered(post(alternate("de", "https://a-de.example/post"))) | german) == set()
+
+
+HIDDEN = {"/": html("Home", "/post", head=NOINDEX + FEED_LINK), **post(NOINDEX)}
+WORDPRESS = '<meta name="generator" content="WordPress 6.1">'
+
+
+@pytest.mark.parametrize(
+    "site",
+    [
+        altered(HIDDEN),
+        altered(HIDDEN | {"/robots.txt": robots(), "/sitemap.xml": (404, {}, "")}),
+        {"a.example": {"/": html("Home", head=NOINDEX + WORDPRESS)}},
+    ],
+)
+def test_a_site_that_hides_every_page_is_one_error(site):
+    rows = findings(site)
+    assert causes(rows, "error") == causes(rows, "warning") == {"agreement.home-noindex"}
+
+
+@pytest.mark.parametrize(("owner", "severity"), [(False, "warning"), (True, "error")])
+def test_a_lone_hidden_page_is_an_error_only_to_its_owner(owner, severity):
+    rows = findings({"a.example": {"/": html("Home", head=NOINDEX)}}, owner=owner)
+    assert [row.severity for row in rows if row.check == "agreement.home-noindex"] == [severity]
+
+
+def test_a_home_page_that_refreshes_is_followed_for_feeds_and_links():
+    site = {
+        "/": html("", head='<meta http-equiv="refresh" content="0; url=/en/">' + NOINDEX),
+        "/en/": html("Home", "/en/unlisted", head=FEED_LINK.replace("/feed", "/en/feed")),
+        "/en/unlisted": html("Unlisted"),
+        "/sitemap.xml": urlset("https://@/en/", POST),
+    }
+    assert fired(altered(site)) == {"feed.unreachable", "agreement.unlisted-indexable"}

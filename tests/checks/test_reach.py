@@ -1,0 +1,69 @@
+"""The twin with or without www, and the home page's styles and scripts."""
+
+import pytest
+from support.memory import findings, fired
+from support.sites import GOOD, altered, rules
+
+from audit_spider.core.model import Reason
+from audit_spider.tools.demo.documents import html, moved_to, robots
+
+OWN_RULES = GOOD["/robots.txt"]
+
+
+@pytest.mark.parametrize(
+    ("host", "twin"), [("a.example", "www.a.example"), ("www.a.example", "a.example")]
+)
+@pytest.mark.parametrize(
+    ("file", "severity"),
+    [
+        (robots(rules="Disallow: /"), "error"),
+        (robots("https://another.example/sitemap.xml"), "error"),
+        (robots(rules="Disallow: /post"), "warning"),
+    ],
+)
+def test_twin_differs(host, twin, file, severity):
+    rows = findings(altered({}, host) | {twin: {"/robots.txt": file}})
+    assert [(r.check, r.subject, r.severity) for r in rows] == [
+        ("site.twin-differs", twin, severity)
+    ]
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [
+        moved_to("a.example"),
+        {"/robots.txt": OWN_RULES.replace("@", "a.example")},
+        {"/robots.txt": "# Another comment\n" + OWN_RULES.replace("@", "www.a.example")},
+        {},
+        {"*": Reason.TIMEOUT},
+    ],
+)
+def test_a_twin_that_agrees_or_says_nothing(twin):
+    assert fired(altered({}) | {"www.a.example": twin}) == set()
+
+
+def test_a_survey_does_not_ask_the_twin():
+    twin = {"www.a.example": {"/robots.txt": robots(rules="Disallow: /")}}
+    assert fired(altered({}) | twin, profile="survey") == set()
+
+
+ASSETS = (
+    '<link rel="stylesheet" href="/_next/a.css"><link rel="stylesheet" media="print" href="/p/p.css">'
+    '<script src="/_next/a.js"></script><script src="/_next/b.js"></script>'
+    '<script src="/track.js"></script><script src="/cdn-cgi/email.js"></script>'
+)
+
+
+@pytest.mark.parametrize(
+    ("rule", "blocked"),
+    [
+        ("Disallow: /_next/", True),
+        ("Disallow: /*.css", True),
+        ("Disallow: /*.js$", True),
+        ("Disallow: /_next/\nAllow: /_next/*.css\nAllow: /_next/*.js", False),
+        ("Disallow: /track.js\nDisallow: /cdn-cgi/\nDisallow: /p/", False),
+    ],
+)
+def test_blocks_assets(rule, blocked):
+    site = altered(rules(rule) | {"/": html("Home", head=ASSETS)})
+    assert fired(site) == ({"robots.blocks-assets"} if blocked else set())

@@ -1,0 +1,90 @@
+"""Which pages are examined, and whether they are enough to conclude anything."""
+
+import pytest
+from support.memory import MemorySource, findings, run_in_memory, visited
+from support.sites import HOME, POST, altered
+
+from audit_spider.core.config import Config
+from audit_spider.core.model import Reason
+from audit_spider.site.conclusive import Unchecked, unchecked
+from audit_spider.site.view import Site
+from audit_spider.targets import parse_target
+from audit_spider.tools.demo.documents import html, index, robots, tidy_site, urlset
+
+A = "https://a.example"
+
+
+def audited(sites, source=MemorySource, **settings):
+    return Site(visited(source(sites), parse_target("a.example"), Config(**settings)).artifacts)
+
+
+def test_the_sample_is_stable_and_says_its_size():
+    paths = [f"/p{n}" for n in range(200)]
+    first = run_in_memory({"a.example": tidy_site("a.example", *paths)}, "a.example", max_pages=10)
+    assert (first.domains[0]["pages_examined"], first.domains[0]["pages_known"]) == (10, 201)
+    grown = audited({"a.example": tidy_site("a.example", "/new", *paths[::-1])}, max_pages=10)
+    assert len({row["url"] for row in first.pages} - set(grown.pages)) <= 1
+
+
+@pytest.mark.parametrize("files", [1, 40])
+def test_six_pages_are_not_lost_among_thousands(files):
+    money = [f"{A}/buy-{n}" for n in range(6)]
+    site = {"/robots.txt": robots(f"{A}/index.xml"), "/money.xml": urlset(*money)}
+    for n in range(files):
+        site[f"/{n}.xml"] = urlset(*(f"{A}/article?id={n}-{m}" for m in range(2000 // files)))
+    site["/index.xml"] = index(*(A + path for path in sorted(site) if path.endswith(".xml")))
+    site |= {"/": html("Home"), "/article": html("Article")}
+    broken = {r.subject for r in findings({"a.example": site}) if r.check.endswith("-broken")}
+    assert broken == set(money)
+
+
+def test_linked_pages_beyond_the_sample_are_counted():
+    site = {"/": html("Home", *(f"/{n}" for n in range(600))), "*": html("A page", "/last")}
+    [row] = run_in_memory({"a.example": site}, "a.example", max_pages=5).domains
+    assert (row["pages_examined"], row["pages_known"]) == (5, 602)
+
+
+DOCS = {
+    "/robots.txt": robots(f"{A}/sitemap.xml", rules="Disallow: /docs/closed"),
+    "/sitemap.xml": urlset(f"{A}/shop/gone", f"{A}/docs/", f"{A}/docs/gone", f"{A}/docs/closed"),
+    "/": html("The host"),
+    "/docs/": html("Manual", "/", "/shop/"),
+}
+
+
+@pytest.mark.parametrize("own_sitemap", [False, True])
+def test_a_subtree_is_audited_alone_and_under_its_hosts_rules(own_sitemap):
+    site = DOCS | (
+        {"/docs/sitemap.xml": DOCS["/sitemap.xml"].replace("shop", "docs")} if own_sitemap else {}
+    )
+    rows = findings({"a.example": site}, subtrees={"a.example": "/docs/"})
+    assert {(row.check, row.subject) for row in rows if row.severity != "info"} == {
+        ("agreement.sitemap-broken", f"{A}/docs/gone"),
+        ("agreement.sitemap-disallowed", f"{A}/docs/closed"),
+    }
+    pages = audited({"a.example": site}, subtrees={"a.example": "/docs/"}).pages
+    assert all(url.startswith(f"{A}/docs/") for url in pages)
+
+
+@pytest.mark.parametrize(
+    ("changes", "why"),
+    [
+        ({}, None),
+        ({"/post": (403, {}, "")}, None),
+        ({"/post": (403, {}, ""), "/sitemap.xml": urlset(POST)}, Unchecked.NO_PAGE_EXAMINED),
+        ({"/sitemap.xml": urlset("https://b.example/x")}, Unchecked.NO_PAGE_EXAMINED),
+        ({"/post": Reason.OVERLOADED, "/sitemap.xml": urlset(HOME, POST)}, Unchecked.OVERLOADED),
+        ({"/robots.txt": (503, {}, "")}, Unchecked.NOTHING_READ),
+    ],
+)
+def test_conclusive(changes, why):
+    assert unchecked(audited(altered(changes) | {"b.example": {}})) is why
+
+
+class SlowPages(MemorySource):
+    def elapsed(self):
+        return 1000.0 * any(ask.url.path == "/post" for ask in self.asked)
+
+
+def test_a_sample_that_time_cut_is_not_conclusive():
+    assert unchecked(audited(altered({}), SlowPages)) is Unchecked.OUT_OF_TIME
