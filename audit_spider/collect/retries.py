@@ -1,18 +1,26 @@
 """Which answers are worth one more try, and after how long."""
 
-from audit_spider.core.model import Exchange, Failure, Reason
+import re
+
+from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response
 from audit_spider.formats import body, dates, walls
 
 SHORT_PAUSE = 0.5
+
+_PASSING = frozenset(
+    {Reason.DNS_SERVFAIL, Reason.DNS_TIMEOUT, Reason.RESOLVER_UNREACHABLE}
+    | {Reason.NETWORK_UNREACHABLE, Reason.PROXY, Reason.OVERLOADED, Reason.HOST_RESTING}
+    | {Reason.REFUSED, Reason.RESET, Reason.TIMEOUT, Reason.TLS_HANDSHAKE}
+)
+_CUT_OFF = re.compile(r"reset|unexpected eof|closed abruptly|SSL_ERROR_SYSCALL", re.IGNORECASE)
 
 
 def pause_before_retry(exchange: Exchange) -> float | None:
     """None when asking again would bring the same."""
     response = exchange.outcome
     if isinstance(response, Failure):
-        return SHORT_PAUSE if response.reason in (Reason.RESET, Reason.OVERLOADED) else None
-    passing = response.status >= 500 or response.status == 429
-    if not passing or walls.detect(response, body.head_of(response)):
+        return SHORT_PAUSE if _was_reset(response) else None
+    if not _is_passing_error(response):
         return None
     asked = response.header("retry-after").strip()
     if asked.isascii() and asked.isdigit():
@@ -24,3 +32,26 @@ def pause_before_retry(exchange: Exchange) -> float | None:
 
 def is_too_long(pause: float, max_wait: float) -> bool:
     return pause > max(max_wait, SHORT_PAUSE)
+
+
+def may_go_better_later(evidence: Evidence) -> bool:
+    """Whether some fetch ended in a way that often passes."""
+    for fetch in evidence.fetches.values():
+        outcome = fetch.last.outcome
+        if isinstance(outcome, Failure):
+            if outcome.reason in _PASSING:
+                return True
+        elif outcome.truncated in _PASSING or _is_passing_error(outcome):
+            return True
+    return False
+
+
+def _was_reset(failure: Failure) -> bool:
+    if failure.reason is Reason.TLS_HANDSHAKE:  # which must not pass for a site without TLS
+        return bool(_CUT_OFF.search(failure.detail))
+    return failure.reason is Reason.RESET
+
+
+def _is_passing_error(response: Response) -> bool:
+    is_error = response.status >= 500 or response.status == 429
+    return is_error and not walls.detect(response, body.head_of(response))

@@ -13,9 +13,12 @@ class Ask(NamedTuple):
     certificate: bool = False  # also note the names in the server's certificate
     origin: Endpoint | None = None  # connect here, keeping the URL's Host and SNI
     credentials: tuple[str, ...] = ()  # header lines that are for this request alone
-    crawl_delay: float = 0.0  # what the host's robots.txt asks for
     headers: tuple[str, ...] = ()  # header lines from Scrapy middlewares, which override ours
-    seconds: float | None = None  # for the whole request, in place of the usual time limits
+    shareable: bool = False  # an answer that another domain just got will do
+    time_left: float = 600.0  # for how long a download may go on while it keeps moving
+    # For outside services:
+    seconds: float | None = None  # for the whole request, unless the user gave a time-out
+    pause: float = 0.0  # the least gap between two requests to the host
 
 
 class Source(Protocol):

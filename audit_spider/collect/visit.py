@@ -50,19 +50,34 @@ class _Terms(NamedTuple):
     fallbacks: tuple[Step, ...] = ()
     origin: Endpoint | None = None
     seconds: float | None = None
+    pause: float = 0.0
     is_service: bool = False
 
 
 class Visit:
-    def __init__(self, evidence: Evidence, config: Config, source: Source) -> None:
+    def __init__(
+        self,
+        evidence: Evidence,
+        config: Config,
+        source: Source,
+        *,
+        retry: bool = True,
+        slow_down: Callable[[str, float], None] | None = None,
+    ) -> None:
+        """`retry` is false for a source that would only repeat itself, such as an archive.
+
+        `slow_down` is told of each host whose robots.txt has a Crawl-delay for us.
+        """
         self.evidence = evidence
         self.config = config
         self.artifacts = Artifacts(evidence, config)
         self.heavy = False  # some body was big enough to stall the event loop
         self._source = source
+        self._retry = retry
+        self._slow_down = slow_down
         self._answers: dict[str, tuple[Exchange, int]] = {}
+        self._robots: dict[str, Artifact[Robots]] = {}
         self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._crawl_delays: dict[str, float] = {}
 
     @property
     def out_of_time(self) -> bool:
@@ -85,12 +100,20 @@ class Visit:
 
     async def robots(self, origin: str, fallbacks: tuple[Step, ...] = ()) -> Artifact[Robots]:
         async with self._robots_locks[origin]:
-            fetch = await self.get(Purpose.ROBOTS, f"{origin}/robots.txt", fallbacks=fallbacks)
-            found = await self.compute(lambda: self.artifacts.as_robots(fetch))
-        if found.document and not self.config.owner:
-            asked = found.document.rules_for(*self.config.robots_tokens).crawl_delay or 0
-            self._crawl_delays[urls.split(origin).host] = min(asked, self.config.max_wait)
-        return found
+            if origin not in self._robots:
+                fetch = await self.get(Purpose.ROBOTS, f"{origin}/robots.txt", fallbacks=fallbacks)
+                self._robots[origin] = await self.compute(lambda: self.artifacts.as_robots(fetch))
+                self._honour_crawl_delay(self._robots[origin])
+        return self._robots[origin]
+
+    def _honour_crawl_delay(self, found: Artifact[Robots]) -> None:
+        if not found.document or not self._slow_down or self.config.owner:
+            return
+        if asked := found.document.rules_for(*self.config.robots_tokens).crawl_delay:
+            # The file also speaks for each host whose own /robots.txt was on the way to it.
+            hops = (urls.split(exchange.url) for exchange in found.fetch.exchanges)
+            for host in {hop.host for hop in hops if hop.path == "/robots.txt"}:
+                self._slow_down(host, min(asked, self.config.max_wait))
 
     def skip(self, purpose: Purpose, url: str, parent: str | None, budget: str) -> None:
         outcome = Failure(Reason.BUDGET, budget)
@@ -114,10 +137,13 @@ class Visit:
         return await self._follow(purpose, url, parent, terms)
 
     async def ask_service(
-        self, purpose: Purpose, url: str, *, seconds: float, max_bytes: int
+        self, purpose: Purpose, url: str, *, seconds: float, max_bytes: int, pause: float = 0.0
     ) -> Fetch:
-        """Query an outside service, such as an archive's index. robots.txt does not apply."""
-        terms = _Terms(purpose, max_bytes, seconds=seconds, is_service=True)
+        """Query an outside service, such as an archive's index. robots.txt does not apply.
+
+        `pause` is the gap that the service wants between requests, from whichever domain.
+        """
+        terms = _Terms(purpose, max_bytes, seconds=seconds, pause=pause, is_service=True)
         return await self._follow(purpose, url, None, terms)
 
     async def _follow(self, purpose: Purpose, url: str, parent: str | None, terms: _Terms) -> Fetch:
@@ -130,12 +156,11 @@ class Visit:
             if refusal := await self._refusal(place, terms, exchanges):
                 exchanges.append(Exchange(place[:4096], self._now(), refusal, step, sent=False))
                 break
-            ask = self._ask(urls.split(place), terms)
-            exchanges += await self._answer(ask, step, reuse=purpose not in _ALWAYS_SENT)
-            onward = None if terms.origin else _next_hop(exchanges, terms.fallbacks)
+            exchanges += await self._answer(self._ask(urls.split(place), purpose, terms), step)
+            onward = None if terms.origin else await self._next_hop(exchanges, terms.fallbacks)
         return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
 
-    def _ask(self, url: urls.Url, terms: _Terms) -> Ask:
+    def _ask(self, url: urls.Url, purpose: Purpose, terms: _Terms) -> Ask:
         own_origin = url.origin == self.evidence.target.origin
         return Ask(
             url,
@@ -143,8 +168,9 @@ class Visit:
             certificate=self._wants_certificate(),
             origin=terms.origin,
             credentials=self.config.credentials if own_origin else (),
-            crawl_delay=self._crawl_delays.get(url.host, 0),
+            shareable=purpose not in _ALWAYS_SENT,
             seconds=terms.seconds,
+            pause=terms.pause,
         )
 
     def _wants_certificate(self) -> bool:
@@ -170,7 +196,11 @@ class Visit:
         if exempt or parsed.path == "/robots.txt":
             return None
         robots = await self.robots(parsed.origin)
-        return None if self.config.owner else await self.compute(lambda: self._obey(robots, url))
+        if self.config.owner:
+            return None
+        if robots.document and len(robots.document.text) >= body.CHUNK:
+            return await self.compute(lambda: self._obey(robots, url))
+        return self._obey(robots, url)
 
     def _obey(self, robots: Artifact[Robots], url: str) -> Failure | None:
         """RFC 9309: a 4xx allows everything; no answer, a 5xx or a 429 allows nothing."""
@@ -189,47 +219,68 @@ class Visit:
             return outcome  # the host itself is out of reach, and that is the better reason
         return Failure(Reason.ROBOTS_UNREADABLE, robots.why)
 
-    async def _answer(self, ask: Ask, step: Step, reuse: bool) -> list[Exchange]:
+    async def _answer(self, ask: Ask, step: Step) -> list[Exchange]:
         url = str(ask.url)
-        if reuse and url in self._answers:
+        if ask.shareable and url in self._answers:
             earlier, limit = self._answers[url]
             cut = isinstance(earlier.outcome, Response) and earlier.outcome.truncated
             if not cut or limit >= ask.max_bytes:
-                retried = [dataclasses.replace(earlier, sent=False)] * (earlier.step is Step.RETRY)
-                return [dataclasses.replace(earlier, step=step, sent=False), *retried]
-        exchange, again = await self._send(ask, step)
-        exchanges = [exchange, (await self._send(ask, Step.RETRY))[0]] if again else [exchange]
-        if reuse:
+                reused = [dataclasses.replace(earlier, step=step, sent=False)]
+                if earlier.step is Step.RETRY:
+                    reused.append(dataclasses.replace(earlier, sent=False))
+                return reused
+        exchanges = [await self._send(ask, step)]
+        if self._is_worth_a_retry(exchanges[0]):
+            retried = await self._send(ask, Step.RETRY)
+            if _reason(retried) not in (Reason.HOST_RESTING, Reason.BUDGET):
+                exchanges.append(retried)
+        if ask.shareable:
             self._answers[url] = exchanges[-1], ask.max_bytes
         return exchanges
 
-    async def _send(self, ask: Ask, step: Step) -> tuple[Exchange, bool]:
-        """One request, and whether it is worth another try."""
-        exchange = dataclasses.replace(await self._source.fetch(ask), step=step)
-        self.heavy |= isinstance(exchange.outcome, Response) and _is_big(exchange.outcome)
-        pause = retries.pause_before_retry(exchange)
-        return exchange, pause is not None and not retries.is_too_long(pause, self.config.max_wait)
+    async def _send(self, ask: Ask, step: Step) -> Exchange:
+        exchange = await self._source.fetch(ask)
+        if isinstance(exchange.outcome, Response):
+            self.heavy = self.heavy or _is_big(exchange.outcome)
+        elif exchange.outcome.reason is Reason.BUDGET:
+            self.evidence.cuts[Cut.REQUESTS_OVER_TIME] += 1
+        return exchange if step is exchange.step else dataclasses.replace(exchange, step=step)
+
+    def _is_worth_a_retry(self, exchange: Exchange) -> bool:
+        pause = retries.pause_before_retry(exchange) if self._retry else None
+        return pause is not None and not retries.is_too_long(pause, self.config.max_wait)
+
+    async def _next_hop(
+        self, exchanges: list[Exchange], fallbacks: tuple[Step, ...]
+    ) -> tuple[str, Step] | None:
+        last = exchanges[-1]
+        if isinstance(last.outcome, Response):
+            if not (location := last.outcome.location):
+                return None
+            return urls.resolve(last.url, location) or location, Step.REDIRECT
+        if any(exchange.step is Step.REDIRECT for exchange in exchanges):
+            return None
+        url, reason = urls.split(last.url), last.outcome.reason
+        may_try_www = Step.WWW in fallbacks and not url.host.startswith("www.")
+        if may_try_www and await self._has_no_address(url.host, reason):
+            return str(url._replace(host=f"www.{url.host}")), Step.WWW
+        no_tls = reason is Reason.REFUSED or reason in TLS_FAILURES
+        if no_tls and Step.HTTP in fallbacks and url.scheme == "https":
+            port = 80 if url.port == 443 else url.port
+            return str(url._replace(scheme="http", port=port)), Step.HTTP
+        return None
+
+    async def _has_no_address(self, host: str, reason: Reason) -> bool:
+        """A proxy does not say why it refuses a tunnel, so then our own resolver is asked."""
+        if reason is Reason.PROXY and (failure := await self._source.lookup(host)):
+            reason = failure.reason
+        return reason in NO_SUCH_HOST
+
+
+def _reason(exchange: Exchange) -> Reason | None:
+    return exchange.outcome.reason if isinstance(exchange.outcome, Failure) else None
 
 
 def _is_big(response: Response) -> bool:
     """A few compressed bytes can stand for gigabytes, so look at what they unpack to."""
     return response.body.size >= body.CHUNK or len(body.head_of(response)) >= body.CHUNK
-
-
-def _next_hop(exchanges: list[Exchange], fallbacks: tuple[Step, ...]) -> tuple[str, Step] | None:
-    last = exchanges[-1]
-    if isinstance(last.outcome, Response):
-        if not (location := last.outcome.location):
-            return None
-        return urls.resolve(last.url, location) or location, Step.REDIRECT
-    steps = {exchange.step for exchange in exchanges}
-    url, reason = urls.split(last.url), last.outcome.reason
-    if Step.REDIRECT in steps:
-        return None
-    if reason in NO_SUCH_HOST and Step.WWW in fallbacks and not url.host.startswith("www."):
-        return str(url._replace(host=f"www.{url.host}")), Step.WWW
-    no_tls = reason is Reason.REFUSED or reason in TLS_FAILURES
-    if no_tls and Step.HTTP in fallbacks and url.scheme == "https":
-        port = 80 if url.port == 443 else url.port
-        return str(url._replace(scheme="http", port=port)), Step.HTTP
-    return None

@@ -2,12 +2,13 @@
 
 import asyncio
 import socket
+from collections.abc import Awaitable
 
 import pycares
 
 from audit_spider.core import urls
 from audit_spider.core.config import Config
-from audit_spider.core.model import Failure, Reason
+from audit_spider.core.model import NO_SUCH_HOST, Failure, Reason
 
 _REASONS = {
     pycares.errno.ARES_ENOTFOUND: Reason.NXDOMAIN,
@@ -16,20 +17,20 @@ _REASONS = {
     pycares.errno.ARES_ECONNREFUSED: Reason.RESOLVER_UNREACHABLE,
     pycares.errno.ARES_EBADNAME: Reason.INVALID_URL,
 }
-_LOOKUPS_A_CHANNEL = 2000  # c-ares caches every answer for as long as its channel lives
 _NO_SORT = 1 << 7  # ARES_AI_NOSORT: sorting opens a socket an address, and libcurl races them all
 _NO_SOCKET = pycares.ARES_SOCKET_BAD
 _TICK = 0.1
-LONGEST_WAIT = 10.0
+_LONGEST_WAIT = 10.0
 
 
-class _Channel:
+class Channel:
     """c-ares on the event loop itself. Its own thread would fight the loop for the interpreter."""
 
     def __init__(self, config: Config) -> None:
         self.started = 0
         self._running = 0
         self._retired = False
+        self._seconds = min(config.request_seconds, _LONGEST_WAIT)
         self._loop = asyncio.get_running_loop()
         self._sockets: set[int] = set()
         server = config.name_server()
@@ -75,6 +76,32 @@ class _Channel:
             self._ares.close()
 
     async def addresses(self, host: str) -> list[str] | Failure:
+        self.started += 1
+        self._running += 1
+        try:
+            async with asyncio.timeout(self._seconds):
+                found = await self._query(host, socket.AF_UNSPEC)
+                if isinstance(found, Failure) and found.reason in NO_SUCH_HOST:
+                    return await self._confirm_absence(host)
+                return found
+        except TimeoutError:
+            return Failure(Reason.DNS_TIMEOUT)
+        finally:
+            self._running -= 1
+            if self._retired:
+                self.retire()
+
+    async def _confirm_absence(self, host: str) -> list[str] | Failure:
+        """Of two record types c-ares reports only the later answer, though the other failed."""
+        reasons = set()
+        for family in (socket.AF_INET, socket.AF_INET6):
+            found = await self._query(host, family)
+            if not isinstance(found, Failure) or found.reason not in NO_SUCH_HOST:
+                return found
+            reasons.add(found.reason)
+        return Failure(Reason.NO_ADDRESS if Reason.NO_ADDRESS in reasons else Reason.NXDOMAIN)
+
+    def _query(self, host: str, family: socket.AddressFamily) -> Awaitable[list[str] | Failure]:
         answer: asyncio.Future[list[str] | Failure] = self._loop.create_future()
 
         def settle(result: pycares.AddrInfoResult | None, error: int | None) -> None:
@@ -88,40 +115,7 @@ class _Channel:
             ipv4_first = sorted(texts, key=lambda text: (":" in text, text))
             answer.set_result(ipv4_first or Failure(Reason.NO_ADDRESS))
 
-        self.started += 1
-        self._running += 1
-        try:
-            self._ares.getaddrinfo(
-                host, None, type=socket.SOCK_STREAM, flags=_NO_SORT, callback=settle
-            )
-            return await answer
-        finally:
-            self._running -= 1
-            if self._retired:
-                self.retire()
-
-
-class Resolver:
-    def __init__(self, config: Config) -> None:
-        self._config = config
-        self._channel: _Channel | None = None
-
-    def forget(self) -> None:
-        """Start afresh, with no cached answers. Look-ups under way still finish."""
-        if self._channel:
-            self._channel.retire()
-        self._channel = None
-
-    async def addresses(self, host: str) -> list[str] | Failure:
-        if urls.is_address(host):
-            return [host]
-        if host == "localhost" or host.endswith(".localhost"):
-            return ["127.0.0.1", "::1"]
-        if self._channel and self._channel.started >= _LOOKUPS_A_CHANNEL:
-            self.forget()
-        self._channel = self._channel or _Channel(self._config)
-        try:
-            async with asyncio.timeout(min(self._config.request_seconds, LONGEST_WAIT)):
-                return await self._channel.addresses(host)
-        except TimeoutError:
-            return Failure(Reason.DNS_TIMEOUT)
+        self._ares.getaddrinfo(
+            host, None, family=family, type=socket.SOCK_STREAM, flags=_NO_SORT, callback=settle
+        )
+        return answer

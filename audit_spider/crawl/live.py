@@ -1,50 +1,184 @@
-"""The network as a source of evidence: each request in its turn, and stamped with its time."""
+"""The network as one domain's source of evidence: each request in its turn, within its time."""
 
+import asyncio
+import math
 import time
-from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
 
 from audit_spider.collect import retries
 from audit_spider.collect.source import Ask
-from audit_spider.core.config import Config
-from audit_spider.core.model import NO_SUCH_HOST, NOT_ASKED, Exchange, Failure, Reason
+from audit_spider.core.model import (
+    NO_SUCH_HOST,
+    NOT_ASKED,
+    Evidence,
+    Exchange,
+    Failure,
+    Reason,
+    Response,
+)
+from audit_spider.crawl.clock import Stopwatch
 from audit_spider.crawl.fetcher import Fetcher
-from audit_spider.crawl.pacing import Pacer
+from audit_spider.crawl.load import OVERLOADED
+from audit_spider.crawl.network import Session
+from audit_spider.crawl.place import Place
+from audit_spider.crawl.scheduler import Address, Host, Scheduler
 
-_STRIKES = 3  # time-outs or 429s in a row, after which a host is left alone
-_NEVER_SENT = NO_SUCH_HOST | NOT_ASKED | {Reason.PRIVATE_ADDRESS}
-_RESTING = Failure(Reason.HOST_RESTING, "it kept timing out, or asked us to slow down")
+_NEVER_SENT = NO_SUCH_HOST | NOT_ASKED | {Reason.PRIVATE_ADDRESS, Reason.HOST_RESTING}
+_OUT_OF_TIME = Failure(Reason.BUDGET, "--max-seconds")
+_ATTEMPTS = 8
 
 
 class LiveSource:
-    def __init__(self, fetcher: Fetcher, pacer: Pacer, config: Config) -> None:
+    """A request waits for its host, then for its address, then for our own limit on requests.
+
+    The site is charged for its answers and for the pauses that its hosts ask for, and for
+    nothing else.
+    """
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        session: Session,
+        fetcher: Fetcher,
+        scheduler: Scheduler,
+        place: Place | None,
+    ) -> None:
+        self._evidence = evidence
+        self._session = session
         self._fetcher = fetcher
-        self._pacer = pacer
-        self._config = config
-        self._began = time.monotonic()
-        self._strikes: Counter[str] = Counter()
+        self._scheduler = scheduler
+        self._place = place
+        self._network = session.network
+        self._config = session.network.config
+        self._charged = Stopwatch(session.network.clock)
+        self._has_asked = False
 
     def elapsed(self) -> float:
-        return time.monotonic() - self._began
+        return self._charged.elapsed()
 
     async def lookup(self, host: str) -> Failure | None:
-        return await self._fetcher.lookup(host)
+        with self._for_lookups():
+            return await self._fetcher.lookup(host)
 
     async def fetch(self, ask: Ask) -> Exchange:
-        url, config = ask.url, self._config
-        if self._strikes[url.origin] >= _STRIKES:
-            return Exchange(str(url), time.time(), _RESTING, sent=False)
-        async with self._pacer.turn(url.host, max(config.delay, ask.crawl_delay)) as turn:
-            at = time.time()
-            outcome = await self._fetcher.fetch(ask)
-            if isinstance(outcome, Failure):
-                sent, strike = outcome.reason not in _NEVER_SENT, outcome.reason is Reason.TIMEOUT
-            else:
-                sent, strike = True, outcome.status == 429
-            exchange = Exchange(str(url), at, outcome, sent=sent)
-            if not ask.origin:
-                self._strikes[url.origin] = self._strikes[url.origin] + 1 if strike else 0
-            if (pause := retries.pause_before_retry(exchange)) is not None:
-                turn.hold_off(min(pause, config.max_wait))
-                if retries.is_too_long(pause, config.max_wait):
-                    self._strikes[url.origin] = _STRIKES
+        if self._place and self._evidence.fetches:
+            await self._place.take_back()
+        address = await self._address_of(ask)
+        # Without an address the guard has refused it, and must not be passed through the cache.
+        shared = bool(address and ask.shareable and not ask.credentials)
+        if shared and (known := self._scheduler.answers.get(ask)):
+            return known
+        host = self._scheduler.host(ask.url.host)
+        if not await self._wait_for_turn(host, ask):
+            return _unsent(ask, _OUT_OF_TIME)
+        try:
+            if shared and (known := self._scheduler.answers.get(ask)):
+                return known
+            exchange = await self._in_turn(ask, host, address)
+            if shared:
+                self._scheduler.answers.keep(ask, exchange)
+            return exchange
+        finally:
+            host.turn.leave()
+
+    async def _address_of(self, ask: Ask) -> Address | None:
+        if self._config.stands_in:
+            return None
+        with self._for_lookups():
+            text = await self._session.address_of(ask)
+        return self._scheduler.address(text) if text else None
+
+    def _for_lookups(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._network.resolver.is_slowed else self._charged
+
+    def _for_waiting(self, ask: Ask) -> AbstractContextManager[None]:
+        """A service's pace is none of the site's doing."""
+        return nullcontext() if ask.pause else self._charged
+
+    def _time_left(self, ask: Ask) -> float:
+        """However short --max-seconds is, a domain gets its first request."""
+        if ask.pause or not self._has_asked:
+            return math.inf
+        return self._config.max_seconds - self.elapsed()
+
+    def _step_aside(self) -> None:
+        """Let another domain have our place, unless ours has results that take up memory."""
+        if self._place and not self._evidence.fetches:
+            self._place.give_up()
+            self._session.close()
+
+    async def _wait_for_turn(self, host: Host, ask: Ask) -> bool:
+        """False if the domain's time ran out first."""
+        if not host.turn.is_full:
+            await host.turn.enter()
+            return True
+        self._step_aside()
+        try:
+            with self._for_waiting(ask):
+                left = self._time_left(ask)
+                async with asyncio.timeout(left if left < math.inf else None):
+                    await host.turn.enter()
+        except TimeoutError:
+            return False
+        return True
+
+    async def _in_turn(self, ask: Ask, host: Host, address: Address | None) -> Exchange:
+        if not ask.origin and (resting := host.resting(ask.url)):
+            return _unsent(ask, resting)
+        while (pause := host.pause(ask.pause)) > 0:
+            if pause > self._time_left(ask):
+                return _unsent(ask, _OUT_OF_TIME)
+            with self._for_waiting(ask):
+                await asyncio.sleep(pause)
+        exchange = await self._at_address(ask, address) if address else await self._send(ask, "")
+        if exchange.sent:
+            self._has_asked = True
+            host.note_request()
+            if not ask.origin:  # what an origin server says is not the public host's word
+                host.note_outcome(ask.url, exchange)
+            self._scheduler.remember(host, address)
         return exchange
+
+    async def _at_address(self, ask: Ask, address: Address) -> Exchange:
+        """Whoever finds a free slot still tries a hanging address, but nobody waits for one."""
+        if must_wait := address.slots.is_full:
+            if address.is_hanging:
+                return _unsent(ask, address.resting)
+            self._step_aside()
+        await address.slots.enter(first=self._has_asked)
+        try:
+            if must_wait and address.is_hanging:
+                return _unsent(ask, address.resting)
+            exchange = await self._send(ask, address.text)
+            if exchange.sent:
+                address.note_outcome(exchange.outcome)
+            return exchange
+        finally:
+            address.slots.leave()
+
+    async def _send(self, ask: Ask, address: str) -> Exchange:
+        """Ask again for as long as a failure may be our own doing, and record only the last try."""
+        load = self._network.load
+        for number in range(_ATTEMPTS):
+            await load.requests.enter(first=self._has_asked)
+            try:
+                if self._time_left(ask) <= 0:
+                    return _unsent(ask, _OUT_OF_TIME)
+                at, attempt = time.time(), load.begin(address, is_repeat=number > 0)
+                time_left = self._config.max_seconds - self.elapsed()
+                with self._charged:
+                    outcome = await self._fetcher.fetch(ask._replace(time_left=time_left))
+                reviewed = load.review(attempt, outcome)
+            finally:
+                load.requests.leave()
+            if reviewed not in (None, OVERLOADED) or self._network.closed:
+                break
+            self._session.close()
+            await asyncio.sleep(max(self._config.delay, retries.SHORT_PAUSE))
+        outcome = reviewed or outcome
+        sent = isinstance(outcome, Response) or outcome.reason not in _NEVER_SENT
+        return Exchange(str(ask.url), at, outcome, sent=sent)
+
+
+def _unsent(ask: Ask, failure: Failure) -> Exchange:
+    return Exchange(str(ask.url), time.time(), failure, sent=False)

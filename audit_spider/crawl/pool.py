@@ -1,33 +1,42 @@
-"""One task a domain: collect, judge, commit."""
+"""One task a domain: collect, judge, commit. Some domains come round a second time."""
 
 import asyncio
 import dataclasses
 import gc
-import itertools
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 
 from audit_spider.checks import judge
-from audit_spider.collect import recipe
+from audit_spider.collect import recipe, retries
 from audit_spider.collect.visit import Visit
-from audit_spider.core.model import Candidate, Evidence, Profile, Target
-from audit_spider.crawl.fetcher import Fetcher
+from audit_spider.core.config import Config
+from audit_spider.core.errors import StoppedError
+from audit_spider.core.model import Evidence, Failure, Profile, Reason, Target
+from audit_spider.core.spool import Spool, SpooledList
+from audit_spider.crawl.gate import Gate
 from audit_spider.crawl.health import Health
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Network
+from audit_spider.crawl.place import Place
 from audit_spider.crawl.recorder import Recorder
-from audit_spider.crawl.visits import Visitor
+from audit_spider.crawl.visits import Visitor, Wrap
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import RunFile
 
 logger = logging.getLogger(__name__)
+
 _STARTS_A_TURN = 8
+_REQUESTS_A_DOMAIN = 4  # at once, outside a survey
+# Domains that have begun, for each place. The others have given up theirs and wait.
+_CROWDED = 3
+_MOST_BEGUN = 12
+_BEFORE_THE_SECOND_PASS = 1.0  # seconds
 
 
-def _domains_at_once(job: Job) -> int:
-    survey = job.config.profile is Profile.SURVEY
-    wanted = job.config.concurrency or (400 if survey else 48)
+def _domains_at_once(config: Config) -> int:
+    survey = config.profile is Profile.SURVEY
+    wanted = config.concurrency or (400 if survey else 48)
     if sys.platform == "win32":
         return min(wanted, 100 if survey else 24)  # select() takes 512 sockets there
     import resource
@@ -37,53 +46,123 @@ def _domains_at_once(job: Job) -> int:
     return max(1, min(wanted, (files - 64) // (3 if survey else 12)))
 
 
-async def audit_pending(job: Job, wrap: Callable[[Fetcher], Fetcher]) -> None:
+async def audit_pending(job: Job, wrap: Wrap | None) -> None:
     # A parser thread would keep the interpreter for 5 ms after each system call of the loop.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # the collector need not walk all that was imported, again and again
     per_address = max(1, job.config.per_address // job.workers)
     config = dataclasses.replace(job.config, per_address=per_address)
+    places = _domains_at_once(config)
+    requests = places if config.profile is Profile.SURVEY else places * _REQUESTS_A_DOMAIN
     with RunFile.open(job.path, write=True) as writer, RunFile.open(job.path) as reader:
-        async with Recorder(writer) as recorder, Network(config) as network:
+        async with Recorder(writer) as recorder, Network(config, requests) as network:
             try:
-                await _Pool(job, reader, recorder, Visitor(network, wrap)).drain()
+                await _Pool(reader, recorder, network, wrap, places).work(job.targets(reader))
             except ExceptionGroup as group:
                 raise group.exceptions[0] from None
 
 
 class _Pool:
-    def __init__(self, job: Job, run: RunFile, recorder: Recorder, visitor: Visitor) -> None:
-        self._job = job
+    def __init__(
+        self, run: RunFile, recorder: Recorder, network: Network, wrap: Wrap | None, places: int
+    ) -> None:
         self._run = run
-        self._visitor = visitor
-        self._room = asyncio.Semaphore(_domains_at_once(job))
         self._recorder = recorder
-        self._health = Health(run.answered_targets(3), self._still_answers)
+        self._network = network
+        self._config = network.config
+        self._wrap = wrap
+        self._visitor = Visitor(network, wrap)
+        self._places = Gate(places)
+        self._begun = Gate(places * _MOST_BEGUN)
+        self._health = Health(
+            run.answered_targets(3), self._still_answers, network.resolver.works, self._start_over
+        )
+        self._postponed: SpooledList[Target] = SpooledList(Spool())
+        self._unlucky: SpooledList[Target] = SpooledList(Spool())  # for the second pass
+        self._overloaded = 0
 
-    async def drain(self) -> None:
-        pending = self._job.targets(self._run)
+    async def work(self, targets: Iterator[Target]) -> None:
+        await self._go_through(targets, self._audit_or_postpone)
+        self._begun.resize(self._places.limit * _CROWDED)
+        if self._postponed:
+            self._network.resolver.forget()
+            await self._go_through(self._postponed, self._audit)
+        if self._overloaded:
+            raise StoppedError(
+                f"this machine was too busy to audit {self._overloaded:,} of the domains"
+            )
+        if self._unlucky:
+            await self._second_pass()
+
+    async def _second_pass(self) -> None:
+        await asyncio.sleep(_BEFORE_THE_SECOND_PASS)
+        self._start_over()
+        self._network.load.be_gentle()
+        self._visitor.scheduler.be_gentle()
+        await self._go_through(self._unlucky, self._audit_again)
+
+    async def _go_through(
+        self, targets: Iterable[Target], audit: Callable[[Target, Place], Awaitable[None]]
+    ) -> None:
+        async def in_its_place(target: Target) -> None:
+            place = Place(self._places)
+            try:
+                await audit(target, place)
+            finally:
+                place.give_up()
+                self._begun.leave()
+
+        remaining = iter(targets)
         while True:
-            await self._audit_all(pending)
-            await self._record_all(await self._health.finish())
+            async with asyncio.TaskGroup() as group:
+                for number, target in enumerate(self._interrupted_first(remaining), 1):
+                    await self._begun.enter()
+                    await self._places.enter()
+                    await self._health.wait()
+                    group.create_task(in_its_place(target))
+                    # Only a few new domains a turn of the loop: when we are the bottleneck, work
+                    # waits here and not in sockets whose time-outs are running.
+                    if number % _STARTS_A_TURN == 0:
+                        await asyncio.sleep(0)
+            for evidence in await self._health.finish():
+                await self._record_silent(evidence)
             if not self._health.again:
                 return
 
-    async def _audit_all(self, pending: Iterator[Target]) -> None:
-        again, survey = self._health.again, self._job.config.profile is Profile.SURVEY
-        async with asyncio.TaskGroup() as group:
-            for number in itertools.count(1):
-                if not (target := again.popleft() if again else next(pending, None)):
-                    return
-                await self._room.acquire()
-                await self._health.wait()
-                siblings = [] if survey else self._run.given_siblings(target.domain)
-                group.create_task(self._audit(target, siblings))
-                # Only a few new domains a turn of the loop: when we are the bottleneck, work
-                # waits here and not in sockets whose time-outs are running.
-                if number % _STARTS_A_TURN == 0:
-                    await asyncio.sleep(0)
+    def _interrupted_first(self, targets: Iterator[Target]) -> Iterator[Target]:
+        again = self._health.again
+        while target := again.popleft() if again else next(targets, None):
+            yield target
 
-    async def _audit(self, target: Target, siblings: list[Candidate]) -> None:
+    async def _audit_or_postpone(self, target: Target, place: Place) -> None:
+        """Once many wait for busy addresses, further such domains wait on disk instead."""
+        crowded = self._begun.inside > self._places.limit * _CROWDED
+        if crowded and not self._config.stands_in and await self._visitor.would_wait(target):
+            self._postponed.append(target)
+        else:
+            await self._audit(target, place)
+
+    async def _audit(self, target: Target, place: Place) -> None:
+        visit = await self._collect(target, place)
+        if _met_overload(visit.evidence):
+            self._overloaded += 1  # it stays pending
+            return
+        for evidence in await self._health.review(visit.evidence):
+            if evidence is visit.evidence:
+                self._note_bad_luck(evidence)
+                await self._record(visit)
+            else:
+                await self._record_silent(evidence)
+
+    async def _audit_again(self, target: Target, place: Place) -> None:
+        visit = await self._collect(target, place)
+        if not retries.may_go_better_later(visit.evidence):
+            await self._record(visit)
+
+    async def _collect(self, target: Target, place: Place) -> Visit:
+        survey = self._config.profile is Profile.SURVEY
+        siblings = [] if survey else self._run.given_siblings(target.domain)
+
         async def collect(visit: Visit) -> Visit:
             try:
                 await recipe.collect(visit, siblings)
@@ -94,35 +173,41 @@ class _Pool:
                 visit.evidence.error = f"collection: {error!r}"[:500]
             return visit
 
-        try:
-            typed = [candidate.host for candidate in siblings if candidate.source == "user"]
-            visit = await self._visitor.visit(target, collect, typed)
-            ready = (
-                await self._health.review(visit.evidence)
-                if visit.evidence.fetches
-                else [visit.evidence]
-            )
-            if any(evidence is visit.evidence for evidence in ready):
-                await self._recorder.record(
-                    await visit.compute(lambda: judge.judge(visit.artifacts)), heavy=visit.heavy
-                )
-            await self._record_all(
-                [evidence for evidence in ready if evidence is not visit.evidence]
-            )
-        finally:
-            self._room.release()
+        typed = [candidate.host for candidate in siblings if candidate.source == "user"]
+        return await self._visitor.visit(target, collect, typed, place)
 
-    async def _record_all(self, held: list[Evidence]) -> None:
-        for evidence in held:
-            await self._recorder.record(judge.judge(Artifacts(evidence, self._job.config)))
+    async def _record(self, visit: Visit) -> None:
+        judged = await visit.compute(lambda: judge.judge(visit.artifacts))
+        await self._recorder.record(judged, heavy=visit.heavy)
+
+    async def _record_silent(self, evidence: Evidence) -> None:
+        self._note_bad_luck(evidence)
+        await self._recorder.record(judge.judge(Artifacts(evidence, self._config)))
+
+    def _note_bad_luck(self, evidence: Evidence) -> None:
+        has_second_pass = self._config.second_pass and self._config.profile is Profile.SURVEY
+        if has_second_pass and retries.may_go_better_later(evidence):
+            self._unlucky.append(evidence.target)
 
     async def _still_answers(self, target: Target) -> bool:
+        """With a scheduler of its own, so that no earlier answer or strike stands in for it."""
+
         async def ask(visit: Visit) -> bool:
             await recipe.target_robots(visit)
             return visit.evidence.answered
 
-        self._visitor.network.resolver.forget()
-        return await self._visitor.visit(target, ask)
+        await asyncio.sleep(self._config.delay)
+        self._network.resolver.forget()
+        return await Visitor(self._network, self._wrap).visit(target, ask)
+
+    def _start_over(self) -> None:
+        self._network.resolver.forget()
+        self._visitor.scheduler.start_over()
+
+
+def _met_overload(evidence: Evidence) -> bool:
+    outcomes = (e.outcome for fetch in evidence.fetches.values() for e in fetch.exchanges)
+    return any(isinstance(o, Failure) and o.reason is Reason.OVERLOADED for o in outcomes)
 
 
 def _own_fault(error: BaseException) -> BaseException | None:

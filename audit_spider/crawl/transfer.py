@@ -20,6 +20,10 @@ from audit_spider.core.errors import InputError
 from audit_spider.core.model import Failure, Reason, Response
 from audit_spider.core.spool import BodyWriter, Spool
 
+SLOWEST_DOWNLOAD = 8000
+"""Bytes a second. A download that stays below this for the length of the time-out is cut."""
+NO_CONNECTION = Failure(Reason.TIMEOUT, "no connection")
+
 _BY_CODE = {
     pycurl.E_OPERATION_TIMEDOUT: Reason.TIMEOUT,
     pycurl.E_PEER_FAILED_VERIFICATION: Reason.TLS_CERTIFICATE,
@@ -42,9 +46,12 @@ _BY_ERRNO = {
     errno.EADDRNOTAVAIL: Reason.NETWORK_UNREACHABLE,
     errno.EAFNOSUPPORT: Reason.NETWORK_UNREACHABLE,
     errno.ETIMEDOUT: Reason.TIMEOUT,
+    errno.ENOBUFS: Reason.OVERLOADED,
+    errno.ENOMEM: Reason.OVERLOADED,
     errno.EMFILE: Reason.OVERLOADED,
     errno.ENFILE: Reason.OVERLOADED,
 }
+_A_DAY = 86_400
 _SECRET_HEADERS = frozenset({"set-cookie", "set-cookie2", "authorization", "proxy-authorization"})
 
 
@@ -110,7 +117,7 @@ def _header_lines(ask: Ask, route: Route) -> list[str]:
 
 
 class Transfer:
-    def __init__(self, ask: Ask, route: Route, spool: Spool, seconds: float) -> None:
+    def __init__(self, ask: Ask, route: Route, spool: Spool, config: Config) -> None:
         self.curl = curl = pycurl.Curl()
         self._ask = ask
         self._route = route
@@ -122,7 +129,7 @@ class Transfer:
         url, place = route.url, f"{urls.bracketed(route.host)}:{route.port}"
         curl.setopt(pycurl.URL, str(url))
         curl.setopt(pycurl.HTTPHEADER, _header_lines(ask, route))
-        curl.setopt(pycurl.TIMEOUT_MS, max(1, int(seconds * 1000)))
+        self._limit_time(config)
         curl.setopt(pycurl.HEADERFUNCTION, self._lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, self._write)
         curl.setopt(pycurl.PROXY, route.proxy)
@@ -136,6 +143,17 @@ class Transfer:
             )
         if not route.proxy:
             curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
+
+    def _limit_time(self, config: Config) -> None:
+        if whole := config.timeout or self._ask.seconds:
+            self.curl.setopt(pycurl.TIMEOUT_MS, max(1, int(whole * 1000)))
+            return
+        patience = config.request_seconds
+        longest = min(max(self._ask.time_left, patience), _A_DAY)
+        self.curl.setopt(pycurl.CONNECTTIMEOUT_MS, int(patience * 1000))
+        self.curl.setopt(pycurl.LOW_SPEED_LIMIT, SLOWEST_DOWNLOAD)
+        self.curl.setopt(pycurl.LOW_SPEED_TIME, int(patience))
+        self.curl.setopt(pycurl.TIMEOUT_MS, int(longest * 1000))
 
     def _open_socket(self, _purpose: int, address: Any) -> Any:
         """The last line of the guard: whatever libcurl made of the URL, only vetted addresses."""
@@ -194,7 +212,10 @@ class Transfer:
         reason = _BY_CODE.get(code, Reason.BAD_RESPONSE)
         if reason is Reason.TLS_CERTIFICATE:
             return Failure(reason, self._certificate_fault(message))
-        return Failure(reason, "" if reason is Reason.TIMEOUT else message[:200])
+        if reason is Reason.TIMEOUT:
+            connected = self.curl.getinfo(pycurl.REQUEST_SIZE) > 0
+            return Failure(reason) if connected else NO_CONNECTION
+        return Failure(reason, message[:200])
 
     def _certificate_fault(self, message: str) -> CertificateFault:
         fault = fault_of(message)

@@ -4,34 +4,51 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
+from audit_spider.collect.source import Ask
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import Evidence, Target
+from audit_spider.core.spool import Spool
 from audit_spider.crawl import standin
 from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.live import LiveSource
 from audit_spider.crawl.network import Network, Session
-from audit_spider.crawl.pacing import Pacer
+from audit_spider.crawl.place import Place
+from audit_spider.crawl.scheduler import Scheduler
 
 T = TypeVar("T")
+Wrap = Callable[[Fetcher], Fetcher]
 
 
 class Visitor:
-    def __init__(self, network: Network, wrap: Callable[[Fetcher], Fetcher] | None = None) -> None:
+    """Its visits share one scheduler."""
+
+    def __init__(self, network: Network, wrap: Wrap | None = None) -> None:
         self.network = network
-        self._config = network.config
+        self.scheduler = Scheduler(network.config)
         self._wrap = wrap
-        self._pacer = Pacer(max(self._config.delay, self._config.max_wait))
 
     async def visit(
-        self, target: Target, work: Callable[[Visit], Awaitable[T]], typed: Iterable[str] = ()
+        self,
+        target: Target,
+        work: Callable[[Visit], Awaitable[T]],
+        typed: Iterable[str] = (),
+        place: Place | None = None,
     ) -> T:
         """Run `work` on a new visit. `typed` are further hosts that the user wrote out."""
-        config, evidence = self._config, Evidence(target, time.time())
+        config, evidence = self.network.config, Evidence(target, time.time())
         search = urls.host_of(config.certificate_search or "") or ""
         session = Session(self.network, evidence.spool, (target.domain, search, *typed))
         fetcher = standin.for_target(target, config, session, evidence.spool)
         fetcher = self._wrap(fetcher) if self._wrap else fetcher
-        result = await work(Visit(evidence, config, LiveSource(fetcher, self._pacer, config)))
+        source = LiveSource(evidence, session, fetcher, self.scheduler, place)
+        result = await work(Visit(evidence, config, source, slow_down=self.scheduler.slow_down))
         session.close()
         return result
+
+    async def would_wait(self, target: Target) -> bool:
+        """Whether the target's address is busy now."""
+        session = Session(self.network, Spool(), [target.domain])
+        text = await session.address_of(Ask(urls.split(target.origin), 0))
+        address = self.scheduler.address(text) if text else None
+        return bool(address and address.slots.is_full and not address.is_hanging)

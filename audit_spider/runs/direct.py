@@ -1,16 +1,19 @@
 """Short jobs that need the network but no run file, and so no crawl either."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+import contextlib
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from audit_spider.collect import edge
+from audit_spider.collect.source import Ask
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.config import Config
-from audit_spider.core.model import Purpose, Target
-from audit_spider.crawl.network import Network
+from audit_spider.core.model import Failure, Purpose, Response, Target
+from audit_spider.core.spool import Spool
+from audit_spider.crawl.network import Network, Session
 from audit_spider.crawl.visits import Visitor
 from audit_spider.site.edge import Comparison
 
@@ -19,24 +22,43 @@ _AT_ONCE = 32
 
 
 def visit_each(
-    config: Config, jobs: Sequence[tuple[Target, Callable[[Visit], Awaitable[T]]]]
+    config: Config,
+    jobs: Sequence[tuple[Target, Callable[[Visit], Awaitable[T]]]],
+    typed: Sequence[str] = (),
 ) -> list[T]:
-    """Blocks until every job is done. It also works where an event loop already runs."""
+    """Blocks until every job is done. `typed` are further hosts that the user wrote out."""
 
     async def all_jobs() -> list[T]:
         room = asyncio.Semaphore(_AT_ONCE)
 
         async def one(target: Target, work: Callable[[Visit], Awaitable[T]]) -> T:
             async with room:
-                return await visitor.visit(target, work)
+                return await visitor.visit(target, work, typed)
 
         async with Network(config) as network:
             visitor = Visitor(network)
             return await asyncio.gather(*(one(*job) for job in jobs))
 
-    def in_own_loop() -> list[T]:
+    return _wait_for(all_jobs)
+
+
+def fetch_once(config: Config, ask: Ask) -> Response | Failure:
+    """One guarded request to a host that the user named: no robots.txt, redirect or retry."""
+
+    async def fetch() -> Response | Failure:
+        async with Network(config) as network:
+            with contextlib.closing(Session(network, Spool(), [ask.url.host])) as session:
+                return await session.fetch(ask)
+
+    return _wait_for(fetch)
+
+
+def _wait_for(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """It also works where an event loop already runs, as in a notebook."""
+
+    def in_own_loop() -> T:
         with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-            return runner.run(all_jobs())
+            return runner.run(work())
 
     try:
         asyncio.get_running_loop()

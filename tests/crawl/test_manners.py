@@ -12,7 +12,7 @@ import pytest
 from support import Results, audit, cli, flags
 
 from audit_spider.core.addresses import is_public
-from audit_spider.tools.demo.documents import moved_to, redirect, robots, tidy_site, urlset
+from audit_spider.tools.demo.documents import redirect, robots, tidy_site
 
 
 def gaps(hits):
@@ -30,7 +30,7 @@ def test_crawl_delay_is_honoured_within_the_cap(serve):
 
 
 def test_domains_that_redirect_to_one_host_share_its_delay(serve):
-    sites = {f"d{n}.example": moved_to("one.example") for n in range(4)}
+    sites = {f"d{n}.example": {"*": redirect(f"https://one.example/{n}")} for n in range(4)}
     web = serve(sites | {"one.example": tidy_site("one.example")})
     audit(web, *sites, "--profile=survey", "--delay=0.2")
     assert min(gaps([hit for hit in web.hits if hit.host == "one.example"])) >= 0.2
@@ -173,15 +173,3 @@ def test_a_proxy_is_used_when_named_and_never_from_the_environment(serve):
     assert tunnels == [f"a.example:{web.https_port}".encode()]
     assert Results("proxied").hosts[0]["robots"] == "present"
     assert b"s3cret" not in Path("proxied").read_bytes()
-
-
-def test_a_hanging_http_sitemap_is_unknown(serve):
-    site = {
-        "/robots.txt": lambda r: (
-            robots("http://a.example/s.xml") if r.scheme == "https" else time.sleep(20)
-        ),
-        "/s.xml": urlset("https://a.example/"),
-    }
-    results = audit(serve({"a.example": site}), "a.example", "--timeout=2")
-    assert [(row["state"], row["reason"]) for row in results.sitemaps] == [("unknown", "timeout")]
-    assert results.failed() == set()

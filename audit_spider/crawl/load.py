@@ -1,0 +1,112 @@
+"""How many requests may be under way at once, and which failures come from our sending too many."""
+
+import time
+from dataclasses import dataclass, field
+
+from audit_spider.core.config import Config
+from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.crawl.clock import Clock
+from audit_spider.crawl.gate import Gate
+from audit_spider.crawl.transfer import SLOWEST_DOWNLOAD
+
+OVERLOADED = Failure(Reason.OVERLOADED, "this machine was too busy to listen")
+
+_FEWEST_AT_ONCE = 4
+_ANSWERS_A_STEP_UP = 10
+_COHORT = 24
+_STUCK_IN_A_COHORT = 8
+_CAUSED_BY_A_STALL = (Reason.TIMEOUT, Reason.RESET, Reason.TLS_HANDSHAKE)
+
+
+@dataclass(slots=True)
+class _Cohort:
+    """Requests that began one after another, and so met the same conditions."""
+
+    size: int = 0
+    unanswered: list[str] = field(default_factory=list)  # the address of each
+
+    @property
+    def is_stuck(self) -> bool:
+        return len(set(self.unanswered)) >= _STUCK_IN_A_COHORT
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    address: str
+    began: float
+    cohort: _Cohort
+    is_repeat: bool
+
+
+class Load:
+    """Halves the limit when we prove to be the bottleneck, and raises it slowly with each answer.
+
+    A stalled event loop or a lack of sockets is proof in itself. Many time-outs at once may as
+    well be many dead sites, so those are proof only if asking again brings an answer.
+    """
+
+    def __init__(self, config: Config, clock: Clock, most_at_once: int) -> None:
+        self.requests = Gate(most_at_once)
+        self._config = config
+        self._clock = clock
+        self._most = most_at_once
+        self._lowered_at = 0.0
+        self._answers = 0
+        self._cohort = _Cohort()
+        self._is_gentle = False
+
+    def be_gentle(self) -> None:
+        """For the second pass. All its hosts failed before, so time-outs say nothing about us."""
+        self._is_gentle = True
+        self._most = max(1, min(self._most // 2, self.requests.limit))
+        self.requests.resize(self._most)
+
+    def begin(self, address: str, *, is_repeat: bool) -> Attempt:
+        if self._cohort.size >= _COHORT:
+            self._cohort = _Cohort()
+        self._cohort.size += 1
+        self._cohort.unanswered.append(address)
+        return Attempt(address, time.monotonic(), self._cohort, is_repeat)
+
+    def review(self, attempt: Attempt, outcome: Response | Failure) -> Response | Failure | None:
+        """The outcome, or an overload in its place, or None if it is in doubt: ask again."""
+        reason = outcome.reason if isinstance(outcome, Failure) else outcome.truncated
+        if reason is not Reason.TIMEOUT:
+            attempt.cohort.unanswered.remove(attempt.address)
+        if reason is Reason.OVERLOADED or (reason in _CAUSED_BY_A_STALL and self._stalled(attempt)):
+            self._lower(attempt)
+            return OVERLOADED
+        if reason is Reason.TIMEOUT:
+            return None if self._is_in_doubt(attempt, outcome) else outcome
+        if isinstance(outcome, Response):
+            if attempt.is_repeat and attempt.cohort.is_stuck:
+                self._lower(attempt)
+            else:
+                self._raise()
+        return outcome
+
+    def _stalled(self, attempt: Attempt) -> bool:
+        patience = self._config.request_seconds
+        since = max(attempt.began, time.monotonic() - patience)
+        return self._clock.stalled_since(since) > patience / 4
+
+    def _is_in_doubt(self, attempt: Attempt, outcome: Response | Failure) -> bool:
+        if self._is_gentle or not attempt.cohort.is_stuck:
+            return False
+        if isinstance(outcome, Response) and self._config.timeout is None:
+            speed = outcome.body.size / (time.monotonic() - attempt.began)
+            if speed > SLOWEST_DOWNLOAD / 16:  # many downloads crawl together: our link is full
+                self._lower(attempt)
+        return not attempt.is_repeat or attempt.began < self._lowered_at
+
+    def _lower(self, attempt: Attempt) -> None:
+        if attempt.began < self._lowered_at:  # it began under a limit that is gone already
+            return
+        self._lowered_at = time.monotonic()
+        half = min(self.requests.limit, self.requests.inside) // 2
+        self.requests.resize(min(max(half, _FEWEST_AT_ONCE), self._most))
+
+    def _raise(self) -> None:
+        self._answers += 1
+        if self._answers % _ANSWERS_A_STEP_UP == 0 and self.requests.limit < self._most:
+            self.requests.resize(self.requests.limit + 1)

@@ -1,0 +1,131 @@
+"""Look-ups for all domains of a process: shared, asked again when they fail, and paced."""
+
+import asyncio
+import math
+import random
+
+from cachetools import TTLCache
+
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.model import NO_SUCH_HOST, Failure, Reason
+from audit_spider.crawl.clock import Clock
+from audit_spider.crawl.dns import Channel
+
+_LOOKUPS_A_CHANNEL = 2000  # c-ares caches every answer for as long as its channel lives
+_CLEAR_FAILURES = NO_SUCH_HOST | {Reason.INVALID_URL}
+_PATIENCE = 2.0  # seconds for which a name that fails is asked again
+_FIRST_PAUSE = 0.25
+
+
+class _Pace:
+    """Slows our look-ups when more than about one in seven fails, as at a resolver's rate limit."""
+
+    _BEARABLE = 5
+    _MOST = 40  # 20 look-ups a second
+
+    def __init__(self) -> None:
+        self._pressure = 0.0
+        self._queue = asyncio.Lock()
+
+    @property
+    def is_slowed(self) -> bool:
+        return self._pressure > self._BEARABLE
+
+    def note(self, *, failed: bool) -> None:
+        self._pressure = min(max(self._pressure + (1 if failed else -1 / 6), 0), self._MOST)
+
+    async def wait(self) -> None:
+        if self.is_slowed:
+            async with self._queue:
+                if self.is_slowed:
+                    await asyncio.sleep(0.001 * 1.12 ** (self._pressure - self._BEARABLE))
+
+
+class Resolver:
+    def __init__(self, config: Config, clock: Clock) -> None:
+        self._config = config
+        self._clock = clock
+        self._channel: Channel | None = None
+        self._pace = _Pace()
+        self._answered_at = -math.inf
+        self._recent: TTLCache[str, list[str] | Failure] = TTLCache(maxsize=10_000, ttl=60)
+        self._under_way: dict[str, asyncio.Task[list[str] | Failure]] = {}
+
+    @property
+    def is_slowed(self) -> bool:
+        return self._pace.is_slowed
+
+    def forget(self) -> None:
+        """Start afresh, with no cached answers. Look-ups under way still finish."""
+        self._recent.clear()
+        self._retire_channel()
+
+    def close(self) -> None:
+        for task in self._under_way.values():
+            task.cancel()
+        self._retire_channel()
+
+    async def addresses(self, host: str) -> list[str] | Failure:
+        if urls.is_address(host):
+            return [host]
+        if host == "localhost" or host.endswith(".localhost"):
+            return ["127.0.0.1", "::1"]
+        if known := self._recent.get(host):
+            return known
+        if host not in self._under_way:
+            self._under_way[host] = asyncio.create_task(self._look_up_for_all(host))
+        return await asyncio.shield(self._under_way[host])
+
+    async def works(self) -> bool:
+        """Whether it says clearly that a made-up name does not exist."""
+        return _is_clear(await self._ask(f"{random.getrandbits(64):x}.example"))
+
+    async def _look_up_for_all(self, host: str) -> list[str] | Failure:
+        try:
+            found = await self._look_up(host)
+        finally:
+            del self._under_way[host]
+        if _is_clear(found):
+            self._recent[host] = found
+        return found
+
+    async def _look_up(self, host: str) -> list[str] | Failure:
+        spent, pause = 0.0, _FIRST_PAUSE
+        while True:
+            await self._pace.wait()
+            began = self._clock.now()  # so a time-out while we were stalled costs no patience
+            found = await self._ask(host)
+            if _is_clear(found):
+                self._answered_at = self._clock.now()
+                self._pace.note(failed=False)
+                return found
+            if pause == _FIRST_PAUSE:  # a broken name counts once
+                self._pace.note(failed=True)
+            spent += self._clock.now() - began + pause
+            if spent > self._patience():
+                return found
+            await asyncio.sleep(pause)
+            pause *= 2
+
+    def _patience(self) -> float:
+        """A resolver that answers some of us and fails many is overburdened, and worth a wait."""
+        answers_others = self._clock.now() - self._answered_at < _PATIENCE
+        if self.is_slowed and answers_others:
+            return max(self._config.request_seconds, 2 * _PATIENCE)
+        return _PATIENCE
+
+    async def _ask(self, host: str) -> list[str] | Failure:
+        if self._channel and self._channel.started >= _LOOKUPS_A_CHANNEL:
+            self._retire_channel()
+        self._channel = self._channel or Channel(self._config)
+        return await self._channel.addresses(host)
+
+    def _retire_channel(self) -> None:
+        if self._channel:
+            self._channel.retire()
+        self._channel = None
+
+
+def _is_clear(found: list[str] | Failure) -> bool:
+    return not isinstance(found, Failure) or found.reason in _CLEAR_FAILURES

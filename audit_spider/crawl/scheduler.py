@@ -1,0 +1,146 @@
+"""What this process knows of each host and each address, whichever target led to it."""
+
+import math
+import time
+from collections import Counter
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache
+
+from audit_spider.collect import retries
+from audit_spider.core.config import Config
+from audit_spider.core.model import Exchange, Failure, Reason, Response
+from audit_spider.core.urls import Url
+from audit_spider.crawl.answers import Answers
+from audit_spider.crawl.gate import Gate
+from audit_spider.crawl.transfer import NO_CONNECTION
+
+_STRIKES = 3  # time-outs or 429s in a row, after which a host is left alone
+_REST = 600.0  # seconds, after which it gets one more try
+_SILENT_ROUNDS = 6  # how often all requests to an address may time out, with no answer between
+_RECENT_HOSTS = 5000
+_REMEMBERED = 50_000
+
+
+class Host:
+    """One request at a time, with a pause between, and none while the host is left alone."""
+
+    def __init__(self, config: Config) -> None:
+        self.turn = Gate(1)
+        self.crawl_delay = 0.0
+        self._config = config
+        self._ended = -math.inf
+        self._not_before = -math.inf  # a short Retry-After, which we wait for
+        self._resting_until = -math.inf  # a long one, or too many 429s
+        self._refusals = 0
+        self._timeouts: Counter[int] = Counter()  # by port: http may hang while https works
+
+    @property
+    def is_notable(self) -> bool:
+        """Whether it has wishes or strikes, which must outlast the domains that use it."""
+        resting = self._resting_until > time.monotonic()
+        return bool(resting or self.crawl_delay or self._refusals or self._timeouts)
+
+    def pause(self, at_least: float = 0.0) -> float:
+        """The seconds until its next request may begin."""
+        gap = max(self._config.delay, self.crawl_delay, at_least)
+        return max(self._ended + gap, self._not_before) - time.monotonic()
+
+    def resting(self, url: Url) -> Failure | None:
+        now = time.monotonic()
+        if now < self._resting_until:
+            return Failure(Reason.HOST_RESTING, "it asked us to slow down")
+        if self._timeouts[url.port] >= _STRIKES and now < self._ended + _REST:
+            return Failure(Reason.HOST_RESTING, "it kept timing out")
+        return None
+
+    def note_request(self) -> None:
+        self._ended = time.monotonic()
+
+    def note_outcome(self, url: Url, exchange: Exchange) -> None:
+        outcome, now = exchange.outcome, time.monotonic()
+        if isinstance(outcome, Failure) and outcome.reason is Reason.TIMEOUT:
+            self._timeouts[url.port] += 1
+        else:
+            self._timeouts.pop(url.port, None)
+        if isinstance(outcome, Response):
+            self._refusals = self._refusals + 1 if outcome.status == 429 else 0
+            if self._refusals >= _STRIKES:
+                self._resting_until = now + _REST
+        if (pause := retries.pause_before_retry(exchange)) is None:
+            return
+        if retries.is_too_long(pause, self._config.max_wait):
+            self._resting_until = max(self._resting_until, now + pause)
+        else:
+            self._not_before = now + min(pause, self._config.max_wait)
+
+
+class Address:
+    """Many hosts share a server, so being polite to each host is not enough."""
+
+    def __init__(self, text: str, slots: int) -> None:
+        self.text = text
+        self.slots = Gate(slots)
+        self.silence = 0  # time-outs since its last answer
+        self._bearable = _SILENT_ROUNDS * max(slots, 4)
+
+    @property
+    def is_hanging(self) -> bool:
+        return self.silence >= self._bearable
+
+    @property
+    def resting(self) -> Failure:
+        return Failure(Reason.HOST_RESTING, f"other hosts on its address {self.text} all timed out")
+
+    def note_outcome(self, outcome: Response | Failure) -> None:
+        if isinstance(outcome, Response) or outcome.reason is not Reason.TIMEOUT:
+            self.silence = 0
+        else:  # a server that takes the connection may still answer for its other hosts
+            self.silence += 3 if outcome == NO_CONNECTION else 1
+
+    def give_a_last_chance(self) -> None:
+        self.silence = min(self.silence, self._bearable - 1)
+
+
+class Scheduler:
+    """Its memory is bounded. What is in use is never forgotten, and what is notable goes last."""
+
+    def __init__(self, config: Config) -> None:
+        self.answers = Answers()
+        self._config = config
+        self._slots = config.per_address
+        self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
+        self._addresses: WeakValueDictionary[str, Address] = WeakValueDictionary()
+        self._recent: LRUCache[Host, None] = LRUCache(_RECENT_HOSTS)
+        self._notable: LRUCache[Host | Address, None] = LRUCache(_REMEMBERED)
+
+    def host(self, name: str) -> Host:
+        if (host := self._hosts.get(name)) is None:
+            host = self._hosts[name] = Host(self._config)
+        return host
+
+    def address(self, text: str) -> Address:
+        if (address := self._addresses.get(text)) is None:
+            address = self._addresses[text] = Address(text, self._slots)
+        return address
+
+    def remember(self, host: Host, address: Address | None = None) -> None:
+        (self._notable if host.is_notable else self._recent)[host] = None
+        if address and address.silence:
+            self._notable[address] = None
+
+    def slow_down(self, name: str, crawl_delay: float) -> None:
+        host = self.host(name)
+        host.crawl_delay = max(host.crawl_delay, crawl_delay)
+        self.remember(host)
+
+    def start_over(self) -> None:
+        """Before domains are asked again. What hosts have wished for still holds."""
+        self.answers.clear()
+        for address in list(self._addresses.values()):
+            address.give_a_last_chance()
+
+    def be_gentle(self) -> None:
+        self._slots = max(1, self._slots // 2)
+        for address in list(self._addresses.values()):
+            address.slots.resize(self._slots)
