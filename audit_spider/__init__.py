@@ -7,7 +7,16 @@ from audit_spider.core.errors import AuditError, InputError
 from audit_spider.version import __version__
 
 if TYPE_CHECKING:
-    from audit_spider.api import Run, audit, demo_run, diff, import_archives, open_run, write_report
+    from audit_spider.api import (
+        Run,
+        audit,
+        demo_run,
+        diff,
+        find,
+        import_archives,
+        open_run,
+        write_report,
+    )
     from audit_spider.tools.contract import build_contract
     from audit_spider.tools.published import check_ledger, check_published
 
@@ -22,6 +31,7 @@ __all__ = [
     "check_published",
     "demo_run",
     "diff",
+    "find",
     "import_archives",
     "open_run",
     "write_report",

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from audit_spider.cli import archives, edge, export, grouped, owners, reports, results, run
+from audit_spider.cli import archives, edge, export, find, grouped, owners, reports, results, run
 from audit_spider.core.errors import AuditError, Exit
 from audit_spider.report.text import visible
 from audit_spider.store.errors import explained
@@ -50,6 +50,7 @@ for _command in (
     reports.report,
     reports.diff,
     reports.periodic,
+    find.find,
     archives.import_,
     export.export,
     results.recheck,

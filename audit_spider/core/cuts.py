@@ -51,7 +51,7 @@ _LABELS = {
     Cut.WAYBACK_SEARCHES_PARTIAL: "Wayback searches answered only in part",
     Cut.COMMON_CRAWL_SEARCHES_FAILED: "Common Crawl searches that failed",
     Cut.COMMON_CRAWL_SEARCHES_PARTIAL: "Common Crawl searches answered only in part",
-    Cut.NAMES_NOT_LOOKED_UP: "host names beyond the first 5,000, not looked up",
+    Cut.NAMES_NOT_LOOKED_UP: "host names not looked up, for lack of budget",
     Cut.FEEDS_NOT_READ: "feeds beyond the first five",
     Cut.PAGES_NOT_SAMPLED: "pages outside the sample (--max-pages)",
     Cut.ROBOTS_READ_IN_PART: "robots.txt files read only in part",

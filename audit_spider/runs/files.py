@@ -56,6 +56,8 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         Path(f"{scratch}-journal").unlink(missing_ok=True)
         yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
         scratch.replace(path)
     except OSError as error:
         raise StoppedError(f"cannot write {path}: {os.strerror(error.errno or 0)}") from None

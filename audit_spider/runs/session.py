@@ -9,6 +9,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
-from audit_spider.runs import files, reporting, workers
+from audit_spider.runs import files, reporting, suffixes, workers
 from audit_spider.runs.given import owners_of_given_urls
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
@@ -86,7 +87,7 @@ class RunSession:
 
     def _create(self, inputs: Inputs) -> None:
         with files.replacing(self.path) as scratch, RunFile.create(scratch) as run:
-            inputs.write(run)
+            inputs.write(run, partial(suffixes.addressless, self.request.config))
             self._configure(given_to=owners_of_given_urls(run, self.request))
             run.set_meta(started=_now(), config=self.request.config.for_the_record())
             rejudge.note_judge(run)

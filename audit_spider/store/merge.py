@@ -4,12 +4,10 @@ import contextlib
 from collections.abc import Iterator
 
 from audit_spider.core.tables import DERIVED
-from audit_spider.store import entries, replacing, schema
+from audit_spider.store import entries, replacing
 from audit_spider.store.runfile import RunFile
 
 _IN_BOTH = "FROM other.audits o CROSS JOIN main.audits m USING (domain)"
-_EXCHANGE_COLUMNS = """fetch, hop, purpose, wanted, parent, url, step, at, sent, status, reason,
-    detail, headers, digest, size, peer, certificate_names"""
 
 
 def absorb(run: RunFile, other: RunFile) -> int:
@@ -55,16 +53,14 @@ def _copy_audits(run: RunFile) -> None:
         SELECT id + ?, domain, origin, bare, started, answered, notes FROM other.audits""",
         (offset,),
     )
-    copied = {"exchanges": _EXCHANGE_COLUMNS}
-    copied |= {
-        f"{table.name}_rows": f"position, {schema.quoted_columns(table, skip=1)}"
-        for table in DERIVED
-    }
-    for name, columns in copied.items():
+    for name in ("exchanges", *(f"{table.name}_stored" for table in DERIVED)):
+        columns = db.execute("SELECT name FROM pragma_table_info(?) WHERE cid > 0", (name,))
+        after_the_audit = ", ".join(f'"{column}"' for (column,) in columns)
         db.execute(
-            f"""INSERT INTO main.{name} SELECT audit + ?1, {columns} FROM other.{name} r
+            f"""INSERT INTO main.{name} SELECT audit + ?1, {after_the_audit} FROM other.{name} r
             WHERE EXISTS (SELECT 1 FROM main.audits WHERE id = r.audit + ?1)""",
             (offset,),
         )
+    db.execute("INSERT OR IGNORE INTO main.agent_lists SELECT * FROM other.agent_lists")
     db.execute("""INSERT INTO main.bodies SELECT * FROM other.bodies b
         WHERE NOT EXISTS (SELECT 1 FROM main.bodies WHERE digest = b.digest)""")

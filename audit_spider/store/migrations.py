@@ -66,17 +66,16 @@ def _copy(db: sqlite3.Connection) -> None:
     for name in _UNCHANGED:
         db.execute(f"INSERT INTO main.{name} SELECT * FROM old.{name}")
     db.execute(schema.ENTRIES_INDEX)
-    for name in (f"{table.name}_rows" for table in DERIVED):
-        if columns := ", ".join(f'"{column}"' for column in _old_columns(db, name)):
-            db.execute(
-                f"INSERT INTO main.{name} (position, {columns}) SELECT rowid, * FROM old.{name}"
-            )
+    for name in (table.name for table in DERIVED):
+        if columns := ", ".join(f'"{column}"' for column in _old_columns(db, f"{name}_rows")):
+            old_rows = f"SELECT rowid, * FROM old.{name}_rows"
+            db.execute(f"INSERT INTO main.{name}_stored (position, {columns}) {old_rows}")
 
 
 def _name_cuts(db: sqlite3.Connection) -> None:
     """Format 1 stored a cut under its English label."""
     for label, cut in _CUTS_OF_FORMAT_1.items():
-        db.execute("UPDATE main.cuts_rows SET kind = ? WHERE what = ?", (cut, label))
+        db.execute("UPDATE main.cuts_stored SET kind = ? WHERE what = ?", (cut, label))
     for audit, text in db.execute("SELECT id, notes FROM old.audits WHERE notes LIKE '%cuts%'"):
         notes = json.loads(text)
         notes["cuts"] = {_CUTS_OF_FORMAT_1[label]: n for label, n in notes.get("cuts", {}).items()}
@@ -119,5 +118,5 @@ def _update(db: sqlite3.Connection, table: str, values: Mapping[str, Any], **key
     if values:
         changes = ", ".join(f'"{column}" = ?' for column in values)
         where = " AND ".join(f'"{column}" = ?' for column in key)
-        query = f"UPDATE main.{table}_rows SET {changes} WHERE {where}"
+        query = f"UPDATE main.{table}_stored SET {changes} WHERE {where}"
         db.execute(query, (*values.values(), *key.values()))

@@ -29,6 +29,7 @@ class RunFile:
     def create(cls, path: Path) -> Self:
         with errors.writing(path):
             db = opening.connect(path)
+            db.execute("PRAGMA synchronous = OFF")  # a new file is only a scratch file at first
             schema.create(db)
         return cls(path, db)
 

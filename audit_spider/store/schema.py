@@ -3,6 +3,7 @@
 import sqlite3
 
 from audit_spider.core.tables import DERIVED, Table
+from audit_spider.store import packing
 
 APPLICATION_ID = 0x41535044  # "ASPD"
 FORMAT_VERSION = 2
@@ -50,13 +51,8 @@ def quoted_columns(table: Table, skip: int = 0) -> str:
 
 
 def _derived(table: Table) -> str:
-    """Rows are keyed by their audit, so that every commit only appends. A view adds the domain."""
-    kinds = {"int": "INTEGER", "bool": "INTEGER"}
-    columns = ", ".join(f'"{c.name}" {kinds.get(c.kind, "TEXT")}' for c in table.columns[1:])
-    return f"""
-        CREATE TABLE {table.name}_rows (
-            audit INTEGER, position INTEGER, {columns}, PRIMARY KEY (audit, position)
-        ) WITHOUT ROWID;
+    """The view that users query adds the domain."""
+    return f"""{packing.definition(table)}
         CREATE VIEW {table.name} AS SELECT {quoted_columns(table)}
             FROM audits CROSS JOIN {table.name}_rows r ON audit = id ORDER BY domain, r.position;
     """

@@ -3,12 +3,7 @@
 import sqlite3
 
 from audit_spider.core.tables import DERIVED, Judged, Rows
-from audit_spider.store import evidence
-
-_INSERTS = {
-    table.record: f"INSERT INTO main.{table.name}_rows VALUES (?{', ?' * len(table.columns)})"
-    for table in DERIVED
-}
+from audit_spider.store import evidence, packing
 
 
 def audit_of(db: sqlite3.Connection, domain: str) -> int | None:
@@ -28,16 +23,14 @@ def replace(db: sqlite3.Connection, earlier: int, judged: Judged) -> None:
 
 
 def insert_rows(db: sqlite3.Connection, audit: int, rows: Rows) -> None:
-    """A row is stored under its audit, in place of its first field, the domain."""
     for record, of_table in rows.items():
         if of_table:
-            numbered = ((audit, position, *row[1:]) for position, row in enumerate(of_table))
-            db.executemany(_INSERTS[record], numbered)
+            packing.insert(db, audit, record, of_table)
 
 
 def delete_rows(db: sqlite3.Connection, audit: int) -> None:
     for table in DERIVED:
-        db.execute(f"DELETE FROM main.{table.name}_rows WHERE audit = ?", (audit,))
+        db.execute(f"DELETE FROM main.{table.name}_stored WHERE audit = ?", (audit,))
 
 
 def delete(db: sqlite3.Connection, audit: int) -> None:

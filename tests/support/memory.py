@@ -109,7 +109,6 @@ def run_in_memory(
     request = RunRequest(config, targets=targets, list_file=list_file, siblings=siblings)
     stamp = f"{datetime.fromtimestamp(now, UTC):%Y-%m-%dT%H:%M:%SZ}"
     with RunFile.create(Path(output)) as run:
-        run.db.execute("PRAGMA synchronous = OFF")
         Inputs(request).write(run)
         run.set_meta(started=stamp, finished=stamp, config=config.for_the_record())
         rejudge.note_judge(run)

@@ -1,0 +1,103 @@
+"""How the rows of the derived tables are stored, so that a survey of millions stays small.
+
+Each table has a stored form, NAME_stored, and a view, NAME_rows, that undoes two savings. A value
+that only repeats another in its row is stored as empty text. And the agents that a robots.txt names
+are stored once for all the hosts that have the same.
+"""
+
+import hashlib
+import itertools
+import sqlite3
+from collections.abc import Iterable
+
+from audit_spider.core.rows import AgentRow
+from audit_spider.core.tables import DERIVED, TABLE_OF, Column, Row, Table
+
+# By table and column: the column that it mostly repeats. None of these is ever empty by itself.
+_REPEATS = {
+    "domains": {"registrable": "domain"},
+    "hosts": {"host": "domain", "robots_host": "domain"},
+    "declarations": {
+        "host": "domain",
+        "sitemap_host": "domain",
+        "url": "raw",
+        "relation_to_requested": "relation",
+    },
+    "policy": {"host": "domain"},
+}
+_DOMAIN = "(SELECT domain FROM audits WHERE audits.id = audit)"
+_AGENTS = TABLE_OF[AgentRow]
+_OF_AN_AGENT = _AGENTS.columns[2:]  # without the domain and the host
+
+
+def definition(table: Table) -> str:
+    """Rows are keyed by their audit, so that every commit only appends."""
+    if table is _AGENTS:
+        return _agents_definition()
+    restored = ", ".join(f'{_restored(table, name)} AS "{name}"' for name in table.names[1:])
+    return f"""
+        CREATE TABLE {table.name}_stored (
+            audit INTEGER, position INTEGER, {_typed(table.columns[1:])},
+            PRIMARY KEY (audit, position)
+        ) WITHOUT ROWID;
+        CREATE VIEW {table.name}_rows AS
+            SELECT audit, position, {restored} FROM {table.name}_stored;"""
+
+
+def _agents_definition() -> str:
+    of_the_list = ", ".join(f'"{column.name}"' for column in _OF_AN_AGENT)
+    return f"""
+        CREATE TABLE agents_stored (
+            audit INTEGER, position INTEGER, host TEXT, list INTEGER, PRIMARY KEY (audit, position)
+        ) WITHOUT ROWID;
+        CREATE TABLE agent_lists (
+            list INTEGER, place INTEGER, {_typed(_OF_AN_AGENT)}, PRIMARY KEY (list, place)
+        ) WITHOUT ROWID;
+        CREATE VIEW agents_rows AS
+            SELECT audit, position + place AS position, iif(host = '', {_DOMAIN}, host) AS host,
+                {of_the_list}
+            FROM agents_stored CROSS JOIN agent_lists USING (list);"""
+
+
+def _typed(columns: Iterable[Column]) -> str:
+    kinds = {"int": "INTEGER", "bool": "INTEGER"}
+    return ", ".join(f'"{column.name}" {kinds.get(column.kind, "TEXT")}' for column in columns)
+
+
+def _restored(table: Table, name: str) -> str:
+    if not (original := _REPEATS.get(table.name, {}).get(name)):
+        return f'"{name}"'
+    return f"iif({name} = '', {_DOMAIN if original == 'domain' else original}, {name})"
+
+
+def _insert_statement(table: Table) -> str:
+    """Its parameters are the audit, the position and the whole row."""
+    parameter = {name: f"?{number}" for number, name in enumerate(table.names, 3)}
+    values = {name: parameter[name] for name in table.names[1:]}
+    for name, original in _REPEATS.get(table.name, {}).items():
+        values[name] = f"iif({parameter[name]} = {parameter[original]}, '', {parameter[name]})"
+    return f"INSERT INTO main.{table.name}_stored VALUES (?1, ?2, {', '.join(values.values())})"
+
+
+_INSERTS = {table.record: _insert_statement(table) for table in DERIVED}
+
+
+def insert(db: sqlite3.Connection, audit: int, record: type[Row], rows: Iterable[Row]) -> None:
+    if record is AgentRow:
+        _insert_agents(db, audit, rows)
+    else:
+        db.executemany(_INSERTS[record], ((audit, n, *row) for n, row in enumerate(rows)))
+
+
+def _insert_agents(db: sqlite3.Connection, audit: int, rows: Iterable[Row]) -> None:
+    position = 0
+    for (domain, host), of_host in itertools.groupby(rows, lambda row: row[:2]):
+        agents = [row[2:] for row in of_host]
+        digest = hashlib.blake2b(repr(agents).encode(), digest_size=8).digest()
+        key = int.from_bytes(digest, signed=True)
+        if not db.execute("SELECT 1 FROM main.agent_lists WHERE list = ?", (key,)).fetchone():
+            statement = f"INSERT INTO main.agent_lists VALUES (?, ?{', ?' * len(_OF_AN_AGENT)})"
+            db.executemany(statement, ((key, n, *agent) for n, agent in enumerate(agents)))
+        stored = audit, position, "" if host == domain else host, key
+        db.execute("INSERT INTO main.agents_stored VALUES (?, ?, ?, ?)", stored)
+        position += len(agents)
