@@ -183,6 +183,7 @@ def group_drops_rules(site: Site) -> Iterator[Hit]:
     """The group for `*` closes some paths, and a named group closes none.
 
     Allow-lists are left alone, and so are the known crawlers for ads, images and link previews.
+    A crawler that we do not know counts only if its group has an Allow line.
     """
     for host, found, robots in site.robots_documents:
         dropped = _closed_to_all(robots)
@@ -203,10 +204,9 @@ def _closed_to_all(robots: Robots) -> list[Rule]:
 
 
 def _is_let_in_everywhere(robots: Robots, name: str) -> bool:
-    known = agents.KNOWN.get(name)
-    if known and known.purpose in _NOT_FOR_AN_INDEX:
-        return False
-    return all(rule.allow for rule in robots.rules_for(name).rules)
+    known, rules = agents.KNOWN.get(name), robots.rules_for(name).rules
+    matters = known.purpose not in _NOT_FOR_AN_INDEX if known else bool(rules)
+    return matters and all(rule.allow for rule in rules)
 
 
 @area.check(

@@ -25,8 +25,7 @@ def _for_each_file(site: Site, code: str) -> Iterator[Hit]:
     for host, found, robots in site.robots_documents:
         problems = [problem for problem in robots.problems if problem.code == code]
         for hit in one_hit(found.url, problems, host) if problems else ():
-            first = problems[0]
-            if first.better:
+            if first := next((problem for problem in problems if problem.better), None):
                 others = "Correct each line. " if problems[1:] else ""
                 fix = f"{others}Replace line {first.line} with:"
                 hit = dataclasses.replace(hit, fix=fix, paste=first.better)

@@ -19,7 +19,7 @@ class Kind(StrEnum):
     PAGE = "page"
     REFUSAL = "refusal"
     OUTAGE = "outage"
-    OTHER = "other"  # a status such as 400, and a body that explains nothing
+    OTHER = "other"  # such as "400 Bad Request", which says nothing of the file or the site
 
 
 class Answer(NamedTuple):
@@ -37,6 +37,7 @@ _NOTICES = (
     (phrases.REFUSAL, Answer(Kind.REFUSAL, _UNNAMED_WALL)),
     (phrases.MAINTENANCE, Answer(Kind.OUTAGE, MAINTENANCE)),
     (phrases.NOT_FOUND, Answer(Kind.NOT_FOUND, CATCH_ALL)),
+    (phrases.BAD_REQUEST, Answer(Kind.OTHER, ERROR_PAGE)),
 )
 
 # A notice is short. These count characters of visible text.
@@ -45,6 +46,7 @@ _SHORT = 700
 _BRIEF = 1500
 _WITH_MENUS = 6000
 _FEW_LINKS = 4
+_WITH_FONTS = 1 << 20  # bytes: a block page may carry its fonts and images before its words
 
 _XML_FILE = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s>]")
 _TEXT_FILE = re.compile(
@@ -52,12 +54,20 @@ _TEXT_FILE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _TITLE_PARTS = re.compile(r" [-–—·•»›/]+ |\s*[|｜]\s*| ?:+ ")
-_STATUS = re.compile(r"(?:(?:http|error|status|code|fehler|erreur)\W*)*\b([45]\d\d)\b(?: error)?")
-_APOLOGY = re.compile(r"^(?:(?:w?h?oops|sorry|uh.oh)\W+|error\W+(?=access|forbidden|not))+")
+_STATUS = re.compile(
+    r"(?:^(?:(?:http|error|status|code|fehler|erreur)[ :#-]*)+)?\(?\b([45]\d\d)\b\)?"
+)
+_APOLOGY = re.compile(
+    r"^(?:(?:w?h?oops|sorry|uh.oh|http/[\d.]+)\W+|error\W+(?=access|forbidden|not))+"
+)
 _PUNCTUATION = " .,:!?…-–—()[]。！？"
+_INCIDENT_ID = re.compile(r" \d[\d-]{7,}$")
 _SETS_COOKIE = re.compile(r"document\.cookie\s*=(?!=)")
 _RELOADS = re.compile(
-    r"location\.reload\(|location(?:\.href\s*=|\s*=|\.replace\(|\.assign\()\s*(?:\w+\.)?location\b"
+    r"""location\.reload\(
+    | location(?:\.href\s*= | \s*= | \.replace\( | \.assign\()
+      \s*(?:(?:\w+\.)?location\b | ['"]{2})""",
+    re.VERBOSE,
 )
 _BLOCK_ADDRESS = re.compile(r"block|denied|forbid|restrict|filter|policy|warning", re.IGNORECASE)
 
@@ -91,6 +101,8 @@ def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
     if not is_markup and (len(head) > _BRIEF or _TEXT_FILE.search(head)):
         return Answer(Kind.FILE)
 
+    if is_page and not wanted_page and len(head) >= body.CHUNK:
+        head = body.Content(response, _WITH_FONTS).read()
     _, text = html_to_unicode(response.header("content-type"), head)
     if not wanted_page and directives.has_rules(text):
         return Answer(Kind.FILE)
@@ -102,7 +114,7 @@ def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
     ordinary = Answer(Kind.PAGE, CATCH_ALL) if is_page else Answer(Kind.FILE)
     if response.status in (404, 410) and phrases.NOT_FOUND.sentence.search(seen.text):
         return ordinary  # "not found, or you have no permission"
-    whole = len(head) < body.CHUNK and not response.truncated
+    whole = len(head) not in (body.CHUNK, _WITH_FONTS) and not response.truncated
     if wanted_page and not whole:
         return ordinary  # what we have seen of it says nothing of its length
     notice = _notice_on_page(seen) if wanted_page and is_page else _notice_for_file(seen)
@@ -140,8 +152,11 @@ def _notice_on_page(seen: Glance) -> Answer | None:
 def _by_headline(headlines: list[str]) -> Answer | None:
     for headline in filter(None, headlines):
         code, words = _code_and_words(headline)
+        says_no_more = not words or phrases.SERVER_ERROR.hint.fullmatch(
+            words
+        )  # "An error occurred"
         for known, answer in _NOTICES:
-            quotes_status = code in known.codes and (not words or known.hint.fullmatch(words))
+            quotes_status = code in known.codes and (says_no_more or known.hint.fullmatch(words))
             if quotes_status or known.headline.fullmatch(words):
                 return answer._replace(words=headline[:100])
     return None
@@ -158,13 +173,13 @@ def _by_sentence(seen: Glance, headlines: list[str], is_bare: bool) -> Answer | 
 
 def _by_hint_alone(seen: Glance) -> Answer | None:
     """A body that says "Forbidden" and nothing else."""
-    words = (seen.text or seen.title).strip(_PUNCTUATION)
+    words = _INCIDENT_ID.sub("", seen.text or seen.title).strip(_PUNCTUATION)
     if seen.loads_scripts:
         return None
     for known, answer in _NOTICES:
-        if known.hint.fullmatch(words) or known.headline.fullmatch(words):
-            return answer._replace(words=words[:100])
-    return None
+        if known.hint.fullmatch(words):
+            return answer._replace(words=words)
+    return _by_headline([words])
 
 
 def _fits(known: Phrases, headline: str) -> bool:
@@ -177,7 +192,7 @@ def _code_and_words(headline: str) -> tuple[str | None, str]:
     headline = _APOLOGY.sub("", headline[:200])
     code = _STATUS.search(headline)
     rest = headline.replace(code[0], " ", 1) if code else headline
-    return code[1] if code else None, rest.strip(_PUNCTUATION)
+    return code[1] if code else None, " ".join(rest.strip(_PUNCTUATION).split())
 
 
 def _wordless_wall(seen: Glance, wanted_page: bool) -> Answer | None:

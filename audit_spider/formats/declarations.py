@@ -99,7 +99,7 @@ def _meant_url(value: str, served: urls.Url) -> str | None:
     attempts = list(_SCHEME_ATTEMPT.finditer(value[:_LONGEST_VALUE].partition("?")[0]))
     rest = value[attempts[-1].end() :] if attempts else value.lstrip("\"'“<")
     rest = _URL_ENDS.split(rest, maxsplit=1)[0]
-    if not _starts_with_host(rest) and not _FILE_NAME.search(rest):
+    if not _starts_with_host(rest) and not _LAST_PATH.fullmatch(f"/{rest.lstrip('/')}"[:500]):
         return None
     url = _resolve(rest, served)
     return url if url and not placeholders.kind_of(urls.split(url).host, served.host) else None

@@ -27,7 +27,13 @@ _STARTS = {name: name for name in _CORE} | {
 _NAME = re.compile(r"[a-z][\w -]{0,30}(?<!http)(?<!https)")
 _NO_COLON = re.compile(r"([a-z][a-z-]+)\s+(\S+)|(user agent)\s+(\S+)", re.IGNORECASE)
 _WRONG_COLON = re.compile(r"([a-z][a-z -]{3,20}?)\s*([：;；=﹕꞉∶])\s*(.*)", re.IGNORECASE)
+_AFTER_STRAY_TEXT = re.compile(
+    r"""(?: [^\w\s/]{1,9} | <.{0,200}> | \w{1,20}[ -](?=sitemap) )  # unseen marks, a tag, a word
+    \s*(user-agent|allow|disallow|sitemap|crawl-delay)\s*:\s*(.*)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
+_AGENT_AFTER_TAG = re.compile(r">\s*(?=user-agent\s*:)", re.IGNORECASE)
 _IN_MARKUP = re.compile(
     r"""\s*(?: user-agent\s*:\s*[\w*] | (?:dis)?allow\s*:\s*(?:[/*<]|$)
              | sitemap\s*:\s*(?:https?:|/) | crawl-delay\s*: | content-signal\s*: )""",
@@ -62,6 +68,11 @@ def read(number: int, line: str, after_sitemap: bool = False) -> Directive:
         if name:
             message = f"{quoted(line)} lacks its colon"
             return Directive(name, argument, _misspelt(number, message, name, argument))
+
+    if match := _AFTER_STRAY_TEXT.fullmatch(line):
+        stray = ascii(line[: match.start(1)])[1:-1]
+        message = f"{quoted(match[1])} is ignored, because {quoted(stray)} stands before it"
+        return Directive("", "", _misspelt(number, message, match[1].lower(), match[2]))
 
     if colon and _NAME.fullmatch(written):
         if name := next((_STARTS[start] for start in _STARTS if written.startswith(start)), None):
@@ -102,4 +113,5 @@ def has_rules(text: str) -> bool:
 
 def without_markup(line: str) -> str:
     """The directive that starts a line of an HTML page, or nothing."""
+    line = _AGENT_AFTER_TAG.split(line)[-1]  # the layout runs up to the file's first line
     return line.partition("<")[0] if _IN_MARKUP.match(line) else ""

@@ -24,9 +24,11 @@ _BASE = re.compile(
 )
 # A URL that is a line or an item of its own. One in the middle of a sentence is an example.
 _BARE_URL = re.compile(
-    r"^(?:[^\[\]<>`\n]{1,100}?[:–—-][*_ ]{1,3}(?=\S+$))?(https?://[^\s<>{}`*\[\]]+)(?!\S)",
-    re.MULTILINE,
+    r"""^(?: [^\[\]<>`\n]{1,100}?[:–—-][*_ ]{1,3}(?=\S+(?:$|[ ][(–—-])) )?  # Label: URL (note)
+    (https?://[^\s<>{}`*\[\]]+)(?!\S)""",
+    re.MULTILINE | re.VERBOSE,
 )
+_PARTED_LINK = re.compile(r"\] +\((?=https?://)")  # [Title] (URL)
 _HTML_LINK = re.compile(r"""<a\s[^<>]*?href=["']([^"']*)""", re.IGNORECASE)
 _COMMENT = re.compile(r"^<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
 _MARKDOWN = re.compile(r"^#{1,3} |\]\(|^\W{0,3}https?://", re.MULTILINE)
@@ -73,6 +75,7 @@ def _tokens(text: str) -> tuple[list["Token"], bool]:
     blocks, inlines = _Budget(_BLOCK_STEPS), _Budget(_INLINE_STEPS)
     parser.block.ruler.before("code", "budget", blocks)
     parser.inline.ruler.before("text", "budget", inlines)
+    text = _PARTED_LINK.sub("](", text)
     lines = re.split(r"\r\n?|\n", text.replace("\0", "\ufffd"), maxsplit=_READ_LINES)
     tokens: list[Token] = []
     references: dict[str, object] = {}
@@ -90,10 +93,17 @@ def is_llms(text: str, media_type: str) -> bool:
     """Whether the text is meant as an llms.txt, however poor a one."""
     if _PROGRAM.match(text.lstrip()):
         return False
-    if directives.has_rules(text) and not _SECTIONS_OR_LINKS.search(text):
+    if _is_robots_txt(text):
         return False
     is_prose = media_type == "text/plain" and len(text.split(maxsplit=3)) > 2
     return is_prose or bool(_MARKDOWN.search(text))
+
+
+def _is_robots_txt(text: str) -> bool:
+    lines = (line.partition("#")[0].strip() for line in text[:10_000].splitlines())
+    first = next(filter(None, lines), "")
+    starts_as_one = bool(directives.read(1, first).name)
+    return starts_as_one and directives.has_rules(text) and not _SECTIONS_OR_LINKS.search(text)
 
 
 def parse(text: str, url: str, whole: bool = True) -> LlmsTxt:
@@ -133,7 +143,9 @@ def _links(block: "Token") -> Iterator[tuple[str, str]]:
             words.append(child.content)
         elif (anchor := _HTML_LINK.match(child.content)) and not anchor[1].startswith("#"):
             yield html.unescape(anchor[1]), ""
-    for bare in _BARE_URL.finditer(block.content) if "://" in block.content else ():
+    if href or "://" not in block.content:
+        return  # the URLs in a link's note are its details, such as a product's image
+    for bare in _BARE_URL.finditer(block.content):
         address = bare[1].rstrip(".,:;")
         if urls.parse(address) and not _BASE.match(bare[0]):
             yield address, ""

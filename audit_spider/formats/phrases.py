@@ -35,6 +35,8 @@ REFUSAL = Phrases(
         verif(?:y|ying) (?:that )?you(?: are|'re) (?:a |not a )?(?:human|robot|bot)
         checking your (?:browser|connection).{0,80} | are you (?:a )?(?:robot|human|bot)
         radware .{0,20}(?:captcha|block)(?: page)? | you have been blocked | you are now in line
+        (?:unusual|suspicious) (?:traffic|activity)(?: detected)? | authentication required
+        page (?:web )?bloquée | požadavek byl zablokován | 可疑请求拦截通知 | 网站防火墙
         zugriff (?:verweigert|verboten|gesperrt) | accès (?:refusé|interdit|bloqué)
         acceso (?:denegado|prohibido|bloqueado) | acesso (?:negado|proibido|bloqueado)
         accesso (?:negato|vietato) | toegang geweigerd | (?:odmowa|brak) dostępu
@@ -47,16 +49,16 @@ REFUSAL = Phrases(
     hint=_any_of(r"""
         forbidden | unauthori[sz]ed | blocked | denied | captcha | (?:virtual )?waiting room
         queue | just a moment | one moment,? please | please wait | attention required
-        security (?:check|verification) | verification(?: required)? | not acceptable
+        security (?:check|verification) | verification(?: required)?
         verboten | warteraum | interdit | salle d'attente | prohibido | sala de espera | 安全验证
     """),
     sentence=_any_of(r"""
         you (?:do not|don't) have (?:the )?permission to (?:access|view)
         you(?: are|'re) not (?:authori[sz]ed|allowed|permitted) to (?:access|view)
-        (?:your|this|the) (?:ip|ip address|request|requested url|site|website|page|url|domain) (?:\S+ )?(?:has been|was|is) (?:temporarily )?(?:blocked|banned|rejected|denied)
+        (?:your|this|the) (?:ip|ip address|access|request|requested url|site|website|page|url|domain) (?:\S+ )?(?:has been|was|is) (?:temporarily )?(?:blocked|banned|rejected|denied)
         access (?:to|from) (?:\S+ ){1,5}(?:has been|was|is) (?:temporarily )?(?:blocked|denied|restricted|forbidden|limited)
         you(?: have|'ve) been (?:temporarily )?(?:blocked|banned|rate.limited) | too many requests
-        (?:n't |not |un)(?:currently |yet )?(?:available|accessible) (?:in|from) your (?:country|region|location|area)
+        (?:n't |not |un)(?:currently |yet )?(?:available|accessible|supported) (?:in|from) your (?:country|region|location|area)
         unavailable (?:in|to visitors (?:in|from)) (?:most european|the (?:eu|european))
         (?:verify|verifying|confirm|prove|make sure) (?:that )?you(?: are|'re) (?:a |not a )?(?:human|robot|bot)
         (?:checking|verifying) (?:your browser|if the site connection is secure)
@@ -64,6 +66,10 @@ REFUSAL = Phrases(
         complete the (?:captcha|security check|challenge) | unusual traffic from your
         you(?: are|'re) (?:now )?in (?:line|(?:the|a|our) (?:virtual )?(?:queue|waiting room))
         your (?:estimated wait(?:ing)? time|(?:place|position|number) in (?:the )?(?:line|queue))
+        detected (?:unusual|suspicious) (?:activity|traffic) | (?:region|country) is (?:forbidden|blocked)
+        (?:authori[sz]ation|authentication) (?:is )?required | please enable js and disable any ad blocker
+        (?:sign|log) ?in .{0,20}before (?:continuing|accessing) | invalid user.agent
+        (?:requisição|solicitação) foi bloqueada | solicitud (?:ha sido|fue) (?:bloqueada|rechazada)
         keine berechtigung | in ihre[mr] (?:land|region) nicht verfügbar | sie kein roboter sind
         sie ein mensch sind | (?:sind|sich) (?:jetzt )?in der warteschlange | zugriff .{0,40}verweigert
         pas (?:disponible|accessible) (?:dans|depuis) votre (?:pays|région) | vous êtes (?:un )?humain
@@ -72,7 +78,7 @@ REFUSAL = Phrases(
         no tienes? permiso | não está disponível (?:no seu país|na sua região) | não tem permissão
         non è disponibile nel tuo paese | niet beschikbaar in (?:uw|jouw|je) (?:land|regio)
         доступ к .{0,50}(?:ограничен|запрещ[её]н) | что вы не робот | недоступен в вашей стране
-        访问被(?:拒绝|阻断|拦截) | 请完成.{0,4}验证 | 地域からは.{0,12}できません
+        访问被(?:拒绝|阻断|拦截) | 已被.{0,8}拦截 | 请完成.{0,4}验证 | 地域からは.{0,12}できません
     """),
 )
 
@@ -95,7 +101,8 @@ MAINTENANCE = Phrases(
     sentence=_any_of(r"""
         (?:down|offline|unavailable|closed) (?:for|due to) (?:\w+ ){0,2}maintenance
         (?:is|are|'re|currently) (?:\w+ )?(?:under|undergoing|performing|doing) (?:some )?(?:scheduled |planned |routine )?maintenance
-        (?:we'll|we will|should) be back (?:online )?(?:soon|shortly) | (?:is|are) temporarily unavailable
+        (?:we'll|we will|should) be back (?:online )?(?:soon|shortly)
+        (?:site|service|server|page|shop|store) is (?:temporarily |currently )?unavailable
         wegen wartungsarbeiten | (?:derzeit|gerade|zurzeit|aktuell) (?:gewartet|wartungsarbeiten)
         (?:est|actuellement) en (?:cours de )?maintenance | (?:está|estamos) e[nm] (?:mantenimiento|manutenção)
         è in manutenzione | wegens onderhoud | ведутся технические работы | 正在维护 | メンテナンス(?:中|を行って)
@@ -114,7 +121,7 @@ SERVER_ERROR = Phrases(
     """),
     hint=_any_of(r"""
         error | error page | (?:an )?(?:unexpected )?error (?:has )?occurred | something went wrong
-        internal error | fehler | erreur | errore | erro | ошибка | 错误 | エラー
+        (?:internal|system) error | fehler | erreur | errore | erro | ошибка | 错误 | エラー
     """),
     sentence=_any_of(r"""
         error (?:establishing an? (?:\w+ )?connection|connecting to (?:the )?database)
@@ -122,10 +129,24 @@ SERVER_ERROR = Phrases(
         database connection (?:failed|error) | sqlstate\[ | access denied for user ' | too many connections
         (?:fatal|parse) error ?: .{0,400} on line \d | fatal error ?: uncaught | traceback \(most recent call last\)
         there has been a critical error on | encountered an (?:internal|unexpected) error | no healthy upstream
+        internal server error has occurred | is currently unable to handle this request
         upstream connect error | fehler beim aufbau einer datenbankverbindung
         erreur (?:lors )?de (?:la )?connexion à la base de données | error al establecer una conexión con la base
         erro ao estabelecer uma conexão com o banco | errore nello stabilire una connessione al database
         ошибка установки соединения с базой данных | 建立数据库连接时出错 | データベース接続確立エラー
+    """),
+)
+
+BAD_REQUEST = Phrases(
+    codes=("400", "405", "406"),
+    headline=_any_of(r"""
+        bad request | invalid (?:request|url|hostname) | method not allowed
+    """),
+    hint=_any_of(r"""
+        not acceptable
+    """),
+    sentence=_any_of(r"""
+        plain http request was sent to https port | sent a request that this server could not understand
     """),
 )
 
@@ -145,7 +166,8 @@ NOT_FOUND = Phrases(
     """),
     sentence=_any_of(r"""
         \bnot (?:be )?found | (?:not|n't) exist | (?:cannot|can't|couldn't|could not) (?:find|be found)
-        \b404\b | no such file | cannot get / | no input file specified | nicht gefunden | introuvable
-        n(?:o|ão) (?:se ha |foi )?encontrad[ao] | non trovat[ao] | niet gevonden | не найден | 不存在 | 見つかりません
+        \b404\b | no such file | cannot get / | no input file specified | has been removed, had its name changed
+        no route (?:matched|found) | notfound | nicht gefunden | introuvable
+        n(?:o|ão) (?:se ha |foi |fue )?encontrad[ao] | non trovat[ao] | niet gevonden | не найден | 不存在 | 未找到 | 見つかりません
     """),
 )

@@ -87,6 +87,15 @@ class Robots:
         for_all = (said for said in self.statements if not said.agents or "*" in said.agents)
         return [said.value for said in for_all if said.name == "content-signal"]
 
+    @property
+    def is_meant_as_one(self) -> bool:
+        """False for other text, such as "OK", in which no line even tries to be a directive."""
+        if self.directives or self.text.lstrip()[:1] in ("", "#"):
+            return True
+        return any(
+            problem.code in ("misspelt-directive", "invalid-sitemap") for problem in self.problems
+        )
+
     def names(self, agent: str) -> bool:
         return agent.lower() in self.named
 

@@ -69,6 +69,7 @@ _PAGES = (
         None,
         300,
     ),
+    _Page("alibaba", (r"alicdn\.com/sd/punish/",), None, 300),
     _Page("queue_it", (r"<meta[^<>]*id=.queue-it_log",), None),
     _Page("cloudflare", (r"<title>waiting room powered by cloudflare",), None),
 )

@@ -95,7 +95,8 @@ class Artifact(Generic[D]):
     @property
     def outage(self) -> bool:
         """A clear bad answer: a 5xx twice, or an error page under 200. Maintenance is none."""
-        return self._failed_twice or self.reason == answers.ERROR_PAGE
+        error_page = self.kind is Kind.OUTAGE and self.reason == answers.ERROR_PAGE
+        return error_page or self._failed_twice
 
     @property
     def _failed_twice(self) -> bool:
@@ -147,9 +148,7 @@ def _read_robots(fetch: Fetch, response: Response, kind: Kind) -> Artifact[robot
     if content.damaged or response.truncated not in (None, Reason.TOO_LARGE):
         return Artifact(fetch, State.UNKNOWN, response.truncated or Reason.BAD_RESPONSE)
     document = robots.parse(data, fetch.last.url, content.whole, in_html)
-    first = document.text.lstrip()[:1]
-    other_format = first in ("<", "{", "[") or response.media_type == "text/html"
-    if other_format and not document.directives and first not in ("", "#"):
+    if not document.is_meant_as_one:
         return Artifact(fetch, State.ABSENT, answers.CATCH_ALL)
     return Artifact(fetch, State.PRESENT, document=document)
 

@@ -4,6 +4,7 @@ import pytest
 from support.responses import response
 
 from audit_spider.formats import answers
+from audit_spider.formats.body import head_of
 
 MENU = "".join(f'<a href="/{n}">Section {n}</a>' for n in range(20))
 PROSE = "<p>" + "Words of ordinary prose. " * 100
@@ -35,7 +36,9 @@ NOTICES = {
         page("Shop", '<form><div class="h-captcha"></div><input type="submit"></form>'),
         "<script>document.cookie='k=1'; location.reload()</script>",
         '<html><body><iframe src="http://10.1.2.3/?type=site"></iframe></body></html>',
-        "Forbidden",
+        "Forbidden\n\n1716662795-5119",
+        page("An error (403) occurred"),
+        '<script>document.cookie="a=1";window.location.href="";</script>',
         "Too Many Requests\n",
         '{"error": {"code": 403, "message": "no"}}',
         '{"error": "access_denied"}',
@@ -46,7 +49,7 @@ NOTICES = {
         page("Maintenance", "<h1>Briefly unavailable for scheduled maintenance.</h1>"),
         page("Boutique", "<p>Notre site est actuellement en maintenance."),
         page("503 Service Temporarily Unavailable"),
-        "Service Unavailable",
+        "HTTP/1.1 Service Unavailable",
     ],
     "error_page": [
         page("Database Error", "<h1>Error establishing a database connection</h1>"),
@@ -59,6 +62,7 @@ NOTICES = {
     "not_found": [
         "Not Found",
         "404 page not found\n",
+        "The resource you are looking for has been removed, had its name changed, or is temporarily unavailable.",
         '{"message": "Route GET:/robots.txt not found", "statusCode": 404}',
         page("Seite nicht gefunden"),
         page("Error", "<pre>Cannot GET /robots.txt</pre>"),
@@ -133,6 +137,7 @@ def test_a_file_that_mentions_trouble_is_a_file(body):
         (404, page("Something went wrong"), "not_found"),
         (403, page("Not found"), "http_403"),
         (400, "Bad Request", "other"),
+        (200, "406 Not Acceptable", "other"),
         (451, page("News", "<p>Not available in your region."), "wall_unnamed"),
         (500, page("Database Error"), "http_500"),
         (500, page("Down for maintenance"), "maintenance"),
@@ -143,3 +148,9 @@ def test_a_file_that_mentions_trouble_is_a_file(body):
 )
 def test_under_another_status(status, body, expected):
     assert reason(body, status) == expected
+
+
+def test_the_words_of_a_block_page_may_follow_its_fonts():
+    text = page("Shop", "<h1>Sorry, you have been blocked</h1>", f"<style>{'a' * 100_000}</style>")
+    sent = response(body=text)
+    assert answers.classify(sent, head_of(sent)).kind == "refusal"

@@ -1,7 +1,7 @@
 """llms.txt: the links in its Markdown, within a cap on the parser's work."""
 
 import pytest
-from support import audit
+from support.memory import run_in_memory
 
 from audit_spider.core.config import Config
 from audit_spider.core.model import Evidence, Exchange, Fetch, Purpose, Reason, Response, Target
@@ -33,10 +33,10 @@ def test_dense_markup_is_read_in_part(markup):
     assert (found.complete, list(found.links)) == (False, ["https://a.example/first"])
 
 
-def test_files_read_in_part_are_counted(serve):
+def test_files_read_in_part_are_counted():
     site = tidy_site("a.example", "/first") | {"/llms.txt": START + "\n" * 70_000}
     site["/first"] += " " * 2_200_000
-    run = audit(serve({"a.example": site}), "a.example")
+    run = run_in_memory({"a.example": site}, "a.example")
     cuts = {row["what"]: row["count"] for row in run.cuts}
     assert cuts == {"llms.txt files read only in part": 1, "pages read only in part": 1}
     assert run.failed(severities=("error", "warning")) == set()
@@ -53,3 +53,27 @@ def test_a_broken_download_lacks_nothing(sent, kind, state):
     found = Artifacts(evidence, Config()).as_llms(fetch)
     assert found.state == state
     assert not found.document or (found.document.problems, found.document.complete) == ([], False)
+
+
+def test_links_resolve_against_the_base_url_and_skip_code():
+    text = "# T\n\nBase URL: https://a.example/docs\n\n## S\n\n- [a](a.md)\n\n```\n[b](b.md)\n```\n"
+    found = llms.parse(text, URL)
+    assert (found.titles, found.problems) == ({"https://a.example/docs/a.md": "a"}, [])
+    assert list(found.links) == ["https://a.example/docs/a.md"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- [a](/a)\n<div>x</div>\n- [b](/b)\n",
+        "<details>\n- [a](/a)\n- [b](/b)\n</details>\n",
+        "https://a.example/a\nhttps://a.example/b\n",
+        "- About: https://a.example/a\n- **Blog:** https://a.example/b (weekly)\n",
+        "## Pages\n\n    - [a](/a)\n    - [b](/b)\n",
+        '- [a] (https://a.example/a)\n- <a href="/b">b</a>\n',
+        "- [a](/a)\n  Image: https://a.example/i.png\n- [b](/b)\n",
+        "Call https://a.example/api first.\n\n<!--\n\n[old](/old)\n-->\n\n[a](/a) [b](/b)\n",
+    ],
+)
+def test_no_link_is_lost_and_no_mention_is_one(text):
+    assert list(llms.parse(text, URL).links) == ["https://a.example/a", "https://a.example/b"]

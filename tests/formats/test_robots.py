@@ -152,3 +152,153 @@ def test_comparable_urls():
         urls.comparable("https://a.example/~café?b=1")
     )
     assert urls.comparable("https://a.example/a%2Fb") != urls.comparable("https://a.example/a/b")
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "meant"),
+    [
+        ("www.other.example/map.xml", "relative", "https://www.other.example/map.xml"),
+        ("cdn.shop.co.uk/map.xml", "relative", "https://cdn.shop.co.uk/map.xml"),
+        ("other.example:8443/map.xml", "relative", "https://other.example:8443/map.xml"),
+        ("sitemap.xml.gz", "relative", "https://a.example/sitemap.xml.gz"),
+        ("index.php/map.xml", "relative", "https://a.example/index.php/map.xml"),
+        ("sitemap.do", "relative", "https://a.example/sitemap.do"),
+        ("https:/a.example/s.xml", "invalid", MAP),
+        ("https//a.example/s.xml", "invalid", MAP),
+        ("https://https://a.example/s.xml", "invalid", MAP),
+        ("http:///s.xml", "invalid", MAP),
+        (f'"{MAP}"', "invalid", MAP),
+        (f"<{MAP}>", "invalid", MAP),
+        (f"[{MAP}]({MAP})", "invalid", MAP),
+        (f"Sitemap: {MAP}", "invalid", MAP),
+        ("https:/*a.example/s.xml", "invalid", None),
+        ("{{ site.url }}/s.xml", "placeholder", MAP),
+        ("https://${HOST}/s.xml", "placeholder", MAP),
+        ("<%= url %>/s.xml", "placeholder", MAP),
+        ("https://<your-domain>/s.xml", "placeholder", MAP),
+        ("%PUBLIC_URL%/s.xml", "placeholder", MAP),
+        ("undefined/s.xml", "placeholder", MAP),
+        ("https://www.example.com/s.xml", "placeholder", MAP),
+        ("www.yourdomain.org/s.xml", "placeholder", MAP),
+        ("http://your-site.com/s.xml", "placeholder", MAP),
+        ("https://your-app.vercel.app/s.xml", "placeholder", MAP),
+        ("http://sitemap.xml", "placeholder", "https://a.example/sitemap.xml"),
+        ("http://web-03-dev/s.xml", "private", MAP),
+        ("http://shop.local/s.xml", "private", MAP),
+        ("https://shop.ddev.site/s.xml", "private", MAP),
+        ("localhost:4000/s.xml", "private", MAP),
+        ("http://192.168.1.4/s.xml", "private", MAP),
+    ],
+)
+def test_declarations_as_people_write_them_get_a_line_that_works(value, code, meant):
+    document = parse(f"Sitemap: {value}")
+    (problem,) = document.problems
+    assert (problem.code, problem.better) == (f"{code}-sitemap", meant and f"Sitemap: {meant}")
+    assert document.declarations[0].kind == (code if code in ("placeholder", "private") else None)
+    assert parse(problem.better or "").problems == []
+
+
+@pytest.mark.parametrize(
+    ("served", "declared"),
+    [
+        ("a.example", "https://your-site.example/s.xml"),
+        ("a.example", "https://b.test/s.xml"),
+        ("a.example", "https://www.yourstory.com/s.xml"),
+        ("a.example", "https://anna.mysite.com/s.xml"),
+        ("a.example", "https://[2606:4700::1]/caf%C3%A9.xml?ids[]=1"),
+        ("www.example.com", "https://cdn.example.com/s.xml"),
+        ("127.0.0.1:8000", "http://localhost:8000/s.xml"),
+    ],
+)
+def test_a_look_alike_of_a_placeholder_is_an_ordinary_declaration(served, declared):
+    document = robots.parse(f"Sitemap: {declared}".encode(), f"https://{served}/robots.txt")
+    assert (document.declarations, document.problems) == ([(1, declared, declared, None)], [])
+
+
+@pytest.mark.parametrize(
+    ("line", "better", "obeyed"),
+    [
+        ("Disallowed: /", "Disallow: /", True),
+        ("Disallow /", "Disallow: /", True),
+        (f"Sitemap-index: {MAP}", f"Sitemap: {MAP}", True),
+        ("Disallow：/", "Disallow: /", False),
+        (f"Sitemap：{MAP}", f"Sitemap: {MAP}", False),
+        ("Disllow: /", "Disallow: /", False),
+        ("\u200bDisallow: /", "Disallow: /", False),
+        (f"Image Sitemap: {MAP}", f"Sitemap: {MAP}", False),
+    ],
+)
+def test_a_misspelt_line_is_obeyed_where_google_obeys_it(line, better, obeyed):
+    document = parse(f"User-agent: *\n{line}")
+    assert [(p.code, p.better) for p in document.problems] == [("misspelt-directive", better)]
+    assert bool(document.rules_for("*").rules or document.declarations) == obeyed
+
+
+def test_a_name_is_known_by_its_start_but_prose_is_no_directive():
+    assert parse("User-agents: *\nDisallow: /").rules_for("*").access == "none"
+    prose = parse(f"Sitemap of this site is at {MAP}")
+    assert (prose.declarations, codes(prose)) == ([], [("unknown-directive", 1)])
+
+
+@pytest.mark.parametrize(
+    ("crawler", "group"),
+    [
+        ("AdsBot-Google", None),
+        ("APIs-Google", None),
+        ("Mediapartners-Google", "mediapartners-google"),
+        ("bingbot", "msnbot"),
+        ("Amzn-SearchBot", "googlebot"),
+        ("Applebot", "googlebot"),
+        ("Applebot-Extended", "*"),
+        ("Google-GeminiNotebook", "*"),
+        ("Unheard-of", "*"),
+    ],
+)
+def test_each_crawler_follows_its_documented_group(crawler, group):
+    document = parse(
+        "User-agent: *\nDisallow: /\n\nUser-agent: Googlebot\nUser-agent: msnbot\n"
+        "User-agent: Mediapartners-Google\nAllow: /"
+    )
+    assert document.group_for(crawler) == group
+    assert document.rules_of_crawler(crawler).access == ("none" if group == "*" else "all")
+
+
+@pytest.mark.parametrize(
+    ("rules", "shut_out", "closes_every_page"),
+    [
+        ("Disallow: /", True, True),
+        ("Disallow: /\nAllow: /ads.txt", True, True),
+        ("Disallow: /\nAllow: /blog/", True, False),
+        ("Disallow: /\nAllow: /$", False, False),
+        ("Disallow: /$", False, False),
+    ],
+)
+def test_shut_out(rules, shut_out, closes_every_page):
+    found = parse(f"User-agent: *\n{rules}").rules_for("*")
+    assert (found.shut_out, found.closes_every_page) == (shut_out, closes_every_page)
+
+
+def test_statements_keep_their_lines_and_agents():
+    document = parse(
+        "License: https://a.example/rsl.xml\nUser-agent: *\nContent-Signal: search=yes\nAllow: /\n"
+        "User-agent: GPTBot\nContent-Signal: ai-train=no"
+    )
+    assert [(s.line, s.name, s.agents) for s in document.statements] == [
+        (1, "license", ()),
+        (3, "content-signal", ("*",)),
+        (6, "content-signal", ("gptbot",)),
+    ]
+    assert document.signals == ["search=yes"]
+
+
+def test_hosts_that_serve_the_same_bytes_share_rules_but_not_declarations():
+    data = b"User-agent: *\nDisallow: /a\nSitemap: /s.xml\n"
+    first, second = (robots.parse(data, f"https://{h}.example/robots.txt") for h in "ab")
+    assert first.rules_for("*") is second.rules_for("*")
+    assert [d.declarations[0].url for d in (first, second)] == [MAP, "https://b.example/s.xml"]
+    assert len(first.problems) == len(second.problems) == 1
+
+
+def test_half_a_line_of_a_cut_file_says_nothing():
+    document = robots.parse(b"User-agent: *\nDisallow: /", URL, complete=False)
+    assert (document.rules_for("*").access, document.problems) == ("all", [])
