@@ -116,6 +116,20 @@ def diff(
     metavar="N",
     help="Runs in the report. Default: the latest 12.",
 )
+@click.option(
+    "--notify",
+    multiple=True,
+    envvar="AUDIT_SPIDER_NOTIFY",
+    show_envvar=True,
+    metavar="APPRISE_URL",
+    help="Send the news of a run here: Slack, mail, a webhook and more. Repeat for several.",
+)
+@click.option(
+    "--keep",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Delete the runs before the latest N. Default: keep all.",
+)
 @_presentation
 @how_to_run
 @click.pass_context
@@ -125,16 +139,22 @@ def periodic(
     folder: Path,
     report_file: Path | None,
     history: int,
+    notify: tuple[str, ...],
+    keep: int | None,
     by: tuple[str, ...],
     title: str | None,
     **given: Any,
 ) -> Exit:
-    """Audit as `run` does into a dated file in DIR, then rebuild the report over its runs.
+    """Audit as `run` does into a dated file in DIR, tell the news, and rebuild the report.
+
+    News is a new error or warning, a site that stopped answering, or a recovery. With -q, only
+    news and trouble with the call itself are printed.
 
     An unfinished run is resumed first. While one call works in DIR, another exits with 2.
     """
     from audit_spider.report.content import Options
-    from audit_spider.runs.periodic import run_period
+    from audit_spider.runs.periodic import Schedule, run_period
 
     output = report_file or folder / "report.html"
-    return run_period(folder, request_from(ctx, given), output, Options((), by, title), history)
+    schedule = Schedule(folder, output, Options((), by, title), history, keep, notify)
+    return run_period(schedule, request_from(ctx, given))

@@ -1,91 +1,147 @@
-"""A dated run into a folder, and then the report of the latest ones."""
+"""One turn of a schedule: a dated run, its news, and the report of the latest runs."""
 
 import dataclasses
-import json
 import sys
-import time
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from audit_spider.analysis.breakdown import column_named
-from audit_spider.analysis.diff import compare
-from audit_spider.analysis.rejudge import judged_today
+from audit_spider.analysis.changes import Change, spooled
+from audit_spider.analysis.diff import latest_changes
+from audit_spider.analysis.gate import Gate
 from audit_spider.core.errors import Exit, InputError
-from audit_spider.report import changes
+from audit_spider.report import alerts, changes
 from audit_spider.report.content import Options
 from audit_spider.report.screen import Screen
-from audit_spider.runs import files
+from audit_spider.report.text import counted
+from audit_spider.runs import files, folder
 from audit_spider.runs.inputs import Inputs
+from audit_spider.runs.notifying import Destination, Outbox
 from audit_spider.runs.reporting import renderer_for, write_report
 from audit_spider.runs.request import RunRequest
-from audit_spider.runs.session import execute
+from audit_spider.runs.session import execute, verdict_of
 from audit_spider.store.runfile import RunFile
 
-_DATED = "run-????-??-??-??????.sqlite"
+_RUNS_COMPARED = 12
 
 
-def run_period(
-    folder: Path, request: RunRequest, output: Path, options: Options, history: int
-) -> Exit:
-    """One turn of a schedule: resume or begin a dated run, then rebuild the report."""
-    renderer_for(output)
+@dataclass(frozen=True)
+class Schedule:
+    directory: Path
+    report: Path
+    presentation: Options
+    history: int  # runs in the report
+    keep: int | None = None
+    notify: Sequence[str] = dataclasses.field(default=(), repr=False)
+
+
+def run_period(schedule: Schedule, request: RunRequest) -> Exit:
+    _refuse_bad_input(schedule, request)
+    destinations = [Destination(url, number) for number, url in enumerate(schedule.notify, 1)]
+    with files.locked(schedule.directory / "periodic"):
+        return _Turn(schedule, request, destinations).take()
+
+
+def _refuse_bad_input(schedule: Schedule, request: RunRequest) -> None:
+    """Now, not when the run is over."""
+    renderer_for(schedule.report)
     if request.list_file == "-":
         raise InputError("periodic reads its list more than once, so --list needs a file")
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is not a folder; the first argument is where the runs are kept")
-    columns = sorted(Inputs(request).columns) if options.by else []
-    for name in options.by:  # now, not when the run is over
+    if schedule.directory.exists() and not schedule.directory.is_dir():
+        raise InputError(
+            f"{schedule.directory} is not a folder; the first argument is where the runs are kept"
+        )
+    columns = sorted(Inputs(request).columns) if schedule.presentation.by else []
+    for name in schedule.presentation.by:
         column_named(columns, name)
-    with files.locked(folder / "periodic"):
-        path = _to_resume(folder, request) or _new_path(folder)
-        status = execute(dataclasses.replace(request, output=str(path)))
-        if not _is_finished(path):
-            print(f"{output} was not rebuilt; the next call resumes {path}.", file=sys.stderr)
-            return status
-        earlier = [one for one in sorted(folder.glob(_DATED)) if one != path and _is_usable(one)]
-        runs = [*earlier, path][-history:]
-        write_report(runs, output, options)
-        if not request.quiet:
-            if earlier:
-                with judged_today(earlier[-1]) as old, RunFile.open(path) as new:
-                    Screen().heading("Since the last run")
-                    changes.show(compare(old, new), Screen())
-            print(f"Rebuilt {output} from the latest {len(runs)} of {len(earlier) + 1} runs.")
-        return status
 
 
-def _is_finished(path: Path) -> bool:
-    """A run in which nothing answered says more about our network than about the sites."""
-    with RunFile.open(path) as run:
-        return run.done == run.total and bool(run.answered_targets(1))
+def _changes_since(earlier: Sequence[Path], run: RunFile) -> Iterable[Change]:
+    with folder.judged(folder.still_needed(earlier, _RUNS_COMPARED)) as opened:
+        return spooled(latest_changes([*opened, run]))
 
 
-def _is_usable(path: Path) -> bool:
-    """One bad file in the folder must not stop every later report."""
-    try:
-        if _is_finished(path):
-            return True
-        why = f"{path} is unfinished"
-    except InputError as error:
-        why = str(error)
-    print(f"Left out of the report: {why}.", file=sys.stderr)
-    return False
+class _Turn:
+    def __init__(
+        self, schedule: Schedule, request: RunRequest, destinations: Sequence[Destination]
+    ) -> None:
+        self.schedule, self.request, self.destinations = schedule, request, destinations
+        self.path = folder.next_run(schedule.directory, Inputs(request).identity)
+        self.earlier = folder.finished_runs(schedule.directory, self.path, request.quiet)
+        self.outbox = Outbox.load(schedule.directory / "alerts.json")
+        self.changes: Iterable[Change] | None = None  # set once the run is finished
 
+    def take(self) -> Exit:
+        request = dataclasses.replace(self.request, output=str(self.path))
+        status = execute(request, decide=self._decide)
+        delivered = self._tell_news()
+        if self.changes is None:
+            report = self.schedule.report
+            print(f"{report} was not rebuilt; the next call resumes {self.path}.", file=sys.stderr)
+        else:
+            self._rebuild_report()
+            self._prune()
+        return Exit.COULD_NOT_TELL if status is Exit.OK and not delivered else status
 
-def _to_resume(folder: Path, request: RunRequest) -> Path | None:
-    """The latest run, if it is unfinished and was begun with the same list and settings."""
-    latest = max(folder.glob(_DATED), default=None)
-    try:
-        if latest is None or _is_finished(latest):
-            return None
-    except InputError:
-        return None
-    with RunFile.open(latest) as run:
-        same = run.meta("identity") == json.loads(json.dumps(Inputs(request).identity))
-    return latest if same else None
+    def _decide(self, run: RunFile) -> Gate:
+        if not folder.is_finished(run):
+            return verdict_of(run, self.request)
+        self.changes = _changes_since(self.earlier, run)
+        verdict = verdict_of(run, self.request, None if self.request.baseline else self.changes)
+        if verdict.exit is Exit.COULD_NOT_TELL or not self.earlier:
+            return verdict
+        return verdict._replace(notice="")  # with -q the news is printed, and nothing else
 
+    def _tell_news(self) -> bool:
+        """False if an alert could not be delivered."""
+        news = []
+        for path, found in self._not_yet_told():
+            items = alerts.news_in(found)
+            news += items
+            self.outbox.last_run = path.name
+            if self.destinations:
+                self.outbox.add(folder.day_of(path), items)
+        if self.outbox.last_run:
+            self.outbox.save()
 
-def _new_path(folder: Path) -> Path:
-    while (path := folder / f"run-{datetime.now(UTC):%Y-%m-%d-%H%M%S}.sqlite").exists():
-        time.sleep(0.2)
-    return path
+        footer = f"The report is {self.schedule.report}."
+        if not folder.reached_a_target(self.path):
+            footer = f"Nothing at all answered, so our own network may be at fault. {footer}"
+        if self.request.quiet and news:
+            message = alerts.compose(news, footer)
+            print(f"{message.title}\n\n{message.body}")
+        if not self.request.quiet and self.earlier and self.changes is not None:
+            Screen().heading("Since the last run in which each site could be read")
+            changes.show(self.changes, Screen())
+        return self.outbox.deliver(self.destinations, folder.day_of(self.path), footer)
+
+    def _not_yet_told(self) -> Iterable[tuple[Path, Iterable[Change]]]:
+        """This run, and any whose call was killed between its last domain and its news."""
+        for number, path in enumerate(self.earlier):
+            if self.outbox.last_run and self.outbox.last_run < path.name < self.path.name:
+                with folder.judged([path]) as (run,):
+                    yield path, _changes_since(self.earlier[:number], run)
+        if self.changes is not None:
+            yield self.path, self.changes
+
+    def _rebuild_report(self) -> None:
+        # The trend is over the sites that answered in every run, which must not be none.
+        runs = [*filter(folder.reached_a_target, self.earlier), self.path]
+        shown = runs[-self.schedule.history :]
+        write_report(shown, self.schedule.report, self.schedule.presentation)
+        self._say(
+            f"Rebuilt {self.schedule.report} from the latest {len(shown)} of {len(runs)} runs."
+        )
+
+    def _prune(self) -> None:
+        if keep := self.schedule.keep:
+            kept = folder.still_needed([*self.earlier, self.path], keep)
+            if deleted := folder.prune(self.schedule.directory, kept):
+                self._say(f"Deleted {counted(deleted, 'old run')}.")
+            for path in kept[:-keep]:
+                self._say(f"Kept {path}, the last run in which some site could be read.")
+
+    def _say(self, text: str) -> None:
+        if not self.request.quiet:
+            Screen().line(text)

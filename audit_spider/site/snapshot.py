@@ -70,10 +70,15 @@ class Snapshot:
         if (home and home.document) or any(p.liveness == "live" for p in self.rows(PageRow)):
             return None
         if robots.state not in ANSWERED:
-            return _outage_of(robots)
+            return self._outage_of(robots)
         if home and not home.not_asked and not home.disallowed:
-            return _outage_of(home)
+            return self._outage_of(home)
         return None
+
+    def _outage_of(self, found: Artifact[object]) -> Outage:
+        clear = found.broken or found.outage or found.reason in _CLEAR_FAILURES
+        why = f"asking for {found.fetch.url} ended in {found.why}"
+        return Outage(why, clear and not self.site.evidence.network_in_doubt)
 
     @property
     def answers(self) -> bool:
@@ -87,7 +92,7 @@ class Snapshot:
             return self.outage
         robots = self.site.target.robots
         if robots.state not in ANSWERED and other.site.target.robots.state in ANSWERED:
-            return _outage_of(robots)
+            return self._outage_of(robots)
         return None
 
     @property
@@ -150,11 +155,6 @@ class Snapshot:
             return False
         sitemaps = self.config.profile is Profile.SURVEY or self.sitemaps_read
         return self.answers and self.robots_read and sitemaps
-
-
-def _outage_of(found: Artifact[object]) -> Outage:
-    clear = found.broken or found.outage or found.reason in _CLEAR_FAILURES
-    return Outage(f"{found.fetch.url} gives {found.why}", clear)
 
 
 def _is_settled(row: SitemapRow) -> bool:

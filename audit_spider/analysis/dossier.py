@@ -1,0 +1,143 @@
+"""All that a run knows of one URL."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError
+from audit_spider.core.model import Evidence, Fetch, Purpose, Response
+from audit_spider.core.rows import DeclarationRow, FindingRow, SitemapRow, UrlRow
+from audit_spider.formats import sitemap
+from audit_spider.formats.body import Content
+from audit_spider.formats.page import Page
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.rule_changes import Answer, answer
+from audit_spider.site.artifacts import Artifact, Artifacts
+from audit_spider.site.view import Site
+from audit_spider.store import lookup
+from audit_spider.store.runfile import RunFile
+
+_SECOND_OPINIONS = (Purpose.REPEAT, Purpose.ORIGIN)
+
+
+class Mention(NamedTuple):
+    how: str
+    document: str
+    note: str | None = None
+
+
+class Dossier(NamedTuple):
+    url: str
+    domain: str  # whose audit this is from
+    other_domains: list[str]  # whose audits met its host too
+    mentions: list[Mention]
+    robots: Artifact[Robots] | None
+    answers: list[Answer]
+    fetches: list[Fetch]
+    page: Page | None  # at the end of any redirects
+    findings: list[FindingRow]
+    findings_inside: int  # on what it lists, if it is a file
+
+    @property
+    def was_met(self) -> bool:
+        return bool(self.mentions or self.fetches or self.findings)
+
+
+def dossier(run: RunFile, text: str) -> Dossier:
+    url, domains = _located(run, text)
+    for domain in domains:
+        if (found := _dossier(run, url, domain, domains)).was_met:
+            return found
+    return _dossier(run, url, domains[0], domains)
+
+
+def response_to(run: RunFile, text: str) -> Response:
+    """The response at the end of any redirects."""
+    url, domains = _located(run, text)
+    for domain in domains:
+        for fetch in _fetches(run.load(domain), url):
+            if fetch.response:
+                return fetch.response
+    raise InputError(f"{run.path} holds no response for {url}")
+
+
+def served_bytes(response: Response) -> bytes:
+    """Only compression for transport is undone, so a .gz file stays one."""
+    if response.header("content-encoding"):
+        return Content(response, sitemap.READ_BYTES).read()
+    return b"".join(response.body.chunks())
+
+
+def body_of(run: RunFile, url: str) -> bytes:
+    return served_bytes(response_to(run, url))
+
+
+def _located(run: RunFile, text: str) -> tuple[str, list[str]]:
+    parsed = urls.parse(text if "://" in text else f"https://{text}")
+    if parsed is None:
+        raise InputError(f"{text!r} is not an http(s) URL")
+    domains = lookup.domains_meeting(run, parsed.host, {text, str(parsed)})
+    if not domains:
+        raise InputError(f"{run.path} knows nothing of {parsed.host}")
+    return str(parsed), domains
+
+
+def _fetches(evidence: Evidence, url: str) -> list[Fetch]:
+    """Those that asked for the URL come before those that were redirected through it."""
+    key = urls.comparable(url)
+    passing = [
+        fetch
+        for fetch in evidence.fetches.values()
+        if any(urls.comparable(hop.url) == key for hop in fetch.exchanges)
+    ]
+    return sorted(passing, key=lambda fetch: (fetch.purpose in _SECOND_OPINIONS, fetch.url != url))
+
+
+def _dossier(run: RunFile, url: str, domain: str, domains: list[str]) -> Dossier:
+    site, key = Site(Artifacts(run.load(domain), run.config)), urls.comparable(url)
+    parsed = urls.split(url)
+    robots = site.artifacts.robots(parsed.origin)
+    if robots is None and parsed.host in site.target.names:
+        robots = site.target.robots
+    answers = []
+    if robots and robots.state.settled:
+        answers = [answer(robots.document or Robots(), url, one) for one in run.config.agents]
+
+    fetches = _fetches(site.evidence, url)
+    pages = [fetch for fetch in fetches if fetch.purpose in (Purpose.PAGE, Purpose.HOME)]
+    findings, inside = [], 0
+    for finding in run.rows(FindingRow, domain):
+        if urls.comparable(finding.subject) == key:
+            findings.append(finding)
+        elif finding.document == url:
+            inside += 1
+    return Dossier(
+        url=url,
+        domain=domain,
+        other_domains=[other for other in domains if other != domain],
+        mentions=list(dict.fromkeys(_mentions(run, site, key))),
+        robots=robots,
+        answers=answers,
+        fetches=fetches,
+        page=site.artifacts.as_page(pages[0]).document if pages else None,
+        findings=findings,
+        findings_inside=inside,
+    )
+
+
+def _mentions(run: RunFile, site: Site, key: str) -> Iterator[Mention]:
+    for line in run.rows(DeclarationRow, site.domain):
+        if line.url and urls.comparable(line.url) == key:
+            yield Mention("declared in", f"the robots.txt of {line.host}", f"line {line.line}")
+    for file in run.rows(SitemapRow, site.domain):
+        if file.parent and urls.comparable(file.url) == key:
+            yield Mention("listed in", file.parent)
+    for entry in run.rows(UrlRow, site.domain):
+        if urls.comparable(entry.url) == key:
+            yield Mention("listed in", entry.document, entry.lastmod and f"dated {entry.lastmod}")
+    for found in (site.target.home, *site.pages.values()):
+        if found and (page := found.document):
+            if key in map(urls.comparable, (*page.links, *page.hreflang, *page.feeds)):
+                yield Mention("linked from", found.url)
+            if key in map(urls.comparable, (*page.styles, *page.scripts)):
+                yield Mention("loaded by", found.url)

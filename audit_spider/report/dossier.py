@@ -1,0 +1,116 @@
+"""What a run knows of one URL, on a terminal."""
+
+from datetime import UTC, datetime
+
+from audit_spider.analysis.dossier import Dossier
+from audit_spider.checks import CHECKS
+from audit_spider.core.model import Exchange, Failure, Fetch, Response, Step
+from audit_spider.core.rows import FindingRow
+from audit_spider.formats import body, sitemap
+from audit_spider.formats.page import Page
+from audit_spider.formats.robots import lines_of
+from audit_spider.report.screen import STYLES, Screen
+from audit_spider.report.text import counted
+
+_MENTIONS = 15
+
+
+def show(found: Dossier, screen: Screen) -> None:
+    screen.line((found.url, "bold"), f"  in the audit of {found.domain}")
+    if others := found.other_domains:
+        screen.line(f"Its host is also in {counted(len(others), 'other audit')}, as {others[0]}.")
+    _mentions(found, screen)
+    _robots(found, screen)
+    _requests(found.fetches, screen)
+    if found.page:
+        _page(found.page, screen)
+    screen.heading("Findings")
+    for finding in found.findings:
+        _finding(finding, screen)
+    if not found.findings:
+        screen.line("  None is about this URL.")
+    if found.findings_inside:
+        screen.line(f"  {counted(found.findings_inside, 'finding')} on what this file names.")
+
+
+def show_body(response: Response, screen: Screen) -> None:
+    """Unpacked, and with control characters spelt out."""
+    for line in lines_of(body.to_text(body.Content(response, sitemap.READ_BYTES).read())):
+        screen.plain(line.expandtabs())
+
+
+def _mentions(found: Dossier, screen: Screen) -> None:
+    screen.heading("Who names it")
+    for how, document, note in found.mentions[:_MENTIONS]:
+        screen.line(f"  {how} {document}", f" ({note})" if note else "")
+    if more := found.mentions[_MENTIONS:]:
+        screen.line(f"  and {len(more):,} more")
+    if not found.mentions:
+        screen.line("  No file or page that the run read.")
+
+
+def _robots(found: Dossier, screen: Screen) -> None:
+    screen.heading("robots.txt")
+    if found.robots is None:
+        screen.line("  That of its host was not asked for.")
+    elif not found.answers:
+        screen.line(f"  {found.robots.url} could not be read: {found.robots.why}")
+    for answer in found.answers:
+        verdict = ("allowed", "green") if answer.allowed else ("disallowed", STYLES["error"])
+        screen.line(f"  {answer.agent}: ", verdict, f" ({answer.rule or 'no rule matches'})")
+
+
+def _requests(fetches: list[Fetch], screen: Screen) -> None:
+    screen.heading("Requests")
+    shown = set()
+    for fetch in fetches:
+        hops = tuple((hop.url, hop.at) for hop in fetch.exchanges)
+        if hops not in shown:  # one answer often serves several purposes
+            shown.add(hops)
+            for hop in fetch.exchanges:
+                _hop(fetch.purpose if hop.step is Step.FIRST else hop.step, hop, screen)
+    if not fetches:
+        screen.line("  It was not requested. Add it to the sample with --page.")
+
+
+def _hop(label: str, hop: Exchange, screen: Screen) -> None:
+    when = f"{datetime.fromtimestamp(hop.at, UTC):%Y-%m-%d %H:%M:%S} UTC"
+    screen.line(f"  {label}: GET ", (hop.url, "underline"), (f"  {when}", "dim"))
+    outcome = hop.outcome
+    if isinstance(outcome, Failure):
+        detail = f" ({outcome.detail})" if outcome.detail else ""
+        screen.line("    no response: ", outcome.reason.replace("_", " "), detail)
+        return
+    cut = f", cut short ({outcome.truncated})" if outcome.truncated else ""
+    peer = f", from {outcome.peer}" if outcome.peer else ""
+    size = counted(outcome.body.size, "byte")
+    screen.line("    ", (f"HTTP {outcome.status}", "bold"), f", {size}{cut}{peer}")
+    for name, value in outcome.headers:
+        screen.line("    ", (f"{name}: ", "dim"), value)
+
+
+def _page(page: Page, screen: Screen) -> None:
+    screen.heading("The page")
+    if page.written_title:
+        screen.line(f"  title: {page.written_title}")
+    for agent, said in page.noindex.items():
+        screen.line(f"  noindex for {agent}: {said}")
+    if not page.noindex:
+        screen.line("  noindex: no")
+    screen.line(f"  canonical: {', '.join(page.canonicals) or 'none'}")
+    if page.refreshes_to:
+        screen.line(f"  meta refresh: {page.refreshes_to}")
+    for language, url in page.alternates:
+        screen.line(f"  hreflang {language}: {url}")
+
+
+def _finding(finding: FindingRow, screen: Screen) -> None:
+    level = "unknown" if finding.outcome == "unknown" else finding.severity
+    screen.line("  ", (f"{level:<8}", STYLES[level]), (finding.check, "bold"))
+    screen.paragraph(finding.message, indent=10)
+    if finding.cause:
+        screen.line(" " * 10, f"It follows from {finding.cause}.")
+    if finding.ignored:
+        screen.line(" " * 10, f"Ignored: {finding.ignored}")
+    elif level != "unknown":
+        screen.line(" " * 10, ("Fix: ", "green"), finding.fix or CHECKS[finding.check].fix)

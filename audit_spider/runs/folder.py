@@ -1,0 +1,99 @@
+"""The folder of dated runs that `periodic` keeps."""
+
+import contextlib
+import json
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from audit_spider.analysis.rejudge import judged_today
+from audit_spider.core.errors import InputError
+from audit_spider.core.model import Reason
+from audit_spider.store import outcomes
+from audit_spider.store.runfile import RunFile
+
+_DATED = "run-????-??-??-??????.sqlite"
+_SERVER_FOUND = {Reason.REFUSED, Reason.RESET, Reason.TIMEOUT} | {
+    Reason.TLS_CERTIFICATE,
+    Reason.TLS_HANDSHAKE,
+}
+
+
+def day_of(path: Path) -> str:
+    return path.name.removeprefix("run-")[:10]
+
+
+def is_finished(run: RunFile) -> bool:
+    """A run that did not even find one server says more of our network than of the sites."""
+    if run.done < run.total:
+        return False
+    if outcomes.reached_a_target(run):
+        return True
+    reasons = outcomes.robots_reasons(run)
+    return bool(reasons & _SERVER_FOUND) or (run.total == 1 and Reason.NXDOMAIN in reasons)
+
+
+def next_run(folder: Path, identity: Mapping[str, object]) -> Path:
+    """The latest run, if it is unfinished and has the same list and settings. Else a new name."""
+    if latest := max(folder.glob(_DATED), default=None):
+        with contextlib.suppress(InputError), RunFile.open(latest) as run:
+            if not is_finished(run) and run.meta("identity") == json.loads(json.dumps(identity)):
+                return latest
+    while (path := folder / f"run-{datetime.now(UTC):%Y-%m-%d-%H%M%S}.sqlite").exists():
+        time.sleep(0.2)
+    return path
+
+
+def finished_runs(folder: Path, but: Path, quiet: bool) -> list[Path]:
+    """The oldest first. One bad file in the folder must not stop every later report."""
+    finished = []
+    for path in sorted(set(folder.glob(_DATED)) - {but}):
+        try:
+            with RunFile.open(path) as run:
+                if is_finished(run):
+                    finished.append(path)
+                elif not quiet:
+                    print(f"Left out of the report: {path} is unfinished.", file=sys.stderr)
+        except InputError as error:
+            print(f"Left out of the report: {error}.", file=sys.stderr)
+    return finished
+
+
+def reached_a_target(path: Path) -> bool:
+    with RunFile.open(path) as run:
+        return outcomes.reached_a_target(run)
+
+
+def still_needed(runs: Sequence[Path], recent: int) -> list[Path]:
+    """The `recent` latest, and for each site that none of them could read, the last that could."""
+    needed = set(runs[-recent:])
+    unread: set[str] = set()
+    for path in reversed(runs):
+        with RunFile.open(path) as run:
+            if path == runs[-1]:
+                unread = set(run.domains())
+            if read := unread & outcomes.read_well(run):
+                needed.add(path)
+                unread -= read
+        if not unread:
+            break
+    return sorted(needed)
+
+
+@contextlib.contextmanager
+def judged(runs: Sequence[Path]) -> Iterator[list[RunFile]]:
+    with contextlib.ExitStack() as stack:
+        yield [stack.enter_context(judged_today(path)) for path in runs]
+
+
+def prune(folder: Path, kept: Sequence[Path]) -> int:
+    """Delete the other runs. A file that does not open as a run is not ours to delete."""
+    deleted = 0
+    for path in set(folder.glob(_DATED)) - set(kept):
+        with contextlib.suppress(InputError):
+            RunFile.open(path).close()
+            path.unlink()
+            deleted += 1
+    return deleted

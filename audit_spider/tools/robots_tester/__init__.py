@@ -1,0 +1,145 @@
+"""Trying a robots.txt, live or a draft, on URLs: those given, or all that a run knows."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from audit_spider.analysis.rejudge import judged_today
+from audit_spider.core import urls
+from audit_spider.core.config import Config
+from audit_spider.core.errors import Exit, InputError
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.rule_changes import Answer, answer, changed_answers, text_of
+from audit_spider.report.screen import Screen
+from audit_spider.report.text import counted
+from audit_spider.site.snapshot import Snapshot
+from audit_spider.targets.files import read_text
+from audit_spider.tools.robots_tester import inputs
+from audit_spider.tools.robots_tester.inputs import Tested
+
+_NOTES = 10
+_CHANGES_SHOWN = 50
+
+
+class Question(NamedTuple):
+    file_or_site: str
+    urls: Sequence[str] = ()
+    run: str | None = None
+    site: str | None = None
+    expect: str | None = None  # allowed, disallowed or unchanged
+    as_json: bool = False
+
+
+class Result(NamedTuple):
+    answer: Answer
+    was: bool | None = None  # whether the robots.txt in the run allowed it
+
+    def meets(self, expect: str | None) -> bool:
+        if expect == "unchanged":
+            return self.was == self.answer.allowed
+        return expect in (None, _word(self.answer.allowed))
+
+
+def ask(question: Question, config: Config) -> Exit:
+    agents = inputs.agent_tokens(config.agents)
+    lines = _lines(question)
+    tested = inputs.load(question.file_or_site, config)
+    for note in tested.notes[:_NOTES]:
+        Screen(stderr=True).line(f"{tested.name}: {note}")
+    if more := tested.notes[_NOTES:]:
+        Screen(stderr=True).line(f"{tested.name}: and {len(more):,} more faults")
+
+    if question.run is None:
+        chosen = inputs.full_urls(lines, tested, tested.origin)
+        return _print(_results(tested.robots, chosen, agents, None), question)
+    with judged_today(question.run) as run:
+        stored = inputs.stored_site(run, tested, question.site, lines)
+        if not lines:
+            return _try_all(tested, stored, agents, question)
+        tested = tested._replace(hosts=stored.site.target.names)
+        chosen = inputs.full_urls(lines, tested, stored.site.target.base)
+        return _print(_results(tested.robots, chosen, agents, stored.robots), question)
+
+
+def _lines(question: Question) -> list[str]:
+    """The URLs to try. With none at all, that is the one in SITE, or the home page."""
+    lines = [text for text in question.urls if text != "-"]
+    if "-" in question.urls:
+        lines += _from_stdin()
+        if not lines:
+            raise InputError("there is no URL on stdin")
+    if lines or question.run:
+        return lines
+    page = urls.parse(question.file_or_site)
+    if page and page.target not in ("/", "/robots.txt"):
+        return [question.file_or_site]
+    return ([] if sys.stdin.isatty() else _from_stdin()) or ["/"]
+
+
+def _from_stdin() -> list[str]:
+    lines = (line.strip().strip('"') for line in read_text("-", "list of URLs").split("\n"))
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def _results(
+    robots: Robots, chosen: Iterable[str], agents: Sequence[str], old: Robots | None
+) -> Iterator[Result]:
+    for url in chosen:
+        for agent in agents:
+            was = old.rules_of_crawler(agent).allows(url) if old else None
+            yield Result(answer(robots, url, agent), was)
+
+
+def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], question: Question) -> Exit:
+    known = list(inputs.known_urls(stored))
+    tally: Counter[tuple[str, bool]] = Counter()
+
+    def changed() -> Iterator[Result]:
+        for one in changed_answers(stored.robots, tested.robots, known, agents):
+            tally[one.agent, one.allowed] += 1
+            yield Result(one, was=not one.allowed)
+
+    status = _print(changed(), question, most=_CHANGES_SHOWN)
+    screen = Screen(stderr=question.as_json)
+    screen.line(f"Tried {counted(len(known), 'known URL')} of {stored.domain}.")
+    for agent in agents:
+        closed, opened = tally[agent, False], tally[agent, True]
+        screen.line(f"  {agent}: {closed:,} newly disallowed, {opened:,} newly allowed")
+    if not stored.sitemaps_read:
+        screen.line("The run did not read all of the site's sitemaps, so there may be more.")
+    return status
+
+
+def _print(results: Iterable[Result], question: Question, most: int | None = None) -> Exit:
+    screen, total, unexpected = Screen(), 0, 0
+    for total, result in enumerate(results, 1):
+        unexpected += not result.meets(question.expect)
+        if question.as_json:
+            screen.plain(_as_json(result))
+        elif most is None or total <= most:
+            screen.plain(_as_text(result))
+    if most and total > most and not question.as_json:
+        screen.line(f"and {total - most:,} more; --json lists them all")
+    if unexpected:
+        were = "answer is" if unexpected == 1 else "answers are"
+        Screen(stderr=True).line(f"Failed: {unexpected:,} {were} not {question.expect}.")
+    return Exit.GATE_FAILED if unexpected else Exit.OK
+
+
+def _word(allowed: bool) -> str:
+    return "allowed" if allowed else "disallowed"
+
+
+def _as_text(result: Result) -> str:
+    url, agent, allowed, rule = result.answer
+    was = f"; was {_word(result.was)}" if result.was is not None else ""
+    return f"{_word(allowed):<11}{agent:<10} {url}  ({rule or 'no rule matches'}{was})"
+
+
+def _as_json(result: Result) -> str:
+    url, agent, allowed, rule = result.answer
+    fields: dict[str, object] = {"url": url, "agent": agent, "allowed": allowed}
+    fields |= {"line": rule.line if rule else None, "rule": text_of(rule) if rule else None}
+    return json.dumps(fields if result.was is None else fields | {"was": result.was})
