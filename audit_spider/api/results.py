@@ -15,10 +15,14 @@ from audit_spider.report.content import Options
 from audit_spider.runs import reporting
 
 
-def diff(old: PathLike, new: PathLike) -> pd.DataFrame:
+def diff(
+    old: PathLike, new: PathLike, *, urls: bool = False, shrink_threshold: int | None = None
+) -> pd.DataFrame:
     """The rows of `audit-spider diff --json`. Each side is a Run or a path."""
     with judged_today(as_path(old)) as before, judged_today(as_path(new)) as after:
-        return frames.of_changes(compare(before, after))
+        return frames.of_changes(
+            compare(before, after, urls=urls, shrink_threshold=shrink_threshold)
+        )
 
 
 def write_report(

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from audit_spider.analysis import frames
+from audit_spider.analysis.dossier import body_of
 from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.skew import skews
 from audit_spider.core.errors import InputError
@@ -74,6 +75,11 @@ class Run:
             raise InputError(f"no table is named {name!r}; there are {', '.join(TABLES)}")
         with RunFile.open(self.path) as run:
             return frames.of_table(run, TABLES[name])
+
+    def body(self, url: str) -> bytes:
+        """The bytes that the run stored for a URL, decompressed."""
+        with RunFile.open(self.path) as run:
+            return body_of(run, url)
 
     def rates(self, by: str | None = None, *, unit: str = "host") -> pd.DataFrame:
         """The headline rates with 95% intervals: overall, or by rank, suffix or a list column.

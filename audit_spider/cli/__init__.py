@@ -10,7 +10,18 @@ from typing import Any
 
 import click
 
-from audit_spider.cli import archives, edge, export, find, grouped, owners, reports, results, run
+from audit_spider.cli import (
+    archives,
+    edge,
+    evidence,
+    export,
+    find,
+    grouped,
+    owners,
+    reports,
+    results,
+    run,
+)
 from audit_spider.core.errors import AuditError, Exit
 from audit_spider.report.text import visible
 from audit_spider.store.errors import explained
@@ -51,6 +62,8 @@ for _command in (
     reports.diff,
     reports.periodic,
     find.find,
+    evidence.robots,
+    evidence.show,
     archives.import_,
     export.export,
     results.recheck,

@@ -83,7 +83,7 @@ network = group(
         type=Seconds(0, min_open=True),
         metavar="S",
         help="The limit for one whole request. By default a server has 15 s to answer, and a "
-        "download then goes on for up to 10 minutes while it keeps moving.",
+        "download then goes on while it keeps at least 8 KB/s, until --max-seconds.",
     ),
     setting("--delay", Seconds(0), "The pause between requests to one host."),
     setting("--max-wait", Seconds(0), "The cap on Crawl-delay and Retry-After."),
