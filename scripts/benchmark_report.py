@@ -28,12 +28,12 @@ OWN_NUMBERS = {
 }
 
 
-def multiply(path: Path, copies: int, with_evidence: bool) -> None:
-    tables = ["entries", "audits", *(f"{table.name}_rows" for table in DERIVED)]
+def multiply(path: Path, copies: int) -> None:
+    tables = ["entries", "audits", "exchanges", *(f"{table.name}_rows" for table in DERIVED)]
     with contextlib.closing(sqlite3.connect(path)) as db, db:
         db.execute("CREATE TEMP TABLE copies (n)")
         db.executemany("INSERT INTO copies VALUES (?)", ((n,) for n in range(1, copies)))
-        for table in [*tables, "exchanges"] if with_evidence else tables:
+        for table in tables:
             values = [
                 f"replace(\"{name}\", '.example', {ENDING})"
                 if kind == "TEXT"
@@ -74,7 +74,7 @@ def main() -> None:
             runs.append(path := Path(folder, f"week{week}.sqlite"))
             demo = ["demo", "-q", f"--week={week}", f"--profile={given.profile}", f"-o{path}"]
             subprocess.run([*COMMAND, *demo], check=True)
-            multiply(path, given.domains // DEMO_SITES, with_evidence=given.runs > 1)
+            multiply(path, given.domains // DEMO_SITES)
         figures = measure(runs, given.output or Path(folder, "report.html"))
         print(f"{given.domains:,} domains, {given.profile}, {given.runs} run(s): {figures}")
 

@@ -1,39 +1,47 @@
-"""The counts behind the report's charts."""
+"""The counts behind the report's charts. Each comes with the sites that it is about."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audit_spider.analysis.rates import Funnel, Rate
-from audit_spider.analysis.scope import Scope
+from audit_spider.analysis.cohorts import Cohort, Cohorts
+from audit_spider.analysis.summary import Summary, visibility
 from audit_spider.core.model import Profile, Verdict
 from audit_spider.core.urls import Relation
+from audit_spider.store import totals
 
 _TOP = 10
 _DECLARATION_BANDS = {"none": 0, "1": 1, "2": 2, "3–5": 5, "6–20": 20, "21–100": 100}
-_ROBOTS = {"present": "main", "absent": "plain", "blocked": "unsure", "unknown": "unsure"}
+_ROBOTS = {
+    "present": ("present", "main"),
+    "absent": ("absent", "plain"),
+    "blocked": ("blocked", "unsure"),
+    "unknown": ("unknown", "unsure"),
+    "no_site": ("no such site", "plain"),
+}
+_RELATION_TONES = {"sibling": "main", "third_party": "main", "invalid": "alert"}
+_KIND_TONES = {"staging": "alert", "placeholder": "alert", "private": "alert"}
 _SIBLINGS = {
     "named": ("named in an index file", "main"),
     "own": ("not named, but has a sitemap", "plain"),
     "invisible": ("invisible", "alert"),
     "unsure": ("could not tell", "unsure"),
 }
-_POLICIES = {
-    "Shut out all unnamed crawlers": "default_access = 'none'",
-    "Shut out a search crawler": "search_blocked NOT NULL",
-    "Shut out an AI-training crawler": "ai_training_blocked NOT NULL",
-    "Shut out an AI agent acting for a user": "ai_fetch_blocked NOT NULL",
-    "Give a Content-Signal": "content_signal NOT NULL",
-}
+
+
+class Part(NamedTuple):
+    tone: str  # or the verdict, in a stacked chart
+    size: int
+    cohort: Cohort
 
 
 class Bar(NamedTuple):
     label: str
-    parts: dict[str, int]  # by tone, or by verdict in a stacked chart
+    parts: list[Part]
 
     @property
     def total(self) -> int:
-        return sum(self.parts.values())
+        return sum(part.size for part in self.parts)
 
 
 class Chart(NamedTuple):
@@ -44,85 +52,140 @@ class Chart(NamedTuple):
     stacked: bool = False
 
 
-def charts(scope: Scope, funnel: Funnel) -> Iterator[Chart]:
-    yield from (_robots(funnel), _declarations(scope, funnel), _relations(scope))
-    yield _third_parties(scope)
-    if scope.run.config.profile is not Profile.SURVEY:
-        yield from (_siblings(scope), _edge(scope))
+class Charts:
+    def __init__(self, summary: Summary, cohorts: Cohorts) -> None:
+        self._summary = summary
+        self._scope = summary.scope
+        self._cohorts = cohorts
 
+    def all(self) -> Iterator[Chart]:
+        yield self._robots()
+        yield self._declarations_per_site()
+        yield from self._where_declarations_point()
+        if self._summary.config.profile is not Profile.SURVEY:
+            yield self._siblings()
+            yield self._caches()
 
-def _robots(funnel: Funnel) -> Chart:
-    bars = [Bar(state, {tone: funnel.robots[state]}) for state, tone in _ROBOTS.items()]
-    bars.append(Bar("no such site", {"plain": funnel.robots["no_site"]}))
-    return Chart("robots", "robots.txt states", f"Of {funnel.checked:,} sites checked.", bars)
+    def _bar(self, label: str, tone: str, key: str, meaning: str, sites: list[int]) -> Bar:
+        """A bar of sites. A site that is in `sites` twice counts once."""
+        cohort = self._cohorts.add(key, meaning, sites)
+        return Bar(label, [Part(tone, len(cohort.sites), cohort)])
 
+    def _robots(self) -> Chart:
+        members = defaultdict(list)
+        for site in self._scope.sites:
+            members[site.robots].append(site.id)
+        bars = [
+            self._bar(label, tone, f"robots:{state}", f"robots.txt: {label}", members[state])
+            for state, (label, tone) in _ROBOTS.items()
+        ]
+        caption = f"Of {self._summary.funnel.checked:,} sites checked."
+        return Chart("robots", "robots.txt states", caption, bars)
 
-def _declarations(scope: Scope, funnel: Funnel) -> Chart:
-    bands = dict.fromkeys((*_DECLARATION_BANDS, "over 100"), 0)
-    for lines, sites in Counter(site.declarations for site in scope.sites).items():
-        if lines is not None:
-            fitting = (name for name, most in _DECLARATION_BANDS.items() if lines <= most)
-            bands[next(fitting, "over 100")] += sites
-    bars = [Bar(name, {"plain" if name == "none" else "main": n}) for name, n in bands.items()]
-    while len(bars) > 4 and not bars[-1].total:
-        bars.pop()
-    caption = f"Sitemap lines, for the {funnel.answered:,} sites that answered."
-    return Chart("declarations", "Declarations per site", caption, bars)
+    def _declarations_per_site(self) -> Chart:
+        members: dict[str, list[int]] = {band: [] for band in (*_DECLARATION_BANDS, "over 100")}
+        for site in self._scope.sites:
+            if site.declarations is not None:
+                fitting = (band for band, n in _DECLARATION_BANDS.items() if site.declarations <= n)
+                members[next(fitting, "over 100")].append(site.id)
+        bars = []
+        for band, sites in members.items():
+            tone = "plain" if band == "none" else "main"
+            bars.append(self._bar(band, tone, f"lines:{band}", f"Sitemap lines: {band}", sites))
+        while len(bars) > 4 and not bars[-1].total:
+            bars.pop()
+        caption = f"Sitemap lines, for the {self._summary.funnel.answered:,} sites that answered."
+        return Chart("declarations", "Declarations per site", caption, bars)
 
+    def _where_declarations_point(self) -> Iterator[Chart]:
+        relations, kinds = defaultdict(list), defaultdict(list)
+        hosts, providers, dangling = defaultdict(list), defaultdict(list), defaultdict(list)
+        for line in totals.declarations(self._scope):
+            relations[line.relation].append(line.audit)
+            if line.sitemap_host and line.relation == Relation.THIRD_PARTY:
+                hosts[line.sitemap_host].append(line.audit)
+            if line.kind and line.kind != "own":
+                kinds[line.kind].append(line.audit)
+            if line.sitemap_host and line.dangling:
+                dangling[line.sitemap_host].append(line.audit)
+            if line.provider:
+                providers[line.provider].append(line.audit)
+        yield self._relations(relations)
+        yield self._most_used("third-parties", "Third-party sitemap hosts", "host", hosts)
+        if kinds:
+            yield self._kinds(kinds)
+        if providers:
+            yield self._most_used("providers", "Storage and platforms", "provider", providers)
+        if dangling:
+            title = "Sitemap hosts whose domain does not exist"
+            yield self._most_used("dangling", title, "host", dangling)
 
-def _relations(scope: Scope) -> Chart:
-    lines = scope.tally(
-        f"SELECT relation, count(*) FROM {scope.target_rows('declarations')} GROUP BY 1"
-    )
-    tones = {Relation.SIBLING: "main", Relation.THIRD_PARTY: "main", Relation.INVALID: "alert"}
-    bars = [Bar(one.replace("_", " "), {tones.get(one, "plain"): lines[one]}) for one in Relation]
-    caption = f"The sites' own {lines.total():,} lines, against the host that served the file."
-    return Chart("relations", "Where declarations point", caption, bars)
+    def _relations(self, lines: dict[str, list[int]]) -> Chart:
+        bars = []
+        for relation in Relation:
+            label, sites = relation.replace("_", " "), lines.get(relation, [])
+            cohort = self._cohorts.add(f"relation:{relation}", f"A Sitemap line is: {label}", sites)
+            bars.append(
+                Bar(label, [Part(_RELATION_TONES.get(relation, "plain"), len(sites), cohort)])
+            )
+        total = sum(bar.total for bar in bars)
+        caption = f"The sites' own {total:,} lines, against the host that served the file."
+        return Chart("relations", "Where declarations point", caption, bars)
 
+    def _kinds(self, members: dict[str, list[int]]) -> Chart:
+        bars = []
+        for kind, sites in members.items():
+            label = kind.replace("_", " ")
+            meaning = f"Declares a sitemap on a host of the kind: {label}"
+            bars.append(
+                self._bar(label, _KIND_TONES.get(kind, "main"), f"kind:{kind}", meaning, sites)
+            )
+        bars.sort(key=lambda bar: -bar.total)
+        caption = "Sites that declare a sitemap on each kind of host other than their own."
+        return Chart("kinds", "Kinds of sitemap host", caption, bars)
 
-def _third_parties(scope: Scope) -> Chart:
-    hosts = scope.tally(
-        f"""SELECT sitemap_host, count(DISTINCT audit) FROM {scope.target_rows("declarations")}
-        WHERE relation = 'third_party' GROUP BY 1"""
-    )
-    caption = "Sites that declare a sitemap on each host."
-    if len(hosts) > _TOP:
-        caption += f" The {_TOP} most used of {len(hosts):,}."
-    bars = [Bar(host, {"main": sites}) for host, sites in hosts.most_common(_TOP)]
-    return Chart("third-parties", "Third-party sitemap hosts", caption, bars)
+    def _most_used(self, name: str, title: str, noun: str, members: dict[str, list[int]]) -> Chart:
+        uses = Counter({place: len(set(sites)) for place, sites in members.items()})
+        bars = [
+            self._bar(one, "main", f"{name}:{one}", f"Declares a sitemap on {one}", members[one])
+            for one, _ in uses.most_common(_TOP)
+        ]
+        caption = f"Sites that declare a sitemap on each {noun}."
+        if len(uses) > _TOP:
+            caption += f" The {_TOP} most used of {len(uses):,}; the declarations table has all."
+        return Chart(name, title, caption, bars)
 
+    def _siblings(self) -> Chart:
+        summary, members = self._summary, defaultdict(list)
+        for sibling in totals.live_siblings(self._scope):
+            if (seen := visibility(sibling)) == summary.siblings[sibling.host]:
+                members[seen].append(sibling.audit)
+        hosts, bars = Counter(summary.siblings.values()), []
+        for seen, (label, tone) in _SIBLINGS.items():
+            cohort = self._cohorts.add(f"sibling:{seen}", f"A sibling host: {label}", members[seen])
+            bars.append(Bar(label, [Part(tone, hosts[seen], cohort)]))
+        caption = f"Of {hosts.total():,} live, public sibling hosts."
+        if unread := summary.standings["blocked"] + summary.standings["unknown"]:
+            caption += f" Another {unread:,} were blocked or unknown."
+        return Chart("siblings", "Sibling visibility", caption, bars)
 
-def _siblings(scope: Scope) -> Chart:
-    hosts = scope.tally(
-        f"""SELECT CASE WHEN invisible THEN 'invisible' WHEN invisible IS NULL THEN 'unsure'
-            WHEN reach IN ('link', 'none', 'unknown') AND sitemap IN ('declared', 'undeclared')
-            THEN 'own' ELSE 'named' END, count(*)
-        FROM {scope.rows("siblings")} WHERE standing = 'live' GROUP BY 1"""
-    )
-    unread = scope.run.value(
-        f"SELECT count(*) FROM {scope.rows('siblings')} WHERE standing IN ('blocked', 'unknown')"
-    )
-    caption = f"Of {hosts.total():,} live, public sibling hosts."
-    if unread:
-        caption += f" Another {unread:,} were blocked or unknown."
-    bars = [Bar(label, {tone: hosts[key]}) for key, (label, tone) in _SIBLINGS.items()]
-    return Chart("siblings", "Sibling visibility", caption, bars)
+    def _caches(self) -> Chart:
+        by_cdn = defaultdict(list)
+        for copy in totals.copies(self._scope):
+            by_cdn[copy.cdn or "no CDN seen"].append(copy)
+        ranked = sorted(by_cdn.items(), key=lambda pair: -len(pair[1]))
+        if len(rest := ranked[_TOP:]) > 1:
+            ranked[_TOP:] = [(f"{len(rest):,} others", [c for _, copies in rest for c in copies])]
+        bars = [Bar(cdn, list(self._verdicts(cdn, copies))) for cdn, copies in ranked]
+        caption = (
+            f"Of {sum(bar.total for bar in bars):,} files. The copy that a CDN's cache (its edge) "
+            "hands out is compared with the one on the site's own server."
+        )
+        return Chart("edge", "Cached copies by CDN", caption, bars, stacked=True)
 
-
-def _edge(scope: Scope) -> Chart:
-    by_cdn: dict[str, Counter[str]] = {}
-    query = f"SELECT cdn, verdict, count(*) FROM {scope.rows('edge')} GROUP BY 1, 2"
-    for cdn, verdict, files in scope.query(query):
-        by_cdn.setdefault(cdn or "no CDN seen", Counter())[verdict] += files
-    ranked = sorted(by_cdn.items(), key=lambda pair: -pair[1].total())
-    if len(rest := ranked[_TOP:]) > 1:
-        ranked[_TOP:] = [(f"{len(rest):,} others", sum((n for _, n in rest), Counter()))]
-    bars = [Bar(cdn, {one: n[one] for one in Verdict if n[one]}) for cdn, n in ranked]
-    caption = f"Of {sum(bar.total for bar in bars):,} files compared with what upstream serves."
-    return Chart("edge", "Edge verdicts by CDN", caption, bars, stacked=True)
-
-
-def crawler_policy(scope: Scope, funnel: Funnel) -> dict[str, Rate]:
-    totals = ", ".join(f"total({condition})" for condition in _POLICIES.values())
-    counts = scope.query(f"SELECT {totals} FROM {scope.target_rows('policy')}").fetchone()
-    return {name: funnel.rate(int(n)) for name, n in zip(_POLICIES, counts, strict=True)}
+    def _verdicts(self, cdn: str, copies: list[totals.Copy]) -> Iterator[Part]:
+        for verdict in Verdict:
+            if alike := [copy for copy in copies if copy.verdict == verdict]:
+                label = f"A cached copy is {verdict.replace('_', ' ')} ({cdn})"
+                cohort = self._cohorts.add(f"cdn:{cdn}:{verdict}", label, (c.audit for c in alike))
+                yield Part(verdict, len({copy.url for copy in alike}), cohort)

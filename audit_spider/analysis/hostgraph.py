@@ -1,93 +1,110 @@
-"""One domain's hosts, and who points to whom."""
+"""One domain's hosts as a tree: each hangs below the host that leads a machine to it."""
 
-import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from audit_spider.analysis.scope import Audited, Scope
 from audit_spider.core import urls
+from audit_spider.core.rows import DeclarationRow, HostRow, PathRow, SiblingRow
 from audit_spider.site.view import WAYS
+from audit_spider.store.runfile import RunFile
 
-_WAY_NAMES = {"declaration": "Sitemap line", "llms": "llms.txt", "link": "HTML link only"}
-_SITEMAPS = {"declared": "has a sitemap", "undeclared": "has a sitemap", "absent": "no sitemap"}
+_WAYS = {
+    "redirect": "by redirect",
+    "declaration": "by declaration",
+    "sitemap": "by sitemap",
+    "hreflang": "by sitemap (hreflang)",
+    "feed": "by feed",
+    "llms": "by llms.txt",
+    "link": "only by an HTML link",
+    "none": "no path",
+    "unknown": "no path seen; not all was read",
+}
+_NO_SITE_OF_ITS_OWN = ("wildcard", "mirror", "no_site")
 
 
-class Arrow(NamedTuple):
-    source: str
-    host: str
-    how: str
-
-    @property
-    def label(self) -> str:
-        return _WAY_NAMES.get(self.how, self.how)
-
-
-class Node(NamedTuple):
+@dataclass
+class Node:
     host: str
     kind: str  # target, sibling, invisible, unsure or outside
     note: str
-    arrows: list[Arrow]  # those that end here, the firmest first
+    how: str = "none"
+    source: str | None = None
+    below: list["Node"] = field(default_factory=list)
+
+    @property
+    def way(self) -> str:
+        return _WAYS[self.how]
+
+    @property
+    def machine_readable(self) -> bool:
+        return self.how in WAYS and self.how != "link"
 
 
-class Graph(NamedTuple):
-    nodes: list[Node]
+class Tree(NamedTuple):
+    root: Node
+    siblings: frozenset[str]
     left_out: int
 
 
-def graph(scope: Scope, site: Audited, most: int) -> Graph:
-    def rows(table: str) -> list[sqlite3.Row]:
-        return scope.query(f"SELECT * FROM {scope.rows(table)} WHERE audit = {site.id}").fetchall()
+def tree(run: RunFile, domain: str, most: int) -> Tree:
+    own = (row for row in run.rows(HostRow, domain) if row.host == domain)
+    served = next(own).robots_host or domain
+    candidates = list(run.rows(SiblingRow, domain))
+    siblings = [_sibling(row) for row in candidates if _is_worth_showing(row)]
+    siblings.sort(key=lambda node: node.kind != "invisible")  # so that the cut spares them
 
-    hosts = {row["host"]: row for row in rows("hosts")}
-    siblings = {row["host"]: row for row in rows("siblings")}
-    served = hosts[site.domain]["robots_host"] or site.domain
-    arrows = _arrows(site.domain, served, rows("declarations"), rows("paths"))
-    names = [site.domain, served]
-    names += [host for host, row in siblings.items() if row["invisible"]]
-    names += [host for host, row in hosts.items() if row["role"] == "sibling"]
-    names += [arrow.host for arrow in arrows] + [arrow.source for arrow in arrows]
-    names = list(dict.fromkeys(names))
-    shown = set(names[:most])  # so the cut spares the invisible hosts
-    arrows = [arrow for arrow in arrows if {arrow.source, arrow.host} <= shown]
-    order = dict.fromkeys([site.domain, served, *(arrow.host for arrow in arrows), *names[:most]])
-    nodes = []
-    for host in order:
-        kind, note = _describe(site, served, host, siblings.get(host))
-        nodes.append(Node(host, kind, note, [arrow for arrow in arrows if arrow.host == host]))
-    return Graph(nodes, len(names) - len(nodes))
+    root = Node(domain, "target", "the site audited")
+    nodes = {domain: root}
+    nodes.setdefault(served, Node(served, "target", "serves its robots.txt", "redirect", domain))
+    for node in siblings:
+        nodes.setdefault(node.host, node)
+    probed = {row.host for row in candidates}
+    for node in _named_hosts(run, domain, served):
+        if node.host not in probed:
+            nodes.setdefault(node.host, node)
+
+    _hang(root, list(nodes.values())[1:most], domain, served)
+    return Tree(root, frozenset(node.host for node in siblings), max(len(nodes) - most, 0))
 
 
-def _arrows(
-    domain: str, served: str, declarations: list[sqlite3.Row], paths: list[sqlite3.Row]
-) -> list[Arrow]:
-    """The firmest way for each pair. A survey has no paths, but its declarations give some."""
-    found = [Arrow(domain, served, "redirect")]
-    for line in declarations:
-        if line["host"] == domain and line["sitemap_host"]:
-            found.append(Arrow(served, line["sitemap_host"], "declaration"))
-    for path in paths:
-        moved = path["source"] == domain and path["how"] != "redirect"
-        found.append(Arrow(served if moved else path["source"], path["host"], path["how"]))
-    firmest: dict[tuple[str, str], Arrow] = {}
-    for arrow in sorted(found, key=lambda arrow: WAYS.index(arrow.how)):
-        if arrow.source != arrow.host:
-            firmest.setdefault((arrow.source, arrow.host), arrow)
-    return list(firmest.values())
+def _is_worth_showing(row: SiblingRow) -> bool:
+    unnamed_alias = row.standing == "redirects" and not row.via
+    return row.standing not in _NO_SITE_OF_ITS_OWN and not unnamed_alias
 
 
-def _describe(
-    site: Audited, served: str, host: str, sibling: sqlite3.Row | None
-) -> tuple[str, str]:
-    if host == site.domain:
-        return "target", "the site audited"
-    if host == served:
-        return "target", "serves its robots.txt"
-    if sibling is None:
-        relation = urls.relation(host, site.domain)
+def _sibling(row: SiblingRow) -> Node:
+    if row.standing == "live":
+        kind, note = "invisible" if row.invisible else "sibling", f"sitemap {row.sitemap}"
+    else:
+        kind = "unsure" if row.standing in ("blocked", "unknown") else "sibling"
+        note = ": ".join(filter(None, (row.standing, row.detail))).replace("_", " ")
+    return Node(row.host, kind, note, row.reach, row.via)
+
+
+def _named_hosts(run: RunFile, domain: str, served: str) -> Iterator[Node]:
+    """The firmest ways first. A survey has no paths, but its declarations give some."""
+    ways = [
+        (served, line.sitemap_host, "declaration")
+        for line in run.rows(DeclarationRow, domain)
+        if line.host == domain and line.sitemap_host
+    ]
+    ways += [(path.source, path.host, path.how) for path in run.rows(PathRow, domain)]
+    for source, host, how in sorted(ways, key=lambda way: WAYS.index(way[2])):
+        relation = urls.relation(host, domain)
         kind = "outside" if relation is urls.Relation.THIRD_PARTY else "sibling"
-        return kind, relation.replace("_", " ")
-    if sibling["invisible"]:
-        return "invisible", "invisible: no sitemap, and no index names it"
-    if sibling["standing"] == "live":
-        return "sibling", _SITEMAPS.get(sibling["sitemap"], "sitemap unknown")
-    note = ": ".join(filter(None, (sibling["standing"], sibling["detail"]))).replace("_", " ")
-    return "unsure" if sibling["standing"] in ("blocked", "unknown") else "sibling", note
+        yield Node(host, kind, relation.replace("_", " "), how, source)
+
+
+def _hang(root: Node, nodes: list[Node], domain: str, served: str) -> None:
+    """A host whose source is not in the tree hangs below the root."""
+    waiting = sorted(nodes, key=lambda node: list(_WAYS).index(node.how))
+    for node in waiting:
+        if node.source == domain and node.how != "redirect":
+            node.source = served  # it is that host's files that name it
+    placed = [root]
+    for parent in placed:
+        parent.below = [node for node in waiting if node.source == parent.host]
+        waiting = [node for node in waiting if node.source != parent.host]
+        placed += parent.below
+    root.below += waiting

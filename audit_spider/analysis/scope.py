@@ -1,9 +1,6 @@
 """The part of a run that a report is about: all of it, or one client's domains."""
 
-import sqlite3
-from collections import Counter
 from functools import cached_property
-from typing import Any
 
 from audit_spider.store.selection import Audited, Selection
 
@@ -11,12 +8,6 @@ __all__ = ["Audited", "Scope"]
 
 
 class Scope(Selection):
-    def query(self, query: str) -> sqlite3.Cursor:
-        return self.run.query(query)
-
-    def tally(self, query: str) -> Counter[Any]:
-        return Counter(dict(self.run.db.execute(query)))
-
     def read_sites(self) -> list[Audited]:
         return list(self.each_site())
 

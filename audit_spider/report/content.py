@@ -1,25 +1,33 @@
 """What a report says, whatever its format."""
 
+import itertools
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from typing import NamedTuple
 
-from audit_spider.analysis import distributions, findings, hostgraph
-from audit_spider.analysis.breakdown import breakdowns
-from audit_spider.analysis.diff import compare, differing_settings
-from audit_spider.analysis.digest import digest
+from audit_spider.analysis import hostgraph
+from audit_spider.analysis.breakdown import column_named, column_values
+from audit_spider.analysis.cohorts import Cohorts
+from audit_spider.analysis.excerpt import Line, excerpt
+from audit_spider.analysis.findings import FindingGroup, by_level
 from audit_spider.analysis.omissions import partial_note
-from audit_spider.analysis.rates import Funnel
 from audit_spider.analysis.scope import Audited, Scope
-from audit_spider.analysis.trends import trend
+from audit_spider.analysis.summary import Summary
+from audit_spider.analysis.survey import Survey
+from audit_spider.analysis.timeline import Timeline
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
+from audit_spider.core.model import Profile
+from audit_spider.core.rows import AgentRow, PolicyRow
 from audit_spider.report import method
+from audit_spider.report.verdict import verdict
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import is_listed
 
-_FEW_SITES = 50  # up to here each site gets more room
-_CHANGE_GROUPS = 50
+_A_HANDFUL = 15  # of findings, which a reader takes in without filters
 
 
 @dataclass(frozen=True)
@@ -29,74 +37,141 @@ class Options:
     title: str | None = None
 
 
+class Layout(StrEnum):
+    """Whom the first screen is for."""
+
+    CLIENT = auto()
+    WATCHER = auto()
+    RESEARCHER = auto()
+
+
+class Room(NamedTuple):
+    """How much one site may show."""
+
+    examples: int
+    hosts: int
+    robots_lines: int
+
+
 class SiteSection(NamedTuple):
     """One domain's part of the report."""
 
     site: Audited
-    groups: list[findings.FindingGroup]
+    groups: list[FindingGroup]
     levels: Counter[str]
-    graph: hostgraph.Graph
-    columns: list[str]  # its values in the columns that the rates are broken down by
+    listed_elsewhere: Counter[str]  # its findings on shared hosts, by the domain that lists them
+    tree: hostgraph.Tree
+    lines: list[Line]
+    lines_left_out: int
+    agents: list[AgentRow]  # those that its robots.txt names
+    columns: list[str]  # its values in the columns that the rates are by
 
 
 class Report:
-    """Of the latest run. The earlier ones give the trend, and the one before it the changes."""
+    """Of the latest run. The earlier ones give the changes and the trend."""
 
     def __init__(self, runs: Sequence[RunFile], options: Options) -> None:
         runs = sorted(runs, key=lambda run: run.meta("started") or "")
         self.run = run = runs[-1]
         only = [_audited(run, name) for name in options.domains] or None
-        self.scope = scope = Scope(run, only)
-        self.for_client = only is not None
-        self.config = run.config
+        scope = Scope(run, only)
         self.started = run.meta("started")
         self.notes = list(dict.fromkeys(filter(None, (one.meta("note") for one in runs))))
         self.notes += filter(None, [None if only else partial_note(run)])
-        self.pending = 0 if only else run.total - run.done
 
-        self.funnel = funnel = Funnel.of(scope.sites)
-        self.single = funnel.checked == 1
-        self.conclusive = any(site.conclusive for site in scope.sites)
-        self.few = funnel.checked <= _FEW_SITES
-        default = scope.sites[0].domain if self.single else "How these sites describe themselves"
-        self.title = options.title or default
-        self.reasons = Counter(
-            site.robots_reason for site in scope.sites if site.robots in ("blocked", "unknown")
-        )
-        self.charts = list(distributions.charts(scope, funnel))
-        self.policy = distributions.crawler_policy(scope, funnel)
+        self.cohorts = cohorts = Cohorts()
+        cohorts.add_measures(scope.sites)
+        self.history = Timeline(runs[:-1], scope, cohorts) if runs[1:] else None
+        self.summary = summary = Summary(scope, self.history.findings if self.history else ())
+        cohorts.add_checks(summary.findings.by_check)
+        self.layout = _layout(summary, len(runs))
+        self.title = options.title or self._usual_title()
+        self.method = method.of_summary(summary)
+
+        for_client = self.layout is Layout.CLIENT
+        self.verdict = verdict(summary) if for_client else None
+        self.survey = None if for_client else Survey(summary, cohorts, options.by)
+        self.trend_cohorts = self.history.trend_cohorts() if self.history and self.survey else []
         # The list's columns are the sender's own notes, so a client sees only those asked for.
-        self.breakdowns, self.other_columns = breakdowns(scope.sites, options.by, not only)
-        self.checks = findings.by_check(scope)
-        self.levels = findings.by_level(self.checks)
-        self.method = method.describe(scope)
+        self._columns = [column_named(column_values(scope.sites), name) for name in options.by]
+        self._columns += [table.by for table in self.survey.tables] if self.survey else []
+        self.sites_command = _sites_command(len(runs), options)
 
-        self.trend = trend([Scope(one, only) for one in runs]) if runs[1:] else None
-        self.changes = digest(compare(runs[-2], run, only), _CHANGE_GROUPS) if runs[1:] else []
-        self.differing = differing_settings(runs[-2].config, self.config) if runs[1:] else []
+        self._worst_first = summary.worst_first()
+        self.places = {site.id: place for place, site in enumerate(self._worst_first)}
 
-    def entries(self) -> Iterator[SiteSection]:
-        """The worst first, and made one at a time, since a large run shows only some."""
-        examples, hosts = (25, 60) if self.single else (10, 30) if self.few else (3, 12)
-        names = [one.by for one in self.breakdowns]
-        for site in findings.worst_first(self.scope):
-            groups = findings.of_site(self.scope, site, examples)
-            levels: Counter[str] = Counter()
-            for group in groups:
-                levels[group.level] += group.count
-            columns = [value for name, value in site.columns.items() if name in names]
-            yield SiteSection(
-                site, groups, levels, hostgraph.graph(self.scope, site, hosts), columns
-            )
+    @property
+    def has_filters(self) -> bool:
+        groups = sum(len(total.sites) for total in self.summary.findings.by_check)
+        return self.layout is not Layout.CLIENT or groups > _A_HANDFUL
+
+    def _usual_title(self) -> str:
+        sites = self.summary.sites
+        if self.layout is Layout.WATCHER:
+            return f"What is new on {sites.count:,} sites"
+        if self.layout is Layout.RESEARCHER:
+            return "How these sites describe themselves"
+        first, *others = sorted(site.domain for site in sites.first)
+        if sites.count > 2:
+            return f"{first} and {sites.count - 1:,} more sites"
+        return " and ".join((first, *others))
+
+    def sections(self, most: int) -> Iterator[SiteSection]:
+        """Made one at a time, since a large run shows only some.
+
+        Up to half the room goes to a few sites of every figure, and the rest to the worst.
+        """
+        samples = self.cohorts.samples(self.places.__getitem__)[: max(most // 2, 1)]
+        wanted = itertools.chain((self.places[site] for site in samples), range(len(self.places)))
+        for place in itertools.islice(dict.fromkeys(wanted), most):
+            yield self._section(self._worst_first[place])
+
+    def _section(self, site: Audited) -> SiteSection:
+        summary, run, domain = self.summary, self.run, site.domain
+        room = Room(3, 12, 12)
+        if summary.few:
+            room = Room(25, 60, 60) if summary.sites.count == 1 else Room(10, 30, 40)
+        groups = summary.findings.of_site(domain, room.examples)
+        agents = [row for row in run.rows(AgentRow, domain) if row.host == domain]
+        policies = (row for row in run.rows(PolicyRow, domain) if row.host == domain)
+        signals = (row.content_signal or row.content_usage or row.license for row in policies)
+        has_policy = any(agent.shut_out for agent in agents) or any(signals)
+        lines = excerpt(run, summary.config, site, has_policy)
+        return SiteSection(
+            site=site,
+            groups=groups,
+            levels=by_level(groups),
+            listed_elsewhere=summary.findings.listed_elsewhere.get(domain, Counter()),
+            tree=hostgraph.tree(run, domain, room.hosts),
+            lines=lines[: room.robots_lines],
+            lines_left_out=len(lines[room.robots_lines :]),
+            agents=[agent for agent in agents if agent.agent != "*"],
+            columns=[value for name, value in site.columns.items() if name in self._columns],
+        )
+
+
+def _layout(summary: Summary, runs: int) -> Layout:
+    if summary.scope.only or summary.sites.count == 1:
+        return Layout.CLIENT
+    if runs > 1 and summary.config.profile is not Profile.SURVEY:
+        return Layout.WATCHER
+    return Layout.RESEARCHER
+
+
+def _sites_command(runs: int, options: Options) -> str:
+    """What prints all the sites of a figure, when its key is added."""
+    words = ["audit-spider", "sites", "RUN" if runs == 1 else "RUN..."]
+    words += [f"--by={name}" for name in options.by]
+    return shlex.join([*words, "--figure"])
 
 
 def _audited(run: RunFile, name: str) -> str:
     domain = urls.host_of(name) or urls.normal_host(name.strip().rstrip("/")) or name
-    if run.value("SELECT 1 FROM audits WHERE domain = ?", domain):
+    if run.has(domain):
         return domain
-    if run.value("SELECT 1 FROM entries WHERE domain = ?", domain):
+    if is_listed(run, domain):
         raise InputError(f"{domain} is still pending in {run.path}; resume the run first")
     bare = domain.removeprefix("www.")
-    near = run.value("SELECT domain FROM audits WHERE domain IN (?, ?)", bare, f"www.{bare}")
+    near = next(filter(run.has, (bare, f"www.{bare}")), None)
     hint = f"did you mean {near}?" if near else "`export --table domains` lists those that it has"
     raise InputError(f"{run.path} has no audit of {name!r}; {hint}")

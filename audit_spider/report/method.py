@@ -1,18 +1,20 @@
 """How a run was made, what it left out and what it cannot see, from the run itself."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from audit_spider.analysis import omissions
-from audit_spider.analysis.headline import headline
 from audit_spider.analysis.scope import Scope
+from audit_spider.analysis.summary import Summary
 from audit_spider.core.config import Config
 from audit_spider.core.model import Profile
 from audit_spider.report.text import counted
+from audit_spider.report.wording import listing, moment, some_of
 
 _PROFILES = {
     Profile.SURVEY: "robots.txt only",
-    Profile.DISCOVERY: "robots.txt, sitemaps, the home page, sibling hosts and the CDN edge",
-    Profile.FULL: "robots.txt, sitemaps, sibling hosts, the CDN edge, feeds, llms.txt and a "
+    Profile.DISCOVERY: "robots.txt, sitemaps, the home page, sibling hosts and cached copies",
+    Profile.FULL: "robots.txt, sitemaps, sibling hosts, cached copies, feeds, llms.txt and a "
     "sample of pages",
 }
 _LIMITS = {
@@ -24,10 +26,12 @@ _LIMITS = {
     ),
     Profile.DISCOVERY: (
         "Sibling hosts that no list, file, link, certificate or common name leads to.",
-        "Other edge locations, and a cache that ignores queries, unless the origin was given.",
+        "A CDN's caches in other places. Also one that ignores queries, unless the address of "
+        "the site's own server was given.",
     ),
     Profile.FULL: ("Pages outside the sample, and anything that JavaScript adds to a page.",),
 }
+_NO_SITE_OF_THEIR_OWN = ("no_site", "wildcard", "redirects", "mirror")
 
 
 class Method(NamedTuple):
@@ -36,21 +40,17 @@ class Method(NamedTuple):
     limits: list[str]
 
 
-def moment(stamp: str | None) -> str:
-    return f"{stamp[:10]} {stamp[11:16]} UTC" if stamp else "an unknown time"
-
-
 def describe(scope: Scope) -> Method:
-    run, config = scope.run, scope.run.config
-    first, last, requests, examined, known = scope.query(
-        f"""SELECT min(checked_at), max(checked_at), total(requests), total(pages_examined),
-        total(pages_known) FROM {scope.rows("domains")}"""
-    ).fetchone()
-    facts = {"Date": " to ".join(dict.fromkeys((moment(first), moment(last))))}
-    if scope.only is None:
+    return of_summary(Summary(scope))
+
+
+def of_summary(summary: Summary) -> Method:
+    run, config, effort = summary.run, summary.config, summary.effort
+    facts = {"Date": " to ".join(dict.fromkeys((moment(effort.first), moment(effort.last))))}
+    if summary.scope.only is None:
         facts["List"] = f"{run.meta('source')}, {counted(run.total, 'domain')}"
     facts["Profile"] = f"{config.profile}: {_PROFILES[config.profile]}"
-    facts["Requests"] = f"{requests:,.0f}, as {config.full_user_agent}"
+    facts["Requests"] = f"{effort.requests:,}, as {config.full_user_agent}"
     facts["Conduct"] = (
         f"{'run as the owner, not bound by' if config.owner else 'obeyed'} robots.txt; "
         f"{config.delay:g} s between requests to a host; {config.request_seconds:g} s time-out"
@@ -59,7 +59,7 @@ def describe(scope: Scope) -> Method:
         facts["Stand-in"] = "a built folder or a preview server answered for the production host"
     facts["Rules judged for"] = ", ".join(config.agents)
     if config.profile is Profile.FULL:
-        facts["Pages"] = f"{examined:,.0f} examined of {known:,.0f} known"
+        facts["Pages"] = f"{effort.pages_examined:,} examined of {effort.pages_known:,} known"
     if config.profile is not Profile.SURVEY:
         facts["Budgets a domain"] = _budgets(config)
     facts["Versions"] = ", ".join(map(" ".join, (run.meta("versions") or {}).items()))
@@ -68,7 +68,12 @@ def describe(scope: Scope) -> Method:
     ]
     if config.profile is Profile.SURVEY:
         limits.append("Whether a declared sitemap exists. This profile fetches none.")
-    return Method(facts, _left_out(scope), limits)
+    if archive := summary.imported:
+        del facts["Requests"]
+        return Method(
+            facts | archive.facts, left_out(summary) + archive.left_out, archive.limits + limits
+        )
+    return Method(facts, left_out(summary), limits)
 
 
 def _budgets(config: Config) -> str:
@@ -80,22 +85,23 @@ def _budgets(config: Config) -> str:
     )
 
 
-def _left_out(scope: Scope) -> list[str]:
-    lines = []
-    if scope.only is None:
-        inputs = headline(scope.run).inputs
-        lines += omissions.of_the_input(scope.run)
-        lines += [
-            f"{counted(inputs[state], f'{state} row')} of the list"
-            for state in ("invalid", "duplicate", "pending")
-            if inputs[state]
-        ]
-    cuts = f"SELECT what, sum(count), count(*) FROM {scope.rows('cuts')} GROUP BY 1 ORDER BY 2 DESC"
-    lines += [f"{n:,} {what}, on {counted(sites, 'site')}" for what, n, sites in scope.query(cuts)]
-    folded = scope.run.value(
-        f"""SELECT count(*) FROM {scope.rows("siblings")}
-        WHERE standing IN ('no_site', 'wildcard', 'mirror')"""
-    )
-    if folded:
-        lines.append(f"{folded:,} candidate hosts that do not exist or are no site of their own")
+def left_out(summary: Summary) -> list[str]:
+    lines = omissions.of_the_input(summary.run) if summary.scope.only is None else []
+    lines += [
+        f"{counted(one.rows, f'{one.state} row')}, such as line {one.line}, {one.input[:60]!r}: "
+        f"{one.reason} (all are in --table targets)"
+        for one in summary.rejected
+    ]
+    if summary.pending:
+        lines.append(f"{counted(summary.pending, 'domain')} of the list, still pending")
+    lines += [f"{cut.things:,} {cut.what}, on {counted(cut.sites, 'site')}" for cut in summary.cuts]
+    if aliases := +Counter({name: summary.standings[name] for name in _NO_SITE_OF_THEIR_OWN}):
+        hosts = counted(aliases.total(), "candidate host")
+        lines.append(f"{hosts} with no site of their own ({listing(aliases)})")
+    if mistyped := summary.mistyped_siblings:
+        hosts = some_of(mistyped[:3], len(mistyped))
+        lines.append(f"Hosts of --siblings that serve no site: {hosts}")
+    lines += [
+        f"The ignore of {one.check} at {one.url} matched nothing" for one in summary.idle_ignores
+    ]
     return lines

@@ -1,5 +1,7 @@
 """The references of checks and tables, from their definitions."""
 
+import itertools
+
 from audit_spider.checks import CHECKS, Check
 from audit_spider.core.tables import TABLES
 from audit_spider.formats.agents import AGENTS
@@ -20,11 +22,13 @@ out and a cell that starts like a formula gets a leading apostrophe."""
 
 
 def explanation(check: Check) -> list[str]:
+    """Its paragraphs. The first three are for the site's owner."""
     return [
-        f"{check.title}. {check.explanation}",
-        f"Severity: {check.severity}. Smallest profile: {check.profile}.",
+        f"{check.title}.",
+        check.why,
         f"Fix: {check.fix}",
-        f"Source: {check.citation}",
+        f"How it is decided: {check.how}",
+        f"Severity: {check.severity}. Smallest profile: {check.profile}. Source: {check.citation}",
     ]
 
 
@@ -36,12 +40,11 @@ def _markdown(text: str) -> str:
 
 def checks_page() -> str:
     lines = [_CHECKS_INTRO]
-    area = ""
-    for name, check in sorted(CHECKS.items()):
-        if area != (area := name.partition(".")[0]):
-            lines.append(f"\n## {area}")
-        first, *rest = map(_markdown, explanation(check))
-        lines += [f"\n### {name}\n", first, "", *(f"- {line}" for line in rest)]
+    for area, names in itertools.groupby(sorted(CHECKS), lambda name: name.partition(".")[0]):
+        lines.append(f"\n## {area}")
+        for name in names:
+            title, *paragraphs = map(_markdown, explanation(CHECKS[name]))
+            lines.append(f"\n### {name}\n\n**{title}** " + "\n\n".join(paragraphs))
     return "\n".join(lines) + "\n"
 
 

@@ -3,26 +3,24 @@
 import base64
 import hashlib
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from importlib import resources
+from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
-from audit_spider.analysis.findings import LEVELS
-from audit_spider.analysis.rates import Rate
-from audit_spider.report import drawing, method
+from audit_spider.analysis.cohorts import HEADLINE, MEASURES, Cohort
+from audit_spider.analysis.findings import LEVELS, fix_of
+from audit_spider.analysis.scope import Audited
+from audit_spider.report import drawing, wording
 from audit_spider.report.content import Report
 from audit_spider.report.text import counted, visible
 
 MOST_SITES = 2000
 MOST_BYTES = 6_000_000  # for the sites' entries; all else is bounded and far smaller
 _LONGEST_TEXT = 800
-_MEASURES = {
-    "has_robots": "Has robots.txt",
-    "declares_sitemap": "Declares a sitemap",
-    "cross_host": "Points to another host",
-}
 # Names and URLs become code, where no renderer makes links of them. The rest is escaped.
 _MARKDOWN = re.compile(
     r"(?P<code>https?://[\w./:?=&%#~+@,;-]*[\w/]|(?<![\w@.-])/?(?:[\w@-]+\.)+[a-z][\w-]+)"
@@ -53,23 +51,11 @@ def _for_markdown(value: object) -> str:
     return value if isinstance(value, Markup) else _MARKDOWN.sub(_escape_markdown, _text(value))
 
 
-def percent(share: float | None, of: int = 0) -> str:
-    """A decimal where the denominator can bear one. Some is never 0%, and most is never 100%."""
-    if share is None:
-        return "–"
-    text = f"{share:.{int(of >= 200)}%}"
-    if 0 < share < 1 and float(text[:-1]) in (0, 100):
-        step = 0.1 if of >= 200 else 1
-        return f"<{step}%" if share < 0.5 else f">{100 - step}%"
-    return text
-
-
-def _interval(rate: Rate) -> str:
-    """Rounding never closes it to a point at 0% or 100%."""
-    places = int(rate.of >= 200)
-    low, high = (100 * end for end in rate.interval)
-    low, high = min(low, 100 - 10**-places), max(high, 10**-places)
-    return f"{low:.{places}f}–{high:.{places}f}%" if rate.of else "–"
+def _code_block(lines: Iterable[str], indent: str, language: str = "") -> Markup:
+    """In Markdown. The fence is longer than any run of backticks that could end it early."""
+    texts = list(map(_text, lines))
+    fence = "``" + max(re.findall("`+", " ".join(texts)), key=len, default="`")
+    return Markup("\n".join(indent + line for line in (fence + language, *texts, fence)))
 
 
 def _environment(finalize: Callable[[object], str], autoescape: bool) -> jinja2.Environment:
@@ -82,29 +68,58 @@ def _environment(finalize: Callable[[object], str], autoescape: bool) -> jinja2.
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"LEVELS": LEVELS, "MEASURES": _MEASURES, "drawing": drawing}
+    environment.globals |= {
+        "LEVELS": LEVELS,
+        "HEADLINE": {name: MEASURES[name].label for name in HEADLINE},
+        "drawing": drawing,
+        "fix_of": fix_of,
+        "rule_diff": wording.rule_diff,
+    }
     environment.filters |= {
+        "code_block": _code_block,
         "counted": counted,
-        "percent": percent,
-        "share": lambda rate: percent(rate.share, rate.of),
-        "interval": _interval,
-        "moment": method.moment,
-        "words": lambda name: str(name).replace("http_", "HTTP ").replace("_", " "),
+        "interval": wording.interval,
+        "level": wording.level,
+        "moment": wording.moment,
+        "percent": wording.percent,
+        "share": lambda rate: wording.percent(rate.share, rate.of),
         "span": lambda share: f"{100 * share:.2f}%",
+        "titled": wording.title,
+        "why_unchecked": wording.why_unchecked,
+        "words": wording.words,
     }
     return environment
 
 
-def _entries(template: jinja2.Template, report: Report) -> list[Markup]:
-    texts: list[Markup] = []
+class Entry(NamedTuple):
+    """One site in the list, and what the other sections need of it."""
+
+    text: Markup
+    site: Audited
+    levels: Counter[str]
+
+
+def _entries(template: jinja2.Template, report: Report) -> list[Entry]:
+    """As many as fit, the worst first."""
+    entries: list[Entry] = []
     size = 0
-    for entry in report.entries():
-        text = template.render(entry=entry, report=report)
+    for section in report.sections(MOST_SITES):
+        text = template.render(entry=section, report=report)
         size += len(text.encode())
-        if texts and (size > MOST_BYTES or len(texts) == MOST_SITES):
+        if entries and size > MOST_BYTES:
             break
-        texts.append(Markup(text))
-    return texts
+        entries.append(Entry(Markup(text), section.site, section.levels))
+    return sorted(entries, key=lambda entry: report.places[entry.site.id])
+
+
+def _listed_members(report: Report, entries: list[Entry]) -> Iterator[tuple[Cohort, Markup]]:
+    """Each cohort, with the positions of its sites in the list."""
+    positions = {entry.site.id: str(position) for position, entry in enumerate(entries)}
+    for cohort in report.cohorts.values():
+        yield (
+            cohort,
+            Markup(" ".join(positions[site] for site in cohort.sites if site in positions)),
+        )
 
 
 def _asset(name: str) -> tuple[Markup, str]:
@@ -122,7 +137,12 @@ def html(report: Report) -> str:
     )
     entries = _entries(environment.get_template("site.html"), report)
     return environment.get_template("report.html").render(
-        report=report, entries=entries, style=style, script=script, policy=Markup(policy)
+        report=report,
+        entries=entries,
+        cohorts=_listed_members(report, entries),
+        style=style,
+        script=script,
+        policy=Markup(policy),
     )
 
 

@@ -1,44 +1,51 @@
-"""The summary that ends a run."""
+"""The summary that ends a run, on a terminal."""
 
+import itertools
 import shlex
-import sqlite3
-from collections import Counter
 
-from audit_spider.analysis import omissions
+from audit_spider.analysis import hostgraph
+from audit_spider.analysis.cohorts import HEADLINE, MEASURES
+from audit_spider.analysis.findings import LEVELS, FindingGroup, Findings, Fix, fix_of
 from audit_spider.analysis.gate import Gate
-from audit_spider.analysis.headline import Headline, headline
-from audit_spider.checks import CHECKS
+from audit_spider.analysis.rates import Rate
+from audit_spider.analysis.scope import Scope
+from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import Exit
+from audit_spider.core.model import Profile
+from audit_spider.report import method, wording
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.report.text import counted
+from audit_spider.store.progress import count_with_unknowns
 from audit_spider.store.runfile import RunFile
 
-_FEW_DOMAINS = 50  # up to here findings are shown by domain; beyond, by check
 _GROUPS = 60
 _EXAMPLES = 3
 _TREES = 15
-_ORDER = "outcome = 'unknown', CASE severity WHEN 'error' THEN 0 WHEN 'warning' THEN 1 ELSE 2 END"
-_WAYS = {
-    "redirect": "by redirect",
-    "declaration": "by declaration",
-    "sitemap": "by sitemap",
-    "hreflang": "by sitemap (hreflang)",
-    "feed": "by feed",
-    "llms": "by llms.txt",
-    "link": "only by an HTML link",
-    "none": "no path",
-    "unknown": "no path seen; not all was read",
-}
+_HOSTS_A_TREE = 40
+_INDENT = " " * 10
 
 
 def show(run: RunFile, screen: Screen, gate: Gate | None = None) -> None:
-    counts = headline(run)
-    _findings(run, screen, by_domain=counts.checked <= _FEW_DOMAINS, gate=gate)
-    if counts.checked <= _FEW_DOMAINS:
-        _host_trees(run, screen)
-    _totals(run, screen, counts)
-    _left_out(run, screen, counts)
+    summary = Summary(Scope(run), gate.changes if gate else ())
+    findings = summary.findings.without(gate.known if gate else ())
+    if summary.few:
+        _findings_by_site(findings, screen)
+    else:
+        _findings_by_check(findings, screen)
+    _section(screen, "Could not be checked", wording.unchecked_sites(summary))
+    if summary.few:
+        _host_trees(summary, screen)
+    _totals(summary, screen)
+    _section(screen, "Read the rates with care", [skew.message for skew in summary.skews])
+    _section(screen, "Left out", method.left_out(summary))
     screen.line()
+    in_doubt = 0 if summary.imported or summary.config.stands_in else count_with_unknowns(run)
+    if in_doubt:
+        screen.line(
+            f"Something could not be told of {counted(in_doubt, 'site')}. ",
+            "To ask again, repeat the run with ",
+            (f"--retry-unknown -o {shlex.quote(str(run.path))}", "bold"),
+        )
     screen.line(
         f"Saved in {run.path}. ",
         f"Next: audit-spider report {shlex.quote(str(run.path))} -o report.html",
@@ -47,177 +54,150 @@ def show(run: RunFile, screen: Screen, gate: Gate | None = None) -> None:
         screen.line((gate.message, "bold green" if gate.exit is Exit.OK else "bold red"))
 
 
-def _listing(counts: Counter[str]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')}: {n:,}" for name, n in counts.most_common() if n)
+def _section(screen: Screen, heading: str, lines: list[str]) -> None:
+    if lines:
+        screen.heading(heading)
+    for line in lines:
+        screen.line(f"  {line}")
 
 
-def _tally(run: RunFile, query: str) -> Counter[str]:
-    return Counter(dict(run.db.execute(query)))
+def _findings_by_site(findings: Findings, screen: Screen) -> None:
+    """The site with the worst finding comes first."""
+    every = itertools.chain.from_iterable(groups for _, groups in findings.by_site(_EXAMPLES))
+    groups = [group for group in every if group.level != "ignored"]
+    groups.sort(key=lambda group: (group.gravity, group.examples[0].domain))
+    by_domain: dict[str, list[FindingGroup]] = {}
+    for group in groups[:_GROUPS]:
+        by_domain.setdefault(group.examples[0].domain, []).append(group)
+    for domain, shown in by_domain.items():
+        screen.heading(domain)
+        for group in shown:
+            _title(screen, group, f" ({group.count:,})" if group.count > 1 else "")
+            _examples(screen, group, group.left_out)
+            _consequences(screen, group)
+    _the_rest(screen, sum(group.count for group in groups[_GROUPS:]))
 
 
-def _some(run: RunFile, query: str) -> str:
-    names = [name for (name,) in run.db.execute(f"{query} LIMIT {_EXAMPLES + 1}")]
-    return ", ".join(names[:_EXAMPLES]) + (", ..." if names[_EXAMPLES:] else "")
+def _findings_by_check(findings: Findings, screen: Screen) -> None:
+    totals = [total for total in findings.by_check if total.level != "ignored"]
+    if totals:
+        screen.heading("Findings")
+    for total in totals[:_GROUPS]:
+        _title(screen, total.first, f" ({counted(len(total.sites), 'site')})")
+        _examples(screen, total.first, total.findings - 1)
+        if total.folded:
+            screen.line(_INDENT, (f"This explains {counted(total.folded, 'more finding')}.", "dim"))
+    _the_rest(screen, sum(total.findings for total in totals[_GROUPS:]))
 
 
-def _totals(run: RunFile, screen: Screen, counts: Headline) -> None:
+def _the_rest(screen: Screen, count: int) -> None:
+    if count:
+        screen.line()
+        screen.line(f"{count:,} less serious findings are in the report and in --table findings.")
+
+
+def _title(screen: Screen, group: FindingGroup, extent: str) -> None:
+    title = group.check.title if group.fails else "could not tell"
+    level = (f"{group.level:<8}", STYLES[group.level])
+    screen.line("  ", level, (group.check.id, "bold"), f": {title}{extent}")
+
+
+def _examples(screen: Screen, group: FindingGroup, more: int) -> None:
+    for example in group.examples:
+        screen.line(_INDENT, (example.subject[:300], "underline"))
+        screen.paragraph(example.message[:1500], indent=12)
+        if group.fails and not group.shares_a_fix:
+            _fix(screen, fix_of(example))
+    if more:
+        screen.line(_INDENT, (f"and {more:,} more", "dim"))
+    if group.fails and group.shares_a_fix:
+        _fix(screen, fix_of(group.examples[0]))
+
+
+def _fix(screen: Screen, fix: Fix) -> None:
+    screen.line(_INDENT, ("Fix: ", "green"), fix.prose)
+    for line in (fix.paste or "").splitlines():
+        screen.line(_INDENT, "     ", (line, "bold"))
+
+
+def _consequences(screen: Screen, group: FindingGroup) -> None:
+    if group.consequences:
+        screen.line(_INDENT, ("This also explains:", "dim"))
+    for one in group.consequences:
+        screen.line(_INDENT, (f"  {one.check.id}: {wording.title(one)} ({one.count:,})", "dim"))
+
+
+def _host_trees(summary: Summary, screen: Screen) -> None:
+    """Targets that share their siblings get one tree between them."""
+    trees: list[hostgraph.Tree] = []
+    drawn: set[str] = set()
+    for domain in sorted(site.domain for site in summary.sites.first):
+        tree = hostgraph.tree(summary.run, domain, _HOSTS_A_TREE)
+        if tree.siblings - drawn:
+            trees.append(tree)
+            drawn |= tree.siblings | {domain}
+    if trees:
+        screen.heading("How a machine gets from each site to its other hosts")
+    for tree in trees[:_TREES]:
+        screen.line("  ", (tree.root.host, "bold"))
+        _branches(screen, tree.root, "  ")
+        if tree.left_out:
+            screen.line(f"  and {counted(tree.left_out, 'more host')}, in --table siblings")
+    if more := len(trees[_TREES:]):
+        screen.line(f"  and {counted(more, 'more site')}, in the report")
+
+
+def _branches(screen: Screen, parent: hostgraph.Node, indent: str) -> None:
+    for node in parent.below:
+        last = node is parent.below[-1]
+        branch = ("└" if last else "├") + ("──" if node.machine_readable else "╌╌")
+        screen.line(
+            f"{indent}{branch} {node.host}  {node.way}",
+            (f"; {node.note}", "dim"),
+            ("  INVISIBLE" if node.kind == "invisible" else "", STYLES["warning"]),
+        )
+        _branches(screen, node, indent + ("    " if last else "│   "))
+
+
+def _totals(summary: Summary, screen: Screen) -> None:
     def row(label: str, number: int, note: str = "") -> None:
         screen.line(
             f"  {label:<26}", (f"{number:>8,}", "bold"), (f"  {note}" if note else "", "dim")
         )
 
-    def share(part: int, whole: int, of: str) -> str:
-        return f"{part / whole:.0%} of the {whole:,} {of}" if whole else ""
-
-    config = run.config
-    screen.heading(f"Summary ({config.profile} profile)")
-    row("Sites checked", counts.checked)
-    row(
-        "Have a robots.txt",
-        counts.robots["present"],
-        share(counts.robots["present"], counts.read, "that gave a clear answer"),
-    )
-    row(
-        "Declare a sitemap",
-        counts.declares,
-        share(counts.declares, counts.read, "that gave a clear answer"),
-    )
-    loose = f"{counts.cross_host_loose:,} if www and redirects count too"
-    row("Point to another host", counts.cross_host, loose)
-    row("Could not be determined", counts.undetermined.total(), _listing(counts.undetermined))
-    gone = _some(run, "SELECT domain FROM domains WHERE robots = 'no_site'")
-    row("No such site", counts.robots["no_site"], gone)
-    if config.profile != "survey":
-        live = "SELECT count(*) FROM siblings_rows WHERE standing = 'live'"
-        invisible = run.value("SELECT count(*) FROM siblings_rows WHERE invisible")
-        row("Live sibling hosts", run.value(live), f"{invisible:,} invisible")
-        verdicts = _tally(run, "SELECT verdict, count(*) FROM edge_rows GROUP BY 1")
-        row("Edge copies compared", verdicts.total(), _listing(verdicts))
-    if config.profile == "full":
-        query = "SELECT total(pages_examined), total(pages_known) FROM domains_rows"
-        examined, known = map(int, run.db.execute(query).fetchone())
-        unread = run.value("SELECT count(*) FROM pages_rows WHERE liveness = 'unknown'")
-        note = f"examined {examined:,} of {known:,}" + (f"; {unread:,} not read" if unread else "")
-        row("Pages", examined, note)
-    levels = _tally(
-        run,
-        """SELECT iif(ignored NOT NULL, 'ignored', iif(outcome = 'unknown', outcome, severity)),
-        count(*) FROM findings_rows GROUP BY 1""",
-    )
-    named = (f"{levels[name]:,} {name}" for name in (*STYLES, "ignored") if levels[name])
-    row("Findings", levels.total(), ", ".join(named))
+    funnel, profile, effort = summary.funnel, summary.config.profile, summary.effort
+    screen.heading(f"Summary ({profile} profile)")
+    row("Sites checked", funnel.checked)
+    row("Have a robots.txt", funnel.robots["present"], _share(funnel.rates["has_robots"]))
+    row("Declare a sitemap", funnel.declares, _share(funnel.rates["declares_sitemap"]))
+    row("Point to another host", funnel.strict, f"{funnel.loose:,} if www and redirects count too")
+    if summary.dangling:
+        hosts = [host for host, _ in summary.dangling.most_common(_EXAMPLES)]
+        named = wording.some_of(hosts, len(summary.dangling))
+        row("Dangling sitemap hosts", len(summary.dangling), f"no such domain: {named}")
+    row("Could not be determined", funnel.unknown, wording.listing(summary.undetermined))
+    row("No such site", summary.gone.count, wording.names(summary.gone, _EXAMPLES))
+    if (owners := summary.by_registrable).checked != funnel.checked:
+        row("Registrable domains", owners.checked, "each has what any of its hosts has")
+        for name in HEADLINE:
+            row(f"  {MEASURES[name].label}", owners.rates[name].sites, _share(owners.rates[name]))
+    if profile is not Profile.SURVEY:
+        row("Live sibling hosts", len(summary.siblings), f"{summary.invisible:,} invisible")
+        row("Edge copies compared", summary.verdicts.total(), wording.listing(summary.verdicts))
+    if profile is Profile.FULL:
+        note = f"examined {effort.pages_examined:,} of {effort.pages_known:,}"
+        note += f"; {effort.pages_unread:,} not read" if effort.pages_unread else ""
+        row("Pages", effort.pages_examined, note)
+    row("Findings", summary.findings.levels.total(), _levels(summary.findings))
 
 
-def _left_out(run: RunFile, screen: Screen, counts: Headline) -> None:
-    lines = omissions.of_the_input(run)
-    for state in ("invalid", "duplicate"):
-        if count := counts.inputs[state]:
-            query = "SELECT line, input, reason FROM entries WHERE rejected = ? LIMIT 1"
-            line, text, reason = run.db.execute(query, (state,)).fetchone()
-            lines.append(
-                f"{counted(count, f'{state} row')}, such as line {line}, {text[:60]!r}: {reason} "
-                "(all are in --table targets)"
-            )
-    cuts = _tally(run, "SELECT what, sum(count) FROM cuts_rows GROUP BY 1")
-    lines += [f"{count:,} {what}" for what, count in cuts.most_common()]
-    folded = _tally(
-        run,
-        """SELECT standing, count(*) FROM siblings_rows
-        WHERE standing IN ('no_site', 'wildcard', 'redirects', 'mirror') GROUP BY 1""",
-    )
-    if folded:
-        lines.append(
-            f"{folded.total():,} candidate hosts that are no site of their own ({_listing(folded)})"
-        )
-    mistyped = "SELECT host FROM siblings_rows WHERE standing = 'no_site' AND source = 'user'"
-    if names := _some(run, mistyped):
-        lines.append(f"Hosts of --siblings that serve no site: {names}")
-    used = _tally(run, "SELECT ignored, 1 FROM findings_rows WHERE ignored NOT NULL GROUP BY 1")
-    idle = (ignore for ignore in run.config.ignores if ignore.reason not in used)
-    lines += [f"The ignore of {ignore.check} at {ignore.url} matched nothing" for ignore in idle]
-    if lines:
-        screen.heading("Left out")
-        for line in lines:
-            screen.line(f"  {line}")
+def _share(rate: Rate) -> str:
+    if not rate.of:
+        return ""
+    return f"{wording.percent(rate.share)} of the {rate.of:,} that gave a clear answer"
 
 
-def _findings(run: RunFile, screen: Screen, by_domain: bool, gate: Gate | None) -> None:
-    known = gate.known if gate else frozenset()
-    run.db.create_function("in_baseline", 3, lambda *key: key in known)
-    source = """FROM findings_rows r JOIN audits ON audit = id WHERE ignored IS NULL"""
-    source += """ AND NOT in_baseline(domain, "check", subject)""" if known else ""
-    groups = run.query(
-        f"""SELECT {"domain" if by_domain else "NULL"} AS site, "check", outcome, severity,
-        count(*) AS n, count(DISTINCT audit) AS sites {source}
-        GROUP BY 1, 2, 3, 4 ORDER BY {_ORDER}, sites DESC, 1, 2"""
-    ).fetchall()
-    shown = sorted(groups[:_GROUPS], key=lambda group: group["site"] or "")
-    for number, group in enumerate(shown):
-        if number == 0 or group["site"] != shown[number - 1]["site"]:
-            screen.heading(group["site"] or "Findings")
-        examples = run.query(
-            f"""SELECT subject, message, fix {source}
-            AND {"domain = ?1" if by_domain else "?1 IS NULL"}
-            AND "check" = ? AND outcome = ? AND severity = ?
-            LIMIT {_EXAMPLES if by_domain else 1}""",
-            *group[:4],
-        ).fetchall()
-        _group(screen, group, examples)
-    if rest := sum(group["n"] for group in groups[_GROUPS:]):
-        screen.line()
-        screen.line(f"{rest:,} less serious findings are in the report and in --table findings.")
-
-
-def _group(screen: Screen, group: sqlite3.Row, examples: list[sqlite3.Row]) -> None:
-    check = CHECKS.get(group["check"])
-    level = "unknown" if group["outcome"] == "unknown" else group["severity"]
-    extent = f" ({group['n']:,})" if group["n"] > 1 else ""
-    if not group["site"]:
-        extent = f" ({counted(group['sites'], 'site')})"
-    title = f": {check.title}" if check and level != "unknown" else ": could not tell"
-    screen.line("  ", (f"{level:<8}", STYLES[level]), (group["check"], "bold"), title, extent)
-    fixes = [example["fix"] or (check.fix if check else "") for example in examples]
-    for number, example in enumerate(examples):
-        screen.line(" " * 10, (example["subject"][:300], "underline"))
-        screen.paragraph(example["message"][:1500], indent=12)
-        last = number == len(examples) - 1
-        if last and (more := group["n"] - len(examples)):
-            screen.line(" " * 10, (f"and {more:,} more", "dim"))
-        if level != "unknown" and (last or fixes[number] != fixes[number + 1]):
-            screen.line(" " * 10, ("Fix: ", "green"), fixes[number])
-
-
-def _host_trees(run: RunFile, screen: Screen) -> None:
-    by_domain: dict[str, list[sqlite3.Row]] = {}
-    query = "SELECT * FROM siblings WHERE standing NOT IN ('wildcard', 'mirror', 'no_site')"
-    for row in run.query(query):
-        by_domain.setdefault(row["domain"], []).append(row)
-    if by_domain:
-        screen.heading("How a machine gets from each site to its other hosts")
-    for domain, rows in list(by_domain.items())[:_TREES]:
-        screen.line("  ", (domain, "bold"))
-        names = {row["host"] for row in rows}
-        below: dict[str | None, list[sqlite3.Row]] = {}
-        for row in [r for r in rows if r["standing"] != "redirects" or r["via"]][:40]:
-            below.setdefault(row["via"] if row["via"] in names else None, []).append(row)
-        _branches(screen, below, None, "  ")
-    if len(by_domain) > _TREES:
-        screen.line(f"  and {len(by_domain) - _TREES} more sites, in the report")
-
-
-def _branches(
-    screen: Screen, below: dict[str | None, list[sqlite3.Row]], parent: str | None, indent: str
-) -> None:
-    rows = sorted(below.get(parent, ()), key=lambda row: list(_WAYS).index(row["reach"]))
-    for row in rows:
-        last = row is rows[-1]
-        stroke = "─" if row["via"] and row["reach"] != "link" else "╌"
-        note = f"sitemap {row['sitemap']}"
-        if row["standing"] != "live":
-            note = f"{row['standing'].replace('_', ' ')}: {row['detail']}"
-        screen.line(
-            f"{indent}{'└' if last else '├'}{stroke * 2} {row['host']}  {_WAYS[row['reach']]}",
-            (f"; {note}", "dim"),
-            ("  INVISIBLE" if row["invisible"] else "", STYLES["warning"]),
-        )
-        _branches(screen, below, row["host"], indent + ("    " if last else "│   "))
+def _levels(findings: Findings) -> str:
+    levels = findings.levels
+    text = ", ".join(f"{levels[name]:,} {name}" for name in LEVELS if levels[name])
+    return text + (f"; these explain {findings.folded:,} more" if findings.folded else "")

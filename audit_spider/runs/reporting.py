@@ -1,13 +1,17 @@
-"""From run files to a report file."""
+"""From run files to a report, and to the files that CI systems read."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.rejudge import judged_today
+from audit_spider.analysis.scope import Scope
+from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import InputError
-from audit_spider.report import ci, render
+from audit_spider.report import render
+from audit_spider.report.ci import annotations, junit, sarif
+from audit_spider.report.ci.places import Places
 from audit_spider.report.content import Options, Report
 from audit_spider.runs import files
 from audit_spider.runs.request import RunRequest
@@ -23,17 +27,28 @@ def renderer_for(output: Path) -> Callable[[Report], str]:
     return _FORMATS[output.suffix.lower()]
 
 
-def write_report(runs: Sequence[Path], output: Path, options: Options) -> None:
-    renderer = renderer_for(output)
+@contextlib.contextmanager
+def report_of(runs: Sequence[Path], options: Options) -> Iterator[Report]:
     distinct = {path.resolve(): path for path in runs}.values()
     with contextlib.ExitStack() as stack:
-        opened = [stack.enter_context(judged_today(path)) for path in distinct]
-        text = renderer(Report(opened, options))
+        yield Report([stack.enter_context(judged_today(path)) for path in distinct], options)
+
+
+def write_report(runs: Sequence[Path], output: Path, options: Options) -> None:
+    renderer = renderer_for(output)
+    with report_of(runs, options) as report:
+        text = renderer(report)
     files.write_text(output, text)
 
 
 def write_for_ci(run: RunFile, gate: Gate, request: RunRequest) -> None:
+    if not (request.sarif or request.junit or request.annotations):
+        return
+    summary = Summary(Scope(run), gate.changes)
+    places = Places(request.config, request.sarif_anchor)
     if request.sarif:
-        files.write_text(Path(request.sarif), ci.sarif(run, gate))
+        files.write_text(Path(request.sarif), sarif.document(summary, gate, places))
     if request.junit:
-        files.write_text(Path(request.junit), ci.junit(run, gate, request.fail_on))
+        files.write_text(Path(request.junit), junit.document(summary, gate, request.fail_on))
+    if request.annotations:
+        files.write_text(Path(request.annotations), annotations.document(summary, gate, places))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from audit_spider.core.model import ANSWERED
+from audit_spider.store import writing
 from audit_spider.store.runfile import RunFile
 
 
@@ -48,8 +49,11 @@ class Selection:
         self.only = only
         self._where = ""
         if only is not None:
-            found = (run.value("SELECT id FROM audits WHERE domain = ?", name) for name in only)
-            self._where = f"WHERE audit IN ({', '.join(str(n) for n in found if n is not None)})"
+            found = (str(audit) for audit in map(self.id_of, only) if audit is not None)
+            self._where = f"WHERE audit IN ({', '.join(found)})"
+
+    def id_of(self, domain: str) -> int | None:
+        return writing.audit_of(self.run.db, domain)
 
     def rows(self, table: str) -> str:
         """SQL to select from. It has the table's columns, and `audit` in place of `domain`."""
@@ -67,3 +71,7 @@ class Selection:
             LEFT JOIN (SELECT domain, rank, attributes FROM entries WHERE rejected IS NULL)
             USING (domain)"""
         return map(Audited._make, self.run.db.execute(query))
+
+
+def is_listed(run: RunFile, domain: str) -> bool:
+    return bool(run.value("SELECT 1 FROM entries WHERE domain = ?", domain))

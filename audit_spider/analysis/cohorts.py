@@ -1,0 +1,87 @@
+"""The sites behind each figure of a report, so that a reader can get from one to the other."""
+
+import heapq
+import itertools
+import re
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from audit_spider.analysis.findings import CheckTotal
+from audit_spider.analysis.scope import Audited
+from audit_spider.core.model import State
+
+_SHOWN_OF_EACH = 25
+_UNSAFE = re.compile(r"[^\w.:-]+")  # in an address, or in a shell
+
+
+class Cohort(NamedTuple):
+    """The sites that one figure counts."""
+
+    key: str  # its name in a report's address, and for `audit-spider sites`
+    label: str
+    sites: Sequence[int]  # the ids of their audits
+
+
+class Measure(NamedTuple):
+    label: str
+    counts: Callable[[Audited], object]
+
+
+MEASURES = {
+    "checked": Measure("Checked", lambda site: True),
+    "answered": Measure("Answered", lambda site: site.answered),
+    "undetermined": Measure("Undetermined", lambda site: not State(site.robots).settled),
+    "has_robots": Measure("Has robots.txt", lambda site: site.robots == State.PRESENT),
+    "declares_sitemap": Measure("Declares a sitemap", lambda site: site.declarations),
+    "cross_host": Measure("Points to another host", lambda site: site.cross_host),
+    "cross_host_loose": Measure("Points elsewhere (loose)", lambda site: site.cross_host_loose),
+    "unchecked": Measure("Could not be checked", lambda site: site.unchecked),
+}
+HEADLINE = ("has_robots", "declares_sitemap", "cross_host")
+
+
+class Cohorts(dict[str, Cohort]):
+    """Every cohort of one report, by its key."""
+
+    def add(self, key: str, label: str, sites: Iterable[int]) -> Cohort:
+        key = _UNSAFE.sub("-", key)[:200]
+        if key in self:
+            key += f"-{len(self)}"
+        self[key] = Cohort(key, label, array("I", dict.fromkeys(sites)))
+        return self[key]
+
+    def add_measures(self, sites: Sequence[Audited]) -> None:
+        for name, measure in MEASURES.items():
+            self.add(name, measure.label, (site.id for site in sites if measure.counts(site)))
+
+    def add_group(self, key: str, name: str, sites: Sequence[Audited]) -> dict[str, Cohort]:
+        """The cohorts of one row in a table of rates, by measure."""
+        return {
+            measure: self.add(
+                f"{key}:{measure}",
+                f"{MEASURES[measure].label}, {name}",
+                (site.id for site in sites if MEASURES[measure].counts(site)),
+            )
+            for measure in ("checked", "undetermined", *HEADLINE)
+        }
+
+    def add_checks(self, totals: Sequence[CheckTotal]) -> None:
+        """One for each check, for each level, and for each pair of them."""
+        members: dict[tuple[str, str], list[Sequence[int]]] = {}
+        for total in totals:
+            check, level = total.check, total.level
+            for key, label in (
+                (check.id, check.title),
+                (level, f"Has a finding of level {level}"),
+                (f"{check.id}:{level}", f"{check.title} ({level})"),
+            ):
+                members.setdefault((key, label), []).append(total.sites)
+        for (key, label), parts in members.items():
+            self.add(key, label, itertools.chain(*parts))
+
+    def samples(self, place: Callable[[int], int]) -> list[int]:
+        """The first site of each cohort, then the second of each, and so on."""
+        firsts = (heapq.nsmallest(_SHOWN_OF_EACH, one.sites, key=place) for one in self.values())
+        in_turn = itertools.chain.from_iterable(itertools.zip_longest(*firsts))
+        return [site for site in dict.fromkeys(in_turn) if site is not None]

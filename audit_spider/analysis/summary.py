@@ -1,0 +1,125 @@
+"""What a run comes to. The terminal, HTML and Markdown all draw on this.
+
+It holds counts and a few names, and so stays small for a survey of millions.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from audit_spider.analysis import imported
+from audit_spider.analysis.findings import Findings
+from audit_spider.analysis.rates import Funnel, by_registrable
+from audit_spider.analysis.scope import Audited, Scope
+from audit_spider.analysis.skew import skews
+from audit_spider.core.model import State
+from audit_spider.core.rows import FindingRow
+from audit_spider.store import totals
+from audit_spider.store.findings import ignore_reasons
+
+FEW_SITES = 50
+"""Up to here an output goes through the sites one by one."""
+
+VISIBILITIES = ("named", "own", "unsure", "invisible")
+
+
+class Some:
+    """How many sites there are of one kind, and the first of them."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.first: list[Audited] = []
+
+    def add(self, site: Audited) -> None:
+        self.count += 1
+        if len(self.first) < FEW_SITES:
+            self.first.append(site)
+
+
+class Summary:
+    def __init__(self, scope: Scope, changes: Iterable[FindingRow] = ()) -> None:
+        self.scope = scope
+        self.run = run = scope.run
+        self.config = run.config
+        self.imported = imported.describe(run)
+        self.pending = 0 if scope.only else run.total - run.done
+
+        self.sites = Some()
+        self.gone = Some()
+        self.unchecked: dict[str, Some] = defaultdict(Some)  # by the reason
+        self.undetermined: Counter[str] = Counter()  # blocked and unknown, by the reason
+        self.funnel = Funnel.of(self._noting(scope.each_site()))
+        self.by_registrable = by_registrable(scope)
+        self.skews = skews(scope)
+        self.dangling = totals.dangling_hosts(scope)
+
+        self.findings = Findings(scope, changes)
+        self.effort = totals.effort(scope)
+        self.cuts = totals.cuts(scope)
+        self.standings = totals.standings(scope)
+        self.siblings = _visibility_by_host(totals.live_siblings(scope))
+        self.verdicts = Counter({copy.url: copy.verdict for copy in totals.copies(scope)}.values())
+
+        # The list and the settings are the sender's own, so a client is told nothing of them.
+        self.rejected = [] if scope.only else totals.rejected(run)
+        self.mistyped_siblings = totals.mistyped_siblings(scope)
+        ignores = () if scope.only else self.config.ignores
+        ignores = tuple(one for one in ignores if not one.check.startswith("change."))  # not stored
+        used = ignore_reasons(scope) if ignores else set()
+        self.idle_ignores = [ignore for ignore in ignores if ignore.reason not in used]
+
+    def _noting(self, sites: Iterable[Audited]) -> Iterator[Audited]:
+        for site in sites:
+            self.sites.add(site)
+            if site.unchecked:
+                self.unchecked[site.unchecked].add(site)
+            if site.robots == State.NO_SITE:
+                self.gone.add(site)
+            elif not site.answered:
+                self.undetermined[site.robots_reason or site.robots] += 1
+            yield site
+
+    @property
+    def few(self) -> bool:
+        return self.sites.count <= FEW_SITES
+
+    @property
+    def unchecked_count(self) -> int:
+        return sum(some.count for some in self.unchecked.values())
+
+    @property
+    def invisible(self) -> int:
+        return sum(seen == "invisible" for seen in self.siblings.values())
+
+    def worst_first(self) -> list[Audited]:
+        """By each site's gravest finding, then those that could not be checked, then by rank."""
+        by_check = reversed(self.findings.by_check)
+        gravest = {site: total.first.gravity[:2] for total in by_check for site in total.sites}
+        return sorted(
+            self.scope.sites,
+            key=lambda site: (
+                site.id not in gravest,
+                gravest.get(site.id),
+                site.conclusive,
+                site.rank is None,
+                site.rank,
+                site.domain,
+            ),
+        )
+
+
+def visibility(sibling: totals.Sibling) -> str:
+    if sibling.invisible is None:
+        return "unsure"
+    if sibling.invisible:
+        return "invisible"
+    unnamed = sibling.reach in ("link", "none", "unknown")
+    return "own" if unnamed and sibling.sitemap in ("declared", "undeclared") else "named"
+
+
+def _visibility_by_host(siblings: Iterable[totals.Sibling]) -> dict[str, str]:
+    """Each host once. Where the targets that lead to it see it differently, the worst view."""
+    hosts: dict[str, str] = {}
+    for sibling in siblings:
+        views = visibility(sibling), hosts.get(sibling.host, VISIBILITIES[0])
+        hosts[sibling.host] = max(views, key=VISIBILITIES.index)
+    return hosts

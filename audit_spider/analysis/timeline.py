@@ -1,0 +1,92 @@
+"""What earlier runs add to a report: the changes, the sizes of sitemaps, and the trend."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from audit_spider.analysis.changes import Change
+from audit_spider.analysis.cohorts import HEADLINE, MEASURES, Cohort, Cohorts
+from audit_spider.analysis.diff import differing_settings, latest_changes
+from audit_spider.analysis.digest import digest
+from audit_spider.analysis.policy import AgentPolicy
+from audit_spider.analysis.scope import Scope
+from audit_spider.analysis.trends import Trend, trend
+from audit_spider.core.rows import DomainRow, FindingRow
+from audit_spider.store.findings import Key
+from audit_spider.store.runfile import RunFile
+
+_GROUPS_A_SECTION = 50
+
+
+class Timeline:
+    def __init__(self, earlier: Sequence[RunFile], scope: Scope, cohorts: Cohorts) -> None:
+        self._runs = [*earlier, scope.run]
+        self._scope = scope
+        self._cohorts = cohorts
+        self.since = earlier[-1].meta("started")
+        self.differing = differing_settings(earlier[-1].config, scope.run.config)
+
+        self.findings: list[FindingRow] = []  # of the checks that compare two runs
+        self.new: set[Key] = set()
+        self._new_checks: dict[str, Counter[str]] = defaultdict(Counter)  # by domain
+        self.new_levels: Counter[str] = Counter()
+        changes = self._noting(latest_changes(self._runs, scope.only))
+        self.sections = {one.name: one for one in digest(changes, _GROUPS_A_SECTION)}
+        with_news = (site.id for site in scope.sites if site.domain in self._new_checks)
+        cohorts.add("new", "Has a new finding", with_news)
+
+    def _noting(self, changes: Iterable[Change]) -> Iterator[Change]:
+        for change in changes:
+            if finding := change.as_finding():
+                self.findings.append(finding)
+            if change.check and change.severity and change.is_new_fault and not change.cause:
+                self.new.add((change.domain, change.check, change.subject))
+                self._new_checks[change.domain][change.check] += 1
+                self.new_levels[change.severity] += 1
+            yield change
+
+    def new_on(self, domain: str) -> Counter[str]:
+        """How many new findings each check has there."""
+        return self._new_checks.get(domain, Counter())
+
+    def sitemap_sizes(self, domain: str) -> list[int | None]:
+        """One for each run. None where the sitemaps were not read whole."""
+        rows = (next(run.rows(DomainRow, domain), None) for run in self._runs)
+        return [
+            row.sitemap_urls
+            if row and (row.inventory_complete or row.sitemap == "absent")
+            else None
+            for row in rows
+        ]
+
+    @cached_property
+    def trend(self) -> Trend:
+        return trend([Scope(run, self._scope.only) for run in self._runs])
+
+    def policies_of(self, token: str) -> list[AgentPolicy]:
+        return [point.agents[token] for point in self.trend.points]
+
+    def trend_cohorts(self) -> list[dict[str, Cohort]]:
+        """For each point of the trend: by measure, and by the token of each agent."""
+        latest = {site.domain: site.id for site in self._scope.sites}
+        return [self._cohorts_at(number, latest) for number in range(len(self._runs))]
+
+    def _cohorts_at(self, number: int, latest: dict[str, int]) -> dict[str, Cohort]:
+        """An earlier run has its own ids, and a cohort needs those of the latest."""
+        point, scope = self.trend.points[number], Scope(self._runs[number], self._scope.only)
+        panel = [site for site in scope.each_site() if site.domain in self.trend.members]
+        ids = {site.id: latest[site.domain] for site in panel}
+
+        def cohort(name: str, label: str, sites: Iterable[int]) -> Cohort:
+            label += f" in the run of {point.started[:10]}, of those that always answered"
+            return self._cohorts.add(f"run:{number + 1}:{name}", label, (ids[one] for one in sites))
+
+        cohorts = {}
+        for name in HEADLINE:
+            label, counts = MEASURES[name]
+            cohorts[name] = cohort(name, label, (site.id for site in panel if counts(site)))
+        for token in self.trend.agents:
+            policy = point.agents[token]
+            label = f"Names {policy.agent.token} and shuts it out"
+            cohorts[token] = cohort(token, label, policy.named_and_shut_out.sites)
+        return cohorts

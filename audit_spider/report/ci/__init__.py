@@ -1,0 +1,1 @@
+"""Findings for CI systems: SARIF, JUnit XML and the annotations of GitHub Actions."""

@@ -1,0 +1,106 @@
+"""Numbers and phrases, as every output puts them."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from audit_spider.analysis.digest import ChangeGroup
+from audit_spider.analysis.findings import FindingGroup
+from audit_spider.analysis.rates import Rate
+from audit_spider.analysis.scope import Audited
+from audit_spider.analysis.summary import FEW_SITES, Some, Summary
+from audit_spider.report.text import counted
+from audit_spider.site.conclusive import Unchecked
+
+_NAMED_OF_MANY = 3
+_WORDS = {
+    "no_site": "no such site",
+    "not_captured": "not in the archive",
+    "nxdomain": "the name does not exist",
+    "ai_training": "AI training",
+    "ai_fetch": "AI, for a user",
+}
+
+
+def percent(share: float | None, of: int = 0) -> str:
+    """A decimal where the denominator can bear one. Some is never 0%, and most is never 100%."""
+    if share is None:
+        return "–"
+    text = f"{share:.{int(of >= 200)}%}"
+    if 0 < share < 1 and float(text[:-1]) in (0, 100):
+        step = 0.1 if of >= 200 else 1
+        return f"<{step}%" if share < 0.5 else f">{100 - step}%"
+    return text
+
+
+def interval(rate: Rate) -> str:
+    """Rounding never closes it to a point at 0% or 100%."""
+    places = int(rate.of >= 200)
+    low, high = (100 * end for end in rate.interval)
+    low, high = min(low, 100 - 10**-places), max(high, 10**-places)
+    return f"{low:.{places}f}–{high:.{places}f}%" if rate.of else "–"
+
+
+def moment(stamp: str | None) -> str:
+    return f"{stamp[:10]} {stamp[11:16]} UTC" if stamp else "an unknown time"
+
+
+def words(name: str) -> str:
+    """A stored word, for people."""
+    if name.startswith("wall_"):
+        name = f"{name.removeprefix('wall_')} bot wall"
+    return _WORDS.get(name) or name.replace("http_", "HTTP ").replace("_", " ")
+
+
+def listing(counts: Counter[str]) -> str:
+    return ", ".join(f"{words(name)}: {count:,}" for name, count in counts.most_common() if count)
+
+
+def some_of(shown: Sequence[str], total: int) -> str:
+    more = total - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+def names(some: Some, most: int) -> str:
+    return some_of([site.domain for site in some.first[:most]], some.count)
+
+
+def level(name: str, count: int | None = None) -> str:
+    word = "could not tell" if name == "unknown" else name
+    if count is None:
+        return word
+    return counted(count, word) if name in ("error", "warning") else f"{count:,} {word}"
+
+
+def title(group: FindingGroup) -> str:
+    """A title states a fault, so one that could not be told must not stand bare."""
+    states_a_fault = group.level == "unknown" and "could not" not in group.check.title
+    return f"Not confirmed: {group.check.title}" if states_a_fault else group.check.title
+
+
+def rule_diff(group: ChangeGroup) -> Iterator[tuple[str, str]]:
+    """A site's changed robots.txt rules as the lines of a diff, each with its sign."""
+    for (host, agents), rules in itertools.groupby(group.examples, attrgetter("subject", "agents")):
+        elsewhere = "" if host == group.first.domain else f"  # on {host}"
+        yield " ", f"User-agent: {agents}{elsewhere}"
+        for rule in rules:
+            yield ("+", rule.after) if rule.after else ("-", rule.before or "")
+
+
+def why_unchecked(site: Audited) -> str:
+    reason = Unchecked(site.unchecked or "").label
+    if site.answered:
+        return reason
+    return f"{reason} ({words(site.robots_reason or site.robots)})"
+
+
+def unchecked_sites(summary: Summary) -> list[str]:
+    """Each by name, while they are few."""
+    if summary.unchecked_count <= FEW_SITES:
+        sites = (site for some in summary.unchecked.values() for site in some.first)
+        return sorted(f"{site.domain}: {why_unchecked(site)}" for site in sites)
+    return [
+        f"{counted(some.count, 'site')} ({names(some, _NAMED_OF_MANY)}): {Unchecked(why).label}"
+        for why, some in summary.unchecked.items()
+    ]

@@ -1,0 +1,119 @@
+"""Counts over a selection, and the few rows that a summary names."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
+
+
+class Effort(NamedTuple):
+    first: str | None  # when the first audit began
+    last: str | None
+    requests: int
+    pages_examined: int
+    pages_known: int
+    pages_unread: int
+
+
+class Rejected(NamedTuple):
+    """The rows of the list that are invalid, or duplicates, and the first of them."""
+
+    state: str
+    rows: int
+    line: int
+    input: str
+    reason: str
+
+
+class CutTotal(NamedTuple):
+    what: str
+    things: int
+    sites: int
+
+
+class Declared(NamedTuple):
+    audit: int
+    relation: str
+    sitemap_host: str | None
+    kind: str | None
+    provider: str | None
+    dangling: int | None
+
+
+class Sibling(NamedTuple):
+    audit: int
+    host: str
+    sitemap: str
+    reach: str
+    invisible: int | None
+
+
+class Copy(NamedTuple):
+    audit: int
+    url: str
+    cdn: str | None
+    verdict: str
+
+
+def effort(selection: Selection) -> Effort:
+    query = f"""SELECT min(checked_at), max(checked_at), coalesce(sum(requests), 0),
+        coalesce(sum(pages_examined), 0), coalesce(sum(pages_known), 0),
+        (SELECT count(*) FROM {selection.rows("pages")} WHERE liveness = 'unknown')
+        FROM {selection.rows("domains")}"""
+    return Effort._make(selection.run.db.execute(query).fetchone())
+
+
+def rejected(run: RunFile) -> list[Rejected]:
+    query = """SELECT rejected, count(*), min(line), input, reason FROM entries
+        WHERE rejected NOT NULL GROUP BY 1 ORDER BY 1 DESC"""
+    return list(map(Rejected._make, run.db.execute(query)))
+
+
+def cuts(selection: Selection) -> list[CutTotal]:
+    query = f"""SELECT what, sum(count), count(*) FROM {selection.rows("cuts")}
+        GROUP BY 1 ORDER BY 2 DESC"""
+    return list(map(CutTotal._make, selection.run.db.execute(query)))
+
+
+def standings(selection: Selection) -> Counter[str]:
+    """Each candidate host counts once, however many targets lead to it."""
+    query = f"SELECT standing, count(DISTINCT host) FROM {selection.rows('siblings')} GROUP BY 1"
+    return Counter(dict(selection.run.db.execute(query)))
+
+
+def mistyped_siblings(selection: Selection) -> list[str]:
+    """Hosts that the user listed, and that serve no site."""
+    query = f"""SELECT DISTINCT host FROM {selection.rows("siblings")}
+        WHERE standing = 'no_site' AND source = 'user'"""
+    return [host for (host,) in selection.run.db.execute(query)]
+
+
+def declarations(selection: Selection) -> Iterator[Declared]:
+    query = f"SELECT {', '.join(Declared._fields)} FROM {selection.target_rows('declarations')}"
+    return map(Declared._make, selection.run.db.execute(query))
+
+
+def live_siblings(selection: Selection) -> Iterator[Sibling]:
+    query = f"""SELECT {", ".join(Sibling._fields)} FROM {selection.rows("siblings")}
+        WHERE standing = 'live'"""
+    return map(Sibling._make, selection.run.db.execute(query))
+
+
+def copies(selection: Selection) -> Iterator[Copy]:
+    query = f"SELECT {', '.join(Copy._fields)} FROM {selection.rows('edge')}"
+    return map(Copy._make, selection.run.db.execute(query))
+
+
+def dangling_hosts(selection: Selection) -> Counter[str]:
+    """Declared hosts whose domain does not exist, with the number of sites that declare each."""
+    query = f"""SELECT sitemap_host, count(DISTINCT audit)
+        FROM {selection.target_rows("declarations")} WHERE dangling GROUP BY 1"""
+    return Counter(dict(selection.run.db.execute(query)))
+
+
+def closed_to_unnamed(selection: Selection) -> list[int]:
+    """The audits of the sites that shut out every crawler that they do not name."""
+    query = f"SELECT audit FROM {selection.target_rows('agents')} WHERE agent = '*' AND shut_out"
+    return [audit for (audit,) in selection.run.db.execute(query)]
