@@ -21,6 +21,7 @@ from audit_spider.cli import (
     reports,
     results,
     run,
+    sites,
 )
 from audit_spider.core.errors import AuditError, Exit
 from audit_spider.report.text import visible
@@ -64,6 +65,7 @@ for _command in (
     find.find,
     evidence.robots,
     evidence.show,
+    sites.sites,
     archives.import_,
     export.export,
     results.recheck,
