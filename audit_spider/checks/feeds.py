@@ -1,131 +1,157 @@
-"""The form of feeds and of llms.txt. Having neither is not a problem."""
+"""The form of RSS, Atom and JSON feeds. Having none is not a problem."""
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 
 from audit_spider.checks import coverage
-from audit_spider.checks.registry import (
-    ERROR,
-    FEED_SPECS,
-    INFO,
-    LLMS_TXT,
-    WARNING,
-    Area,
-    Hit,
-    one_hit,
-)
+from audit_spider.checks.registry import ERROR, INFO, WARNING, Area, Hit, one_hit
 from audit_spider.core.model import Profile
 from audit_spider.site.view import Site
 
-feeds = Area(Profile.FULL, FEED_SPECS, coverage.source_file("feed"))
-llms = Area(Profile.FULL, LLMS_TXT, coverage.source_file("llms"))
+_ATOM = "https://www.rfc-editor.org/rfc/rfc4287"
+area = Area(Profile.FULL, _ATOM, coverage.source_file("feed"))
 
 
-@feeds.check("feed.unreachable", WARNING, fix="Restore the feed, or remove the link to it.")
+def _noted(site: Site, code: str) -> Iterator[Hit]:
+    """One finding for each of the site's own feeds in which the reader noted this problem."""
+    for found in site.feeds:
+        if found.document and site.inventory.is_own(found.url):
+            yield from one_hit(found.url, [p for p in found.document.problems if p.code == code])
+
+
+@area.check(
+    "feed.unreachable",
+    WARNING,
+    title="The home page announces a feed that is not there",
+    why="Feed readers and crawlers follow that link and get nothing, so nobody can subscribe.",
+    fix="Restore the feed, or remove the link to it.",
+    citation="https://www.rssboard.org/rss-autodiscovery",
+)
 def unreachable(site: Site) -> Iterator[Hit]:
-    """The home page announces a feed that is not there.
-
-    Feed readers and crawlers follow that link.
+    """A feed on the site's own host is gone, gave a server error twice, or is not a feed. A refusal
+    or a time-out is unknown.
     """
     for found in site.feeds:
-        if found.fetch.parent and not found.document and site.inventory.is_own(found.fetch.url):
-            message = f"{found.why}; it is announced on {found.fetch.parent}"
-            yield Hit(
-                found.fetch.url, message, document=found.fetch.parent, unknown=not found.broken
-            )
+        url, page = found.fetch.url, found.fetch.parent
+        if page and not found.document and site.inventory.is_own(url):
+            message = f"{found.why}; it is announced on {page}"
+            yield Hit(url, message, document=page, unknown=not found.broken)
 
 
-@feeds.check(
+@area.check(
     "feed.content-type",
     INFO,
+    title="A feed is served as neither XML nor JSON",
+    why="Most feed readers cope, but strict ones refuse it.",
     fix="Serve it as application/atom+xml, application/rss+xml or application/feed+json.",
+    citation=f"{_ATOM}#section-7",
 )
-def feed_content_type(site: Site) -> Iterator[Hit]:
-    """A feed is served as neither XML nor JSON.
-
-    Most readers cope, but strict ones refuse it.
-    """
+def content_type(site: Site) -> Iterator[Hit]:
+    """The Content-Type header decides. A built folder has no headers, so it is not checked."""
     for found in site.feeds:
         kind = site.served_type(found)
         if kind and "xml" not in kind and "json" not in kind:
             yield Hit(found.url, f"its Content-Type is {kind[:80]}")
 
 
-@llms.check("llms.content-type", INFO, fix="Serve it as text/plain or text/markdown, in UTF-8.")
-def llms_content_type(site: Site) -> Iterator[Hit]:
-    """llms.txt is not served as text or Markdown.
+@area.check(
+    "feed.malformed",
+    ERROR,
+    title="A feed has a syntax error",
+    why="Many feed readers drop the whole feed, so subscribers get no new entries.",
+    fix="Correct the syntax at that place: write & as &amp;, and put nothing before <?xml.",
+    citation=f"{_ATOM}#section-2",
+)
+def malformed(site: Site) -> Iterator[Hit]:
+    """The XML or JSON is parsed strictly. The links of a broken XML feed are salvaged."""
+    return _noted(site, "malformed")
 
-    A client may download it or parse it as HTML instead of reading it.
+
+@area.check(
+    "feed.relative-url",
+    WARNING,
+    title="The links in a feed are not full addresses",
+    why="A feed is read away from your site, where a link such as /post leads nowhere.",
+    fix="Set the full base URL in the configuration of the site, and build it again.",
+    citation=f"{_ATOM}#section-2",
+)
+def relative_url(site: Site) -> Iterator[Hit]:
+    """An entry's link is relative. In Atom, that is allowed under an xml:base."""
+    return _noted(site, "relative-url")
+
+
+@area.check(
+    "feed.duplicate-id",
+    WARNING,
+    title="Two entries of a feed share an id",
+    why="Feed readers take them for one entry, so subscribers never see the other.",
+    fix="Give each entry an id of its own that never changes.",
+    citation=f"{_ATOM}#section-4.1.1",
+)
+def duplicate_id(site: Site) -> Iterator[Hit]:
+    """Atom entries may share an id as revisions, if their dates differ and they have at most two
+    links between them.
     """
-    for found in site.llms:
-        kind = found.fetch.response.media_type if found.document and found.fetch.response else ""
-        if kind not in ("", "text/plain", "text/markdown", "text/x-markdown"):
-            yield Hit(found.url, f"its Content-Type is {kind[:80]}")
+    return _noted(site, "duplicate-id")
 
 
-def _problems(source: str, code: str, site: Site) -> Iterator[Hit]:
-    for kind, url, document in site.link_lists():
-        if kind == source and site.inventory.is_own(url):
-            yield from one_hit(url, [p for p in document.problems if p.code == code])
+@area.check(
+    "feed.missing-part",
+    WARNING,
+    title="A feed or one of its entries lacks a required part",
+    why="Strict feed readers reject the feed, and others show the entry without a title or a date.",
+    fix="Add the parts that the message names.",
+    citation=f"{_ATOM}#section-4.1",
+)
+def missing_part(site: Site) -> Iterator[Hit]:
+    """Atom needs an id, a title and updated, for the feed and each entry. An RSS channel needs a
+    title, a link and a description, and an item a title or a description. JSON Feed needs a title
+    and items, and each item an id.
+    """
+    return _noted(site, "missing-part")
 
 
-for _id, _severity, _fix, _doc in (
-    (
-        "feed.malformed",
-        ERROR,
-        "Correct the syntax at that place.",
-        "A feed is not well-formed.\nMany readers drop the whole feed.",
-    ),
-    (
-        "feed.relative-url",
-        WARNING,
-        "Build the site with its full base URL.",
-        "A feed's links are relative.\nA feed is read away from the site, where they lead nowhere.",
-    ),
-    (
-        "feed.duplicate-id",
-        WARNING,
-        "Give each entry an id of its own that never changes.",
-        "Two entries of a feed share an id.\nReaders show only one of them.",
-    ),
-    (
-        "feed.missing-part",
-        WARNING,
-        "Add the parts that the message names.",
-        "A feed or an entry lacks a required part.\nEach of the three formats requires a few.",
-    ),
-    (
-        "feed.invalid-date",
-        WARNING,
-        "Write RFC 3339 dates in Atom and JSON Feed, and RFC 822 dates in RSS, with a zone.",
-        "A feed has a date that cannot be read.\nReaders then cannot order its entries.",
-    ),
-    (
-        "feed.future-date",
-        WARNING,
-        "Date each entry when it is published.",
-        "A feed has a date in the future.\nReaders hide such an entry, or pin it to the top.",
-    ),
-    (
-        "feed.stale-updated",
-        WARNING,
-        "Set the feed's updated to that of its latest entry.",
-        "A feed's updated is older than one of its entries.\nReaders may skip it as unchanged.",
-    ),
-    (
-        "llms.missing-title",
-        WARNING,
-        "Start the file with: # The site's name",
-        "llms.txt has no title.\nA first-level heading is its only required part.",
-    ),
-    (
-        "llms.invalid-url",
-        WARNING,
-        "Correct the link.",
-        "A link in llms.txt is not a usable URL.\nRelative links are allowed; this one is neither.",
-    ),
-):
-    _source, _, _code = _id.partition(".")
-    (feeds if _source == "feed" else llms).check(_id, _severity, fix=_fix, doc=_doc)(
-        partial(_problems, _source, _code)
-    )
+@area.check(
+    "feed.invalid-date",
+    WARNING,
+    title="A feed has a date that readers may not understand",
+    why="Feed readers then put the entry in the wrong place, or show it as new each time.",
+    fix="Write 2026-03-04T09:30:00Z in Atom and JSON Feed, and Wed, 04 Mar 2026 09:30:00 GMT in "
+    "RSS.",
+    citation=f"{_ATOM}#section-3.3",
+)
+def invalid_date(site: Site) -> Iterator[Hit]:
+    """Atom and JSON Feed need RFC 3339, RSS 2.0 needs RFC 822, and RSS 1.0 a W3C date. It is info
+    when the only fault is a date in the year 1 or at the start of 1970, which generators write for
+    a page that has no date.
+    """
+    yield from _noted(site, "invalid-date")
+    fix = "Give these pages a date, or leave them out of the feed."
+    for hit in _noted(site, "no-date"):
+        yield replace(hit, severity=INFO, fix=fix)
+
+
+@area.check(
+    "feed.future-date",
+    WARNING,
+    title="A feed has a date in the future",
+    why="Feed readers hide such an entry until that day, or pin it to the top.",
+    fix="Date each entry when it is published.",
+    citation=f"{_ATOM}#section-4.2.15",
+)
+def future_date(site: Site) -> Iterator[Hit]:
+    """The date is more than a day after the moment of the request."""
+    return _noted(site, "future-date")
+
+
+@area.check(
+    "feed.stale-updated",
+    WARNING,
+    title="A feed says that it is older than one of its entries",
+    why="Feed readers may take the feed as unchanged, and so miss the new entry.",
+    fix="Set the <updated> of the feed to that of its latest entry.",
+    citation=f"{_ATOM}#section-4.2.15",
+)
+def stale_updated(site: Site) -> Iterator[Hit]:
+    """An Atom feed's own updated is compared with those of its entries, as moments in time."""
+    return _noted(site, "stale-updated")

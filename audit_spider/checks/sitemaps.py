@@ -1,12 +1,14 @@
-"""Sitemaps as files: whether they can be read, and on whose word they list what they list."""
+"""Whether the sitemaps that a site names can be fetched, and how its indexes lead to them."""
 
-import dataclasses
 from collections.abc import Iterator
+from dataclasses import replace
+from html import escape
 
 from audit_spider.checks import coverage
-from audit_spider.checks.agreement import refusal_text
+from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import (
     ERROR,
+    GOOGLE,
     GOOGLE_SITEMAPS,
     INFO,
     SITEMAPS_ORG,
@@ -17,130 +19,194 @@ from audit_spider.checks.registry import (
 from audit_spider.core import urls
 from audit_spider.core.cuts import SITEMAP_BUDGETS
 from audit_spider.core.model import Profile, Reason, State
-from audit_spider.core.urls import Relation
-from audit_spider.formats.sitemap import Sitemap
-from audit_spider.site.artifacts import Artifact
-from audit_spider.site.tree import children
+from audit_spider.formats import placeholders
+from audit_spider.site.hosts import SUBMITTED
+from audit_spider.site.tree import File, children
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, SITEMAPS_ORG, coverage.sitemap_file)
+area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#informing", coverage.sitemap_file)
+_INDEXES = f"{GOOGLE}/sitemaps/large-sitemaps"
 
 
-def _files(site: Site) -> Iterator[tuple[str, Artifact[Sitemap]]]:
+def _files(site: Site) -> Iterator[tuple[str, File]]:
+    """Each sitemap that was asked for, after the name of the host that leads to it."""
     return ((host.name, found) for host in site.hosts for found in host.tree.files.values())
 
 
-def _domain_is_gone(site: Site, found: Artifact[Sitemap]) -> bool:
-    domain = urls.registrable(found.host)
-    gone = site.evidence.lookups.get(domain) is Reason.NXDOMAIN
-    return found.reason == Reason.NXDOMAIN and gone and not site.is_family(found.host)
+def _named_in(found: File) -> str | None:
+    return None if found.fetch.parent == SUBMITTED else found.fetch.parent
 
 
-def _refused_to(site: Site, found: Artifact[Sitemap]) -> dict[str, str]:
+def _who_names(found: File) -> str:
+    document = _named_in(found)
+    return f"it is named in {document}" if document else f"it was given with {SUBMITTED}"
+
+
+def _domain_is_gone(site: Site, found: File) -> bool:
+    """Whether its domain is free for anyone to register."""
+    gone = site.evidence.lookups.get(urls.registrable(found.host)) is Reason.NXDOMAIN
+    if found.reason != Reason.NXDOMAIN or not gone or not _named_in(found):
+        return False
+    return not site.is_family(found.host) and not placeholders.kind_of(found.host, site.domain)
+
+
+def _refused_to(site: Site, found: File) -> dict[str, str]:
     if found.over_budget or not urls.parse(found.url):
         return {}
     return site.inventory.refusals(found.url) or {}
 
 
-@area.check("sitemap.unreachable", ERROR, fix="Restore the file, or stop naming it.")
+@area.check(
+    "sitemap.unreachable",
+    ERROR,
+    title="A sitemap that the site names cannot be fetched",
+    why="Search engines are sent to a sitemap that is not there, so they do not learn of the pages "
+    "that it should list. New pages are then found late, or not at all.",
+    fix="Restore the file, or correct or remove the line that names it.",
+)
 def unreachable(site: Site) -> Iterator[Hit]:
-    """A sitemap that the site names cannot be fetched.
-
-    It fails when the server says that it is gone, or its host does not exist. A server error, a
-    time-out or a refusal is unknown.
+    """It fails when the server says that the file is gone, or its host does not exist. A server
+    error, a time-out or a refusal is unknown.
     """
     for host, found in _files(site):
         if found.document or found.state is State.NOT_SITEMAP or found.not_asked:
             continue
-        said_elsewhere = found.disallowed and _refused_to(site, found)
-        if not said_elsewhere and not _domain_is_gone(site, found):
-            parent = found.fetch.parent
-            message = f"{found.why}; it is named in {parent}"
+        if _domain_is_gone(site, found) or (found.disallowed and _refused_to(site, found)):
+            continue  # other checks say so
+        yield Hit(
+            found.fetch.url,
+            f"{found.why}; {_who_names(found)}",
+            document=_named_in(found),
+            unknown=not found.state.settled,
+            host=host,
+        )
+
+
+@area.check(
+    "sitemap.http-unreachable",
+    WARNING,
+    title="A sitemap is named with http://, but works only with https://",
+    why="Crawlers ask for the address exactly as it is written. They get no sitemap there, "
+    "although the same address works with https.",
+    fix="Write the sitemap's address with https://.",
+)
+def http_unreachable(site: Site) -> Iterator[Hit]:
+    """A file served over https names an http address that gives no sitemap, and the https twin
+    gives one. The twin is read in its place. It is an error if the http answer was a clear one,
+    such as a 404, and a warning if there was none.
+    """
+    for host in site.hosts:
+        for url, found in host.tree.dead_http.items():
+            twin, document = host.tree.files[url].fetch.url, _named_in(found)
+            in_index = bool(host.tree.above[url])
             yield Hit(
-                found.fetch.url,
-                message,
-                document=parent,
-                unknown=not found.state.settled,
-                host=host,
+                url,
+                f"over http: {found.why}; over https it works; {_who_names(found)}",
+                fix=f"In {document}, change the scheme to https:",
+                paste=f"<loc>{escape(twin)}</loc>" if in_index else f"Sitemap: {twin}",
+                document=document,
+                severity=ERROR if found.state.settled else None,
+                host=host.name,
             )
 
 
 @area.check(
     "sitemap.dangling-domain",
     ERROR,
+    title="A sitemap is named on a domain that does not exist",
+    why="The domain is misspelt or has lapsed, so crawlers get no sitemap. Anyone can register it, "
+    "and search engines would then take that person's list of URLs as yours.",
     fix="Correct or remove the line now, or register the domain again.",
+    citation=f"{SITEMAPS_ORG}#location",
 )
 def dangling_domain(site: Site) -> Iterator[Hit]:
-    """A sitemap is declared on a domain that does not exist.
-
-    The name is misspelt or has lapsed. Whoever registers it can list URLs on the site's behalf.
+    """DNS says that neither the sitemap's host nor its registrable domain exists. Placeholders and
+    names that nobody can register do not count.
     """
     for host, found in _files(site):
         if _domain_is_gone(site, found):
             domain = urls.registrable(found.host)
             message = f"{domain} does not exist; whoever registers it speaks for {host}"
-            yield Hit(found.fetch.url, message, document=found.fetch.parent, host=host)
+            yield Hit(found.fetch.url, message, document=_named_in(found), host=host)
 
 
-@area.check("sitemap.not-a-sitemap", ERROR, fix="Serve the sitemap at this URL, or stop naming it.")
+@area.check(
+    "sitemap.not-a-sitemap",
+    ERROR,
+    title="An address that is named as a sitemap serves something else",
+    why="Search engines cannot read it, so they learn of no pages from it. Most often the server "
+    "answers with an ordinary web page because the sitemap is missing.",
+    fix="Serve the sitemap at this address, or correct or remove the line that names it.",
+    citation=f"{SITEMAPS_ORG}#otherformats",
+)
 def not_a_sitemap(site: Site) -> Iterator[Hit]:
-    """A URL that is named as a sitemap serves something else.
-
-    It is neither sitemap XML, a feed nor a list of URLs. Most often it is an HTML page.
+    """The answer is neither sitemap XML, a feed nor a list of URLs. A challenge or an error page is
+    unknown instead.
     """
     for host, found in _files(site):
         if found.state is State.NOT_SITEMAP:
             what = "an HTML page" if found.reason == "html_page" else "something else"
-            message = f"it serves {what}; it is named in {found.fetch.parent}"
-            yield Hit(found.fetch.url, message, document=found.fetch.parent, host=host)
+            message = f"it serves {what}; {_who_names(found)}"
+            yield Hit(found.fetch.url, message, document=_named_in(found), host=host)
 
 
 @area.check(
     "sitemap.disallowed",
     ERROR,
+    title="robots.txt forbids crawlers to fetch a sitemap",
+    why="Search engines obey robots.txt for sitemaps too, so they never read this one.",
     fix="Allow the sitemap's path in robots.txt.",
-    citation=GOOGLE_SITEMAPS,
+    citation=f"{GOOGLE_SITEMAPS}#addsitemap",
 )
 def disallowed(site: Site) -> Iterator[Hit]:
-    """robots.txt forbids crawlers to fetch a sitemap.
-
-    It is info when only crawlers that the file does not name are kept out.
+    """The robots.txt of the sitemap's own host decides. It is info when only crawlers that the file
+    does not name are kept out.
     """
     for host, found in _files(site):
         if refused := _refused_to(site, found):
             message, severity = refusal_text(site, refused)
-            fix = f"Add to {found.host}'s robots.txt: Allow: {urls.split(found.url).target}"
-            yield Hit(
-                found.fetch.url,
-                message,
-                fix=fix,
-                document=found.fetch.parent,
-                severity=severity,
-                host=host,
+            hit = Hit(
+                found.fetch.url, message, document=_named_in(found), severity=severity, host=host
             )
+            yield _with_remedy(hit, site, urls.split(found.url), next(iter(refused)))
+
+
+def _with_remedy(hit: Hit, site: Site, url: urls.Url, crawler: str) -> Hit:
+    file = site.artifacts.robots(url.origin)
+    robots = file.document if file else None
+    rule = robots.rules_of_crawler(crawler).deciding(str(url)) if robots else None
+    if not robots or not rule:
+        return hit
+    if merge := robots.merge_behind(rule, crawler):
+        return replace(hit, message=f"{hit.message}: {merge}", fix=merge.remedy, paste="Allow: /")
+    place = f"line {rule.line} of {url.origin}/robots.txt"
+    if len(rule.pattern) > len(url.target):  # the longer rule wins, so an Allow would lose
+        return replace(hit, fix=f"Narrow or remove {place}.")
+    return replace(hit, fix=f"Add this below {place}:", paste=f"Allow: {url.target}")
 
 
 @area.check(
     "sitemap.incomplete",
     INFO,
-    fix="Raise the budget that the message names, or --timeout.",
+    title="The audit did not read all of the sitemaps",
+    why="This is a limit of the audit and no fault of the site. Pages in the unread part were not "
+    "checked, and no page is reported as missing from the sitemap.",
+    fix="Run the audit again, raising the limit that the message names, or --timeout.",
+    citation=f"{SITEMAPS_ORG}#index",
     covers=coverage.home,
 )
 def incomplete(site: Site) -> Iterator[Hit]:
-    """We did not read all of the sitemaps.
-
-    A budget or a broken download cut them short, so nothing is concluded from a URL's absence.
+    """A budget left files unread, a download broke off, or a file is on a host that a preview does
+    not answer for. The outcome is always unknown.
     """
     tree = site.target.tree
-    causes = [
-        f"{n:,} {cut.label}"
-        for cut, n in site.evidence.cuts.items()
-        if cut in SITEMAP_BUDGETS.values()
-    ]
-    if tree.all_tried and not any(found.over_budget for found in tree.files.values()):
-        causes = []
-    elsewhere = [url for url, f in tree.files.items() if f.out_of_scope]
-    causes += [f"{url} is not on the previewed host" for url in elsewhere]
+    causes = []
+    if not tree.all_tried or any(found.over_budget for found in tree.files.values()):
+        cuts = site.evidence.cuts
+        causes += [f"{cuts[cut]:,} {cut.label}" for cut in SITEMAP_BUDGETS.values() if cuts[cut]]
+    for url, found in tree.files.items():
+        if found.out_of_scope:
+            causes.append(f"{url} was not asked for: {found.detail or found.why}")
     for found, document in tree.documents():
         if not document.complete:
             cut = found.fetch.response and found.fetch.response.truncated
@@ -152,100 +218,43 @@ def incomplete(site: Site) -> Iterator[Hit]:
 @area.check(
     "sitemap.nested-index",
     WARNING,
-    fix="List the inner index's sitemaps in the outer one, or declare it in robots.txt.",
+    title="A sitemap index lists another index",
+    why="An index (a list of sitemaps) may list only ordinary sitemaps. Google reports an index "
+    "inside an index as an error, and may not read the sitemaps below it.",
+    fix="List the inner index's sitemaps in the outer one, or name the inner one in robots.txt.",
+    citation=_INDEXES,
     covers=coverage.sitemap_content,
 )
 def nested_index(site: Site) -> Iterator[Hit]:
-    """A sitemap index lists another index.
-
-    The protocol does not provide for that, and Search Console reports it as an error.
-    """
-    indexes = {
-        url for url, f in site.tree.files.items() if f.document and f.document.kind == "index"
-    }
+    """An entry of an index leads to another index. One that leads back up is a loop instead."""
+    files = site.tree.files
+    indexes = {url for url in files if (inner := files[url].document) and inner.kind == "index"}
+    indexes -= {loop.url for host in site.hosts for loop in host.tree.loops}
     for host, found, _ in site.sitemap_documents:
-        for url in filter(indexes.__contains__, children(found)):
-            yield Hit(
-                url, f"this index is listed in the index {found.url}", document=found.url, host=host
-            )
+        for url in children(found):
+            if url in indexes:
+                message = f"this index is listed in the index {found.url}"
+                yield Hit(url, message, document=found.url, host=host)
 
 
 @area.check(
-    "sitemap.no-public-proof",
-    WARNING,
-    fix="Name the sitemap in the robots.txt of the host whose URLs it lists.",
+    "sitemap.index-loop",
+    ERROR,
+    title="A sitemap index leads back to itself",
+    why="An entry of the index (the list of your sitemaps) brings crawlers back to that index. The "
+    "sitemap that should be there is never served, so its pages are not announced.",
+    fix="Remove the redirect or rewrite rule that catches this address, or take the entry out.",
+    citation=_INDEXES,
     covers=coverage.sitemap_content,
 )
-def no_public_proof(site: Site) -> Iterator[Hit]:
-    """A sitemap lists another host's URLs, and that host's robots.txt does not name it.
-
-    A sitemap speaks only for its own host unless the other host vouches for it. The owner may have
-    done so in a search console, which cannot be seen from outside.
+def index_loop(site: Site) -> Iterator[Hit]:
+    """An entry redirects to an index above it, or serves the same bytes. The inventory then counts
+    as incomplete. It is a warning when the index simply lists its own URL, since nothing is lost.
     """
-    owners = {found.url: host for host, found, _ in site.sitemap_documents}
-    by_sitemap: dict[str, dict[str, list[tuple[str, int]]]] = {}
-    for claim in site.claims:
-        twin = urls.relation(claim.host, claim.sitemap.host) is Relation.WWW_VARIANT
-        if not twin and (urls.is_local(claim.sitemap.host) or not urls.is_local(claim.host)):
-            proofs = by_sitemap.setdefault(claim.sitemap.url, {})
-            proofs.setdefault(claim.proof, []).append((claim.host, claim.entries))
-    for url, proofs in by_sitemap.items():
-        if hosts := proofs.get("no_public_proof") or proofs.get("unknown"):
-            unknown = "no_public_proof" not in proofs
-            listed = ", ".join(f"{name} ({count:,})" for name, count in hosts[:5])
-            listed += f" and {len(hosts) - 5:,} more hosts" if len(hosts) > 5 else ""
-            whose = "could not be read" if unknown else "does not name it"
-            fix = None if unknown else f"Add to {hosts[0][0]}'s robots.txt: Sitemap: {url}"
-            message = f"it lists URLs of {listed}, whose robots.txt {whose}"
-            yield Hit(url, message, fix=fix, unknown=unknown, host=owners[url])
-
-
-def _unvouched_entries(site: Site) -> Iterator[tuple[Hit, urls.Url, list[urls.Url]]]:
-    """Entries for which the scope rules are not waived, each with the sitemap's places."""
-    owners = {found.url: host for host, found, _ in site.sitemap_documents}
-    for claim in site.claims:
-        found, files = claim.sitemap, site.robots_by_host.get(claim.host, [])
-        near = urls.relation(claim.host, found.host) in (Relation.SAME_HOST, Relation.WWW_VARIANT)
-        if claim.vouched or not near or not files or not all(f.state.settled for f in files):
-            continue
-        places = [urls.split(found.url), urls.split(found.fetch.url)]
-        for entry in found.document.entries if found.document else ():
-            if (url := urls.parse(entry.url)) and url.host == claim.host:
-                yield (
-                    Hit(entry.url, "", document=found.url, line=entry.line, host=owners[found.url]),
-                    url,
-                    places,
-                )
-
-
-@area.check(
-    "sitemap.www-mismatch",
-    WARNING,
-    fix="Use the same host name, with or without www, for the sitemap and its URLs.",
-    covers=coverage.sitemap_scope,
-)
-def www_mismatch(site: Site) -> Iterator[Hit]:
-    """A sitemap and its URLs differ by `www.`.
-
-    To the protocol these are two hosts. Waived when the listed host's robots.txt names the sitemap.
-    """
-    for hit, url, places in _unvouched_entries(site):
-        if all(url.host != place.host for place in places):
-            yield dataclasses.replace(hit, message=f"it is listed in a sitemap on {places[0].host}")
-
-
-@area.check(
-    "sitemap.out-of-scope",
-    WARNING,
-    fix="Name the sitemap in robots.txt, or move it to the root of the same scheme and port.",
-    covers=coverage.sitemap_scope,
-)
-def out_of_scope(site: Site) -> Iterator[Hit]:
-    """A URL lies outside its sitemap's scheme, port or folder.
-
-    Waived when the host's robots.txt names the sitemap or its index.
-    """
-    for hit, url, places in _unvouched_entries(site):
-        scopes = [p.origin + p.path.rpartition("/")[0] + "/" for p in places if p.host == url.host]
-        if scopes and not str(url).startswith(tuple(scopes)):
-            yield dataclasses.replace(hit, message=f"its sitemap can speak only for {scopes[0]}")
+    for host in site.hosts:
+        for loop in host.tree.loops:
+            message = f"a loop: {loop.listed_in} lists it, and it leads back to {loop.leads_to}"
+            hit = Hit(loop.url, message, document=loop.listed_in, host=host.name)
+            if not loop.hides_a_file:
+                hit = replace(hit, severity=WARNING, fix="Take this entry out of the index.")
+            yield hit

@@ -9,7 +9,7 @@ from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.config import MIB
 from audit_spider.core.cuts import SITEMAP_BUDGETS, Cut
-from audit_spider.core.model import NO_SUCH_HOST, Purpose, Reason
+from audit_spider.core.model import NO_SUCH_HOST, Exchange, Failure, Fetch, Purpose, Reason
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact
@@ -35,6 +35,7 @@ class SitemapWalker:
         self._visit = visit
         self._bytes = self._entries = self._cuts_named = 0
         self._walked: set[str] = set()
+        self._counted: set[int] = set()
 
     async def walk(self, robots: Artifact[Robots], max_files: int) -> None:
         """Read a host's sitemaps breadth first."""
@@ -64,6 +65,7 @@ class SitemapWalker:
         ]
         if guessed := await self._guess(host):
             read.append(guessed)
+        self._note_private(host)
         roots = set(host.roots)
         levels: deque[_Level] = deque()
         for file in host.robots_files:
@@ -72,6 +74,14 @@ class SitemapWalker:
             levels.append(_Level(iter(named), file.url, 1))
         levels.extend(_Level(children(found), found.url, 2) for found in read)
         return levels
+
+    def _note_private(self, host: Host) -> None:
+        """A sitemap on a private host is not asked for, but keeps its row with that reason."""
+        evidence, outcome = self._visit.evidence, Failure(Reason.PRIVATE_ADDRESS)
+        for file, line in host.declarations[:_CUTS_NAMED]:
+            if line.url and line.kind == "private":
+                unsent = Exchange(line.url, file.fetch.last.at, outcome, sent=False)
+                evidence.add(Fetch(Purpose.SITEMAP, line.url, (unsent,), file.url))
 
     async def _guess(self, host: Host) -> Artifact[Sitemap] | None:
         for url in host.usual_sitemaps:
@@ -95,7 +105,8 @@ class SitemapWalker:
         found = await self._visit.compute(lambda: self._visit.artifacts.as_sitemap(fetch))
         if found.reason == Reason.NXDOMAIN:  # is only the host gone, or its whole domain?
             await self._visit.lookup(urls.registrable(found.host))
-        if fetch.response and fetch.last.sent:
+        if fetch.response and id(fetch.response) not in self._counted:  # redirects share one
+            self._counted.add(id(fetch.response))
             self._bytes += found.document.size if found.document else fetch.response.body.size
             self._entries += len(found.document.entries) if found.document else 0
             self._visit.heavy |= self._entries > 500

@@ -97,8 +97,9 @@ class Host:
 
     @cached_property
     def _followed(self) -> list[str]:
-        """The declared sitemaps that are worth a request."""
-        return self.declared
+        """The declared sitemaps, without placeholders and private hosts."""
+        lines = (line for _, line in self.declarations if not line.kind)
+        return list(dict.fromkeys(line.url for line in lines if line.url))
 
     @cached_property
     def _own_declared(self) -> list[str]:

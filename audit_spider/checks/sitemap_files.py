@@ -1,0 +1,123 @@
+"""Whether a sitemap as a whole is a file that search engines will read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from audit_spider.checks import coverage
+from audit_spider.checks.registry import ERROR, INFO, SITEMAPS_ORG, WARNING, Area, Hit
+from audit_spider.checks.sitemap_problems import noted
+from audit_spider.core import urls
+from audit_spider.core.model import Profile
+from audit_spider.site.view import Site
+
+area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#xmlTagDefinitions", coverage.sitemap_content)
+
+
+@area.check(
+    "sitemap.malformed",
+    ERROR,
+    title="A sitemap is not well-formed XML",
+    why="A search engine may stop at the first syntax error, or reject the whole file, and then "
+    "misses the pages that it lists. The usual causes are a bare & in a URL and a blank line or a "
+    "warning above the first line.",
+    fix="Correct the XML at that line: write & as &amp;, and put nothing before <?xml.",
+    citation=f"{SITEMAPS_ORG}#escaping",
+)
+def malformed(site: Site) -> Iterator[Hit]:
+    """The file is parsed strictly. After a fault, each entry is cut out and repaired alone, so that
+    the other checks still see its URLs.
+    """
+    return noted(site, "malformed")
+
+
+@area.check(
+    "sitemap.compression",
+    ERROR,
+    title="A compressed sitemap is damaged",
+    why="Search engines may fail to unpack the file, and then read none of it. Often a caching "
+    "plug-in has added a comment to its end.",
+    fix="Compress it again, and keep plug-ins from adding to it.",
+    citation=f"{SITEMAPS_ORG}#index",
+)
+def compression(site: Site) -> Iterator[Hit]:
+    """The compressed data is corrupt, ends early although the download was whole, or has text after
+    it.
+    """
+    return noted(site, "compression")
+
+
+@area.check(
+    "sitemap.encoding",
+    WARNING,
+    title="A sitemap is not saved as UTF-8",
+    why="Search engines require UTF-8. With another encoding they may reject the file, or misread "
+    "addresses with accents or other scripts.",
+    fix='Save it as UTF-8, and write encoding="UTF-8" in its first line.',
+    citation=f"{SITEMAPS_ORG}#escaping",
+)
+def encoding(site: Site) -> Iterator[Hit]:
+    """Its byte order mark or its XML declaration names another encoding. Feeds may use any."""
+    return noted(site, "encoding")
+
+
+@area.check(
+    "sitemap.empty",
+    WARNING,
+    title="A sitemap lists nothing",
+    why="It announces no pages, and Search Console reports it as an error. If it used to list "
+    "some, the program that writes it has probably failed.",
+    fix="Fill it, or stop naming it.",
+)
+def empty(site: Site) -> Iterator[Hit]:
+    """The file was read whole and has no entry. It is info if its URL contains "news", since a news
+    sitemap holds only the last two days.
+    """
+    for hit in noted(site, "empty"):
+        if "news" in urls.split(hit.subject).target:
+            fix = "Nothing needs doing if it is a news sitemap and two days had no article."
+            hit = replace(hit, severity=INFO, fix=fix)
+        yield hit
+
+
+@area.check(
+    "sitemap.too-large",
+    ERROR,
+    title="A sitemap is larger than 50 MB",
+    why="Search engines do not accept a larger file, so pages in it go unannounced. Compressing "
+    "it does not help, since the unpacked size counts.",
+    fix="Split it into several files, and list those in a sitemap index.",
+    citation=f"{SITEMAPS_ORG}#index",
+)
+def too_large(site: Site) -> Iterator[Hit]:
+    """It unpacks to over 52,428,800 bytes, or has more tags than a real file of that size."""
+    return noted(site, "too-large")
+
+
+@area.check(
+    "sitemap.too-many-entries",
+    ERROR,
+    title="A sitemap has more than 50,000 entries",
+    why="Search engines do not accept a longer list, so pages in it go unannounced.",
+    fix="Split it into several files, and list those in a sitemap index.",
+    citation=f"{SITEMAPS_ORG}#index",
+)
+def too_many_entries(site: Site) -> Iterator[Hit]:
+    """Entries are counted in each file. The same limit holds for an index."""
+    return noted(site, "too-many-entries")
+
+
+@area.check(
+    "sitemap.namespace",
+    WARNING,
+    title="A sitemap has a wrong or missing XML namespace",
+    why="The namespace (the xmlns value at the top) tells a reader what the tags mean. With a "
+    "wrong one, a search engine may ignore the entries, or their images, videos, news or language "
+    "links.",
+    fix="Copy the right value exactly, with http:// and not https://. For the sitemap itself it "
+    'is xmlns="http://www.sitemaps.org/schemas/sitemap/0.9".',
+)
+def namespace(site: Site) -> Iterator[Hit]:
+    """The root element, and each image, video, news or xhtml:link element that is used, must be in
+    its own standard namespace.
+    """
+    return noted(site, "namespace")

@@ -1,0 +1,118 @@
+import pytest
+from support.memory import findings, fired
+from support.sites import EXTENSIONS, POST, altered, sitemap
+
+
+def in_an_entry(inner, *more):
+    """The page sample is left out, so that only the file itself is judged."""
+    return fired(altered(sitemap(inner, *more)), profile="discovery")
+
+
+def alternate(language, url=POST):
+    return f'<xhtml:link rel="alternate" hreflang="{language}" href="{url}"/>'
+
+
+def test_a_good_sitemap_fires_nothing():
+    assert in_an_entry(EXTENSIONS + alternate("en-GB") + alternate("x-default") * 2) == set()
+
+
+def test_missing_tag():
+    assert in_an_entry("</url><url><priority>1</priority>") == {"sitemap.missing-tag"}
+
+
+def test_empty_entry():
+    assert in_an_entry("</url><url>") == {"sitemap.empty-entry"}
+
+
+def test_repeated_tag():
+    assert in_an_entry("<priority>1</priority>" * 2) == {"sitemap.repeated-tag"}
+
+
+def test_invalid_tag():
+    assert in_an_entry("<lastMod>2026-03-04</lastMod>") == {"sitemap.invalid-tag"}
+    assert in_an_entry('<colour xmlns="urn:paint">red</colour>') == set()
+
+
+@pytest.mark.parametrize(
+    "url", ["/relative", "https://@/a b", "https://@/" + "x" * 2048, "ftp://@/"]
+)
+def test_invalid_url(url):
+    assert in_an_entry("", url) == {"sitemap.invalid-url"}
+
+
+def test_invalid_date():
+    assert in_an_entry("<lastmod>03/04/2026</lastmod>") == {"sitemap.invalid-date"}
+
+
+def test_future_date():
+    assert in_an_entry("<lastmod>2999-01-01</lastmod>") == {"sitemap.future-date"}
+
+
+@pytest.mark.parametrize(
+    ("same_day", "expected"), [(6, {"sitemap.lastmod-regenerated"}), (5, set())]
+)
+def test_lastmod_regenerated(same_day, expected):
+    text = sitemap("", *(f"{POST}?p={n}" for n in range(8)))["/sitemap.xml"]
+    dated = text.replace("</loc>", "</loc><lastmod>2026-03-04</lastmod>", same_day)
+    assert fired(altered({"/sitemap.xml": dated}), profile="discovery") == expected
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "<priority>2</priority>",
+        "<changefreq>often</changefreq>",
+        alternate("en-UK"),
+        alternate("de", "/de/"),
+        alternate("x-default") + alternate("x-default", "https://@/"),
+        alternate("de") + alternate("DE", "https://@/"),
+    ],
+)
+def test_invalid_value(inner):
+    assert in_an_entry(inner) == {"sitemap.invalid-value"}
+
+
+def test_duplicate():
+    (row,) = findings(altered(sitemap("", POST)), profile="discovery")
+    assert (row.check, row.message) == ("sitemap.duplicate", "line 5: listed before, on line 4")
+
+
+@pytest.mark.parametrize("location", ["", "<image:loc>/i.png</image:loc>"])
+def test_image_fields(location):
+    image = f"<image:image><image:title>https://@/</image:title>{location}</image:image>"
+    assert in_an_entry(image) == {"sitemap.image-fields"}
+
+
+def changed(old, new):
+    assert old in EXTENSIONS
+    return in_an_entry(EXTENSIONS.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "bad", "good"),
+    [
+        ("<video:title>t", "<video:title>", "<video:title>A"),
+        ("<video:description>d", "<video:description>" + "d" * 2049, "<video:description>" + "d" * 2048),
+        ("https://@/p<", "https://@/<", "https://@/?play<"),
+        ("<video:title>", "<video:duration>0</video:duration><video:title>", "<video:duration>1</video:duration><video:title>"),
+        ("<video:title>", "<video:duration>28801</video:duration><video:title>", "<video:duration>28800</video:duration><video:title>"),
+    ],
+    ids=["title", "description", "the page itself", "too short", "too long"],
+)  # fmt: skip
+def test_video_fields(old, bad, good):
+    assert changed(old, bad) == {"sitemap.video-fields"}
+    assert changed(old, good) == set()
+
+
+def test_news_fields():
+    assert changed("<news:name>n", "<news:name>") == {"sitemap.news-fields"}
+    assert changed(">en<", ">English<") == {"sitemap.news-fields"}
+    assert changed(">en<", ">zh-cn<") == set()
+
+
+@pytest.mark.parametrize(("articles", "expected"), [(1001, {"sitemap.news-fields"}), (1000, set())])
+def test_the_limit_on_articles(articles, expected):
+    news = EXTENSIONS[EXTENSIONS.index("<news:news>") :]
+    text = sitemap("", *(f"{POST}?p={n}" for n in range(articles - 2)))["/sitemap.xml"]
+    site = altered({"/sitemap.xml": text.replace("</loc>", f"</loc>{news}")})
+    assert fired(site, profile="discovery") == expected
