@@ -5,6 +5,7 @@ from audit_spider.formats import cache
 from audit_spider.formats.cache.vendors import VENDORS
 
 ATS = "Via: http/1.1 edge (ApacheTrafficServer/9.2 [{}])"
+FASTLY = "X-Served-By: cache-ams1-AMS | X-Cache: {}"
 # product: headers with a blank, values from the store, values from upstream, a look-alike
 PRODUCTS = {
     "Cloudflare": ("CF-Cache-Status: {}", "HIT;STALE;UPDATING", "MISS;EXPIRED;BYPASS;DYNAMIC;REVALIDATED", "Server: not-cloudflare"),
@@ -23,6 +24,23 @@ PRODUCTS = {
     "LiteSpeed": ("X-LiteSpeed-Cache: {}", "hit;hit,private;hit,litemage", "miss", "Server: LiteSpeed"),
     "Sucuri": ("X-Sucuri-ID: 1 | X-Sucuri-Cache: {}", "HIT", "MISS;EXPIRED", "X-Scanned-By: Sucuri"),
     "Imperva": ("X-Iinfo: 8-1-0 {} RT(1 0) q(0 -1 -1 0)", "0CNN", "NNNN;2VNN", "X-CDN: imperval"),
+    "Gcore": ("X-ID: fr5-hw-edge-gc38 | Cache: {}", "HIT;STALE", "MISS;EXPIRED", "X-ID: 38"),
+    "Hostinger": ("X-Hcdn-Cache-Status: {}", "HIT", "MISS;DYNAMIC", "Server: hcdn-like"),
+    "Firebase Hosting": (f"Vary: cookie, x-fh-requested-host | {FASTLY}", "HIT", "MISS", "Vary: x-requested-with"),
+    "Pantheon": (f"X-Pantheon-Styx-Hostname: styx | {FASTLY}", "HIT, MISS", "MISS, MISS", "X-Styx: 1"),
+    "Wix": (f"X-Wix-Request-Id: 1 | {FASTLY}", "HIT", "MISS", "X-Request-Id: 1"),
+    "Shopify": ("X-ShopId: 1 | CF-Cache-Status: {}", "HIT", "DYNAMIC", "X-Shop: 1"),
+    "Squarespace": ("Server: Squarespace | X-Cache: {}", "HIT", "MISS", "Server: Square"),
+    "Kinsta": ("CF-Cache-Status: DYNAMIC | X-Kinsta-Cache: {}", "HIT;MISS | Ki-CF-Cache-Status: HIT", "MISS;BYPASS;EXPIRED", "X-Kinsta: 1"),
+    "WP Engine": ("X-Powered-By: WP Engine | CF-Cache-Status: DYNAMIC | X-Cache: {}", "HIT: 3", "MISS", "X-Powered-By: WordPress"),
+    "WordPress VIP": ("X-Powered-By: WordPress VIP <https://wpvip.com> | X-Cache: {}", "HIT;STALE", "MISS;BYPASS", "X-Hacker: WordPress VIP"),
+    "WordPress.com or Pressable": ("X-AC: 3.ams _atomic_ams {}", "HIT;STALE", "MISS;BYPASS", "X-AC: on"),
+    "SiteGround": ("Server: nginx | X-Proxy-Cache-Info: DT:1 | X-Proxy-Cache: {}", "HIT", "MISS", "X-SG: 1"),
+    "Acquia": ("X-AH-Environment: prod | Via: varnish | X-Cache: {}", "HIT", "MISS", "X-Environment: prod"),
+    "Drupal": ("X-Drupal-Dynamic-Cache: MISS | X-Drupal-Cache: {}", "HIT", "MISS;UNCACHEABLE (request policy)", "X-Drupal-Cache-Tags: hit"),
+    "Next.js": ("X-Nextjs-Cache: {}", "HIT;STALE", "MISS", "X-Nextjs-Prerender: 1"),
+    "WP Super Cache": ("X-WP-Super-Cache: {}", "Served supercache file from PHP", "MISS", "X-Cache-Enabled: True"),
+    "WP Rocket": ("X-Rocket-Nginx-Serving-Static: {}", "HIT;Yes", "BYPASS;No", "X-Powered-By: WP Rocket/3"),
 }  # fmt: skip
 
 
@@ -53,6 +71,8 @@ def test_vendor(name):
         ("Cache-Status: a; hit=?0; fwd=stale; fwd-status=304", False, True),
         ("Cache-Status: a; ;;", False, False),
         ("Age: -5", False, False),
+        ("X-Cache: MISS from squid | X-Cache-Lookup: HIT from squid", False, True),
+        ("CF-Cache-Status: DYNAMIC | X-Cache-Hits: 0 | X-Cacheable: SHORT", False, True),
     ],
 )
 def test_tiers_and_standard_headers(headers, stored, upstream):
@@ -60,10 +80,55 @@ def test_tiers_and_standard_headers(headers, stored, upstream):
     assert (reading.stored, reading.from_upstream) == (stored, upstream)
 
 
-def test_the_purge_is_for_the_tier_that_holds_the_copy():
-    inner = cache.read(response("CF-Cache-Status: DYNAMIC | X-Varnish: 5 3"))
-    assert inner.purge("https://a.example/a;b") == "varnishadm ban req.url == '/a;b'"
-    assert cache.read(response("CF-Cache-Status: HIT | X-Varnish: 5 3")).name == "Cloudflare"
+@pytest.mark.parametrize(
+    ("inner", "holder", "advice"),
+    [
+        ("X-Cache: HIT: 3", "unnamed cache", "caching plug-in"),
+        ("X-Proxy-Cache: HIT", "unnamed cache", "caching plug-in"),
+        ("X-Some-New-Host-Cache: hit", "unnamed cache", "caching plug-in"),
+        ("Age: 900", "unnamed cache", "caching plug-in"),
+        ("Cache-Status: Souin; hit", "Souin", "caching plug-in"),
+        ('Cache-Status: "Netlify Edge"; hit', "Netlify", "Netlify's cache"),
+        ("Age: 900 | X-Nf-Request-Id: 1", "Netlify", "Netlify's cache"),
+        ("X-Kinsta-Cache: HIT", "Kinsta", "MyKinsta"),
+        ("X-Drupal-Cache: HIT | X-Varnish: 7", "Drupal", "Drupal"),
+    ],
+)
+def test_a_layer_that_passed_the_request_on_does_not_hold_the_copy(inner, holder, advice):
+    reading = cache.read(response(f"Server: cloudflare | CF-Cache-Status: DYNAMIC | {inner}"))
+    purge = reading.purge("https://a.example/s.xml")
+    assert (reading.name, reading.stored, reading.from_upstream) == (holder, True, False)
+    assert advice in purge.advice
+    assert "Cloudflare" not in purge.advice
+    assert inner.split(" | ")[0].lower() in reading.headers.lower()
+
+
+def test_of_two_hits_the_outer_holds_the_copy_and_the_inner_is_purged_first():
+    reading = cache.read(response("CF-Cache-Status: HIT | X-Varnish: 5 3"))
+    assert reading.name == "Cloudflare"
+    assert reading.purge("https://a.example/").advice.startswith("First purge Varnish")
+
+
+def test_a_platforms_customer_has_no_account_at_its_cdn():
+    hit, url = FASTLY.format("HIT"), "https://a.example/a;b"
+    assert cache.read(response(hit)).purge(url).command == f"fastly service purge --url '{url}'"
+    assert "astly" not in str(cache.read(response(f"{hit} | X-Wix-Request-Id: 1")).purge(url))
+    own_cdn = cache.read(response(f"CF-Cache-Status: HIT | {hit} | X-Wix-Request-Id: 1"))
+    assert own_cdn.name == "Cloudflare"
+
+
+@pytest.mark.parametrize(
+    ("timing", "name", "stored", "upstream"),
+    [
+        ("cdn-cache; desc=HIT, edge; dur=1", "Akamai", True, False),
+        ('edge; dur=1 | Server-Timing: cdn-cache; desc="MISS"', "Akamai", False, True),
+        ('ak_p; desc="1_2_3";dur=1', "Akamai", False, False),
+        ("db; dur=53, cache; desc=HIT", None, False, False),
+    ],
+)
+def test_server_timing(timing, name, stored, upstream):
+    reading = cache.read(response(f"Server-Timing: {timing}"))
+    assert (reading.name, reading.stored, reading.from_upstream) == (name, stored, upstream)
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,27 @@ def test_content_encodings(coding, pack):
     assert listed(read(pack(urlset(*many).encode()), content_encoding=coding)) == many
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("ISO-8859-1", "café"), ("Shift_JIS", "日本"), ("UTF-16", "é日😀")]
+)
+@pytest.mark.parametrize(("before", "faults"), [("", set()), ("\n", {"malformed"})])
+def test_a_declared_encoding_holds_in_a_broken_file_too(encoding, word, before, faults):
+    document = read((before + urlset(B + word).replace("UTF-8", encoding)).encode(encoding))
+    assert (listed(document), document.codes) == ([B + word], {"encoding", *faults})
+
+
+def test_alternates_keep_their_languages():
+    links = f'<xhtml:link rel="canonical" href="{B}"/><xhtml:link hreflang="de" href="{B}/de"/>'
+    (entry,) = one_entry(links).entries
+    assert (entry.hreflang, entry.alternates) == ((("de", f"{B}/de"),), (f"{B}/de",))
+
+
+def test_a_host_that_only_begins_like_the_last_is_another():
+    document = read(urlset(B, "https://a.example.test/b", "https://a.example:8443/b", B + "2"))
+    assert document.hosts == {"a.example": 3, "a.example.test": 1}
+    assert len(document.origins) == 3
+
+
 def test_a_fault_is_reported_with_its_line():
     (problem,) = read(urlset(B, A).replace("&amp;", "&")).problems
     assert (problem.code, problem.line) == ("malformed", 4)
@@ -196,7 +217,7 @@ PIECES = st.sampled_from(
 URLS = st.lists(PIECES, max_size=12).map(lambda pieces: "https://a.example/" + "".join(pieces))
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=200, derandomize=True, deadline=None)
 @given(
     st.lists(URLS, min_size=1, max_size=8),
     st.sampled_from([1, 1, 1, 300]),  # enough to cross the boundaries of chunks

@@ -1,41 +1,43 @@
 """Edge against origin, with made-up edges. test_real_caches.py has real ones."""
 
-import itertools
+import asyncio
 import secrets
 from datetime import UTC, datetime
 
 import pytest
-from support import audit, cli, flags
+from support import cli, flags
+from support.caches import HIT, MANAGED, MISS, edge, in_turn
+from support.memory import NOW, MemorySource, run_in_memory
 
+from audit_spider.collect.edge import compare
+from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.config import Config
+from audit_spider.core.model import Evidence, Purpose, Target
 from audit_spider.runs.direct import compare_url
 from audit_spider.tools.demo.documents import atom, redirect, robots, tidy_site, urlset
 
-OLD, NEW = robots(rules="Disallow: /"), robots("https://a.example/sitemap.xml")
-HIT, MISS = {"CF-Cache-Status": "HIT", "Age": "361"}, {"CF-Cache-Status": "MISS"}
-MANAGED = (
-    "# As a condition of accessing this website, and so on\n# BEGIN Cloudflare Managed content\n"
-    "User-agent: *\nAllow: /\nUser-agent: GPTBot\nDisallow: /\n# END Cloudflare Managed Content\n"
-)
+A = "https://a.example"
+OLD, NEW = robots(rules="Disallow: /"), robots(f"{A}/sitemap.xml")
+DYNAMIC = {"CF-Cache-Status": "DYNAMIC"}
+INNER_HIT, INNER_MISS = (DYNAMIC | {"X-Kinsta-Cache": word} for word in ("HIT", "BYPASS"))
+ORIGIN = ("a.example=192.0.2.1",)
 
 
-def edge(plain, query):
-    def reply(request):
-        answer = query if "audit_spider" in request.path else plain
-        return answer(request) if callable(answer) else answer
+def compared(site, path="/robots.txt", **settings):
+    """The comparison of one file, and the paths that it took."""
 
-    return reply
+    async def work():
+        purpose = Purpose.ROBOTS if path == "/robots.txt" else Purpose.SITEMAP
+        return await compare(visit, await visit.get(purpose, A + path))
+
+    source = MemorySource({"a.example": site})
+    visit = Visit(Evidence(Target("a.example", A), NOW), Config(**settings), source)
+    return asyncio.run(work()), [ask.url.target for ask in source.asked]
 
 
-def in_turn(*answers):
-    turns = itertools.cycle(answers)
-    return lambda _: next(turns)
-
-
-def compare(web, path="/robots.txt", **settings):
-    config = Config(delay=0, **web.settings, **settings)
-    return compare_url(config, urls.split(f"https://a.example{path}"))
+def verdict(site, path="/robots.txt", **settings):
+    return compared(site, path, **settings)[0].verdict
 
 
 CASES = {
@@ -76,95 +78,113 @@ CASES = {
     ),
     "managed with no origin file": (edge((200, HIT, MANAGED), (404, MISS, "")), "edge_rewritten"),
     "managed and stale": (edge((200, HIT, MANAGED + OLD), (200, MISS, MANAGED + NEW)), "stale"),
-}
+    "managed in place of the file": (edge(MANAGED, NEW), "edge_rewritten"),
+    "managed around a stored 404": (edge((200, HIT, MANAGED), (200, MISS, MANAGED + NEW)), "stale"),
+    "stale in the host's cache": (edge((200, INNER_HIT, OLD), (200, INNER_MISS, NEW)), "stale"),
+    "fresh in the host's cache": (edge((200, INNER_HIT, NEW), (200, INNER_MISS, NEW)), "in_sync"),
+    "the host's cache ignores queries": ((200, INNER_HIT, OLD), "inconclusive"),
+    "managed, and the host's cache holds the rest": ((200, INNER_HIT, MANAGED + OLD), "inconclusive"),
+    "Akamai shows a hit only in its timings": ((200, {"Server-Timing": "cdn-cache; desc=HIT"}, OLD), "inconclusive"),
+}  # fmt: skip
+WITH_THE_ORIGIN = {
+    "a silent cache that ignores queries": (edge(OLD, OLD, NEW), "stale"),
+    "a fresh copy": (edge((200, HIT, NEW), (200, HIT, NEW), NEW), "in_sync"),
+    "the origin refuses us": (edge(OLD, OLD, (403, {}, "")), "inconclusive"),
+    "the origin has the stale copy": (edge((200, INNER_HIT, OLD), (200, INNER_MISS, NEW), (200, INNER_HIT, OLD)), "stale"),
+    "the origin's cache answers everything": ((200, INNER_HIT, OLD), "inconclusive"),
+    "a worker writes the file": (edge((200, MISS, OLD), (200, MISS, OLD), NEW), "edge_rewritten"),
+    "managed in place of the file": (edge(MANAGED, MANAGED, NEW), "edge_rewritten"),
+    "managed around a stored 404": (edge((200, HIT, MANAGED), (200, MISS, MANAGED + NEW), NEW), "stale"),
+}  # fmt: skip
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_verdict(serve, name):
-    reply, verdict = CASES[name]
-    assert compare(serve({"a.example": {"/robots.txt": reply}})).verdict == verdict
+def test_verdict(name):
+    reply, expected = CASES[name]
+    assert verdict({"/robots.txt": reply}) == expected
 
 
-def test_dates_stamped_on_each_request_are_not_staleness(serve):
+@pytest.mark.parametrize("name", WITH_THE_ORIGIN)
+def test_verdict_with_the_origin(name):
+    reply, expected = WITH_THE_ORIGIN[name]
+    assert verdict({"/robots.txt": reply}, origin=ORIGIN) == expected
+
+
+def test_dates_stamped_on_each_request_are_not_staleness():
     def dated(when):
-        return urlset("https://a.example/").replace("</loc>", f"</loc><lastmod>{when}</lastmod>")
+        return urlset(f"{A}/").replace("</loc>", f"</loc><lastmod>{when}</lastmod>")
 
-    def now(_):
-        return 200, MISS, dated(datetime.now(UTC).isoformat(timespec="seconds"))
+    cached, now = (200, HIT, dated("2026-01-01")), datetime.fromtimestamp(NOW, UTC).isoformat()
+    site = {
+        "/a.xml": edge(cached, (200, MISS, dated(now))),
+        "/b.xml": edge(cached, (200, MISS, dated("2026-02-02"))),
+    }
+    assert [verdict(site, path) for path in site] == ["varies", "stale"]
 
-    cached = 200, HIT, dated("2026-01-01")
-    site = {"/a.xml": edge(cached, now), "/b.xml": edge(cached, (200, MISS, dated("2026-02-02")))}
-    web = serve({"a.example": site})
-    assert [compare(web, path).verdict for path in site] == ["varies", "stale"]
 
-
-def test_a_forbidden_probe_is_inconclusive_unless_the_site_is_ours(serve):
-    stale = edge(
-        (200, HIT, urlset("https://a.example/1")), (200, MISS, urlset("https://a.example/2"))
-    )
-    web = serve({"a.example": {"/robots.txt": robots(rules="Disallow: /*?"), "/s.xml": stale}})
-    assert compare(web, "/s.xml").verdict == "inconclusive"
-    assert not any("?" in hit.target for hit in web.hits)
-    assert compare(web).verdict == "uncached"
-    assert compare(web, "/s.xml", owner=True).changes == [
-        'missing at the edge: "https://a.example/2"',
-        'still at the edge: "https://a.example/1"',
+@pytest.mark.parametrize("headers", [HIT, INNER_HIT])
+def test_a_forbidden_probe_is_inconclusive_unless_the_site_is_ours(headers):
+    stale = edge((200, headers, urlset(f"{A}/1")), (200, MISS, urlset(f"{A}/2")))
+    site = {"/robots.txt": robots(rules="Disallow: /*?"), "/s.xml": stale}
+    comparison, asked = compared(site, "/s.xml")
+    assert (comparison.verdict, asked) == ("inconclusive", ["/robots.txt", "/s.xml"])
+    assert verdict(site) == "uncached"
+    assert compared(site, "/s.xml", owner=True)[0].changes == [
+        f'missing at the edge: "{A}/2"',
+        f'still at the edge: "{A}/1"',
     ]
 
 
-def test_a_big_file_from_upstream_is_fetched_once(serve):
-    big = urlset(*(f"https://a.example/{n}" for n in range(10_000)))
-    web = serve({"a.example": {"/s.xml": (200, MISS, big)}})
-    assert compare(web, "/s.xml").verdict == "in_sync"
-    assert [hit.target for hit in web.hits] == ["/robots.txt", "/s.xml"]
+def test_a_big_file_is_fetched_once_only_if_no_layer_holds_it():
+    big = urlset(*(f"{A}/{n}" for n in range(7000)))
+    comparison, asked = compared({"/s.xml": (200, MISS, big)}, "/s.xml")
+    assert (comparison.verdict, asked) == ("in_sync", ["/robots.txt", "/s.xml"])
+    held = edge((200, INNER_HIT, big), (200, INNER_MISS, urlset(f"{A}/")))
+    assert verdict({"/s.xml": held}, "/s.xml") == "stale"
 
 
-@pytest.mark.parametrize("scheme", ["http", "https"])
-def test_the_origin_shows_up_a_silent_cache_that_ignores_queries(serve, scheme):
-    web, origin = (serve({"a.example": {"/robots.txt": body}}) for body in (OLD, NEW))
-    origin.certificates["a.example"] = web.authority.issue_cert("a.example")
-    assert compare(web).verdict == "uncached"
-    pin = f"a.example=127.0.0.1:{getattr(origin, f'{scheme}_port')}"
-    assert compare(web, origin=(pin,)).verdict == "stale"
-    assert {(hit.scheme, hit.headers["Host"]) for hit in origin.hits} == {(scheme, "a.example")}
-
-
-def test_an_origin_that_cannot_be_asked_settles_nothing(serve):
-    web, origin = (
-        serve({"a.example": {"/robots.txt": OLD}}),
-        serve({"a.example": {"*": (403, {}, "")}}),
-    )
-    assert (
-        compare(web, origin=(f"a.example=127.0.0.1:{origin.http_port}",)).verdict == "inconclusive"
-    )
-
-
-def test_the_command_shows_the_copies_and_waits(serve):
-    web = serve({"a.example": {"/robots.txt": CASES["the model case"][0], "/x": (200, HIT, "x")}})
-    shown = cli("edge", "a.example", *flags(web), status=1).stdout
-    for text in ("* Disallow: /", "age: 361", "still blocks the whole site", "Custom Purge"):
-        assert text in shown
-    cli("edge", "https://a.example/x", "--owner", *flags(web), status=3)
-    cli("edge", "https://nx.example/x", *flags(web), status=3)
-    cli("edge", "ftp://a.example/x", *flags(web), status=2)
-    cli("edge", "a.example", "--origin=b.example=127.0.0.1", *flags(web), status=2)
-    purged_soon = in_turn((200, HIT, OLD), (200, HIT, OLD), (200, MISS, NEW))
-    web.sites["a.example"]["/robots.txt"] = edge(purged_soon, (200, MISS, NEW))
-    assert "asking again" in cli("edge", "a.example", "--wait=60", *flags(web)).stderr
-
-
-def test_a_run_compares_every_kind_of_file(serve):
-    one, two = "https://a.example/", "https://a.example/2"
+def test_a_run_compares_every_kind_of_file():
+    one, two = f"{A}/", f"{A}/2"
     files = {
         "/sitemap.xml": (urlset(one), urlset(one, two)),
         "/feed.xml": (atom(one), atom(one, two)),
         "/llms.txt": ("# A", "# B"),
     }
     site = {path: edge((200, HIT, old), (200, MISS, new)) for path, (old, new) in files.items()}
-    results = audit(serve({"a.example": tidy_site("a.example") | site}), "a.example")
-    assert results.subjects("edge.stale") == {f"https://a.example{path}" for path in files}
-    row = results.by("edge", "url")["https://a.example/feed.xml"]
+    results = run_in_memory({"a.example": tidy_site("a.example") | site}, "a.example")
+    assert results.subjects("edge.stale") == {A + path for path in files}
+    row = results.by("edge", "url")[f"{A}/feed.xml"]
     assert (row["verdict"], row["cdn"], row["age"]) == ("stale", "Cloudflare", 361)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_the_origin_is_asked_under_the_sites_own_name(serve, scheme):
+    web, origin = (serve({"a.example": {"/robots.txt": body}}) for body in (OLD, NEW))
+    origin.certificates["a.example"] = web.authority.issue_cert("a.example")
+    pin = f"a.example=127.0.0.1:{getattr(origin, f'{scheme}_port')}"
+    config = Config(delay=0, origin=(pin,), **web.settings)
+    assert compare_url(config, urls.split(f"{A}/robots.txt")).verdict == "stale"
+    assert {(hit.scheme, hit.headers["Host"]) for hit in origin.hits} == {(scheme, "a.example")}
+
+
+def test_the_command_shows_the_copies(serve):
+    web = serve({"a.example": {"/robots.txt": CASES["the model case"][0], "/x": (200, HIT, "x")}})
+    shown = cli("edge", "a.example", *flags(web), status=1).stdout
+    for text in ("* Disallow: /", "age: 361", "still blocks the whole site", "Custom Purge"):
+        assert text in shown
+    cli("edge", f"{A}/x", "--owner", *flags(web), status=3)
+    cli("edge", "https://nx.example/x", *flags(web), status=3)
+    cli("edge", "ftp://a.example/x", *flags(web), status=2)
+    cli("edge", "a.example", "--origin=b.example=127.0.0.1", *flags(web), status=2)
+
+
+def test_waiting_ends_with_the_last_evidence(serve):
+    expires_mid_poll = in_turn(*[(200, HIT, OLD)] * 3, (200, MISS, NEW))
+    web = serve({"a.example": {"/robots.txt": edge(expires_mid_poll, (200, MISS, NEW))}})
+    done = cli("edge", "a.example", "--wait=60", *flags(web))
+    assert "asking again" in done.stderr
+    assert "refreshed its copy" in done.stdout
+    assert "Disallow" not in done.stdout
 
 
 def test_an_origin_for_no_target_is_counted(serve):
