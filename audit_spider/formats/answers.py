@@ -118,6 +118,8 @@ def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
     if wanted_page and not whole:
         return ordinary  # what we have seen of it says nothing of its length
     notice = _notice_on_page(seen) if wanted_page and is_page else _notice_for_file(seen)
+    if notice is None and seen.is_error_object and not wanted_page:
+        return Answer(Kind.OTHER, ERROR_PAGE, seen.text[:100])
     return notice or (_wordless_wall(seen, wanted_page) if whole else None) or ordinary
 
 
@@ -129,7 +131,12 @@ def _notice_for_file(seen: Glance) -> Answer | None:
     if notice := _by_headline(headlines):
         return notice
     is_bare = len(seen.text) <= _BRIEF and seen.links <= _FEW_LINKS
-    return _by_sentence(seen, headlines, is_bare) or _by_hint_alone(seen)
+    return (
+        _by_sentence(seen.text, headlines, is_bare)
+        or _by_sentence(seen.heading, headlines, is_bare=True)
+        or _by_hint_alone(seen)
+        or (_by_hint(seen.title) if is_bare and len(seen.text) <= _FEW_WORDS else None)
+    )
 
 
 def _notice_on_page(seen: Glance) -> Answer | None:
@@ -146,7 +153,8 @@ def _notice_on_page(seen: Glance) -> Answer | None:
     if seen.links > _FEW_LINKS:
         return None
     headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
-    return _by_sentence(seen, headlines, is_bare and not is_titled_article) or _by_hint_alone(seen)
+    notice = _by_sentence(seen.text, headlines, is_bare and not is_titled_article)
+    return notice or _by_hint_alone(seen)
 
 
 def _by_headline(headlines: list[str]) -> Answer | None:
@@ -162,20 +170,24 @@ def _by_headline(headlines: list[str]) -> Answer | None:
     return None
 
 
-def _by_sentence(seen: Glance, headlines: list[str], is_bare: bool) -> Answer | None:
+def _by_sentence(text: str, headlines: list[str], is_bare: bool) -> Answer | None:
     """A telling sentence counts under a headline that fits it, or where there is little else."""
     for known, answer in _NOTICES:
         fitting = is_bare or any(_fits(known, headline) for headline in headlines)
-        if fitting and (sentence := known.sentence.search(seen.text)):
+        if fitting and (sentence := known.sentence.search(text)):
             return answer._replace(words=sentence[0][:100])
     return None
 
 
 def _by_hint_alone(seen: Glance) -> Answer | None:
     """A body that says "Forbidden" and nothing else."""
-    words = _INCIDENT_ID.sub("", seen.text or seen.title).strip(_PUNCTUATION)
     if seen.loads_scripts:
         return None
+    return _by_hint(_INCIDENT_ID.sub("", seen.text or seen.title))
+
+
+def _by_hint(headline: str) -> Answer | None:
+    words = headline.strip(_PUNCTUATION)
     for known, answer in _NOTICES:
         if known.hint.fullmatch(words):
             return answer._replace(words=words)

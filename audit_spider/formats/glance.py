@@ -10,6 +10,7 @@ from lxml import etree
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _NOT_SHOWN = ("script", "style", "template", "svg", "title", "head")
 _CAPTCHA = re.compile(r"g-recaptcha|h-captcha|cf-turnstile|smart-captcha|frc-captcha")
+_JSON_ERROR = re.compile(r'"errors?"\s*:\s*(?:true|"\w|\{\s*"|\[\s*[{"])')
 _FIELDS = "//textarea | //input[@type='email' or @type='password' or @type='search']"
 
 
@@ -25,6 +26,7 @@ class Glance:
     script: str = ""  # all that is inline
     loads_scripts: bool = False
     only_asks_captcha: bool = False
+    is_error_object: bool = False
 
 
 def _plain(text: str) -> str:
@@ -78,4 +80,4 @@ def at_json(text: str) -> Glance:
     except (ValueError, RecursionError):
         return at_text(text)
     words = _plain(_CAMEL_CASE.sub(" ", " | ".join(values)))
-    return Glance(title=words, text=words)
+    return Glance(title=words, text=words, is_error_object=bool(_JSON_ERROR.search(text)))

@@ -69,6 +69,7 @@ REFUSAL = Phrases(
         detected (?:unusual|suspicious) (?:activity|traffic) | (?:region|country) is (?:forbidden|blocked)
         (?:authori[sz]ation|authentication) (?:is )?required | please enable js and disable any ad blocker
         (?:sign|log) ?in .{0,20}before (?:continuing|accessing) | invalid user.agent
+        unsigned url | (?:invalid|missing|bad) (?:url )?(?:signature|api key|authentication token)
         (?:requisição|solicitação) foi bloqueada | solicitud (?:ha sido|fue) (?:bloqueada|rechazada)
         keine berechtigung | in ihre[mr] (?:land|region) nicht verfügbar | sie kein roboter sind
         sie ein mensch sind | (?:sind|sich) (?:jetzt )?in der warteschlange | zugriff .{0,40}verweigert
@@ -100,9 +101,10 @@ MAINTENANCE = Phrases(
     """),
     sentence=_any_of(r"""
         (?:down|offline|unavailable|closed) (?:for|due to) (?:\w+ ){0,2}maintenance
-        (?:is|are|'re|currently) (?:\w+ )?(?:under|undergoing|performing|doing) (?:some )?(?:scheduled |planned |routine )?maintenance
-        (?:we'll|we will|should) be back (?:online )?(?:soon|shortly)
+        (?:is|are|'re|currently) (?:\w+ )?(?:under|undergoing|performing|doing) (?:some )?(?:scheduled |planned |routine )?(?:maintenance|an upgrade|upgrades)
+        (?:we'll|will|should) be back (?:online )?(?:soon|shortly)
         (?:site|service|server|page|shop|store) is (?:temporarily |currently )?unavailable
+        (?:currently|we are|we're) (?:updating|upgrading) (?:the|our) (?:web)?site | will resume (?:shortly|soon)
         wegen wartungsarbeiten | (?:derzeit|gerade|zurzeit|aktuell) (?:gewartet|wartungsarbeiten)
         (?:est|actuellement) en (?:cours de )?maintenance | (?:está|estamos) e[nm] (?:mantenimiento|manutenção)
         è in manutenzione | wegens onderhoud | ведутся технические работы | 正在维护 | メンテナンス(?:中|を行って)
@@ -147,6 +149,7 @@ BAD_REQUEST = Phrases(
     """),
     sentence=_any_of(r"""
         plain http request was sent to https port | sent a request that this server could not understand
+        host ?name is (?:not valid|invalid)
     """),
 )
 
@@ -166,7 +169,7 @@ NOT_FOUND = Phrases(
     """),
     sentence=_any_of(r"""
         \bnot (?:be )?found | (?:not|n't) exist | (?:cannot|can't|couldn't|could not) (?:find|be found)
-        \b404\b | no such file | cannot get / | no input file specified | has been removed, had its name changed
+        \b404\b | no such (?:file|route|path) | unknown (?:route|path|endpoint) | cannot get / | no input file specified | has been removed, had its name changed
         no route (?:matched|found) | notfound | nicht gefunden | introuvable
         n(?:o|ão) (?:se ha |foi |fue )?encontrad[ao] | non trovat[ao] | niet gevonden | не найден | 不存在 | 未找到 | 見つかりません
     """),

@@ -74,7 +74,7 @@ def test_robots_txt_is_known_by_what_it_says(reply, state):
     [
         ("ok", "absent"),
         ("# AI policy\nUser-agent: *\nDisallow: /\n", "absent"),
-        ('{"error": "no such tenant here"}', "absent"),
+        ('{"error": "unknown route"}', "absent"),
         ("(function(){ run(a[0](1)) })()", "absent"),
         ("<script>document.cookie='a=1';location.reload()</script>", "blocked"),
         ("https://a.example/post\n", "present"),
