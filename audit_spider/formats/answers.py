@@ -37,10 +37,11 @@ _NOTICES = (
     (phrases.REFUSAL, Answer(Kind.REFUSAL, _UNNAMED_WALL)),
     (phrases.MAINTENANCE, Answer(Kind.OUTAGE, MAINTENANCE)),
     (phrases.NOT_FOUND, Answer(Kind.NOT_FOUND, CATCH_ALL)),
-    (phrases.BAD_REQUEST, Answer(Kind.OTHER, ERROR_PAGE)),
+    (phrases.OTHER_ERROR, Answer(Kind.OTHER, ERROR_PAGE)),
 )
 
 # A notice is short. These count characters of visible text.
+_ONE_LINE = 100
 _FEW_WORDS = 300
 _SHORT = 700
 _BRIEF = 1500
@@ -118,8 +119,8 @@ def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
     if wanted_page and not whole:
         return ordinary  # what we have seen of it says nothing of its length
     notice = _notice_on_page(seen) if wanted_page and is_page else _notice_for_file(seen)
-    if notice is None and seen.is_error_object and not wanted_page:
-        return Answer(Kind.OTHER, ERROR_PAGE, seen.text[:100])
+    if notice is None and not is_markup and not wanted_page:
+        notice = _terse_complaint(seen)
     return notice or (_wordless_wall(seen, wanted_page) if whole else None) or ordinary
 
 
@@ -133,10 +134,20 @@ def _notice_for_file(seen: Glance) -> Answer | None:
     is_bare = len(seen.text) <= _BRIEF and seen.links <= _FEW_LINKS
     return (
         _by_sentence(seen.text, headlines, is_bare)
-        or _by_sentence(seen.heading, headlines, is_bare=True)
+        or _by_sentence(f"{seen.title} | {seen.heading}", headlines, is_bare=True)
         or _by_hint_alone(seen)
         or (_by_hint(seen.title) if is_bare and len(seen.text) <= _FEW_WORDS else None)
     )
+
+
+def _terse_complaint(seen: Glance) -> Answer | None:
+    """A line of text or a JSON object that reports trouble in words of its own."""
+    line = seen.text if len(seen.text) <= _ONE_LINE else ""
+    if phrases.WORD_OF_REFUSAL.search(line):
+        return Answer(Kind.REFUSAL, _UNNAMED_WALL, line)
+    if seen.is_error_object or phrases.WORD_OF_FAILURE.search(line):
+        return Answer(Kind.OTHER, ERROR_PAGE, line)
+    return None
 
 
 def _notice_on_page(seen: Glance) -> Answer | None:

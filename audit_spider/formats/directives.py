@@ -28,7 +28,7 @@ _NAME = re.compile(r"[a-z][\w -]{0,30}(?<!http)(?<!https)")
 _NO_COLON = re.compile(r"([a-z][a-z-]+)\s+(\S+)|(user agent)\s+(\S+)", re.IGNORECASE)
 _WRONG_COLON = re.compile(r"([a-z][a-z -]{3,20}?)\s*([：;；=﹕꞉∶])\s*(.*)", re.IGNORECASE)
 _AFTER_STRAY_TEXT = re.compile(
-    r"""(?: [^\w\s/]{1,9} | <.{0,200}> | \w{1,20}[ -](?=sitemap) )  # unseen marks, a tag, a word
+    r"""(?: [^\w\s/]{1,9} | <.{0,200}> | -?\w{1,20}[ ](?=sitemap|user-) )  # marks, a tag, a word
     \s*(user-agent|allow|disallow|sitemap|crawl-delay)\s*:\s*(.*)""",
     re.IGNORECASE | re.VERBOSE,
 )

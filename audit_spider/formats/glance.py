@@ -30,7 +30,7 @@ class Glance:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.lower().replace("’", "'").split())
+    return " ".join(text.lower().replace("’", "'").replace("\0", " ").split())
 
 
 def at_markup(markup: str) -> Glance:

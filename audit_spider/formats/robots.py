@@ -89,12 +89,9 @@ class Robots:
 
     @property
     def is_meant_as_one(self) -> bool:
-        """False for other text, such as "OK", in which no line even tries to be a directive."""
-        if self.directives or self.text.lstrip()[:1] in ("", "#"):
-            return True
-        return any(
-            problem.code in ("misspelt-directive", "invalid-sitemap") for problem in self.problems
-        )
+        """False for other text, such as "OK": lines of which none even tries to be a directive."""
+        attempts = (problem.code != "unknown-directive" for problem in self.problems)
+        return bool(self.directives) or not self.problems or any(attempts)
 
     def names(self, agent: str) -> bool:
         return agent.lower() in self.named
