@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, GOOGLE_SITEMAPS, Area, Hit
-from audit_spider.core.model import Profile
+from audit_spider.core.model import Profile, Purpose
 from audit_spider.formats import generators
 from audit_spider.formats.generators import Generator
 from audit_spider.site.base_url import wrong_base
+from audit_spider.site.placements import own_pages
 from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.base_url)
@@ -40,8 +41,9 @@ def wrong_base_url(site: Site) -> Iterator[Hit]:
 
 
 def _generator(site: Site) -> Generator | None:
-    pages = (site.landing(site.target), *site.pages.values())
-    html = [found.document for found in pages if found and found.document][:5]
+    asked_here = (fetch for fetch in site.evidence.of(Purpose.HERE) if fetch.parent)
+    pages = (*own_pages(site)[:3], *map(site.artifacts.as_page, asked_here))
+    html = [found.document for found in pages if found.document]
     return generators.recognise(
         *(page.generator for page in html),
         *(found.document.generator for found in site.feeds if found.document),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from audit_spider.checks import coverage
-from audit_spider.checks.listed import refusal_text
+from audit_spider.checks.listed import is_text_copy, refusal_text
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE,
@@ -120,7 +120,7 @@ def noindex_unreachable(site: Site) -> Iterator[Hit]:
         page = found.document
         refused = site.inventory.refusals(found.url) if page else None
         said = page.noindex_for(tuple(refused)) if page and refused else None
-        if not (page and refused and said):
+        if not (page and refused and said) or is_text_copy(found.url):
             continue
         refusal, severity = refusal_text(site, refused)
         message = f"the page says {said}, but {refusal}"

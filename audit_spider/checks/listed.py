@@ -41,10 +41,14 @@ def disallowed(site: Site, source: str) -> Iterator[Hit]:
             yield Hit(url, message, document=document, line=line, severity=severity)
 
 
+def is_text_copy(url: str) -> bool:
+    """Copies for language models are often closed to search engines, as duplicates."""
+    return urls.split(url).path.endswith((".md", ".mdx", ".txt"))
+
+
 def _is_for_others(source: str, url: str, refused: dict[str, str]) -> bool:
-    """Text copies for language models are often closed to search engines, as duplicates."""
-    is_copy = urls.split(url).path.endswith((".md", ".mdx", ".txt"))
-    return source == "llms" and is_copy and set(map(str.lower, refused)) <= {"googlebot", "bingbot"}
+    only_search = set(map(str.lower, refused)) <= {"googlebot", "bingbot"}
+    return source == "llms" and only_search and is_text_copy(url)
 
 
 def broken(site: Site, source: str) -> Iterator[Hit]:

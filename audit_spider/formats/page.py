@@ -33,6 +33,7 @@ _REFRESH = re.compile(
     r"\s*([0-9]{1,9})[0-9.]*\s*[;, ]\s*(?:url\s*=\s*)?['\"]?([^'\"\s][^'\"]*)", re.IGNORECASE
 )
 _LOADING_HINT = re.compile(r"preconnect|prefetch|preload|stylesheet|icon", re.IGNORECASE)
+_SIGNATURE = re.compile(r"MkDocs version|Jekyll SEO tag|Yoast SEO")  # left in comments
 _NOT_SHOWN = frozenset({"script", "style", "template", "svg"})
 _MAKES_AN_ALTERNATE = frozenset({"hreflang", "lang", "media", "type"})  # and so no canonical
 
@@ -268,6 +269,10 @@ class _PageReader:
             self._title.append(text)
         elif not self._open_hidden:
             self._text.append(text)
+
+    def comment(self, text: str) -> None:
+        if _SIGNATURE.search(text):
+            self._page.generator = _tidied(f"{self._page.generator} {text}")
 
     def close(self) -> None:
         page = self._page
