@@ -1,8 +1,7 @@
 """The funnel by rank band, by suffix, and by the columns of the input list."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from audit_spider.analysis.rates import Funnel
@@ -17,14 +16,10 @@ _COLUMNS = 6
 _BUILT_IN = ("rank", "suffix", "registrable")
 
 
-@dataclass(frozen=True)
-class SiteGroup:
+class SiteGroup(NamedTuple):
     name: str
     funnel: Funnel
     sites: list[Audited]
-
-    def __iter__(self) -> Iterator[object]:
-        return iter((self.name, self.funnel))
 
 
 class Breakdown(NamedTuple):

@@ -15,9 +15,8 @@ from audit_spider.core.tables import Table
 from audit_spider.store.runfile import RunFile
 
 _DTYPES = {"text": "string", "word": "string", "int": "Int64", "bool": "boolean", "real": "Float64"}
-_CHANGE_KINDS = dict.fromkeys(Change._fields, "text") | dict.fromkeys(
-    ("check", "severity", "fact"), "word"
-)
+_CHANGE_KINDS = dict.fromkeys(Change._fields, "text") | {"news": "bool", "line": "int"}
+_CHANGE_KINDS |= dict.fromkeys(("check", "severity", "fact", "cause"), "word")
 _RATE_KINDS = {"measure": "word", "sites": "int", "of": "int", "unknown": "int"}
 _RATE_KINDS |= dict.fromkeys(("share", "low", "high"), "real")
 _AGENT_KINDS = {"agent": "text", "operator": "text", "purpose": "word", "retired": "bool"}

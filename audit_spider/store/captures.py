@@ -5,6 +5,7 @@ host is judged. Each file is read into a database of its own, which the import's
 """
 
 import contextlib
+import itertools
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from audit_spider.core.captures import Capture
-from audit_spider.core.model import Reason, Response
+from audit_spider.core.model import Reason, Response, Target
 from audit_spider.core.spool import Body
 from audit_spider.store import errors, opening
 
@@ -50,6 +51,10 @@ class Latest(NamedTuple):
     at: float
     note: str | None
 
+    @property
+    def target(self) -> Target:
+        return Target(self.host, self.url.removesuffix("/robots.txt"), bare=False)
+
 
 class Choice(NamedTuple):
     """How many captures of robots.txt files there are, and when those that were chosen are from."""
@@ -62,11 +67,12 @@ class Choice(NamedTuple):
 
 
 class CaptureFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, lasting: bool = True) -> None:
+        """A file that is made anew after a crash need not be `lasting`, and is written sooner."""
         self.path = path
         with errors.writing(path):
             self._db = opening.connect(path)
-            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.execute(f"PRAGMA synchronous = {'NORMAL' if lasting else 'OFF'}")
             self._db.executescript(_SCHEMA)
 
     def __enter__(self) -> Self:
@@ -81,10 +87,14 @@ class CaptureFile:
             self._db.execute("BEGIN")
             yield
 
+    def reading(self) -> contextlib.AbstractContextManager[None]:
+        """Inside this, a look-up need not lock the file anew, which takes most of its time."""
+        return self._transaction()
+
     def add(self, key: str, captures: Iterable[Capture], account: Account) -> None:
         """One piece of the import, whole or not at all. Reading `captures` fills `account`."""
         with self._transaction():
-            rows = (self._row(position, one) for position, one in enumerate(captures))
+            rows = itertools.starmap(self._row, enumerate(captures))
             query = f"INSERT INTO captures VALUES ({', '.join('?' * 13)})"
             account.captures = self._db.executemany(query, rows).rowcount
             self._db.execute("INSERT INTO pieces VALUES (?, ?)", (key, json.dumps(vars(account))))

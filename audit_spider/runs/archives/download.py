@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-import time
 from pathlib import Path
+from time import sleep, time
 
 from audit_spider.collect import retries
 from audit_spider.collect.source import Ask
@@ -30,7 +30,7 @@ def download(url: urls.Url, path: Path, config: Config) -> None:
     path.touch()
     most = failures = 0
     while True:
-        time.sleep(config.delay)
+        sleep(config.delay)
         outcome = _ask_for_rest(url, path.stat().st_size, config)
         if isinstance(outcome, Response) and _take(outcome, path):
             return
@@ -41,8 +41,8 @@ def download(url: urls.Url, path: Path, config: Config) -> None:
             raise MissingError(f"cannot download {url}: {_in_words(outcome)}")
         if failures >= _tries(outcome):
             raise StoppedError(f"cannot download {url}: {_in_words(outcome)}")
-        asked = retries.pause_before_retry(Exchange(str(url), time.time(), outcome)) or 0
-        time.sleep(min(max(asked, _FIRST_PAUSE * 2 ** (failures - 1)), _LONGEST_PAUSE))
+        asked = retries.pause_before_retry(Exchange(str(url), time(), outcome)) or 0
+        sleep(min(max(asked, _FIRST_PAUSE * 2 ** (failures - 1)), _LONGEST_PAUSE))
 
 
 def _ask_for_rest(url: urls.Url, start: int, config: Config) -> Response | Failure:

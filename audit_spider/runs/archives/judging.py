@@ -2,32 +2,31 @@
 
 import asyncio
 import dataclasses
+import uuid
 from pathlib import Path
 
-from audit_spider.checks.judge import judge
 from audit_spider.collect.source import Ask
 from audit_spider.collect.visit import Visit
-from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.model import (
     Evidence,
     Exchange,
     Failure,
+    Fetch,
     Purpose,
     Reason,
     Response,
     Step,
     Target,
 )
+from audit_spider.core.tables import Judged
 from audit_spider.formats import replay
-from audit_spider.runs import files
-from audit_spider.site.artifacts import Artifacts
+from audit_spider.runs.archives.alike import Judge
 from audit_spider.store.captures import CaptureFile, Latest
 from audit_spider.store.runfile import RunFile
 
 _NOT_CAPTURED = Failure(Reason.NOT_CAPTURED)
 _NO_ORIGINAL = Failure(Reason.NOT_CAPTURED, "a revisit whose body is in none of the files")
-_HOSTS_A_COMMIT = 100  # they wait in memory, with their bodies
 
 
 class ArchiveSource:
@@ -44,10 +43,10 @@ class ArchiveSource:
         return _NOT_CAPTURED
 
     async def fetch(self, ask: Ask) -> Exchange:
-        return exchange(self._captures, str(ask.url), self._at)
+        return _exchange(self._captures, str(ask.url), self._at)
 
 
-def exchange(captures: CaptureFile, url: str, at: float) -> Exchange:
+def _exchange(captures: CaptureFile, url: str, at: float) -> Exchange:
     capture = captures.nearest(url, at)
     if capture is None or capture.response is None:
         return Exchange(url, at, _NOT_CAPTURED, sent=False)
@@ -69,36 +68,34 @@ def _revisited(revisit: Response, original: Response | None) -> Response | Failu
     return dataclasses.replace(revisit, body=original.body, truncated=original.truncated)
 
 
-async def _evidence(captures: CaptureFile, latest: Latest, config: Config) -> Evidence:
+def _evidence(
+    captures: CaptureFile, latest: Latest, config: Config, loop: asyncio.Runner
+) -> Evidence:
     if latest.note:
         note = replay.read(latest.note)
-        return note.evidence(lambda url, at: exchange(captures, url, at).outcome)
-    evidence = Evidence(Target(latest.host, urls.split(latest.url).origin, bare=False), latest.at)
-    visit = Visit(evidence, config, ArchiveSource(captures, latest.at))
-    fetch = await visit.get(Purpose.ROBOTS, latest.url)
-    if any(hop.step is Step.RETRY for hop in fetch.exchanges):  # one 503 must not read as two
-        hops = tuple(hop for hop in fetch.exchanges if hop.step is not Step.RETRY)
-        evidence.add(dataclasses.replace(fetch, exchanges=hops))
+        return note.evidence(lambda url, at: _exchange(captures, url, at).outcome)
+    evidence = Evidence(latest.target, latest.at)
+    hops = [_exchange(captures, latest.url, latest.at)]
+    if isinstance(hops[0].outcome, Response) and hops[0].outcome.location:
+        visit = Visit(evidence, config, ArchiveSource(captures, latest.at))
+        followed = loop.run(visit.get(Purpose.ROBOTS, latest.url))
+        # An archive's one 503 must not read as two.
+        hops = [hop for hop in followed.exchanges if hop.step is not Step.RETRY]
+    evidence.add(Fetch(Purpose.ROBOTS, latest.url, tuple(hops)))
     return evidence
 
 
 def judge_batch(captures_path: Path, config: Config, date: float, batch: list[Target]) -> Path:
     """`date` is that of the hosts that the archive lacks."""
-    path = captures_path.with_name(f"{batch[0].domain[:200]}.judged")
-    path.unlink(missing_ok=True)
-    files.is_new(path)
+    path = captures_path.with_name(f"{uuid.uuid4().hex}.judged")
+    judge = Judge(config)
+    with CaptureFile(captures_path) as captures, asyncio.Runner() as loop:
 
-    async def commit_all(captures: CaptureFile, part: RunFile) -> None:
-        for start in range(0, len(batch), _HOSTS_A_COMMIT):
-            judged = []
-            for target in batch[start : start + _HOSTS_A_COMMIT]:
-                lacking = Latest(target.domain, f"{target.origin}/robots.txt", date, None)
-                evidence = await _evidence(
-                    captures, captures.latest(target.domain) or lacking, config
-                )
-                judged.append(judge(Artifacts(evidence, config)))
-            part.commit(judged)
+        def judged(target: Target) -> Judged:
+            lacking = Latest(target.domain, f"{target.origin}/robots.txt", date, None)
+            latest = captures.latest(target.domain) or lacking
+            return judge.judge(_evidence(captures, latest, config, loop))
 
-    with CaptureFile(captures_path) as captures, RunFile.create(path) as part:
-        asyncio.run(commit_all(captures, part))
+        with captures.reading(), RunFile.create(path) as part:
+            part.commit(map(judged, batch))
     return path

@@ -1,6 +1,7 @@
 """Spreading tasks over processes or a cluster, with only a few results waiting at a time."""
 
 import contextlib
+import gc
 import itertools
 import multiprocessing
 import os
@@ -8,6 +9,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
+from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from audit_spider.core.errors import StoppedError
@@ -55,8 +57,10 @@ def processes(count: int) -> Iterator[futures.Executor | None]:
             raise
 
 
-def _serve_until_closed(pipe: "multiprocessing.connection.Connection") -> None:
+def _serve_until_closed(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+
+    gc.set_threshold(50_000)  # rows are many and short-lived, so look for cycles less often
 
     def leave() -> None:
         pipe.poll(None)  # the other end closes when the parent stops or is killed

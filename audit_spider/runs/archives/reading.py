@@ -43,7 +43,7 @@ def read(scratch: Path, piece: Piece) -> Path:
     for left_by_a_kill in (path, Path(f"{path}-journal")):
         left_by_a_kill.unlink(missing_ok=True)
     downloaded, account = path.with_suffix(".download"), Account()
-    with CaptureFile(path) as part:
+    with CaptureFile(path, lasting=False) as part:
         part.add(piece.key, _captures(piece, downloaded, account), account)
     downloaded.unlink(missing_ok=True)
     return path

@@ -12,9 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from audit_spider.analysis import rejudge
-from audit_spider.core import urls
 from audit_spider.core.errors import InputError, StoppedError
-from audit_spider.core.model import Target
 from audit_spider.formats import replay
 from audit_spider.runs import cluster, files
 from audit_spider.runs.archives import judging, pool, reading, sources
@@ -232,8 +230,7 @@ def _entry_rows(captures: CaptureFile) -> Iterator[entries.EntryRow]:
             note = replay.read(latest.note)
             target, rank, attributes = note.target, note.rank, note.attributes
         else:
-            target = Target(latest.host, urls.split(latest.url).origin, bare=False)
-            rank, attributes = None, {}
+            target, rank, attributes = latest.target, None, {}
         entry = ListEntry(position + 1, latest.host, target, rank, attributes, None)
         yield entries.entry_row(position, entry)
 

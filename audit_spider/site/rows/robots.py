@@ -34,7 +34,7 @@ def _lines(host: Host) -> list[Declaration]:
 def declarations(host: Host) -> Iterator[DeclarationRow]:
     found = host.robots
     for line in _lines(host):
-        url = urls.parse(line.url or "")
+        url = urls.split(line.url) if line.url else None
         sitemap_host = url.host if url else None
         relation = urls.relation(sitemap_host, found.host)
         kind, provider, dangling = line.kind, None, None
