@@ -10,13 +10,13 @@ import audit_spider
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
-def test_there_are_three():
-    assert len(NOTEBOOKS) == 3
+def test_there_are_four():
+    assert len(NOTEBOOKS) == 4
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_offline_on_the_public_api(path, monkeypatch):
-    for name in ("AUDIT_RUN", "AUDIT_RUNS", "AUDIT_DOMAIN", "MPLBACKEND"):
+    for name in ("AUDIT_RUN", "AUDIT_RUNS", "AUDIT_DOMAIN", "AUDIT_ARCHIVES", "MPLBACKEND"):
         monkeypatch.delenv(name, raising=False)
     notebook = nbformat.read(path, as_version=4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]

@@ -1,6 +1,6 @@
 """Downloading a file from an archive, at the pace that it asks for and from where we left off."""
 
-import asyncio
+import math
 import re
 from pathlib import Path
 from time import sleep, time
@@ -11,6 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import StoppedError
 from audit_spider.core.model import Exchange, Failure, Reason, Response
+from audit_spider.runs.direct import fetch_once
 
 _LARGEST_FILE = 1 << 40
 _MOST_REDIRECTS = 5
@@ -51,28 +52,18 @@ def _ask_for_rest(url: urls.Url, start: int, config: Config) -> Response | Failu
     for _ in range(_MOST_REDIRECTS + 1):
         if place is None:
             return Failure(Reason.INVALID_URL, "in a redirect")
+        # `fetch_once` trusts an address that a URL spells out, but the user typed only the first.
+        if place.host != url.host and urls.is_local(place.host) and not config.allow_private:
+            return Failure(Reason.PRIVATE_ADDRESS, "in a redirect; --allow-private permits it")
         credentials = config.credentials if place.origin == url.origin else ()
-        ask = Ask(place, _LARGEST_FILE, credentials=credentials, headers=headers)
-        outcome = _fetch(config, ask, typed=url.host)
+        ask = Ask(
+            place, _LARGEST_FILE, credentials=credentials, headers=headers, time_left=math.inf
+        )
+        outcome = fetch_once(config, ask)
         if isinstance(outcome, Failure) or not outcome.location:
             return outcome
         place = urls.parse(urls.resolve(str(place), outcome.location) or "")
     return Failure(Reason.REDIRECT_LOOP)
-
-
-def _fetch(config: Config, ask: Ask, typed: str) -> Response | Failure:
-    from audit_spider.core.spool import Spool
-    from audit_spider.crawl.network import Network, Session
-
-    async def once() -> Response | Failure:
-        async with Network(config) as network:
-            session = Session(network, Spool(), (typed,))
-            outcome = await session.fetch(ask)
-            session.close()
-            return outcome
-
-    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-        return runner.run(once())
 
 
 def _take(response: Response, path: Path) -> bool:

@@ -16,7 +16,6 @@ from audit_spider.core.model import (
     Purpose,
     Reason,
     Response,
-    Step,
     Target,
 )
 from audit_spider.core.tables import Judged
@@ -75,13 +74,12 @@ def _evidence(
         note = replay.read(latest.note)
         return note.evidence(lambda url, at: _exchange(captures, url, at).outcome)
     evidence = Evidence(latest.target, latest.at)
-    hops = [_exchange(captures, latest.url, latest.at)]
-    if isinstance(hops[0].outcome, Response) and hops[0].outcome.location:
-        visit = Visit(evidence, config, ArchiveSource(captures, latest.at))
-        followed = loop.run(visit.get(Purpose.ROBOTS, latest.url))
-        # An archive's one 503 must not read as two.
-        hops = [hop for hop in followed.exchanges if hop.step is not Step.RETRY]
-    evidence.add(Fetch(Purpose.ROBOTS, latest.url, tuple(hops)))
+    first = _exchange(captures, latest.url, latest.at)
+    if isinstance(first.outcome, Response) and first.outcome.location:
+        visit = Visit(evidence, config, ArchiveSource(captures, latest.at), retry=False)
+        loop.run(visit.get(Purpose.ROBOTS, latest.url))
+    else:  # most hosts, for which a visit would cost more than the look-up
+        evidence.add(Fetch(Purpose.ROBOTS, latest.url, (first,)))
     return evidence
 
 

@@ -113,6 +113,20 @@ def test_a_download_passes_the_address_guard():
     assert web.hits == []
 
 
+def test_a_download_follows_a_redirect_but_not_to_another_private_address():
+    with common_crawl() as web:
+        port = web.http_port
+        web.sites["127.0.0.1"] = {
+            "/moved.warc.gz": (302, {"Location": "/here.warc.gz"}, ""),
+            "/here.warc.gz": FILES[NAMES[0]],
+            "/away.warc.gz": (302, {"Location": f"http://localhost:{port}/here.warc.gz"}, ""),
+        }
+        config = settings(web, allow_private=False)
+        assert len(imported(f"http://127.0.0.1:{port}/moved.warc.gz", config=config).domains) == 5
+        with pytest.raises(StoppedError, match="private address"):
+            imported(f"http://127.0.0.1:{port}/away.warc.gz", config=config, output="away.sqlite")
+
+
 def test_a_downloaded_list_names_files_of_its_own_host_only():
     with (
         Web({HOST: {"*": gzip.compress(b"https://other.example/1.warc.gz")}}) as web,
