@@ -1,10 +1,24 @@
-import json
 import sqlite3
-import time
 
 import pytest
-from support import audit, cli
+from support.sites import MANAGED
+from support.weeks import (
+    BAD_GATEWAY,
+    BUSY,
+    WALL,
+    A,
+    changes,
+    invoke,
+    json_lines,
+    numbered,
+    site,
+    week,
+    week_of,
+)
 
+from audit_spider.cli.reports import diff
+from audit_spider.core.config import Ignore
+from audit_spider.core.model import Reason
 from audit_spider.tools.demo.documents import (
     NOINDEX,
     behind_cloudflare,
@@ -14,16 +28,10 @@ from audit_spider.tools.demo.documents import (
     tidy_site,
     urlset,
 )
-from audit_spider.tools.demo.web import NOT_FOUND, Web
+from audit_spider.tools.demo.web import NOT_FOUND
 
-BUSY = (503, {}, "busy")
-WALL = (403, {"cf-mitigated": "challenge"}, html("Just a moment..."))
 NOT_INDEXED = html("A", head=NOINDEX)
 RELATIVE = robots("/sitemap.xml")
-
-
-def changes(old, new):
-    return [json.loads(line) for line in cli("diff", old, new, "--json").stdout.splitlines()]
 
 
 def nested(host):
@@ -82,7 +90,7 @@ CASES = {
     "hangs": (
         "robots.relative-sitemap",
         {"/robots.txt": RELATIVE},
-        {"/robots.txt": lambda request: time.sleep(3)},
+        {"/robots.txt": Reason.TIMEOUT},
         "became_unknown",
     ),
     "inner-busy": (
@@ -99,6 +107,12 @@ CASES = {
     ),
     "undeclares": ("sitemap.undeclared", {}, {"/robots.txt": robots()}, "new"),
     "lapses": ("robots.relative-sitemap", {"/robots.txt": RELATIVE}, None, "became_unknown"),
+    "came-back": (
+        "agreement.sitemap-noindex",
+        {"/robots.txt": BUSY},
+        {"/a": NOT_INDEXED},
+        "became_known",
+    ),
     "dropped": ("robots.relative-sitemap", {"/robots.txt": RELATIVE}, {}, "not_comparable"),
 }
 
@@ -106,22 +120,22 @@ CASES = {
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("diff")
-    for name, stage in (("old", 1), ("new", 2)):
+
+    def run(name, stage):
         sites = {
             f"{case}.example": tidy_site(f"{case}.example", "/a") | parts[stage]
             for case, parts in CASES.items()
             if parts[stage] is not None
         }
         names = [f"{case}.example" for case in CASES if (name, case) != ("new", "dropped")]
-        with Web(sites) as web:
-            limits = ("--timeout", "2", "--max-pages", "4", "--max-siblings", "0")
-            audit(web, *names, *limits, output=folder / f"{name}.sqlite")
-    return folder / "old.sqlite", folder / "new.sqlite"
+        return week_of(sites, *names, max_pages=4, output=folder / f"{name}.sqlite")
+
+    return run("old", 1), run("new", 2)
 
 
 @pytest.fixture(scope="module")
 def found(runs):
-    return changes(*runs)
+    return json_lines(invoke(diff, *runs, "--json"))
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -145,47 +159,142 @@ def test_facts_have_no_check_and_are_never_fixed(found):
 
 
 def test_the_terminal_groups_changes_and_notes_a_swap(runs):
-    shown = cli("diff", *runs).stdout
+    shown = invoke(diff, *runs).stdout
     assert "Fixed (" in shown and "declaration removed" in shown
     silent, rest = shown.split("New findings (")
     assert "Stopped answering (3)" in silent and "lapses.example" in silent
-    assert "Fix: Remove the noindex" in rest.partition("Fixed (")[0]
+    new = rest.partition("Answering again (")[0]
+    assert "Fix: Remove the noindex" in new and "came-back.example  error" in new
     assert "  error  " not in rest.partition("Became unknown (")[2].partition("Became known (")[0]
-    assert "is the later run" in cli("diff", *reversed(runs)).stderr
-    assert "Nothing changed" in cli("diff", runs[0], runs[0]).stdout
+    assert "is the later run" in invoke(diff, *reversed(runs)).stderr
+    assert "Nothing changed" in invoke(diff, runs[0], runs[0]).stdout
 
 
-def test_other_settings_and_ignores_fix_nothing(serve, tmp_path):
-    web = serve({"a.example": tidy_site("a.example") | {"/robots.txt": RELATIVE}})
-    survey = ("a.example", "--profile", "survey")
-    audit(web, *survey, output="old.sqlite")
-    (tmp_path / "ignore.toml").write_text('[[ignore]]\ncheck = "robots.*"\nreason = "known"\n')
-    audit(web, *survey, "--config", "ignore.toml", output="ignored.sqlite")
-    assert changes("old.sqlite", "ignored.sqlite") == []
-
-    web.sites["a.example"] = tidy_site("a.example")
-    audit(web, *survey, output="same.sqlite")
-    audit(web, "a.example", "--profile", "discovery", output="profile.sqlite")
-    audit(web, *survey, "--owner", output="owner.sqlite")
-    for old, new, expected in (
-        ("old", "same", "fixed"),
-        ("old", "profile", "not_comparable"),
-        ("old", "owner", "not_comparable"),
-        ("ignored", "same", "not_comparable"),
+def test_other_settings_and_ignores_fix_nothing():
+    faulty, mended = site() | {"/robots.txt": RELATIVE}, site()
+    old = week(faulty, profile="survey")
+    ignored = week(faulty, profile="survey", ignores=(Ignore("robots.*", "*", "known"),))
+    same = week(mended, profile="survey")
+    assert changes(old, ignored) == []
+    for before, after, expected in (
+        (old, same, "fixed"),
+        (old, week(mended, profile="discovery"), "not_comparable"),
+        (old, week(mended, profile="survey", owner=True), "not_comparable"),
+        (ignored, same, "not_comparable"),
     ):
-        assert [row["change"] for row in changes(f"{old}.sqlite", f"{new}.sqlite")] == [expected]
+        assert [row.change for row in changes(before, after)] == [expected]
 
 
 def test_an_older_run_is_judged_again_and_left_untouched(runs, tmp_path):
     older = tmp_path / "older.sqlite"
     older.write_bytes(runs[0].read_bytes())
     db = sqlite3.connect(older)
-    db.executescript("DELETE FROM findings_rows; UPDATE meta SET value = '{}' WHERE key = 'judge'")
+    db.executescript("DELETE FROM findings_stored; DELETE FROM meta WHERE key = 'judge'")
     db.close()
     before = older.read_bytes()
-    assert changes(older, runs[0]) == []
+    assert invoke(diff, older, runs[0], "--json").stdout == ""
     assert older.read_bytes() == before
 
 
 def test_a_missing_run_is_bad_input(runs):
-    assert "cannot open" in cli("diff", runs[0], "none.sqlite", status=2).stderr
+    assert "cannot open" in invoke(diff, runs[0], "none.sqlite", status=2).stderr
+
+
+def test_fail_on_counts_changes_and_keeps_the_json_clean():
+    pages = numbered("p", 30)
+    old, new = week(site(*pages)), week(site(*pages[10:]))
+    invoke(diff, old, new)
+    invoke(diff, old, new, "--fail-on=error")
+    invoke(diff, old, new, "--fail-on=warning", "--shrink-threshold=50")
+    done = invoke(diff, old, new, "--fail-on=warning", "--json", status=1)
+    assert "Gate failed: 1 new finding" in done.stderr
+    counts = json_lines(done)[-1]
+    assert (counts["fact"], counts["before"], counts["after"]) == ("sitemap_urls", "31", "21")
+    invoke(diff, old, week({"*": WALL}), "--fail-on=error", status=3)
+
+
+def test_urls_that_entered_left_and_moved():
+    old, new = week(site("/gone", "/blog/post")), week(site("/fresh", "/articles/post/"))
+    assert [row for row in changes(old, new) if row.fact == "url"] == []
+    rows = json_lines(invoke(diff, old, new, "--urls", "--json"))
+    assert {r["subject"]: r["message"] for r in rows if r["fact"] == "url"} == {
+        f"{A}/gone": "left the sitemaps",
+        f"{A}/fresh": "entered the sitemaps",
+        f"{A}/blog/post": "moved to another address",
+        f"{A}/articles/post/": "moved here from another address",
+    }
+    shown = invoke(diff, old, new, "--urls").stdout
+    assert "1 entered and 1 left; 1 moved" in shown and f"  - {A}/gone\n" in shown
+
+
+def test_no_url_leaves_a_sitemap_that_was_read_in_part():
+    whole = site(*numbered("p", 30))
+    cut = whole | {"/sitemap.xml": whole["/sitemap.xml"][:500]}
+    assert [row for row in changes(week(whole), week(cut), urls=True) if row.fact == "url"] == []
+    assert [row for row in changes(week(cut), week(whole), urls=True) if row.fact == "url"] == []
+
+
+@pytest.mark.parametrize(
+    ("top", "bottom", "author"),
+    [
+        (MANAGED.replace("*\nAllow", "GPTBot\nDisallow"), "", "the CDN"),
+        (MANAGED, "User-agent: GPTBot\nDisallow: /\n", "the site's owner"),
+        ("", "User-agent: GPTBot\nDisallow: /\n", "the site's owner"),
+    ],
+)
+def test_ai_policy_is_a_fact_with_its_author(top, bottom, author):
+    open_to_all = week(site(), profile="survey")
+    closed = week({"/robots.txt": top + site()["/robots.txt"] + bottom}, profile="survey")
+    for old, new in ((open_to_all, closed), (closed, open_to_all)):
+        rows = {row.fact: row for row in changes(old, new) if row.fact}
+        assert rows.keys() == {"ai_training_blocked", "rule"}
+        assert f"written by {author}" in rows["ai_training_blocked"].message
+        assert rows["rule"].agents == "gptbot"
+        assert not any(row.is_new_fault and row.severity != "info" for row in changes(old, new))
+
+
+def news(*weeks):
+    return {row.check or row.fact for row in changes(*map(week, weeks)) if row.news}
+
+
+PAGES = numbered("p", 30)
+OUTAGES = [
+    {"*": Reason.TIMEOUT},
+    {"*": BAD_GATEWAY},
+    {
+        "/robots.txt": site()["/robots.txt"],
+        "/sitemap.xml": site("/a")["/sitemap.xml"],
+        "*": BAD_GATEWAY,
+    },
+]
+
+
+@pytest.mark.parametrize("outage", OUTAGES)
+def test_an_outage_repeats_no_old_fault_and_hides_no_new_one(outage):
+    faulty = site("/a") | {"/a": NOT_FOUND}
+    recovery = {"answers", "site.down", "robots.server-error"}
+    assert news(faulty, outage, outage, faulty) - recovery == set()
+    assert news(site("/a"), outage, outage, faulty) - recovery == {"agreement.sitemap-broken"}
+    assert news(outage, faulty) - recovery == {"agreement.sitemap-broken"}
+
+
+def test_a_loss_shows_across_an_outage_of_the_site_or_its_sitemap():
+    whole, shrunk = site(*PAGES), site(*PAGES[:3])
+    assert "change.sitemap-shrank" in news(whole, {"*": WALL}, shrunk)
+    assert "change.sitemap-shrank" in news(whole, whole | {"/sitemap.xml": BUSY}, shrunk)
+    assert "change.urls-blocked" in news(whole, {"*": WALL}, site(*PAGES, rules="Disallow: /p/"))
+    assert news(whole, shrunk, shrunk | {"/sitemap.xml": BUSY}, shrunk) == set()
+
+
+def test_a_page_that_was_busy_once_is_not_told_again():
+    faulty = site("/a") | {"/a": NOT_INDEXED}
+    assert news(faulty, faulty | {"/a": BUSY}, faulty) == set()
+    assert news(faulty, site("/a"), faulty) == {"agreement.sitemap-noindex"}
+
+
+def test_consequences_are_folded_under_their_cause():
+    old, new = week(site(*PAGES)), week(site(*PAGES, rules="Disallow: /p/"))
+    shown = invoke(diff, old, new, "--fail-on=error", status=1).stdout
+    assert "New findings (1)" in shown
+    assert "This explains: agreement.sitemap-disallowed (30)" in shown
+    assert "Gate failed: 1 new finding at error, with 30 consequences" in shown

@@ -1,54 +1,147 @@
-"""--fail-on, baselines, the settings file, CI formats, and audits before a deploy."""
+"""--fail-on, baselines, and what a gate did not see."""
 
-import json
+import sqlite3
 from pathlib import Path
 
 import pytest
-from lxml import etree
-from support import audit, cli, flags
+from support import audit
+from support.weeks import BAD_GATEWAY, WALL, A, invoke, numbered, opened, site, week, week_of
 
-from audit_spider.tools.demo.documents import NOINDEX, html, robots, tidy_site, urlset
+from audit_spider.analysis import gate
+from audit_spider.cli.results import recheck
+from audit_spider.cli.run import run
+from audit_spider.core.config import Ignore
+from audit_spider.core.model import Reason
+from audit_spider.runs.request import RunRequest
+from audit_spider.runs.session import verdict_of
+from audit_spider.store.runfile import RunFile
+from audit_spider.tools.demo.documents import NOINDEX, html, robots, urlset
+from audit_spider.tools.demo.web import NOT_FOUND
 
-A = "https://a.example"
-
-
-@pytest.fixture
-def web(serve):
-    return serve(
-        {"a.example": tidy_site("a.example", "/x", "/y") | {"/x": html("X", head=NOINDEX)}}
-    )
-
-
-def test_only_new_findings_fail_against_a_baseline(web):
-    audit(web, "a.example", output="base")
-    audit(web, "a.example", "--fail-on=error", output="1", status=1)
-    audit(web, "a.example", "--baseline=base", output="2")
-    del web.sites["a.example"]["/y"]
-    formats = "--sarif=o.sarif", "--junit=o.xml"
-    shown = audit(web, "a.example", "--baseline=base", *formats, output="3", status=1).done.stdout
-    assert "sitemap-broken" in shown
-    assert "sitemap-noindex" not in shown
-    log = json.loads(Path("o.sarif").read_text())
-    assert log["version"] == "2.1.0"
-    assert {r["ruleId"]: (r["level"], r["baselineState"]) for r in log["runs"][0]["results"]} == {
-        "agreement.sitemap-broken": ("error", "new"),
-        "agreement.sitemap-noindex": ("error", "unchanged"),
-    }
-    suite = etree.parse("o.xml").find("testsuite")
-    assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["3", "1", "1"]
+FAULTY = site("/x", "/y") | {"/x": html("X", head=NOINDEX)}
 
 
-def test_settings_and_ignores_are_applied_and_counted(web):
+def decide(path, fail_on="error", baseline=None, **options):
+    with opened(path, *filter(None, [baseline])) as (new, *old):
+        return gate.decide(new, fail_on, *old, **options)
+
+
+def test_only_new_findings_fail_against_a_baseline():
+    base = week(FAULTY)
+    assert (decide(base).exit, decide(base, "never").exit) == (1, 0)
+    assert decide(week(FAULTY), baseline=base).exit == 0
+    verdict = decide(week(FAULTY | {"/y": NOT_FOUND}), baseline=base)
+    assert verdict.message == "Gate failed: 1 new finding at error; 1 more in the baseline."
+    assert verdict.known == {("a.example", "agreement.sitemap-noindex", f"{A}/x")}
+
+
+def test_a_baseline_is_judged_by_todays_code():
+    base, new = week(FAULTY), week(FAULTY)
+    db = sqlite3.connect(base)
+    db.executescript("DELETE FROM findings_stored; DELETE FROM meta WHERE key = 'judge'")
+    db.close()
+    with RunFile.open(new) as file:
+        assert verdict_of(file, RunRequest(fail_on="error", baseline=str(base))).exit == 0
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        {"pages": {"*": WALL}},
+        {"pages": FAULTY, "profile": "survey"},
+        {"pages": FAULTY, "ignores": (Ignore("agreement.*", "*", "Planned"),)},
+    ],
+)
+def test_a_baseline_excuses_only_what_it_has(base):
+    assert decide(week(FAULTY), baseline=week(**base)).exit == 1
+
+
+def test_a_finding_that_became_worse_is_new():
+    allow_list = site("/x", rules="Disallow: /x\nUser-agent: Googlebot\nAllow: /")
+    closed = site("/x", rules="Disallow: /x")
+    verdict = decide(week(closed), baseline=week(allow_list))
+    assert verdict.exit == 1 and not verdict.known
+
+
+def test_changes_fail_against_a_baseline_and_reach_the_outputs():
+    verdict = decide(week(site()), baseline=week(site(*numbered("p", 30))))
+    assert verdict.exit == 1
+    assert [row.check for row in verdict.changes] == ["change.sitemap-shrank"]
+
+
+def test_an_old_fault_that_enters_the_sample_is_not_new():
+    def listing(*paths):
+        return site() | {"/sitemap.xml": urlset(*(A + path for path in paths))}
+
+    dead = numbered("dead", 6)
+    base = week(listing(*dead), max_pages=3)
+    verdict = decide(week(listing(*dead), max_pages=20), baseline=base)
+    assert verdict.exit == 0 and "outside its sample" in verdict.message
+    added = decide(week(listing(*dead, "/added"), max_pages=20), baseline=base)
+    assert "Gate failed: 1 new finding " in added.message
+
+
+def test_consequences_count_as_their_cause():
+    pages = numbered("p", 4)
+    base = week(site(*pages, rules="Disallow: /"), owner=True)
+    assert decide(base).message.startswith("Gate failed: 1 finding at error, with ")
+    grown = week(site(*pages, "/news", rules="Disallow: /"), owner=True)
+    assert decide(grown, baseline=base).exit == 0
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        {"*": (403, {}, "")},
+        {"*": (503, {}, ""), "/robots.txt": robots(f"{A}/sitemap.xml")},
+        {"/robots.txt": robots(rules="Disallow: /")},
+    ],
+)
+def test_a_gate_that_checked_nothing_exits_3(pages):
+    verdict = decide(week(pages))
+    assert verdict.exit == 3 and "Gate undecided" in verdict.notice
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [(BAD_GATEWAY, 1), (Reason.REFUSED, 1), (Reason.TLS_CERTIFICATE, 1), (Reason.TIMEOUT, 3)],
+)
+def test_the_only_target_fails_if_it_is_clearly_down(reply, status):
+    assert decide(week({"*": reply})).exit == status
+
+
+@pytest.mark.parametrize("fail_on", ["never", "error"])
+def test_a_sibling_that_answers_is_no_target(fail_on):
+    Path("hosts").write_text("docs.a.example")
+    path = week_of({"docs.a.example": site(host="docs.a.example")}, "a.example", siblings="hosts")
+    verdict = decide(path, fail_on)
+    assert verdict.exit == 3 and "Nothing could be reached" in verdict.message
+
+
+def test_unchecked_sites_are_named_and_can_fail_the_gate():
+    path = week_of({"a.example": site(), "b.example": {"*": WALL}})
+    verdict = decide(path)
+    assert verdict.exit == 0 and verdict.message.endswith(verdict.notice)
+    assert verdict.notice.startswith("1 of the 2 sites could not be checked: b.example (")
+    for fail_on in ("never", "error"):
+        strict = decide(path, fail_on, require_all=True)
+        assert strict.exit == 3 and "b.example" in strict.notice
+    assert decide(path, "never").notice == ""
+    assert decide(week(site()), require_all=True).exit == 0
+    failing = week_of({"a.example": FAULTY, "b.example": {"*": WALL}})
+    assert decide(failing, require_all=True).exit == 1
+
+
+def test_a_quiet_gate_with_a_settings_file(serve):
+    web = serve({"a.example": FAULTY, "b.example": {"*": WALL}})
     Path("audit-spider.toml").write_text(
-        'targets = ["a.example"]\nfail_on = "warning"\n'
+        'targets = ["a.example", "b.example"]\nfail_on = "warning"\n'
         '[[ignore]]\ncheck = "agreement.*"\nurl = "/x*"\nreason = "Planned"\n'
     )
-    results = audit(web)
-    assert [row["ignored"] for row in results.findings] == ["Planned"]
-    assert "1 ignored" in results.done.stdout
-    del web.sites["a.example"]["/y"]
-    audit(web, output="2", status=1)
-    audit(web, "--fail-on=never", output="3")
+    results = audit(web, "-q")
+    assert [row["ignored"] for row in results.findings if row["ignored"]] == ["Planned"]
+    assert results.done.stdout == "" and "b.example" in results.done.stderr
+    assert "nothing is fetched" in audit(web, "-q", "--require-all", status=3).done.stderr
 
 
 @pytest.mark.parametrize(
@@ -62,55 +155,21 @@ def test_settings_and_ignores_are_applied_and_counted(web):
         ('[[ignore]]\ncheck = "edge.stail"\nreason = "x"', "did you mean 'edge.stale'"),
     ],
 )
-def test_bad_settings(web, text, said):
+def test_bad_settings(text, said):
     Path("audit-spider.toml").write_text(text)
-    assert said in cli("run", "a.example", *flags(web), status=2).stderr
+    Path("public").mkdir()
+    assert said in invoke(run, "a.example", "--site-dir=public", status=2).stderr
 
 
-@pytest.mark.parametrize(
-    "site",
-    [
-        {"*": (403, {}, "")},
-        {"*": (503, {}, ""), "/robots.txt": robots(f"{A}/sitemap.xml")},
-        {"/robots.txt": robots(rules="Disallow: /")},
-        {},
-    ],
-)
-def test_a_gate_that_checked_nothing_exits_3(serve, site):
-    results = audit(serve({"a.example": site}), "a.example", "--fail-on=error", status=3)
-    assert "Gate undecided" in results.done.stdout
+def test_other_agents_can_be_judged_afterwards():
+    path = week(site("/y", rules="Allow: /\nUser-agent: GPTBot\nDisallow: /y"))
+    assert decide(path).exit == 0
+    invoke(recheck, path, "--agent=GPTBot")
+    assert decide(path).exit == 1
 
 
-def test_other_agents_can_be_judged_afterwards(web):
-    web.sites["a.example"]["/robots.txt"] += "User-agent: GPTBot\nDisallow: /y\n"
-    results = audit(web, "a.example")
-    assert results.subjects("agreement.sitemap-disallowed") == set()
-    cli("recheck", "run.sqlite", "--agent=GPTBot")
-    assert results.subjects("agreement.sitemap-disallowed") == {f"{A}/y"}
-
-
-def test_an_old_fault_that_enters_the_sample_is_not_new(serve):
-    def site(*paths):
-        return tidy_site("a.example") | {"/sitemap.xml": urlset(*(A + path for path in paths))}
-
-    paths = [f"/dead{n}" for n in range(6)]
-    web = serve({"a.example": site(*paths)})
-    audit(web, "a.example", "--max-pages=3", output="base")
-    assert "outside its sample" in audit(web, "a.example", "--baseline=base").done.stdout
-    web.sites["a.example"] = site(*paths, "/added")
-    shown = audit(web, "a.example", "--baseline=base", output="2", status=1).done.stdout
-    assert "Gate failed: 1 new finding " in shown
-
-
-def test_a_quiet_gate_says_that_its_run_is_an_old_one(web):
-    audit(web, "a.example")
-    assert (
-        "nothing is fetched"
-        in audit(web, "a.example", "-q", "--fail-on=error", status=1).done.stderr
-    )
-
-
-def test_what_had_no_effect_is_named(web):
+def test_what_had_no_effect_is_named(serve):
+    web = serve({"a.example": site()})
     Path("audit-spider.toml").write_text('[[ignore]]\ncheck = "edge.stale"\nreason = "Old"')
     Path("hosts").write_text("dcos.a.example")
     shown = audit(web, f"{A}/blog", "gone.example", "--siblings=hosts").done.stdout

@@ -1,0 +1,182 @@
+import pytest
+from support.weeks import BAD_GATEWAY, BUSY, WALL, A, changes, numbered, site, week, week_of
+
+from audit_spider.core.config import Ignore
+from audit_spider.core.model import Reason
+from audit_spider.tools.demo.documents import index, moved_to, robots, urlset
+
+SHOP, BLOG = numbered("shop", 60), numbered("blog", 39)
+WHOLE = site(*SHOP, *BLOG)
+
+
+def found(old, new, **settings):
+    """The `change.*` findings by check."""
+    rows = changes(week(old, **settings), week(new, **settings))
+    return {row.check: row for row in rows if (row.check or "").startswith("change.")}
+
+
+def levels(old, new, **settings):
+    return {check: row.level for check, row in found(old, new, **settings).items()}
+
+
+def listing(*urls):
+    return {"/sitemap.xml": urlset(*urls)}
+
+
+def test_an_ordinary_week_raises_nothing():
+    assert found(WHOLE, site(*SHOP[3:], *BLOG, "/blog/news")) == {}
+
+
+@pytest.mark.parametrize("profile", ["survey", "discovery", "full"])
+@pytest.mark.parametrize(
+    ("reply", "level"),
+    [
+        (BAD_GATEWAY, "error"),
+        (Reason.REFUSED, "error"),
+        (Reason.TLS_CERTIFICATE, "error"),
+        (Reason.TIMEOUT, "unknown"),
+        (WALL, "unknown"),
+        (BUSY, "unknown"),
+        ((429, {}, ""), "unknown"),
+    ],
+)
+def test_stopped_answering(reply, level, profile):
+    assert levels(site("/a"), {"*": reply}, profile=profile) == {"change.stopped-answering": level}
+
+
+def test_a_static_robots_txt_does_not_hide_an_outage():
+    down = {"/robots.txt": WHOLE["/robots.txt"], "*": BAD_GATEWAY}
+    assert levels(WHOLE, down) == {"change.stopped-answering": "error"}
+
+
+def test_a_site_that_never_answered_has_not_stopped():
+    assert found({"*": WALL}, {"*": BAD_GATEWAY}) == {}
+
+
+def test_one_bad_page_is_no_outage():
+    assert found(site("/a"), site("/a") | {"/a": BAD_GATEWAY}) == {}
+
+
+def test_urls_blocked_counts_and_names_the_line():
+    (row,) = found(WHOLE, site(*SHOP, *BLOG, rules="Disallow: /tmp\nDisallow: /shop/")).values()
+    assert (row.check, row.subject, row.change, row.line) == (
+        "change.urls-blocked",
+        "a.example",
+        "new",
+        3,
+    )
+    assert "line 3 now blocks 60 of the 100 listed URLs for Googlebot" in row.message
+    assert f"{A}/shop/shop-0" in row.message
+
+
+def test_a_removed_allow_blocks_urls_too():
+    before = site(*SHOP, rules="Disallow: /shop\nAllow: /shop/shop-1")
+    after = site(*SHOP, rules="Disallow: /shop")
+    assert "now blocks 11 of the 61" in found(before, after)["change.urls-blocked"].message
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        site(*SHOP, *BLOG, rules="Disallow: /blog/\nDisallow: /cart"),
+        site(*SHOP, *BLOG, "/blog/news", rules="# The old rule\nDisallow: /blog"),
+        site(*SHOP, *BLOG, rules="Disallow: /blog/\nUser-agent: GPTBot\nDisallow: /"),
+        site(*SHOP[5:], *BLOG, rules="Disallow: /blog/\nDisallow: /shop/shop-0$"),
+    ],
+)
+def test_rules_that_close_no_further_listed_url(after):
+    assert found(site(*SHOP, *BLOG, rules="Disallow: /blog/"), after) == {}
+
+
+def test_blocking_only_unnamed_crawlers_is_info():
+    after = site(*SHOP, *BLOG, rules="Disallow: /shop\nUser-agent: Googlebot\nAllow: /")
+    assert levels(WHOLE, after) == {"change.urls-blocked": "info"}
+
+
+@pytest.mark.parametrize("crawler", ["Googlebot", "bingbot"])
+def test_crawler_blocked(crawler):
+    after = site(rules=f"Allow: /\nUser-agent: {crawler}\nDisallow: /")
+    (row,) = found(site(), after, profile="survey").values()
+    assert (row.check, row.line) == ("change.crawler-blocked", 4)
+    assert row.message.endswith(f"now shuts out {crawler}")
+
+
+def test_a_staging_file_is_one_cause_and_no_lost_sitemap():
+    rows = found(WHOLE, site(*SHOP, *BLOG, rules="Disallow: /"))
+    assert {check: row.cause for check, row in rows.items()} == {
+        "change.crawler-blocked": None,
+        "change.urls-blocked": "change.crawler-blocked",
+    }
+    assert "100 of the 100" in rows["change.urls-blocked"].message
+
+
+@pytest.mark.parametrize(
+    ("after", "level", "said"),
+    [
+        (site(*SHOP), "warning", "from 100 URLs to 61"),
+        (site(*BLOG), "error", "a loss of 60%"),
+        (WHOLE | {"/sitemap.xml": (404, {}, "")}, "error", "vanished"),
+        (WHOLE | listing(), "error", "vanished"),
+        (WHOLE | {"/sitemap.xml": (404, {}, ""), "/robots.txt": robots()}, "error", "vanished"),
+        (WHOLE | listing(*[A + BLOG[0]] * 100), "error", "to 1,"),
+    ],
+)
+def test_sitemap_shrank(after, level, said):
+    (row,) = found(WHOLE, after).values()
+    assert (row.check, row.level) == ("change.sitemap-shrank", level)
+    assert said in row.message
+
+
+def test_a_lost_child_of_an_index_is_named():
+    files = {
+        "/sitemap.xml": index(f"{A}/shop.xml", f"{A}/blog.xml"),
+        "/shop.xml": urlset(*(A + path for path in SHOP)),
+        "/blog.xml": urlset(*(A + path for path in BLOG)),
+    }
+    lost = found(WHOLE | files, WHOLE | files | {"/shop.xml": (404, {}, "")})
+    assert f"no URL comes from {A}/shop.xml" in lost["change.sitemap-shrank"].message
+    for unread in (BUSY, WALL, Reason.TIMEOUT, files["/shop.xml"][:300]):
+        assert found(WHOLE | files, WHOLE | files | {"/shop.xml": unread}) == {}
+    assert (
+        changes(week(WHOLE | files), week(WHOLE | files, max_sitemaps=2))[-1].change
+        == "became_unknown"
+    )
+
+
+def test_the_threshold_can_be_set():
+    tenth_less = site(*SHOP[10:], *BLOG)
+    assert found(WHOLE, tenth_less) == {}
+    assert levels(WHOLE, tenth_less, shrink_threshold=10) == {"change.sitemap-shrank": "warning"}
+    assert found(site("/a", "/b"), site("/a")) == {}
+
+
+def test_renames_and_second_spellings_are_no_loss():
+    renamed = {"/robots.txt": robots(f"{A}/new.xml"), "/new.xml": WHOLE["/sitemap.xml"]}
+    assert found(WHOLE, WHOLE | renamed | {"/sitemap.xml": (404, {}, "")}) == {}
+    twice = [origin + path for path in ("/", *SHOP, *BLOG) for origin in (A, "http://a.example")]
+    assert found(WHOLE | listing(*twice), WHOLE) == {}
+
+
+def test_a_move_to_another_host_is_no_loss():
+    old = week_of({"a.example": WHOLE})
+    elsewhere = {
+        "a.example": moved_to("b.example"),
+        "b.example": site(*SHOP, *BLOG, host="b.example"),
+    }
+    rows = changes(old, week_of(elsewhere, "a.example"))
+    assert [row for row in rows if (row.check or "").startswith("change.")] == []
+    assert f"100 moved, such as {A}/ to https://b.example/" in rows[-1].message
+
+
+def test_a_section_that_went_to_a_sibling_is_no_loss(tmp_path):
+    (tmp_path / "hosts").write_text("shop.a.example")
+    shop = site(*(path.removeprefix("/shop") for path in SHOP), host="shop.a.example")
+    old = week_of({"a.example": WHOLE}, siblings="hosts")
+    new = week_of({"a.example": site(*BLOG), "shop.a.example": shop}, "a.example", siblings="hosts")
+    assert "change.sitemap-shrank" not in {row.check for row in changes(old, new)}
+
+
+def test_an_ignore_applies():
+    ignores = (Ignore("change.sitemap-shrank", "a.example", "The shop closed"),)
+    (row,) = found(WHOLE, site(*BLOG), ignores=ignores).values()
+    assert (row.change, row.news, row.ignored) == ("not_comparable", False, "The shop closed")
