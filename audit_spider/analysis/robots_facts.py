@@ -21,6 +21,7 @@ _POLICIES = {
 }
 _BY_CDN, _BY_OWNER = "the CDN (Cloudflare's managed robots.txt)", "the site's owner"
 _AGENTS_NAMED = 8
+_ANYWHERE = "https://any.invalid/robots.txt"  # rules mean the same wherever they are served
 
 
 def changes(history: History, now: StoredSite) -> Iterator[Change]:
@@ -82,4 +83,4 @@ def _authors(fact: str, before: str | None, after: str | None, old: Robots, new:
 
 def _owners_part(robots: Robots) -> Robots:
     parts = managed.split(robots.text)
-    return robots_txt.parse(parts.owner.encode(), "") if parts else robots
+    return robots_txt.parse(parts.owner.encode(), _ANYWHERE) if parts else robots
