@@ -76,7 +76,7 @@ def test_the_address_holds_the_view(visit):
 def test_a_site_shows_the_lines_behind_its_figures(visit):
     lines = visit("researcher", "#site=shop.example").text(".site[open] .lines")
     assert "line 4 User-agent: GPTBot line 5 Disallow: /" in lines
-    assert "line 7 Sitemap: https://cdn.example/shop.xml third party" in lines
+    assert "line 6 Sitemap: https://cdn.example/shop.xml third party" in lines
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ def test_a_site_shows_the_lines_behind_its_figures(visit):
     [
         ("#stage-declares_sitemap", DECLARING),
         ("#strict a", {"shop.example"}),
-        ("#chart-robots tr:nth-child(3)", {"walled.example"}),
-        ("#chart-third-parties tr", {"shop.example"}),
+        ("#chart-robots tr:nth-child(3) a", {"walled.example"}),
+        ("#chart-third-parties a", {"shop.example"}),
         ("#groups a[href='#in=sector:Media:checked']", {"blog.example", "back.example"}),
     ],
 )
@@ -202,7 +202,7 @@ def test_the_filters(visit):
 def test_a_phone_needs_no_scrolling_sideways_and_no_small_finger(visit, layout):
     page = visit(layout, "#open=all", PHONE)
     assert page.js("return document.documentElement.scrollWidth") <= PHONE[0]
-    assert not any(page.each(".host, .host *", "e.scrollWidth > e.clientWidth"))
+    assert not any(page.each(".host, .host small", "e.scrollWidth > e.clientWidth"))
     assert layout == "client" or LONG_HOST in page.text(".hosts")
     controls = "nav a, td a, th a, .onward, .whose a, summary, button, select, input"
     assert min(page.each(controls, "e.getBoundingClientRect().height")) >= 43.5

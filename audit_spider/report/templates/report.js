@@ -242,7 +242,8 @@ function openForPrint() {
 }
 
 document.documentElement.classList.add("scripted");
-form?.addEventListener("input", onFilterInput);
+byId("search")?.addEventListener("input", onFilterInput);
+for (const menu of all("#filters select")) menu.addEventListener("change", onFilterInput);
 form?.addEventListener("submit", (event) => event.preventDefault());
 addEventListener("click", onClick);
 addEventListener("popstate", arrive);
