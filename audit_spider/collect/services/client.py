@@ -49,7 +49,7 @@ class Client:
             raise IncompleteError(f"it had more pages after {_PAGING_SECONDS} seconds")
         limits = self._limits
         fetch = await self._visit.ask_service(
-            limits.purpose, url, seconds=limits.seconds, max_bytes=_MAX_BYTES
+            limits.purpose, url, seconds=limits.seconds, max_bytes=_MAX_BYTES, pause=limits.pause
         )
         self._times.append(fetch.last.at)
         outcome = fetch.last.outcome

@@ -47,7 +47,8 @@ def find(
     on_start([service.name for service in outside])
     asked = [services.HostList(listed), *outside] if listed else outside
     wanted = Wanted(query, [str(url) for url in addresses], asked, on_match)
-    return visit_each(config, [(target, partial(search, wanted))])[0]
+    typed_hosts = listed.all_hosts() if listed else ()
+    return visit_each(config, [(target, partial(search, wanted))], typed_hosts)[0]
 
 
 def _as_url(word: str) -> urls.Url | None:
