@@ -13,9 +13,11 @@ from audit_spider.core.model import Profile
 from audit_spider.core.spool import Spool, SpooledList
 from audit_spider.runs.request import RunRequest, folder_of
 from audit_spider.store import entries
-from audit_spider.store.entries import EntryRow
+from audit_spider.store.entries import EntryRow, PlainEntries
 from audit_spider.store.runfile import RunFile
-from audit_spider.targets import ListEntry, Siblings, names
+from audit_spider.targets import ListEntry, PlainRows, Siblings
+from audit_spider.targets.names import PUBLIC_SUFFIX
+from audit_spider.targets.suffixes import is_registry_suffix
 
 NEEDS_A_PROFILE = 1000
 _PATH = re.compile(r"[^/:]/[\w%~]")
@@ -28,23 +30,20 @@ Addressless = Callable[[list[str]], set[str]]
 class Inputs:
     def __init__(self, request: RunRequest) -> None:
         self._request = request
-        self._rows: SpooledList[EntryRow] = SpooledList(Spool())
+        self._rows: SpooledList[EntryRow | PlainEntries] = SpooledList(Spool())
         self._read = self._selected = self._with_path = self.valid = 0
         self._first_fault: ListEntry | None = None
         self._suffixes: set[str] = set()  # rows such as co.uk and gov.uk
         self.columns: set[str] = set()
         self.paths: dict[str, str] = {}  # by domain, with --subtree
-        digest = hashlib.sha256()
-        chosen = targets.select(
-            self._entries(), top=request.top, sample=request.sample, seed=request.seed
-        )
-        for position, entry in enumerate(chosen):
-            target = entry.target
-            named = f"{target.origin} {target.bare}" if target else entry.input
-            digest.update(f"{named}\n".encode(errors="replace"))
-            self._take(position, entry)
+        self._digest = hashlib.sha256()
+        for piece in self._chosen():
+            if isinstance(piece, PlainRows):
+                self._take_plain(piece)
+            else:
+                self._take(piece)
         self._refuse_empty()
-        self.list_id = digest.hexdigest()[:12]
+        self.list_id = self._digest.hexdigest()[:12]
         self._siblings: Siblings | None = None
         if request.siblings:
             self._siblings = targets.read_siblings(request.siblings, request.reversed_names)
@@ -72,21 +71,39 @@ class Inputs:
             "--site-dir or --preview": config.stands_in,
         }
 
-    def _entries(self) -> Iterator[ListEntry]:
+    def _chosen(self) -> Iterator[ListEntry | PlainRows]:
         request = self._request
-        listed: Iterator[ListEntry] = iter(())
+        if request.top is None and request.sample is None:
+            return self._pieces()
+        listed = targets.one_by_one(self._pieces())
+        return targets.select(listed, top=request.top, sample=request.sample, seed=request.seed)
+
+    def _pieces(self) -> Iterator[ListEntry | PlainRows]:
+        request = self._request
+        listed: Iterator[ListEntry | PlainRows] = iter(())
         if request.list_file is not None:
-            listed = targets.read_domains(
+            listed = targets.read_in_bulk(
                 request.list_file, request.column, reversed_names=request.reversed_names
             )
         elif not request.targets:
             listed = targets.starter_domains()
-        for entry in itertools.chain(targets.from_arguments(request.targets), listed):
-            self._read += 1
-            yield entry
+        for piece in itertools.chain(targets.from_arguments(request.targets), listed):
+            self._read += len(piece.names) if isinstance(piece, PlainRows) else 1
+            yield piece
 
-    def _take(self, position: int, entry: ListEntry) -> None:
+    def _take_plain(self, rows: PlainRows) -> None:
+        self._digest.update("".join([f"https://{name} True\n" for name in rows.names]).encode())
+        self._suffixes.update(filter(is_registry_suffix, rows.names))
+        self._rows.append(entries.plain_entries(self._selected, rows))
+        self._rows.flush()
+        self._selected += len(rows.names)
+        self.valid += len(rows.names)
+
+    def _take(self, entry: ListEntry) -> None:
         request, target = self._request, entry.target
+        named = f"{target.origin} {target.bare}" if target else entry.input
+        self._digest.update(f"{named}\n".encode(errors="replace"))
+        self._rows.append(entries.entry_row(self._selected, entry))
         self._selected += 1
         if entry.attributes:
             self.columns.update(entry.attributes)
@@ -98,12 +115,9 @@ class Inputs:
                 self._with_path += 1
             if request.subtree and (path := folder_of(entry.input)) != "/":
                 self.paths.setdefault(target.domain, path)
-            is_suffix = target.bare and names.is_registry_suffix(target.domain)
+            is_suffix = target.bare and is_registry_suffix(target.domain)
             if is_suffix and entry.input not in request.targets:
                 self._suffixes.add(target.domain)
-        row = entries.entry_row(position, entry)
-        if not request.shard or row.bucket % request.shard.of == request.shard.part:
-            self._rows.append(row)
 
     def _refuse_empty(self) -> None:
         if not self.valid:
@@ -128,10 +142,10 @@ class Inputs:
         request = self._request
         mere_suffixes = addressless(sorted(self._suffixes)) if self._suffixes else set()
         with run.transaction():
-            entries.add_entries(run, self.list_id, self._rows)
-            entries.reject(run, mere_suffixes, names.PUBLIC_SUFFIX)
+            entries.add_entries(run, self.list_id, self._rows, request.shard)
+            entries.reject(run, mere_suffixes, PUBLIC_SUFFIX)
             if mere_suffixes and not run.total and not request.shard:
-                cause = f"{min(mere_suffixes)!r}: {names.PUBLIC_SUFFIX}"
+                cause = f"{min(mere_suffixes)!r}: {PUBLIC_SUFFIX}"
                 raise InputError(f"no valid domain in {self.source}: {cause}")
             left_out = self._rows_left_out()
             if self._siblings:

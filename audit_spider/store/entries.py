@@ -1,15 +1,16 @@
 """Writing a run's input: the entries of its list and the siblings given for them."""
 
+import itertools
 import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from audit_spider.core import urls
 from audit_spider.core.model import Candidate
 from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
-from audit_spider.targets import ListEntry, Siblings
+from audit_spider.targets import ListEntry, PlainRows, Siblings
+from audit_spider.targets.suffixes import registrable
 
 
 class EntryRow(NamedTuple):
@@ -37,19 +38,59 @@ def entry_row(position: int, entry: ListEntry) -> EntryRow:
             position, line, text, None, None, None, rank, kept, bucket, "invalid", reason or ""
         )
     domain, origin, bare = target.domain, target.origin, int(target.bare)
-    bucket = _bucket(urls.registrable(domain))
+    bucket = _bucket(registrable(domain))
     return EntryRow(position, line, text, domain, origin, bare, rank, kept, bucket, "", "")
+
+
+class PlainEntries(NamedTuple):
+    """Plain rows of a list, by column."""
+
+    first_position: int
+    rows: PlainRows
+    buckets: list[int]
+
+
+def plain_entries(first_position: int, rows: PlainRows) -> PlainEntries:
+    buckets = [_bucket(registrable(name)) for name in rows.names]
+    return PlainEntries(first_position, rows, buckets)
 
 
 def _bucket(name: str) -> int:
     return zlib.crc32(name.encode())
 
 
-def add_entries(run: RunFile, list_id: str, rows: Iterable[EntryRow]) -> None:
-    query = """INSERT OR IGNORE INTO entries
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''), nullif(?, ''))"""
-    run.db.executemany(query, ((list_id, *row) for row in rows))
+def add_entries(
+    run: RunFile,
+    list_id: str,
+    rows: Iterable[EntryRow | PlainEntries],
+    shard: tuple[int, int] | None = None,
+) -> None:
+    """With a `shard`, as (part, of), the rows of other shards are passed over."""
+    part, of = shard or (0, 1)
+    in_shard = f"% {of:d} = {part:d}"
+    one_row = f"""INSERT OR IGNORE INTO entries
+        SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, nullif(?11, ''), nullif(?12, '')
+        WHERE ?10 {in_shard}"""
+    plain_row = f"""INSERT OR IGNORE INTO entries
+        SELECT ?1, ?2, ?3, ?4, ?4, 'https://' || ?4, 1, nullif(?5, 0), NULL, ?6, NULL, NULL
+        WHERE ?6 {in_shard}"""
+    for row in rows:
+        if isinstance(row, PlainEntries):
+            run.db.executemany(plain_row, _plain_columns(list_id, row))
+        else:
+            run.db.execute(one_row, (list_id, *row))
     mark_duplicates(run)
+
+
+def _plain_columns(list_id: str, plain: PlainEntries) -> Iterator[tuple[object, ...]]:
+    return zip(
+        itertools.repeat(list_id),
+        itertools.count(plain.first_position),
+        itertools.count(plain.rows.first_line),
+        plain.rows.names,
+        plain.rows.ranks or itertools.repeat(0),
+        plain.buckets,
+    )
 
 
 def mark_duplicates(run: RunFile) -> None:

@@ -11,16 +11,17 @@ from itertools import chain, dropwhile, islice
 
 from audit_spider.targets.passwords import without_credentials
 
+Line = tuple[int, str]  # with its number
 Row = tuple[int, list[str]]
 Recogniser = Callable[[str], object]
 """Truthy for the kind of cell that a reader is looking for."""
 
 SAMPLE_ROWS = 200
+MAX_LINES_IN_CELL = 100
 
 _DELIMITERS = ("\t", ";", "|", ",")  # ties go to the one least often found inside a value
 _SPACES = " "
 _WHOLE_LINE = "\n"
-_MAX_LINES_IN_CELL = 100
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 # A lone "#" heads a column of row numbers, and "#N/A" is a spreadsheet's error value.
 _COMMENT = re.compile(r"#(?!$|[,;|\t]|N/A|REF!|VALUE!|NAME\?|DIV/0!)|//(?:\s|$)|```")
@@ -30,10 +31,11 @@ _NAME_AND_COMMENT = re.compile(r'( *[^\s,;|"]+\.[^\s,;|"]+)(?: +#|\t+# ).*')
 _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 
 
-def delimited_rows(text: Iterable[str], recognise: Recogniser | None = None) -> Iterator[Row]:
+def delimited_rows(text: Iterable[Line], recognise: Recogniser | None = None) -> Iterator[Row]:
     """With `recognise`, columns may also be set apart by spaces."""
-    numbered = enumerate(map(without_credentials, text), 1)  # a password may hold a delimiter
-    lines: Iterator[tuple[int, str]] = dropwhile(_is_preamble, numbered)
+    # Before a line is split, since a password may hold a delimiter.
+    scrubbed = ((number, without_credentials(line)) for number, line in text)
+    lines: Iterator[Line] = dropwhile(_is_preamble, scrubbed)
     head = list(islice(lines, SAMPLE_ROWS))
     if any(_RANKED_ROW.match(line) for _, line in head):  # then "#7,..." is a row commented out
         head = [line for line in head if not _NUMBERED.match(line[1])]
@@ -43,7 +45,7 @@ def delimited_rows(text: Iterable[str], recognise: Recogniser | None = None) -> 
     return _split(chain(head, lines), _sniff(head, recognise))
 
 
-def _is_preamble(line: tuple[int, str]) -> bool:
+def _is_preamble(line: Line) -> bool:
     text = line[1].strip()
     return not holds_data([text]) and not (_NUMBERED.match(text) and re.search(r"[,;|\t]", text))
 
@@ -57,7 +59,7 @@ def holds_data(cells: list[str]) -> bool:
     return any(cells) and not _COMMENT.match(first) and not _RULE.fullmatch("".join(cells))
 
 
-def _sniff(head: list[tuple[int, str]], recognise: Recogniser | None) -> str:
+def _sniff(head: list[Line], recognise: Recogniser | None) -> str:
     def merit(delimiter: str) -> tuple[int, ...]:
         rows = [cells for _, cells in _split(iter(head), delimiter)]
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
@@ -77,8 +79,8 @@ def _sniff(head: list[tuple[int, str]], recognise: Recogniser | None) -> str:
     return _SPACES if merit(_SPACES)[0] > 2 * merits[best][0] else best
 
 
-def _split(lines: Iterator[tuple[int, str]], delimiter: str) -> Iterator[Row]:
-    ahead: deque[tuple[int, str]] = deque()
+def _split(lines: Iterator[Line], delimiter: str) -> Iterator[Row]:
+    ahead: deque[Line] = deque()
     while numbered := (ahead.popleft() if ahead else next(lines, None)):
         number, line = numbered
         if "#" in line and (commented := _NAME_AND_COMMENT.match(line)):
@@ -99,13 +101,13 @@ def _is_comment(line: str, delimiter: str) -> bool:
 
 
 def _quoted_cells(
-    line: str, delimiter: str, ahead: deque[tuple[int, str]], lines: Iterator[tuple[int, str]]
+    line: str, delimiter: str, ahead: deque[Line], lines: Iterator[Line]
 ) -> list[str]:
     """A quoted cell may span lines, but a stray quote must not swallow the rows below it."""
 
     def continued() -> Iterator[str]:
         yield line
-        for index in range(_MAX_LINES_IN_CELL):
+        for index in range(MAX_LINES_IN_CELL):
             if index == len(ahead):
                 ahead.extend(islice(lines, 1))
             if index < len(ahead):

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from audit_spider.core.model import Target
-from audit_spider.targets import dns_lists, json_lists, tabular
-from audit_spider.targets.delimited import Row, delimited_rows
+from audit_spider.targets import dns_lists, json_lists, plain, tabular
+from audit_spider.targets.delimited import Line, Row, delimited_rows
 from audit_spider.targets.files import decoded
 from audit_spider.targets.limits import LONG_LINE, UnreadableError
 from audit_spider.targets.names import target_or_reason
+from audit_spider.targets.plain import PlainRows
 from audit_spider.targets.records import Record
 from audit_spider.targets.unpack import Content, unpacked
 from audit_spider.targets.workbook import workbook_rows
@@ -34,7 +35,7 @@ class ListFile:
         self._column = column
         self._siblings = siblings
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Record | PlainRows]:
         with unpacked(self._path, "sibling list" if self._siblings else "domain list") as content:
             records = self._read(content)
             if (first := next(records, None)) is None:
@@ -42,7 +43,7 @@ class ListFile:
             yield first
             yield from records
 
-    def _read(self, content: Content) -> Iterator[Record]:
+    def _read(self, content: Content) -> Iterator[Record | PlainRows]:
         if content.is_workbook:
             return self._from_workbook(content)
         text = decoded(content)
@@ -58,7 +59,12 @@ class ListFile:
             return dns_lists.amass_records(text)
         if dns_lists.is_zone(head):
             return dns_lists.zone_records(text, self._path)
-        return self._from_rows(delimited_rows(text, self._find_site))
+        if self._siblings or self._reversed_names:
+            return self._from_lines(enumerate(text, 1))
+        return plain.read(text, self._from_lines)
+
+    def _from_lines(self, lines: Iterator[Line]) -> Iterator[Record]:
+        return self._from_rows(delimited_rows(lines, self._find_site))
 
     def _from_workbook(self, content: Content) -> Iterator[Record]:
         unread: list[str] = []

@@ -7,6 +7,7 @@ from audit_spider.core.model import Target
 from audit_spider.targets.list_file import ListFile, bundled
 from audit_spider.targets.names import target_or_reason
 from audit_spider.targets.passwords import without_credentials
+from audit_spider.targets.plain import PlainRows
 from audit_spider.targets.records import Record
 
 
@@ -23,10 +24,31 @@ def read_domains(
     path: str, column: str | None = None, *, reversed_names: bool = False
 ) -> Iterator[ListEntry]:
     """Every row of data, invalid and repeated ones too. Faults are raised while iterating."""
-    for record in ListFile(path, reversed_names=reversed_names, column=column).records():
-        if reversed_names:  # the number beside such a name is a node's id
-            record = record._replace(rank=None)
-        yield _entry(record, reversed_names)
+    return one_by_one(read_in_bulk(path, column, reversed_names=reversed_names))
+
+
+def read_in_bulk(
+    path: str, column: str | None = None, *, reversed_names: bool = False
+) -> Iterator[ListEntry | PlainRows]:
+    """As `read_domains`, but long stretches of plain rows stay together."""
+    for found in ListFile(path, reversed_names=reversed_names, column=column).records():
+        if isinstance(found, PlainRows):
+            yield found
+        elif reversed_names:  # the number beside such a name is a node's id
+            yield _entry(found._replace(rank=None), reversed_names=True)
+        else:
+            yield _entry(found, reversed_names=False)
+
+
+def one_by_one(pieces: Iterable[ListEntry | PlainRows]) -> Iterator[ListEntry]:
+    for piece in pieces:
+        if isinstance(piece, ListEntry):
+            yield piece
+            continue
+        for offset, name in enumerate(piece.names):
+            rank = piece.ranks[offset] if piece.ranks else None
+            target = Target(name, f"https://{name}")
+            yield ListEntry(piece.first_line + offset, name, target, rank, {}, None)
 
 
 def from_arguments(texts: Iterable[str]) -> Iterator[ListEntry]:

@@ -2,12 +2,11 @@
 
 import ipaddress
 import re
-from functools import cache
-from typing import Any
 
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
+from audit_spider.targets import suffixes
 from audit_spider.targets.passwords import without_credentials
 
 PUBLIC_SUFFIX = "a public suffix, not a site"
@@ -87,22 +86,7 @@ def _objection(host: str) -> str | None:
         return PUBLIC_SUFFIX if is_suffix else "a single word, not a domain"
     if "-." in host or host.endswith("-"):
         # Blog platforms give out names such as name-.blog.example, but no registry does.
-        registered = _registry_suffixes().privatesuffix(host) or host
+        registered = suffixes.registered_name(host)
         if any(label.endswith("-") for label in registered.split(".")):
             return "a registered name cannot end in a hyphen"
     return None
-
-
-def is_registry_suffix(host: str) -> bool:
-    """Such as co.uk. A few are sites as well, such as gov.uk, and only DNS can tell which."""
-    if urls.below_suffix(host) or "." not in host or urls.is_address(host):
-        return False
-    return bool(_registry_suffixes().is_public(host))
-
-
-@cache
-def _registry_suffixes() -> Any:
-    """Without the list's private section, whose entries (github.io) are sites themselves."""
-    from publicsuffixlist import PublicSuffixList  # slow to load, so not at start-up
-
-    return PublicSuffixList(only_icann=True)

@@ -58,5 +58,6 @@ def bundled_siblings() -> Siblings:
 def _read(path: str, source: str, reversed_names: bool) -> Siblings:
     siblings = Siblings()
     for record in ListFile(path, reversed_names=reversed_names, siblings=True).records():
+        assert isinstance(record, Record), "only domain lists are read in stretches"
         siblings._add(record, source, reversed_names)
     return siblings

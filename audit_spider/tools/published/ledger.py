@@ -58,7 +58,7 @@ def _lines(path: str) -> Iterator[_Line]:
     if (bare := _clean(_FENCE_OR_COMMENT.sub("", text))).startswith(("{", "[")):
         for number, value in _json_values(bare):
             yield from _from_json(value, f"line {number}")
-    elif rows := rows or list(delimited_rows(io.StringIO(text))):
+    elif rows := rows or list(delimited_rows(enumerate(io.StringIO(text), 1))):
         yield from _from_rows(rows)
     else:
         raise _Fault("it is empty")
