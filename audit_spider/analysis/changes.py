@@ -43,8 +43,8 @@ class Change(NamedTuple):
     @property
     def level(self) -> str | None:
         """What to show beside a finding. One that cannot be told now must not read as broken."""
-        unknown = self.check and (self.change is Kind.BECAME_UNKNOWN or self.after == "unknown")
-        return "unknown" if unknown else self.severity
+        unsure = self.change is Kind.BECAME_UNKNOWN or (self.after or self.before) == "unknown"
+        return "unknown" if self.check and unsure else self.severity
 
     @property
     def fails(self) -> bool:
@@ -54,6 +54,11 @@ class Change(NamedTuple):
     def is_new_fault(self) -> bool:
         """What fails `--baseline` and `diff --fail-on`, if it is serious enough."""
         return self.news and self.fails
+
+    @property
+    def is_changed_fact(self) -> bool:
+        """One known value became another. Single URLs are too many to count as that."""
+        return self.fact not in (None, "url") and self.change is Kind.NEW
 
     def as_finding(self) -> FindingRow | None:
         """The finding of a `change.*` check, which no run file holds. Otherwise None."""

@@ -62,10 +62,10 @@ def _of_site(history: History, urls: bool) -> Iterator[Change]:
     errors = [str(one.check) for one in found if one.fails and one.severity == Severity.ERROR]
     yield from (one._replace(cause=explaining(str(one.check), errors)) for one in found)
     yield from finding_changes.changes(history, errors)
-    yield from facts.changes(history, now)
     if now.usable:
-        yield from robots_facts.changes(history, now)
         yield from sitemap_facts.changes(history, now, urls)
+        yield from robots_facts.changes(history, now)
+    yield from facts.changes(history, now)
 
 
 def _change_findings(history: History, now: StoredSite) -> Iterator[Change]:

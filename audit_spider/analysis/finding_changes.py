@@ -145,9 +145,9 @@ def _one_sided(
 
 def _was_never_sampled(old: StoredSite, finding: FindingRow, kind: Kind) -> bool:
     """On a page that the old run listed but did not fetch, a fault may well be an old one."""
-    if kind is not Kind.NOT_COMPARABLE or not finding.check.startswith("agreement."):
+    if kind is not Kind.NOT_COMPARABLE or not old.row.pages_examined:
         return False
-    if _coverage(old, finding) is not Coverage.OUTSIDE or not old.site.pages:
+    if _coverage(old, finding) is not Coverage.OUTSIDE:
         return False
     page = hash(urls.comparable(finding.subject))
     return any(page in old.site.inventory.keys(source) for source in SOURCES)

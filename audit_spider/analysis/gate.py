@@ -32,6 +32,7 @@ class Gate(NamedTuple):
     known: frozenset[Key] = frozenset()  # the baseline's findings, which fail nothing
     changes: tuple[FindingRow, ...] = ()  # the `change.*` findings, which no run file holds
     notice: str = ""  # what is printed even with -q
+    facts: tuple[Change, ...] = ()  # what else changed since the baseline, such as rules
 
 
 def fails_at(severity: str, fail_on: str) -> bool:
@@ -62,7 +63,8 @@ def decide(
     unseen = _naming(unchecked, run.total)
     message = " ".join(filter(None, (verdict, unseen)))
     notice = unseen if status is Exit.OK else message
-    return Gate(status, message, frozenset(faults.known), tuple(faults.of_changes), notice)
+    known = frozenset(faults.known)
+    return Gate(status, message, known, tuple(faults.of_changes), notice, tuple(faults.facts))
 
 
 @dataclass
@@ -75,6 +77,7 @@ class _Faults:
     known: set[Key] = field(default_factory=set)
     excused: Counter[str] = field(default_factory=Counter)  # by the words for the excuse
     of_changes: list[FindingRow] = field(default_factory=list)
+    facts: list[Change] = field(default_factory=list)
 
     def gather(self, run: RunFile, changes: Iterable[Change]) -> None:
         new, unsampled = set(), set()  # of hashes, since one rule can bring a million findings
@@ -90,6 +93,8 @@ class _Faults:
                 new.add(key)
             elif change.fails and not change.cause:
                 unsampled.add(key)
+            elif self.against_baseline and change.is_changed_fact:
+                self.facts.append(change)
         if self.fail_on == "never" and not self.against_baseline:
             return
         for fault in outcomes.faults(run):

@@ -10,8 +10,8 @@ from audit_spider.analysis.digest import ChangeGroup, grouped
 from audit_spider.report.text import counted, visible
 
 # Chat services take about 2,000 characters.
-_ROOM_FOR_DETAILS = 1300
-_ROOM_FOR_NAMES = 1750
+_ROOM = 1750
+_ALSO = "Also with news: "
 _LINES_A_SITE = 3
 _LONGEST_EVIDENCE = 170
 
@@ -86,12 +86,13 @@ def compose(news: Sequence[News], footer: str) -> Message:
         by_site.setdefault(item.domain, []).append(item)
 
     body, named, left_out = "", "", 0
+    for_details = _ROOM - len(_ALSO + ", ".join(by_site))
     for domain, items in by_site.items():
         details = _details(domain, items)
-        if not named and len(body + details) <= _ROOM_FOR_DETAILS:
+        if not body or (not named and len(body + details) <= for_details):
             body += details
-        elif len(body + named) <= _ROOM_FOR_NAMES:
-            named += f", {domain}" if named else f"Also with news: {domain}"
+        elif len(body + named) <= _ROOM:
+            named += f", {domain}" if named else _ALSO + domain
         else:
             left_out += 1
     if named:

@@ -50,7 +50,7 @@ def _group(screen: Screen, group: ChangeGroup) -> None:
     level = (f"  {first.level}", STYLES[first.level]) if first.level else ""
     what = f"  {first.check}: {group.title}" if first.check else ""
     screen.line("  ", (first.domain, "bold"), level, what)
-    for change in group.examples:
+    for change in sorted(group.examples, key=lambda change: change.subject != change.domain):
         if has_subject := change.subject != change.domain:
             screen.line("    ", (change.subject[:300], "underline"))
         screen.paragraph(change.message[:900], indent=6 if has_subject else 4)

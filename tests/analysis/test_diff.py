@@ -1,3 +1,4 @@
+import itertools
 import sqlite3
 
 import pytest
@@ -19,6 +20,7 @@ from support.weeks import (
 from audit_spider.cli.reports import diff
 from audit_spider.core.config import Ignore
 from audit_spider.core.model import Reason
+from audit_spider.tools.demo import sites as demo
 from audit_spider.tools.demo.documents import (
     NOINDEX,
     behind_cloudflare,
@@ -208,7 +210,7 @@ def test_fail_on_counts_changes_and_keeps_the_json_clean():
     invoke(diff, old, new, "--fail-on=warning", "--shrink-threshold=50")
     done = invoke(diff, old, new, "--fail-on=warning", "--json", status=1)
     assert "Gate failed: 1 new finding" in done.stderr
-    counts = json_lines(done)[-1]
+    (counts,) = [row for row in json_lines(done) if row["fact"]]
     assert (counts["fact"], counts["before"], counts["after"]) == ("sitemap_urls", "31", "21")
     invoke(diff, old, week({"*": WALL}), "--fail-on=error", status=3)
 
@@ -298,3 +300,12 @@ def test_consequences_are_folded_under_their_cause():
     assert "New findings (1)" in shown
     assert "This explains: agreement.sitemap-disallowed (30)" in shown
     assert "Gate failed: 1 new finding at error, with 30 consequences" in shown
+
+
+def test_every_check_can_say_what_a_run_covered():
+    """A subject may be a host or a URL, and a run may have seen nothing of either."""
+    targets = [line.split(",")[1] for line in demo.LIST.splitlines()[1:]]
+    runs = [week_of(demo.sites(number), *targets, max_siblings=5) for number in (1, 2, 3)]
+    runs.append(week_of({"*.example": {"*": Reason.TIMEOUT}}, *targets))
+    for old, new in itertools.permutations(runs, 2):
+        assert changes(old, new, urls=True)

@@ -67,6 +67,7 @@ def test_changes_fail_against_a_baseline_and_reach_the_outputs():
     verdict = decide(week(site()), baseline=week(site(*numbered("p", 30))))
     assert verdict.exit == 1
     assert [row.check for row in verdict.changes] == ["change.sitemap-shrank"]
+    assert [change.fact for change in verdict.facts] == ["sitemap_urls"]
 
 
 def test_an_old_fault_that_enters_the_sample_is_not_new():

@@ -137,10 +137,8 @@ def test_a_lost_child_of_an_index_is_named():
     assert f"no URL comes from {A}/shop.xml" in lost["change.sitemap-shrank"].message
     for unread in (BUSY, WALL, Reason.TIMEOUT, files["/shop.xml"][:300]):
         assert found(WHOLE | files, WHOLE | files | {"/shop.xml": unread}) == {}
-    assert (
-        changes(week(WHOLE | files), week(WHOLE | files, max_sitemaps=2))[-1].change
-        == "became_unknown"
-    )
+    cut = changes(week(WHOLE | files), week(WHOLE | files, max_sitemaps=2))
+    assert [row.change for row in cut if row.fact == "sitemap_urls"] == ["became_unknown"]
 
 
 def test_the_threshold_can_be_set():
@@ -165,7 +163,8 @@ def test_a_move_to_another_host_is_no_loss():
     }
     rows = changes(old, week_of(elsewhere, "a.example"))
     assert [row for row in rows if (row.check or "").startswith("change.")] == []
-    assert f"100 moved, such as {A}/ to https://b.example/" in rows[-1].message
+    (counts,) = [row for row in rows if row.fact == "sitemap_urls"]
+    assert f"100 moved, such as {A}/ to https://b.example/" in counts.message
 
 
 def test_a_section_that_went_to_a_sibling_is_no_loss(tmp_path):
