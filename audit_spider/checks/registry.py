@@ -1,6 +1,5 @@
 """What a check is, and the list of them all."""
 
-import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
@@ -19,7 +18,8 @@ GOOGLE_ROBOTS = "https://developers.google.com/crawling/docs/robots-txt/robots-t
 GOOGLE_SITEMAPS = f"{GOOGLE}/sitemaps/build-sitemap"
 GOOGLE_META = f"{GOOGLE}/robots-meta-tag"
 LLMS_TXT = "https://llmstxt.org/"
-FEED_SPECS = "RFC 4287 (Atom), RSS 2.0 and JSON Feed 1.1"
+
+_LINES_NAMED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +54,6 @@ class Check:
     covers: Covers
     find: Finder
 
-    @property
-    def explanation(self) -> str:
-        return self.why
-
 
 CHECKS: dict[str, Check] = {}
 
@@ -75,26 +71,23 @@ class Area:
         check_id: str,
         severity: Severity,
         *,
+        title: str,
+        why: str,
         fix: str,
-        title: str = "",
-        why: str = "",
         citation: str | None = None,
         covers: Covers | None = None,
-        doc: str | None = None,
     ) -> Callable[[Finder], Finder]:
         """Register a function. Its docstring says how it decides."""
 
         def register(find: Finder) -> Finder:
-            text = inspect.cleandoc(doc or find.__doc__ or "")
-            first, _, rest = text.partition("\n")
             assert check_id not in CHECKS, check_id
             CHECKS[check_id] = Check(
                 id=check_id,
                 severity=severity,
-                title=title or first.rstrip("."),
-                why=why or " ".join(rest.split()),
+                title=title,
+                why=why,
                 fix=fix,
-                how=" ".join(text.split()) if title else "",
+                how=" ".join((find.__doc__ or "").split()),
                 citation=citation or self.citation,
                 profile=self.profile,
                 covers=covers or self.covers,
@@ -111,9 +104,14 @@ def one_hit(url: str, problems: Sequence[Problem], host: str | None = None) -> l
         return []
     message = "; ".join(map(str, problems[:3]))
     if rest := problems[3:]:
-        lines = ", ".join(str(problem.line) for problem in rest[:20] if problem.line)
-        message += f"; and {len(rest):,} more"
-        message += f" (line{'s' * (len(rest) > 1)} {lines}{', ...' * (len(rest) > 20)})" * bool(
-            lines
-        )
+        message += f"; and {len(rest):,} more{_lines_of(rest)}"
     return [Hit(url, message, line=problems[0].line, host=host)]
+
+
+def _lines_of(problems: Sequence[Problem]) -> str:
+    lines = [str(problem.line) for problem in problems[:_LINES_NAMED] if problem.line]
+    if not lines:
+        return ""
+    if len(problems) > _LINES_NAMED:
+        lines.append("...")
+    return f" ({'line' if len(problems) == 1 else 'lines'} {', '.join(lines)})"
