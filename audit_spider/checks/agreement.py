@@ -21,8 +21,6 @@ from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
-__all__ = ["refusal_text"]
-
 area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.page("sitemap"))
 
 

@@ -75,7 +75,9 @@ def certificate(site: Site) -> Iterator[Hit]:
     entrances = [found.fetch for found in (*target.robots_files, target.home) if found]
     for host, fault in bad_certificates(site, *entrances):
         what, fix = _FAULTS[fault]
-        yield Hit(host, f"the certificate of {host} {what}", fix=fix)
+        # A proxy that inspects our own traffic signs every site with an authority of its own.
+        may_be_ours = site.evidence.network_in_doubt and fault is CertificateFault.UNTRUSTED
+        yield Hit(host, f"the certificate of {host} {what}", fix=fix, unknown=may_be_ours)
     for host, fault in bad_certificates(site, *site.evidence.of(Purpose.TWIN)):
         # Any other fault may only mean that the owner never uses that name.
         if fault is CertificateFault.EXPIRED:

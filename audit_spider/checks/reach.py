@@ -31,9 +31,13 @@ def twin_differs(site: Site) -> Iterator[Hit]:
     site's sitemaps, and a warning when just its rules differ. A twin that redirects, has no
     robots.txt or does not exist is fine."""
     twin, ours = site.twin, site.target.robots
-    if not twin or not twin.document or twin.url == ours.url or not ours.state.settled:
+    if not twin or not twin.document or not ours.state.settled:
         return
     name = urls.split(twin.fetch.url).host
+    redirects = twin.url == ours.url or (twin.host != name and site.is_family(twin.host))
+    is_the_site = name in site.target.names and not ours.document  # the target only redirects
+    if redirects or is_the_site:
+        return
     differing = {}
     for agent in site.config.agents:
         theirs, own = (rules_of(found, *agents.tokens(agent)) for found in (twin, ours))

@@ -46,7 +46,8 @@ class _OtherHost:
             case Way.CANONICAL:
                 return self._wrong_by_canonicals(placement)
             case Way.SITEMAP if self._vouches:
-                return self._is_no_public_name and self._pages_are_here(placement)
+                # A copy of the site serves the same robots.txt, and so seems to vouch.
+                return self._is_inner_name and self._pages_are_here(placement)
             case Way.SITEMAP:
                 lists_nothing_here = own_entries(self._site) == 0
                 return self._pages_are_here(placement) or (self._is_suspect and lists_nothing_here)
@@ -67,7 +68,7 @@ class _OtherHost:
             return True
         if self._site.target.moved_to == self._host and not self._site.config.stands_in:
             return False  # a static host can announce a move only by a meta refresh
-        confirmed = placement.count > 1 or len(self._placements) > 1
+        confirmed = placement.size > 1 or len(self._placements) > 1
         return confirmed or own_entries(self._site) <= 1
 
     @property
@@ -89,20 +90,15 @@ class _OtherHost:
         return self._is_unreachable_name or self._kind is HostKind.STAGING
 
     @property
+    def _is_inner_name(self) -> bool:
+        """Also a name that a hosting platform gives out, such as shop-1234.herokuapp.com."""
+        return self._is_no_public_name or self._kind is HostKind.PLATFORM
+
+    @property
     def _is_suspect(self) -> bool:
         """Nobody would send crawlers there on purpose."""
         closed = any(found.status == 401 or found.state is State.NO_SITE for found in self._robots)
-        if closed or self._is_unreachable_name or self._redirects_here:
-            return True
-        return self._kind in (HostKind.STAGING, HostKind.PLATFORM) and not self._shows_other_pages
-
-    @property
-    def _shows_other_pages(self) -> bool:
-        """It is a site of its own, as dev.example.com can be: its pages answer, but not here."""
-        examples = [placement for placement in self._placements if placement.examples]
-        pages = (found for found in self._site.pages.values() if found.host == self._host)
-        answers = any(found.document for found in pages) or any(f.document for f in self._robots)
-        return answers and bool(examples) and not any(map(self._pages_are_here, examples))
+        return closed or self._is_inner_name or self._redirects_here
 
     @property
     def _redirects_here(self) -> bool:
@@ -133,5 +129,6 @@ class _OtherHost:
         for url in (here(site, example) for example in placement.examples):
             found = site.artifacts.page(url, Purpose.HERE)
             if found and found.document and urls.page_key(found.url) == urls.page_key(url):
-                answered += not (control and found.document.resembles(control))
+                is_catch_all = control is not None and found.document.resembles(control)
+                answered += 0 if is_catch_all else 1
         return answered * 2 > len(placement.examples)

@@ -31,7 +31,7 @@ class Placement(NamedTuple):
     origin: str
     document: str
     clause: str  # for a message
-    count: int
+    size: int  # how many URLs say so
     examples: tuple[str, ...] = ()  # pages that it places there, other than the home page
 
     @property

@@ -14,9 +14,10 @@ from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site import edge, intent, siblings
 from audit_spider.site.artifacts import Artifact, Artifacts
-from audit_spider.site.hosts import Host, Tree
+from audit_spider.site.hosts import Host
 from audit_spider.site.inventory import Inventory
 from audit_spider.site.siblings import Sibling, Standing
+from audit_spider.site.tree import Tree
 
 D = TypeVar("D")
 

@@ -54,9 +54,10 @@ def test_every_listed_url_is_on_another_host(host, answers, line_too, profile):
     assert loud(site, others, profile=profile) == WRONG
 
 
-def test_a_staging_host_that_serves_the_same_files_does_not_vouch():
-    site = built(locs="https://staging.site.example")
-    assert loud(site, {"staging.site.example": site}) == WRONG
+@pytest.mark.parametrize("copy", ["staging.site.example", "site-1234.herokuapp.com"])
+def test_a_copy_that_serves_the_same_files_does_not_vouch(copy):
+    site = built(locs=f"https://{copy}")
+    assert loud(site, {copy: site}) == WRONG
 
 
 @pytest.mark.parametrize(

@@ -67,3 +67,8 @@ ASSETS = (
 def test_blocks_assets(rule, blocked):
     site = altered(rules(rule) | {"/": html("Home", head=ASSETS)})
     assert fired(site) == ({"robots.blocks-assets"} if blocked else set())
+
+
+def test_a_bare_name_that_only_redirects_its_pages_needs_no_robots_txt():
+    bare = moved_to("www.a.example") | {"/robots.txt": (404, {}, "")}
+    assert fired({"a.example": bare} | altered({}, "www.a.example")) == set()
