@@ -8,7 +8,7 @@ from audit_spider.formats import placeholders
 from audit_spider.formats.problems import Problem, quoted
 
 _LONGEST_VALUE = 8192
-_ANOTHER_URL = re.compile(r"(?:[\s,;]*\s(?:sitemap:\s*)?|[,;])(?=https?://)", re.IGNORECASE)
+_ANOTHER_URL = re.compile(r"[\s,;](?:sitemap:\s?)?(?=https?://)", re.IGNORECASE)
 _SCHEME_ATTEMPT = re.compile(r"(?:h{0,2}t{1,3}p{1,2}s?\s?[:;]*\s?/+|https?:|:/+)\s?", re.IGNORECASE)
 _URL_ENDS = re.compile(r"""[\s<>"'“”)\]]""")
 _FILE_NAME = re.compile(r"\.(?:xml|gz|txt|php|aspx?|html?|rss|atom)$", re.IGNORECASE)
@@ -63,7 +63,8 @@ def _first_of_several(value: str) -> str:
         return ""
     if "?" in value and " " not in value:  # a query may itself hold a list of URLs
         return value
-    return _ANOTHER_URL.split(value, maxsplit=1)[0]
+    first, *others = _ANOTHER_URL.split(value, maxsplit=1)
+    return first.rstrip(" \t,;") if others else value
 
 
 def _resolve(reference: str, served: urls.Url) -> str | None:

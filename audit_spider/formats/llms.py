@@ -133,7 +133,8 @@ def parse(text: str, url: str, whole: bool = True) -> LlmsTxt:
 
 def _links(block: "Token") -> Iterator[tuple[str, str]]:
     """The address and the text of each link, but for those within the file itself."""
-    href, words = "", []
+    href = ""
+    words: list[str] = []
     for child in block.children or ():
         if child.type == "link_open":
             href, words = str(child.attrs["href"]), []
