@@ -3,14 +3,21 @@
 python scripts/fuzz.py [SECONDS] [SEED]
 """
 
+import asyncio
 import gzip
 import random
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+from audit_spider.checks.judge import judge
+from audit_spider.collect.recipe import collect
+from audit_spider.collect.source import Ask
+from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.model import Response
+from audit_spider.core.config import Config
+from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response, Target
 from audit_spider.core.spool import Body, Spool
 from audit_spider.formats import (
     answers,
@@ -24,9 +31,12 @@ from audit_spider.formats import (
     sitemap,
 )
 from audit_spider.formats.cache.vendors import VENDORS
+from audit_spider.runs.archives import warc
+from audit_spider.store.captures import Account
 from audit_spider.tools.demo import documents as d
 
 URL = "https://a.example/x"
+NOW = 2e9
 SEEDS = [
     d.robots(URL, rules="Disallow: /a*b$\nCrawl-delay: 2\n# BEGIN Cloudflare Managed content"),
     d.urlset(URL, f"{URL}?a=1&b=2").replace(
@@ -40,7 +50,23 @@ SEEDS = [
     d.html("T", URL, head=f'<meta charset="utf-8"><link rel="canonical" href="/">{d.NOINDEX}'),
     f"# T\nBase URL: {URL}\n## S\n- [a](b.md)\n",
     f"{URL}\n{URL}2\n",
+    f"User-agent: *\nContent-Usage: /a train-ai=n\nLicense: {URL}\nSitemap: {{{{url}}}}/s.xml\n",
+    d.html("403 Forbidden", head='<link rel="alternate" hreflang="en-UK" href="//b.example/">'),
+    d.html(
+        "T", head='<meta http-equiv="refresh" content="0; url=/x"><script src="/a.js"></script>'
+    ),
+    d.urlset("http://staging.a.example/x", "http://localhost:4000/"),
+    # Replies of Wayback, crt.sh and Common Crawl.
+    f"example,a)/x 20260304093000 {URL} text/html 200 ABC 10\n\nkey\n",
+    '[{"name_value": "*.a.example\\nb.a.example", "result_count": 2}]',
+    '[{"id": "CC-MAIN-2026-01", "cdx-api": "https://index.commoncrawl.org/CC-MAIN-2026-01-index"}]',
+    f'{{"pages": 1, "url": "{URL}", "status": "200"}}\n',
 ]
+WARC_RECORD = (
+    "WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: https://a.example/robots.txt\r\n"
+    "WARC-Date: 2026-03-04T09:30:00Z\r\nWARC-Payload-Digest: sha1:ABC\r\nContent-Length: {}\r\n\r\n"
+)
+ARCHIVED_ANSWER = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nAllow\r\n0\r\n\r\n"
 PIECES = [
     *(bytes([byte]) for byte in b"<>&\"'\0\r\n\xff%*$[]:#, "),
     *b"<![CDATA[ ]]> <!-- --> <? <url> </url> <loc> <x:y>".split(),
@@ -58,6 +84,9 @@ HEADERS = [
         "x-robots-tag",
         "content-encoding",
         "content-type",
+        "location",
+        "server-timing",
+        "retry-after",
     ),
 ]
 VALUES = [
@@ -87,7 +116,7 @@ def sample(rng: random.Random) -> Response:
         data = damaged(gzip.compress(data, mtime=0), rng)
     names = rng.sample(HEADERS, rng.randrange(3))
     headers = tuple((name, damaged(rng.choice(VALUES), rng).decode("latin-1")) for name in names)
-    return Response(rng.choice([200, 403]), headers, Body.of(data))
+    return Response(rng.choice([*[200] * 8, 301, 403, 404, 500]), headers, Body.of(data))
 
 
 def parse_every_way(response: Response) -> None:
@@ -104,21 +133,67 @@ def parse_every_way(response: Response) -> None:
     links += found.links if (found := feed.parse(response, URL, 0)) else ()
     for link in links:
         assert urls.split(str(urls.split(link))) == urls.split(link), link
-    if document := sitemap.parse(response, 2e9, Spool()):
+    if document := sitemap.parse(response, NOW, Spool()):
         for item in (*document.entries, *document.problems):
             "".join(map(str, item)).encode()  # the run file holds only well-formed text
+
+
+class DamagedWeb:
+    """A source of evidence on which every URL has a damaged file of some kind."""
+
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
+
+    def elapsed(self) -> float:
+        return 0.0
+
+    async def lookup(self, host: str) -> Failure | None:
+        return None if host in ("a.example", "b.a.example") else Failure(Reason.NXDOMAIN)
+
+    async def fetch(self, ask: Ask) -> Exchange:
+        return Exchange(str(ask.url), NOW, sample(self._rng))
+
+
+def audit_damaged_web(rng: random.Random) -> None:
+    config = Config(owner=True, sources=("wayback", "crtsh", "commoncrawl"), max_pages=3)
+    visit = Visit(Evidence(Target("a.example", "https://a.example"), NOW), config, DamagedWeb(rng))
+    asyncio.run(collect(visit, []))
+    for rows in judge(visit.artifacts).rows.values():
+        for row in rows:
+            assert "internal.error" not in row, row
+            "".join(map(str, row)).encode()
+
+
+def read_damaged_archive(rng: random.Random) -> None:
+    answer = damaged(ARCHIVED_ANSWER, rng)
+    record = damaged(WARC_RECORD.format(len(answer)).encode(), rng) + answer + b"\r\n\r\n"
+    data = damaged(gzip.compress(record, mtime=0) * 2, rng) if rng.random() < 0.5 else record * 2
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "damaged.warc")
+        path.write_bytes(data)
+        for capture in warc.captures(path, path.name, None, Account()):
+            assert urls.parse(capture.url), capture
+
+
+def try_seed(seed: int) -> None:
+    """A whole audit costs as much as twenty files, so it gets every twentieth seed."""
+    rng = random.Random(seed)
+    if seed % 20 == 0:
+        audit_damaged_web(rng)
+    elif seed % 5 == 0:
+        read_damaged_archive(rng)
+    else:
+        parse_every_way(sample(rng))
 
 
 def main(seconds: float, seed: int) -> None:
     end, first = time.monotonic() + seconds, seed
     while (began := time.monotonic()) < end:
-        response = sample(random.Random(seed))
         try:
-            parse_every_way(response)
+            try_seed(seed)
             assert time.monotonic() - began < 3, "too slow"
         except Exception:
-            Path(f"fuzz-{seed}.bin").write_bytes(b"".join(response.body.chunks()))
-            print(f"seed {seed} failed; its body is in fuzz-{seed}.bin")
+            print(f"Seed {seed} failed. To repeat it: python scripts/fuzz.py 0.001 {seed}")
             raise
         seed += 1
     print(f"{seed - first:,} inputs, no failure")

@@ -1,4 +1,3 @@
-import random
 import runpy
 
 import pytest
@@ -16,4 +15,4 @@ def test_a_long_host_before_a_control_character_is_no_url():
 @pytest.mark.parametrize("batch", range(4))
 def test_parsers_give_usable_results_for_any_damage(batch):
     for seed in range(batch * 250, batch * 250 + 250):
-        FUZZ["parse_every_way"](FUZZ["sample"](random.Random(seed)))  # it asserts
+        FUZZ["try_seed"](seed)  # it asserts
