@@ -34,9 +34,10 @@ def wrong_base_url(site: Site) -> Iterator[Hit]:
     signs = f"{', '.join(others)} and {last}" if others else last
     message = f"it is served at {right}, but it is placed at {first.origin} by {signs}"
     generator = _generator(site)
-    fix = "Set the base URL in your site's generator or CMS, and publish again. It should be:"
+    fix = "Correct the base URL in your generator or CMS"
     if generator:
-        fix = f"In {generator.name}, set {generator.setting}. Then publish again. It should be:"
+        fix = f"The site is made with {generator.name}. Correct {generator.setting}"
+    fix += ", and publish again. The address should be:"
     yield Hit(site.domain, message, fix=fix, paste=right, document=first.document)
 
 

@@ -11,13 +11,13 @@ class Generator(NamedTuple):
 
 
 _GENERATORS = (
-    Generator("Hugo", "baseURL in hugo.toml, or --baseURL"),
-    Generator("Jekyll", "url in _config.yml, and build with JEKYLL_ENV=production"),
+    Generator("Hugo", "baseURL in hugo.toml or the --baseURL option"),
+    Generator("Jekyll", "url in _config.yml"),
     Generator("MkDocs", "site_url in mkdocs.yml"),
     Generator("Pelican", "SITEURL and FEED_DOMAIN in publishconf.py"),
     Generator(
         "WordPress",
-        "the Site Address under Settings > General, or WP_HOME in wp-config.php",
+        "the Site Address under Settings > General or WP_HOME in wp-config.php",
         r"wordpress|wp-sitemap|yoast|/wp-(?:content|includes)/",
     ),
     Generator("Docusaurus", "url in docusaurus.config.js"),
@@ -30,7 +30,7 @@ _GENERATORS = (
     Generator("VitePress", "sitemap.hostname in .vitepress/config"),
     Generator("Sphinx", "html_baseurl in conf.py", r"\bsphinx\b|/_static/doctools\.js"),
     Generator("Drupal", "the default base URL in the sitemap module's settings"),
-    Generator("Next.js", "metadataBase, and the site URL that the sitemap is given", r"/_next/"),
+    Generator("Next.js", "metadataBase and the site URL that the sitemap is given", r"/_next/"),
     Generator("Nuxt", "site.url in nuxt.config", r"\bnuxt\b|/_nuxt/"),
 )
 

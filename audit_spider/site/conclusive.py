@@ -45,7 +45,8 @@ def unchecked(site: Site) -> Unchecked | None:
     asked = [target.home, *target.tree.files.values(), *site.pages.values()]
     if not any(found and found.document for found in asked):
         return Unchecked.NOTHING_READ
-    if site.pages and not _examined_what_it_lists(site):
+    only_a_signpost = site.config.stands_in and target.moved_to  # no page is sampled then
+    if (site.pages or only_a_signpost) and not _examined_what_it_lists(site):
         return Unchecked.NO_PAGE_EXAMINED
     return None
 

@@ -151,7 +151,8 @@ def _by_feeds(site: Site) -> Placement | None:
 def _by_sitemap_lines(site: Site) -> Placement | None:
     target = site.target
     named = target.declared if target.owns_root else []
-    return _by_files(site, Way.SITEMAP_LINE, named, target.robots.url, "robots.txt's Sitemap line")
+    clause = "the Sitemap line in its robots.txt"
+    return _by_files(site, Way.SITEMAP_LINE, named, target.robots.url, clause)
 
 
 def _by_index(site: Site) -> Placement | None:
