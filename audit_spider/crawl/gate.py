@@ -17,6 +17,11 @@ class Gate:
     def is_full(self) -> bool:
         return self.inside >= self.limit
 
+    @property
+    def is_awaited_first(self) -> bool:
+        """Whether someone waits who entered the line with `first`."""
+        return bool(self._line) and not self._line[0][0]
+
     async def enter(self, *, first: bool = False) -> None:
         """With `first`, pass those who wait without it."""
         if not self.is_full:

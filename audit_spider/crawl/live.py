@@ -61,9 +61,9 @@ class LiveSource:
             return await self._fetcher.lookup(host)
 
     async def fetch(self, ask: Ask) -> Exchange:
-        if self._place and self._evidence.fetches:
-            await self._place.take_back()
         address = await self._address_of(ask)
+        if self._place and self._evidence.fetches:
+            await self._place.take_back(address.slots if address else None)
         # Without an address the guard has refused it, and must not be passed through the cache.
         shared = bool(address and ask.shareable and not ask.credentials)
         if shared and (known := self._scheduler.answers.get(ask)):

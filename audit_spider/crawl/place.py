@@ -18,10 +18,16 @@ class Place:
             self._is_held = False
             self._places.leave()
 
-    async def take_back(self) -> None:
+    async def take_back(self, address_slots: Gate | None) -> None:
+        """Not while domains under way wait for its address, or that would get every place."""
         if self._is_held:
             return
         async with self._returning:
-            if not self._is_held:
+            while not self._is_held:
                 await self._places.enter(first=True)
-                self._is_held = True
+                if address_slots and address_slots.is_awaited_first:
+                    self._places.leave()
+                    await address_slots.enter()
+                    address_slots.leave()
+                else:
+                    self._is_held = True
