@@ -9,7 +9,7 @@ class CertificateFault(StrEnum):
     EXPIRED = auto()
     NOT_YET_VALID = auto()
     WRONG_NAME = auto()
-    MISSING_INTERMEDIATE = auto()  # probably: a leaf from a private authority looks the same
+    MISSING_INTERMEDIATE = auto()  # probably: an authority that we do not know looks the same
     SELF_SIGNED = auto()
     UNTRUSTED = auto()
     OTHER = auto()

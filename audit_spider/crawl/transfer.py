@@ -14,7 +14,7 @@ import pycurl
 
 from audit_spider.collect.source import Ask
 from audit_spider.core import urls
-from audit_spider.core.certificates import CertificateFault, fault_of
+from audit_spider.core.certificates import fault_of
 from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Failure, Reason, Response
@@ -211,18 +211,11 @@ class Transfer:
             return Failure(_BY_ERRNO.get(cause, Reason.REFUSED))
         reason = _BY_CODE.get(code, Reason.BAD_RESPONSE)
         if reason is Reason.TLS_CERTIFICATE:
-            return Failure(reason, self._certificate_fault(message))
+            return Failure(reason, fault_of(message))
         if reason is Reason.TIMEOUT:
             connected = self.curl.getinfo(pycurl.REQUEST_SIZE) > 0
             return Failure(reason) if connected else NO_CONNECTION
         return Failure(reason, message[:200])
-
-    def _certificate_fault(self, message: str) -> CertificateFault:
-        fault = fault_of(message)
-        sent_a_chain = len(self.curl.getinfo_raw(pycurl.INFO_CERTINFO)) > 1
-        if fault is CertificateFault.MISSING_INTERMEDIATE and sent_a_chain:
-            return CertificateFault.UNTRUSTED
-        return fault
 
     def _headers(self) -> tuple[tuple[str, str], ...]:
         pairs: list[tuple[str, str]] = []

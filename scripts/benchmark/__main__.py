@@ -1,21 +1,31 @@
-"""python -m scripts.benchmark WORKLOAD [--peers scrapy,advertools,pycurl]"""
+"""python -m scripts.benchmark WORKLOAD [--peers scrapy,pycurl,ffuf,advertools] [--all-roots]"""
 
 import argparse
 
 from . import crawls, sitemaps, testbed
 
-WORKLOADS = {
+CRAWLS = {
     "clean": crawls.clean,
     "weblike": crawls.weblike,
+    "weblike-mild": crawls.weblike_mild,
     "full": crawls.full,
+    "links": crawls.links,
     "scale": crawls.scale,
-    "sitemaps": sitemaps.run,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("workload", choices=WORKLOADS)
-parser.add_argument("--peers", default="scrapy,advertools,pycurl")
+parser.add_argument("workload", choices=[*CRAWLS, "sitemaps"])
+parser.add_argument("--peers", default="scrapy,pycurl,ffuf")
+parser.add_argument(
+    "--all-roots",
+    action="store_true",
+    help="trust the usual roots as well as the test's own, which slows stock Scrapy greatly",
+)
 arguments = parser.parse_args()
-if arguments.workload != "sitemaps":
+peers = arguments.peers.replace(",", " ").split()
+if arguments.workload == "sitemaps":
+    sitemaps.run(peers)
+else:
     testbed.enter()
-WORKLOADS[arguments.workload](arguments.peers.replace(",", " ").split())
+    with testbed.certificates(all_roots=arguments.all_roots) as folder:
+        CRAWLS[arguments.workload](folder, peers)

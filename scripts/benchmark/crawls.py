@@ -4,15 +4,21 @@ import resource
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
+from audit_spider.core.rows import DomainRow
 from audit_spider.store.runfile import RunFile
 
 from . import testbed
 from .measure import Measured, measure
+from .peers import TIMEOUT
 
 _RUN = [sys.executable, "-m", "audit_spider", "run", "--allow-private", "-q"]
+_SURVEY = "--profile=survey"
 _SURVEYED = "SELECT count(*) FROM domains WHERE robots = 'present' AND declarations = 1"
+_FETCHED = "SELECT count(DISTINCT url) FROM requests WHERE status = 200 AND purpose != 'probe'"
+_TRUE_STATES = {"dead": "no_site", "hanging": "unknown", "parked": "unknown"}  # else, present
 
 
 def _ours(folder: Path, hosts: list[str], query: str, *flags: str) -> Measured:
@@ -23,67 +29,114 @@ def _ours(folder: Path, hosts: list[str], query: str, *flags: str) -> Measured:
         return result._replace(output=str(run.value(query)))
 
 
+def _peer(name: str, urls: Path) -> Measured:
+    if name != "ffuf":
+        return measure(sys.executable, Path(__file__).with_name("peers.py"), name, urls)
+    flags = f"-u FUZZ -t 300 -timeout {TIMEOUT} -r -mc 200 -s"  # it prints a line for each 200
+    result = measure("ffuf", "-w", urls, *flags.split())
+    return result._replace(output=str(len(result.output.split())))
+
+
 def _race(
+    folder: Path,
     hosts: list[str],
-    paths: list[str],
-    expected: int,
-    query: str,
-    variants: list[list[str]],
     peers: list[str],
+    variants: list[list[str]],
+    *,
+    expected: int,
+    paths: tuple[str, ...] = ("/robots.txt",),
+    query: str = _SURVEYED,
 ) -> None:
     def show(label: str, result: Measured) -> None:
         ratio = f"{results['scrapy'].seconds / result.seconds:.1f}" if "scrapy" in results else "-"
         answers = int(result.output)
         print(
             f"| {label} | {result.seconds:.1f} | {len(hosts) / result.seconds:,.1f} | {ratio} "
-            f"| {result.cpu_seconds:.1f} | {result.megabytes:.0f} "
+            f"| {1000 * result.cpu_seconds / len(hosts):.2f} | {result.megabytes:.0f} "
             f"| {answers:,}{'' if answers == expected else f' of {expected:,}: INCOMPLETE'} |",
             flush=True,
         )
 
     results: dict[str, Measured] = {}
-    print("| Contender | Seconds | Hosts/s | Against Scrapy | CPU seconds | Peak MB | Answers |")
-    with testbed.serving(hosts) as folder:
-        (folder / "urls").write_text(
-            "\n".join(f"https://{h}{path}" for h in hosts for path in paths)
-        )
-        for peer in peers:
-            results[peer] = measure(
-                sys.executable, Path(__file__).with_name("peers.py"), peer, folder / "urls"
-            )
-            show(peer, results[peer])
-        for flags in variants:
-            show(" ".join(["audit-spider", *flags]), _ours(folder, hosts, query, *flags))
+    print("| Contender | Seconds | Hosts/s | Against Scrapy | CPU ms a host | Peak MB | Answers |")
+    (folder / "urls").write_text("\n".join(f"https://{h}{path}" for h in hosts for path in paths))
+    for peer in peers:
+        results[peer] = _peer(peer, folder / "urls")
+        show(peer, results[peer])
+    for flags in variants:
+        show(" ".join(["audit-spider", *flags]), _ours(folder, hosts, query, *flags))
 
 
-def clean(peers: list[str]) -> None:
+def clean(folder: Path, peers: list[str]) -> None:
     hosts = [testbed.name("quick", n) for n in range(4000)]
-    variants = [["--profile=survey"], ["--profile=survey", "--workers=1"]]
-    _race(hosts, ["/robots.txt"], len(hosts), _SURVEYED, variants, peers)
+    with testbed.serving(folder, hosts):
+        _race(folder, hosts, peers, [[_SURVEY], [_SURVEY, "--workers=1"]], expected=len(hosts))
 
 
-def weblike(peers: list[str]) -> None:
-    kinds = ["hanging"] * 3 + ["dead"] * 10 + ["moved"] * 33 + ["slow"] * 54
-    hosts = [testbed.name(kinds[n * 37 % 100], n) for n in range(10_000)]
-    right_state = """SELECT count(*) FROM domains WHERE robots = 'present' AND NOT EXISTS (
-        SELECT 1 FROM domains WHERE coalesce(robots_reason, '') !=
-            iif(domain LIKE 'dead%', 'nxdomain', iif(domain LIKE 'hanging%', 'timeout', '')))"""
-    peers = [
-        peer for peer in peers if peer != "advertools"
-    ]  # its robots.txt reader has no time-out
-    _race(hosts, ["/robots.txt"], 8700, right_state, [["--profile=survey"]], peers)
+def _mixed(**percent: int) -> list[str]:
+    kinds = [kind for kind, share in percent.items() for _ in range(share)]
+    return [testbed.name(kinds[n * 37 % 100], n) for n in range(10_000)]
 
 
-def full(peers: list[str]) -> None:
+def _true_state(host: str) -> str:
+    return _TRUE_STATES.get(host.partition("-")[0], "present")
+
+
+def _healthy(hosts: list[str]) -> list[str]:
+    return [host for host in hosts if _true_state(host) == "present"]
+
+
+def _show_states(folder: Path) -> None:
+    with RunFile.open(folder / "run") as run:
+        wrong = Counter(
+            f"{row.domain.partition('-')[0]} hosts {row.robots} ({row.robots_reason})"
+            for row in run.rows(DomainRow)
+            if row.robots != _true_state(row.domain)
+        )
+        seconds = run.value("SELECT max(at) - min(at) FROM exchanges WHERE status = 200")
+    print(f"The healthy hosts took {seconds:.1f} s. Wrong states: {dict(wrong) or 'none'}.")
+
+
+def weblike_mild(folder: Path, peers: list[str]) -> None:
+    """An address for each host, and a faultless resolver."""
+    hosts = _mixed(hanging=3, dead=10, moved=33, slow=54)
+    with testbed.serving(folder, hosts):
+        _race(folder, hosts, peers, [[_SURVEY]], expected=len(_healthy(hosts)))
+        _show_states(folder)
+
+
+def weblike(folder: Path, peers: list[str]) -> None:
+    """With shared addresses, a parking address, a shared redirect target and a lossy resolver."""
+    hosts = _mixed(hanging=3, dead=10, parked=10, joined=2, moved=28, slow=47)
+    expected = len(_healthy(hosts))
+    with testbed.serving(folder, hosts, sharing=set(hosts[::3]), lossy_dns=True):
+        _race(folder, hosts, peers, [[_SURVEY]], expected=expected)
+        _show_states(folder)
+        print("Without the parked hosts:")
+        others = [host for host in hosts if not host.startswith("parked-")]
+        _race(folder, others, [], [[_SURVEY]], expected=expected)
+        _show_states(folder)
+
+
+def full(folder: Path, peers: list[str]) -> None:
     hosts = [testbed.name("site", n) for n in range(40)]
-    paths = ["/robots.txt", "/sitemap.xml", "/", *testbed.PAGES]
-    query = "SELECT count(DISTINCT url) FROM requests WHERE status = 200 AND purpose != 'probe'"
-    _race(hosts, paths, len(hosts) * len(paths), query, [["--delay=0"], []], peers)
+    paths = ("/robots.txt", "/sitemap.xml", "/", *testbed.PAGES)
+    variants, expected = [["--delay=0"], []], len(hosts) * len(paths)
+    with testbed.serving(folder, hosts):
+        _race(folder, hosts, peers, variants, expected=expected, paths=paths, query=_FETCHED)
 
 
-def scale(_: list[str]) -> None:
+def links(folder: Path, _: list[str]) -> None:
+    """The memory that 48 full audits take when each of their pages has 600 links."""
+    hosts = [testbed.name("links", n) for n in range(48)]
+    query = "SELECT sum(pages_examined) FROM domains"
+    with testbed.serving(folder, hosts):
+        _race(folder, hosts, [], [["--delay=0"]], expected=100 * len(hosts), query=query)
+
+
+def scale(folder: Path, _: list[str]) -> None:
     hosts = [testbed.name("quick", n) for n in range(100_000)]
-    with testbed.serving(hosts) as folder:
+    with testbed.serving(folder, hosts):
         rows = (f"{n + 1},{testbed.name('quick', n)}\n" for n in range(1_000_000))
         with (folder / "million.csv").open("w") as file:
             file.writelines(rows)

@@ -1,4 +1,4 @@
-"""The other contenders. Each fetches a file of URLs and prints how many gave a 200.
+"""The Python contenders. Each fetches a file of URLs and prints how many gave a 200.
 
 python peers.py scrapy|advertools|pycurl URLS
 """
@@ -68,19 +68,13 @@ def bare_pycurl(urls: list[str]) -> int:
     while waiting or running:
         while waiting and len(running) < 300:
             curl = pycurl.Curl()
-            for option, value in (
-                *(
-                    (pycurl.URL, waiting.pop()),
-                    (pycurl.TIMEOUT, TIMEOUT),
-                    (pycurl.FOLLOWLOCATION, 1),
-                ),
-                *((pycurl.CAINFO, os.environ["SSL_CERT_FILE"]), (pycurl.CAPATH, None)),
-                *(
-                    (pycurl.WRITEFUNCTION, len),
-                    (pycurl.FORBID_REUSE, urls[1].endswith("/robots.txt")),
-                ),
-            ):
-                curl.setopt(option, value)
+            curl.setopt(pycurl.URL, waiting.pop())
+            curl.setopt(pycurl.TIMEOUT, TIMEOUT)
+            curl.setopt(pycurl.FOLLOWLOCATION, 1)
+            curl.setopt(pycurl.CAINFO, os.environ["SSL_CERT_FILE"])
+            curl.setopt(pycurl.CAPATH, None)
+            curl.setopt(pycurl.WRITEFUNCTION, len)
+            curl.setopt(pycurl.FORBID_REUSE, urls[1].endswith("/robots.txt"))
             running.add(curl)
             multi.add_handle(curl)
         multi.select(0.01)

@@ -27,6 +27,7 @@ def test_a_stall_is_not_a_time_out(monkeypatch):
         if 100 < len(web.hits) < 400 and hit.in_all > 12:
             web.stall(5)
             return Reason.TIMEOUT
+        return None
 
     web.server = overloaded_for_a_while
     results = web.crawl(*NAMES, concurrency=100, second_pass=False)
