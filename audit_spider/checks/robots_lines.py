@@ -15,6 +15,7 @@ from audit_spider.checks.registry import (
     one_hit,
 )
 from audit_spider.core.model import Profile
+from audit_spider.formats.problems import Problem
 from audit_spider.site.view import Site
 
 area = Area(Profile.SURVEY, f"{GOOGLE_ROBOTS}#sitemap", coverage.robots)
@@ -41,11 +42,18 @@ def _for_each_line(site: Site, code: str) -> Iterator[Hit]:
                     problem.url or found.url,
                     str(problem),
                     fix=f"Replace line {problem.line} with the sitemap's full public URL:",
-                    paste=problem.better,
+                    paste=_working_line(site, host, problem),
                     document=found.url,
                     line=problem.line,
                     host=host,
                 )
+
+
+def _working_line(site: Site, name: str, problem: Problem) -> str | None:
+    """A sitemap that we found at a usual path is surer than the path in a faulty line."""
+    host = next(host for host in site.hosts if host.name == name)
+    found = [f"Sitemap: {guess.fetch.url}" for guess in host.guesses if guess.document]
+    return found[0] if found and problem.better not in found else problem.better
 
 
 @area.check(

@@ -4,8 +4,6 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from w3lib.encoding import html_to_unicode
-
 from audit_spider.core import urls
 from audit_spider.core.model import Response
 from audit_spider.formats import body, directives, glance, page, phrases, walls
@@ -30,11 +28,11 @@ class Answer(NamedTuple):
 
 SUCCESS = (200, 203, 204)
 ERROR_PAGE, MAINTENANCE, CATCH_ALL = "error_page", "maintenance", "catch_all"
-_UNNAMED_WALL = "wall_unnamed"
+UNNAMED_WALL = "wall_unnamed"
 
 _NOTICES = (
     (phrases.SERVER_ERROR, Answer(Kind.OUTAGE, ERROR_PAGE)),
-    (phrases.REFUSAL, Answer(Kind.REFUSAL, _UNNAMED_WALL)),
+    (phrases.REFUSAL, Answer(Kind.REFUSAL, UNNAMED_WALL)),
     (phrases.MAINTENANCE, Answer(Kind.OUTAGE, MAINTENANCE)),
     (phrases.NOT_FOUND, Answer(Kind.NOT_FOUND, CATCH_ALL)),
     (phrases.OTHER_ERROR, Answer(Kind.OTHER, ERROR_PAGE)),
@@ -104,7 +102,7 @@ def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
 
     if is_page and not wanted_page and len(head) >= body.CHUNK:
         head = body.Content(response, _WITH_FONTS).read()
-    _, text = html_to_unicode(response.header("content-type"), head)
+    text = body.html_text(response.header("content-type"), head)
     if not wanted_page and directives.has_rules(text):
         return Answer(Kind.FILE)
     if is_markup:
@@ -144,7 +142,7 @@ def _terse_complaint(seen: Glance) -> Answer | None:
     """A line of text or a JSON object that reports trouble in words of its own."""
     line = seen.text if len(seen.text) <= _ONE_LINE else ""
     if phrases.WORD_OF_REFUSAL.search(line):
-        return Answer(Kind.REFUSAL, _UNNAMED_WALL, line)
+        return Answer(Kind.REFUSAL, UNNAMED_WALL, line)
     if seen.is_error_object or phrases.WORD_OF_FAILURE.search(line):
         return Answer(Kind.OTHER, ERROR_PAGE, line)
     return None
@@ -154,16 +152,18 @@ def _notice_on_page(seen: Glance) -> Answer | None:
     if len(seen.text) > _BRIEF:
         return None
     is_bare = len(seen.text) <= _FEW_WORDS and not seen.links
+    headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
     # "Access denied | API errors" is a manual's page, and repeats those words as its heading.
     is_titled_article = bool(seen.heading) and seen.heading in seen.title
-    clear = [seen.title] if len(seen.text) <= _SHORT else []
-    if is_bare and not is_titled_article:
-        clear.append(seen.heading)
-    if notice := _by_headline(clear):
-        return notice
+    if len(seen.text) <= _SHORT:
+        clear = [seen.title] if is_titled_article else [seen.title, seen.heading]
+        if notice := _by_headline(clear):
+            return notice
+        notice = _by_headline(headlines)
+        if notice and notice.reason == MAINTENANCE and is_bare:
+            return notice
     if seen.links > _FEW_LINKS:
         return None
-    headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
     notice = _by_sentence(seen.text, headlines, is_bare and not is_titled_article)
     return notice or _by_hint_alone(seen)
 
@@ -223,14 +223,14 @@ def _wordless_wall(seen: Glance, wanted_page: bool) -> Answer | None:
     if len(seen.text) > _SHORT or seen.links > _FEW_LINKS:
         return None
     if seen.only_asks_captcha:
-        return Answer(Kind.REFUSAL, _UNNAMED_WALL, "a CAPTCHA")
+        return Answer(Kind.REFUSAL, UNNAMED_WALL, "a CAPTCHA")
     is_blank = len(seen.text) <= _FEW_WORDS or seen.text == " ".join(seen.script.lower().split())
     if is_blank and _SETS_COOKIE.search(seen.script) and _RELOADS.search(seen.script):
-        return Answer(Kind.REFUSAL, _UNNAMED_WALL, "a script that sets a cookie and reloads")
+        return Answer(Kind.REFUSAL, UNNAMED_WALL, "a script that sets a cookie and reloads")
     if len(seen.frames) == 1 and not seen.text and not seen.loads_scripts:
         host = urls.host_of(seen.frames[0])
         suspect = (host and urls.is_address(host)) or _BLOCK_ADDRESS.search(seen.frames[0])
         # A domain that is forwarded in a frame has a title, and so has an embedded player.
         if suspect or not (seen.title or wanted_page):
-            return Answer(Kind.REFUSAL, _UNNAMED_WALL, "nothing but a frame")
+            return Answer(Kind.REFUSAL, UNNAMED_WALL, "nothing but a frame")
     return None

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import brotli
+from w3lib.encoding import html_to_unicode
 
 from audit_spider.core.model import Response
 
@@ -174,3 +175,9 @@ def encoding_of(head: bytes) -> str:
 
 def to_text(data: bytes) -> str:
     return data.decode(encoding_of(data), "replace")
+
+
+def html_text(content_type: str, data: bytes) -> str:
+    """A page's text, in the encoding that its header or its markup names."""
+    # w3lib panics, past every `except Exception`, when the bytes end in "<meta".
+    return html_to_unicode(content_type, data + b"\n")[1]

@@ -11,6 +11,7 @@ _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _NOT_SHOWN = ("script", "style", "template", "svg", "title", "head")
 _CAPTCHA = re.compile(r"g-recaptcha|h-captcha|cf-turnstile|smart-captcha|frc-captcha")
 _JSON_ERROR = re.compile(r'"errors?"\s*:\s*(?:true|"\w|\{\s*"|\[\s*[{"])')
+_FRAMES = "//iframe[not(ancestor::noscript)]/@src | //frame/@src"
 _FIELDS = "//textarea | //input[@type='email' or @type='password' or @type='search']"
 
 
@@ -22,7 +23,7 @@ class Glance:
     heading: str = ""  # the first
     text: str = ""
     links: int = 0
-    frames: list[str] = field(default_factory=list)  # where each iframe leads
+    frames: list[str] = field(default_factory=list)  # where each frame leads
     script: str = ""  # all that is inline
     loads_scripts: bool = False
     only_asks_captcha: bool = False
@@ -41,7 +42,7 @@ def at_markup(markup: str) -> Glance:
     scripts = list(root.iter("script"))
     seen = Glance(
         title=_plain(root.xpath("string(//title[not(ancestor::svg)])")),
-        frames=[str(src) for src in root.xpath("//iframe[not(ancestor::noscript)]/@src")],
+        frames=[str(src) for src in root.xpath(_FRAMES)],
         script=" ".join(script.text or "" for script in scripts),
         loads_scripts=any(script.get("src") for script in scripts),
         only_asks_captcha=bool(_CAPTCHA.search(markup)) and _has_captcha_alone(root),

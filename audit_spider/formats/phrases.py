@@ -31,14 +31,16 @@ REFUSAL = Phrases(
         authori[sz]ation required | too many requests | rate limit(?:ed| exceeded)
         unavailable for legal reasons | (?:un|not )available in your (?:country|region|area)
         (?:client|browser|security|captcha) challenge | ddos-guard | pardon our interruption
-        (?:bot|human|browser|captcha) (?:verification|check) | challenge validation
-        verif(?:y|ying) (?:that )?you(?: are|'re) (?:a |not a )?(?:human|robot|bot)
+        (?:bot|robot|human|browser|captcha) (?:verification|check) | bot detected | geo-?blocked
+        (?:please wait while )?(?:we verify|verifying) your (?:browser|request|connection) | one more step
+        challenge validation
+        (?:verify|verifying|making sure) (?:that )?you(?: are|'re) (?:a |not a )?(?:human|robot|bot)
         checking your (?:browser|connection).{0,80} | are you (?:a )?(?:robot|human|bot)
         radware .{0,20}(?:captcha|block)(?: page)? | you have been blocked | you are now in line
         (?:unusual|suspicious) (?:traffic|activity)(?: detected)? | authentication required
         page (?:web )?bloquée | požadavek byl zablokován | 请输入验证码 | 可疑请求拦截通知 | 网站防火墙
         zugriff (?:verweigert|verboten|gesperrt) | accès (?:refusé|interdit|bloqué)
-        acceso (?:denegado|prohibido|bloqueado) | acesso (?:negado|proibido|bloqueado)
+        acceso (?:restringido|denegado|prohibido|bloqueado) | acesso (?:negado|proibido|bloqueado)
         accesso (?:negato|vietato) | toegang geweigerd | (?:odmowa|brak) dostępu
         åtkomst nekad | přístup (?:odepřen|zamítnut) | erişim (?:engellendi|reddedildi)
         akses ditolak | situs diblokir | truy cập bị từ chối | تم رفض الوصول | الموقع محجوب
@@ -48,15 +50,17 @@ REFUSAL = Phrases(
     """),
     hint=_any_of(r"""
         forbidden | (?:un|not )authori[sz]ed | blocked | denied | captcha | (?:virtual )?waiting room
-        queue | just a moment | one moment,? please | please wait | attention required
+        ddos protection | queue | just a moment | one moment,? please | please wait | attention required
         security (?:check|verification) | verification(?: required)?
         verboten | warteraum | interdit | salle d'attente | prohibido | sala de espera | 安全验证
     """),
     sentence=_any_of(r"""
         you (?:do not|don't) have (?:the )?permission to (?:access|view)
         you(?: are|'re) not (?:authori[sz]ed|allowed|permitted) to (?:access|view)
-        (?:your|this|the) (?:ip|ip address|access|request|requested url|site|website|page|url|domain) (?:\S+ )?(?:has been|was|is) (?:temporarily )?(?:blocked|banned|rejected|denied)
-        access (?:to|from) (?:\S+ ){1,5}(?:has been|was|is) (?:temporarily )?(?:blocked|denied|restricted|forbidden|limited)
+        (?:your|this|the) (?:ip|ip address|access|request|requested url|site|website|page|url|domain) (?:\S+ )?(?:has been|was|is) (?:temporarily )?(?:blocked|banned|rejected|denied|flagged)
+        access (?:to|from) (?:\S+ ){1,5}(?:has been|was|is) (?:temporarily )?(?:blocked|denied|restricted|forbidden|limited|not permitted|not allowed)
+        unable to serve your (?:location|region|country) | automated (?:access|requests?|traffic) (?:is|are) not
+        when it(?: is|'s) your turn | solve the (?:puzzle|captcha) | enter the characters you see
         you(?: have|'ve) been (?:temporarily )?(?:blocked|banned|rate.limited) | too many requests
         (?:n't |not |un)(?:currently |yet )?(?:available|accessible|supported) (?:in|from) your (?:country|region|location|area)
         unavailable (?:in|to visitors (?:in|from)) (?:most european|the (?:eu|european))
@@ -89,6 +93,7 @@ MAINTENANCE = Phrases(
     codes=("503", "504", "508", "509"),
     headline=_any_of(r"""
         (?:(?:the |our |this )?(?:web)?site )?(?:is )?(?:currently |temporarily )?(?:under|under ?going|down for|closed for|in) (?:scheduled )?maintenance(?: mode)?
+        (?:web)?site (?:is )?temporarily offline | scheduled maintenance | wartungsarbeiten
         maintenance (?:mode(?: is on)?|in progress) | (?:we'll|we will) be (?:right back|back (?:soon|shortly))
         (?:service|server|site|website) (?:is )?(?:temporarily )?(?:un|not )available | temporarily unavailable
         server (?:is )?(?:too )?busy | gateway time-?out | (?:bandwidth|resource) limit (?:exceeded|is reached)
@@ -98,8 +103,8 @@ MAINTENANCE = Phrases(
         (?:서비스|시스템|서버) 점검 ?(?:중|안내)(?:입니다)?
     """),
     hint=_any_of(r"""
-        (?:(?:web)?site |scheduled |system )?maintenance | (?:site )?offline | be right back
-        back soon | wartung(?:sarbeiten)? | mantenimiento | manutenção | manutenzione | onderhoud
+        (?:(?:web)?site |system )?maintenance | (?:site )?offline | be right back
+        back soon | wartung | mantenimiento | manutenção | manutenzione | onderhoud
     """),
     sentence=_any_of(r"""
         (?:down|offline|unavailable|closed) (?:for|due to) (?:\w+ ){0,2}maintenance
@@ -126,7 +131,7 @@ SERVER_ERROR = Phrases(
     """),
     hint=_any_of(r"""
         error | error page | (?:an )?(?:unexpected )?error (?:has )?occurred | something went wrong
-        (?:internal|system) error | fehler | erreur | errore | erro | ошибка | 错误 | エラー
+        account suspended | (?:internal|system) error | fehler | erreur | errore | erro | ошибка | 错误 | エラー
     """),
     sentence=_any_of(r"""
         error (?:establishing an? (?:\w+ )?connection|connecting to (?:the )?database)
@@ -135,6 +140,7 @@ SERVER_ERROR = Phrases(
         (?:fatal|parse) error ?: .{0,400} on line \d | fatal error ?: uncaught | traceback \(most recent call last\)
         there has been a critical error on | encountered an (?:internal|unexpected) error | no healthy upstream
         internal server error has occurred | is currently unable to handle this request
+        this (?:hosting )?account has been suspended
         upstream connect error | fehler beim aufbau einer datenbankverbindung
         erreur (?:lors )?de (?:la )?connexion à la base de données | error al establecer una conexión con la base
         erro ao estabelecer uma conexão com o banco | errore nello stabilire una connessione al database

@@ -25,6 +25,11 @@ from audit_spider.formats.rules import Rules
 
 D = TypeVar("D", covariant=True)
 ROBOTS_READ_BYTES = 4 << 20
+_IN_WORDS = {
+    answers.UNNAMED_WALL: "a refusal or challenge",
+    answers.MAINTENANCE: "a maintenance notice",
+    answers.ERROR_PAGE: "an error message",
+}
 _NO_RULES = Rules(())
 _BUSY_OR_LATE = (503, 504, 508, 509, 522, 524, 529)  # overload, or a gateway's own time-out
 
@@ -63,7 +68,8 @@ class Artifact(Generic[D]):
 
     @property
     def why(self) -> str:
-        words = (self.reason or self.state).replace("http_", "HTTP ").replace("_", " ")
+        reason = self.reason or self.state
+        words = _IN_WORDS.get(reason) or reason.replace("http_", "HTTP ").replace("_", " ")
         return f"{words} ({self.detail})" if self.detail else words
 
     @property

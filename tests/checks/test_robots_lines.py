@@ -42,3 +42,8 @@ def test_each_fault_raises_its_check_alone(check, changes):
 def test_the_fix_is_a_line_that_works(check, line, profile):
     sites = altered({"/robots.txt": f"{robots(rules='Disallow: /private')}{line}\n{RIGHT_LINE}\n"})
     assert [(f.check, f.paste) for f in findings(sites, profile=profile)] == [(check, RIGHT_LINE)]
+
+
+def test_a_placeholder_is_replaced_by_the_sitemap_that_exists():
+    text = robots("https://example.com/other.xml", rules="Disallow: /private")
+    assert [f.paste for f in findings(altered({"/robots.txt": text}))] == [RIGHT_LINE]

@@ -30,6 +30,9 @@ NOTICES = {
         page("Shop", "<h1>Access denied</h1>"),
         page("Waiting room", "<p>You are now in line. Your estimated wait time is 5 minutes."),
         page("News", "<p>Sorry, this site isn’t available in your country."),
+        page("Queue", "<p>You will be let in when it is your turn."),
+        page("Shop", MENU + "<h1>Robot check</h1>"),
+        '<html><frameset><frame src="http://isp.example/block"></frameset></html>',
         page("Zugriff verweigert", "<p>Bitte wenden Sie sich an uns."),
         page("Доступ ограничен"),
         page("访问被拒绝"),
@@ -47,6 +50,7 @@ NOTICES = {
     "maintenance": [
         page("Site under maintenance", "<p>Try later."),
         page("Maintenance", "<h1>Briefly unavailable for scheduled maintenance.</h1>"),
+        page("Under maintenance - Shop", "<p>Check back later."),
         page("Boutique", "<p>Notre site est actuellement en maintenance."),
         page("503 Service Temporarily Unavailable"),
         "HTTP/1.1 Service Unavailable",
@@ -160,3 +164,7 @@ def test_the_words_of_a_block_page_may_follow_its_fonts():
     text = page("Shop", "<h1>Sorry, you have been blocked</h1>", f"<style>{'a' * 100_000}</style>")
     sent = response(body=text)
     assert answers.classify(sent, head_of(sent)).kind == "refusal"
+
+
+def test_a_page_that_is_cut_inside_a_meta_tag():
+    assert reason("<html><meta") == "page"
