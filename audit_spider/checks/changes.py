@@ -226,27 +226,36 @@ def _lines(rules: list[Rule]) -> str:
     fix="If the pages still exist, list them again. `audit-spider diff OLD NEW --urls` names them.",
 )
 def sitemap_shrank(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
-    """The number of distinct listed URLs fell by at least 20% (--shrink-threshold) and by at
-    least 5, or to none. It is an error when half or more are lost. A URL that was renamed, or
-    moved to another host or scheme, is not lost. Sitemaps that were read in part prove no loss.
+    """The number of distinct listed URLs fell to none, or by at least 5 and by at least 20%
+    (--shrink-threshold). A smaller share counts when a whole file is gone and no new one came.
+    It is an error when half or more are lost. A URL that was renamed, or moved to another host
+    or scheme, is not lost. Sitemaps that were read in part prove no loss.
     """
     if not new.sitemaps_read or not new.has_scope_of(old):
         return
     before, after = old.listing.count, new.listing.count
-    fewest = max(_FEWEST_LOST, before * new.config.shrink_threshold / 100) if after else 1
-    if before - after < fewest:
+    had, has = _files_with_urls(old), _files_with_urls(new)
+    emptied = [url for url in had if url not in has]
+    enough = before * new.config.shrink_threshold / 100
+    if emptied and has.keys() <= had.keys():  # else the files were renamed, or they rotate
+        enough = min(enough, sum(had[url] for url in emptied) / 2)
+    enough = max(enough, _FEWEST_LOST) if after else 1
+    if before - after < enough:
         return
     change = ListingChange(old.listing, new.listing)
     lost = before - after - change.count_listed_anyway()
-    if lost < fewest:
+    if lost < enough:
         return
     if after:
         message = f"the sitemaps went from {before:,} URLs to {after:,}, a loss of "
-        message += f"{lost / before:.0%} (the threshold is {new.config.shrink_threshold:g}%)"
+        message += f"{lost:,} ({lost / before:.0%})"
     else:
         message = f"the sitemap has vanished: it listed {before:,} URLs, and now none is listed"
-    still_read = {row.url for row in new.sitemaps if row.entries}
-    if emptied := [row.url for row in old.sitemaps if row.entries and row.url not in still_read]:
+    if emptied:
         message += f"; no URL comes from {', '.join(emptied[:_EXAMPLES])} any more"
     message += f"; among those gone are {', '.join(itertools.islice(change.gone(), _EXAMPLES))}"
     yield Hit(new.domain, message, severity=ERROR if lost * 2 >= before else None)
+
+
+def _files_with_urls(site: Snapshot) -> dict[str, int]:
+    return {row.url: row.entries for row in site.sitemaps if row.entries and row.kind != "index"}

@@ -76,7 +76,7 @@ def _item(group: ChangeGroup) -> News:
         text = f"Stopped answering us, though others may get through: {evidence}"
         return News(first.domain, Urgency.NO_ANSWER, text)
     urgency = Urgency.ERROR if first.severity == "error" else Urgency.WARNING
-    return News(first.domain, urgency, f"New {first.severity}: {what}. {evidence}")
+    return News(first.domain, urgency, f"New {first.severity}: {what}: {evidence}")
 
 
 def compose(news: Sequence[News], footer: str) -> Message:

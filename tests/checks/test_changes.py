@@ -114,7 +114,7 @@ def test_a_staging_file_is_one_cause_and_no_lost_sitemap():
     ("after", "level", "said"),
     [
         (site(*SHOP), "warning", "from 100 URLs to 61"),
-        (site(*BLOG), "error", "a loss of 60%"),
+        (site(*BLOG), "error", "a loss of 60 (60%)"),
         (WHOLE | {"/sitemap.xml": (404, {}, "")}, "error", "vanished"),
         (WHOLE | listing(), "error", "vanished"),
         (WHOLE | {"/sitemap.xml": (404, {}, ""), "/robots.txt": robots()}, "error", "vanished"),
@@ -139,6 +139,17 @@ def test_a_lost_child_of_an_index_is_named():
         assert found(WHOLE | files, WHOLE | files | {"/shop.xml": unread}) == {}
     cut = changes(week(WHOLE | files), week(WHOLE | files, max_sitemaps=2))
     assert [row.change for row in cut if row.fact == "sitemap_urls"] == ["became_unknown"]
+
+
+def test_a_small_file_that_vanishes_counts_unless_files_rotate():
+    def indexed(**files):
+        lists = {f"/{name}.xml": urlset(*(A + p for p in paths)) for name, paths in files.items()}
+        return WHOLE | lists | {"/sitemap.xml": index(*(A + path for path in lists))}
+
+    old = indexed(shop=SHOP, may=BLOG[:8])
+    assert levels(old, indexed(shop=SHOP)) == {"change.sitemap-shrank": "warning"}
+    assert found(old, indexed(shop=SHOP, june=BLOG[8:9])) == {}
+    assert found(old, indexed(shop=SHOP + BLOG[:7])) == {}
 
 
 def test_the_threshold_can_be_set():
