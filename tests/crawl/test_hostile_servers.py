@@ -12,7 +12,8 @@ from datetime import UTC, datetime
 import brotli
 import pytest
 import trustme
-from support import COMMAND, Results, audit, flags
+from support import COMMAND, Results, flags
+from support.crawling import crawl
 
 from audit_spider.formats.body import zstd
 from audit_spider.tools.demo.documents import html, index, redirect, robots, tidy_site, urlset
@@ -129,6 +130,7 @@ def outcome(tmp_path_factory):
     return Results(run), shown, robots_cases, sitemap_cases
 
 
+@pytest.mark.slow
 def test_each_gets_a_typed_outcome(outcome):
     results, shown, robots_cases, sitemap_cases = outcome
     hosts = results.by("hosts", "host")
@@ -150,5 +152,5 @@ def test_each_gets_a_typed_outcome(outcome):
 def test_many_resets_are_never_taken_for_time_outs(serve):
     web = serve({"*.example": {"/robots.txt": reset}})
     names = [f"d{n}.example" for n in range(20)]
-    results = audit(web, *names, "--profile=survey", "--per-address=20", status=3)
+    results = crawl(web, *names, per_address=20, second_pass=False)
     assert {row["reason"] for row in results.requests} == {"connection_reset"}

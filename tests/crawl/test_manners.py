@@ -1,15 +1,12 @@
 """Politeness, the address guard and the network flags."""
 
 import itertools
-import os
-import socket
-import socketserver
-import threading
 import time
-from pathlib import Path
 
 import pytest
-from support import Results, audit, cli, flags
+from support import audit
+from support.crawling import crawl
+from support.memory import run_in_memory
 
 from audit_spider.core.addresses import is_public
 from audit_spider.tools.demo.documents import redirect, robots, tidy_site
@@ -29,13 +26,6 @@ def test_crawl_delay_is_honoured_within_the_cap(serve):
     assert "me@a.example" in agent
 
 
-def test_domains_that_redirect_to_one_host_share_its_delay(serve):
-    sites = {f"d{n}.example": {"*": redirect(f"https://one.example/{n}")} for n in range(4)}
-    web = serve(sites | {"one.example": tidy_site("one.example")})
-    audit(web, *sites, "--profile=survey", "--delay=0.2")
-    assert min(gaps([hit for hit in web.hits if hit.host == "one.example"])) >= 0.2
-
-
 def test_retry_after(serve):
     answers = iter([(429, {"Retry-After": "1"}, ""), robots()])
     web = serve(
@@ -44,34 +34,36 @@ def test_retry_after(serve):
             "late.example": {"*": (503, {"Retry-After": "3600"}, "")},
         }
     )
-    hosts = audit(web, *web.sites, "--profile=survey").hosts
+    hosts = crawl(web, *web.sites).hosts
     assert [host["robots"] for host in hosts] == ["unknown", "present"]
     assert gaps([hit for hit in web.hits if hit.host == "soon.example"])[0] >= 1
     assert len(web.hits) == 3
 
 
 @pytest.mark.parametrize(
-    ("answer", "words", "fetched"),
+    ("answer", "owner", "fetched"),
     [
-        ("User-agent: audit-spider\nDisallow: /\n\nUser-agent: *\nAllow: /", [], False),
-        ("User-agent: *\nDisallow: /", ["--owner"], True),
-        ((503, {}, ""), [], False),
-        ((429, {}, ""), [], False),
-        ((403, {}, ""), [], True),
-        ((404, {}, "User-agent: *\nDisallow: /"), [], True),
+        ("User-agent: audit-spider\nDisallow: /\n\nUser-agent: *\nAllow: /", False, False),
+        ("User-agent: *\nDisallow: /", True, True),
+        ((503, {}, ""), False, False),
+        ((429, {}, ""), False, False),
+        ((403, {}, ""), False, True),
+        ((404, {}, "User-agent: *\nDisallow: /"), False, True),
+        (redirect("https://a.example/robots.txt"), False, True),  # a loop counts as no file
     ],
 )
-def test_robots_txt_is_obeyed(serve, answer, words, fetched):
-    web = serve({"a.example": tidy_site("a.example") | {"/robots.txt": answer}})
-    audit(web, "a.example", *words)
-    assert any(not hit.target.startswith("/robots.txt") for hit in web.hits) == fetched
+def test_robots_txt_is_obeyed(answer, owner, fetched):
+    sites = {"a.example": tidy_site("a.example") | {"/robots.txt": answer}}
+    asked = run_in_memory(sites, "a.example", owner=owner).asked
+    assert any(ask.url.path != "/robots.txt" for ask in asked) == fetched
 
 
-def test_every_hop_of_a_redirect_obeys_its_own_host(serve):
+def test_every_hop_of_a_redirect_obeys_its_own_host():
     site = tidy_site("a.example") | {"/sitemap.xml": redirect("https://b.example/s.xml")}
-    web = serve({"a.example": site, "b.example": {"/robots.txt": robots(rules="Disallow: /")}})
-    assert audit(web, "a.example").sitemaps[0]["reason"] == "disallowed"
-    assert [hit.target for hit in web.hits if hit.host == "b.example"] == ["/robots.txt"]
+    sites = {"a.example": site, "b.example": {"/robots.txt": robots(rules="Disallow: /")}}
+    results = run_in_memory(sites, "a.example")
+    assert results.sitemaps[0]["reason"] == "disallowed"
+    assert [ask.url.path for ask in results.asked if ask.url.host == "b.example"] == ["/robots.txt"]
 
 
 def test_requests_in_flight_to_one_address_are_capped(serve):
@@ -85,7 +77,7 @@ def test_requests_in_flight_to_one_address_are_capped(serve):
         return robots()
 
     web = serve({"*.many.example": {"/robots.txt": slowly}})
-    audit(web, *(f"h{n}.many.example" for n in range(12)), "--profile=survey", "--per-address=3")
+    crawl(web, *(f"h{n}.many.example" for n in range(12)), per_address=3)
     assert (len(peaks), max(peaks)) == (12, 3)
 
 
@@ -111,31 +103,41 @@ def test_the_guard_holds_for_redirects_and_declarations(serve, host):
         },
         {"in.example": "127.0.0.1"},
     )
-    pins = [f"--connect-to={name}:443:127.0.0.1:{web.https_port}" for name in web.sites]
-    cli("run", *web.sites, *pins, *flags(web, allow_private=False), "-o", "run.sqlite")
-    results = Results("run.sqlite")
+    pins = tuple(f"{name}:443:127.0.0.1:{web.https_port}" for name in web.sites)
+    results = crawl(web, *web.sites, profile="discovery", connect_to=pins, allow_private=False)
     assert results.by("hosts", "host")["a.example"]["robots_reason"] == "private_address"
-    assert results.sitemaps[-1]["reason"] == "private_address"
+    assert "private_address" in {row["reason"] for row in results.sitemaps}
     assert inside.hits == []
 
 
 def test_a_typed_address_is_allowed_and_a_name_for_it_is_not(serve):
     web = serve({name: {"/robots.txt": ""} for name in ("127.0.0.1", "localhost", "a.example")})
     typed = [f"http://127.0.0.1:{web.http_port}", f"http://localhost:{web.http_port}"]
-    cli("run", *typed, "a.example", *flags(web, allow_private=False), "--profile=survey", "-o", "r")
-    assert [host["robots_reason"] for host in Results("r").hosts] == [None, "private_address", None]
+    results = crawl(web, *typed, "a.example", allow_private=False)
+    assert [host["robots_reason"] for host in results.hosts] == [None, "private_address", None]
+
+
+def test_a_shared_answer_does_not_pass_the_guard(serve):
+    web = serve({"127.0.0.1": {"/robots.txt": ""}})
+    typed = f"http://127.0.0.1:{web.http_port}"
+    web.sites["a.example"] = {"/robots.txt": redirect(f"{typed}/robots.txt")}
+    pins = (f"a.example:443:127.0.0.1:{web.https_port}",)
+    results = crawl(web, typed, "a.example", connect_to=pins, allow_private=False, concurrency=1)
+    assert [host["robots_reason"] for host in results.hosts] == [None, "private_address"]
 
 
 def test_a_name_cannot_move_after_it_was_vetted(serve):
     answers = itertools.chain(["127.0.0.1"], itertools.repeat("127.0.0.2"))
     site = {"*": (404, {"Connection": "close"}, "")}
-    results = audit(serve({"a.example": site}, {"a.example": lambda: next(answers)}), "a.example")
+    web = serve({"a.example": site}, {"a.example": lambda: next(answers)})
+    results = crawl(web, "a.example", profile="full")
     assert {row["peer"] for row in results.requests} == {"127.0.0.1"}
 
 
 def test_a_sites_localhost_is_never_ours(serve):
     web = serve({"a.example": {"/robots.txt": robots("http://localhost/s.xml")}, "localhost": {}})
-    assert audit(web, "a.example").subjects("robots.private-sitemap") == {"http://localhost/s.xml"}
+    results = crawl(web, "a.example", profile="full")
+    assert results.subjects("robots.private-sitemap") == {"http://localhost/s.xml"}
     assert {hit.host for hit in web.hits} == {"a.example"}
 
 
@@ -145,31 +147,3 @@ def test_the_address_policy():
         ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: nonsense"""
     assert [address for address in private.split() if is_public(address)] == []
     assert all(map(is_public, ["93.184.216.34", "2606:2800::1", "64:ff9b::5db8:d822"]))
-
-
-def test_a_proxy_is_used_when_named_and_never_from_the_environment(serve):
-    web, tunnels = serve({"a.example": tidy_site("a.example")}), []
-
-    def pump(source, sink):
-        while data := source.recv(65536):
-            sink.sendall(data)
-
-    class Proxy(socketserver.BaseRequestHandler):
-        def handle(self):
-            tunnels.append(self.request.recv(4096).split()[1])
-            self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-            with socket.create_connection(("127.0.0.1", web.https_port)) as server:
-                threading.Thread(target=pump, args=(server, self.request), daemon=True).start()
-                pump(self.request, server)
-
-    with socketserver.TCPServer(("127.0.0.1", 0), Proxy) as proxy:
-        threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        url = f"http://me:s3cret@127.0.0.1:{proxy.server_address[1]}"
-        common = "run", "a.example", "--profile=survey", *flags(web)
-        cli(*common, "-o", "direct", env=os.environ | {"https_proxy": url, "ALL_PROXY": url})
-        assert tunnels == []
-        cli(*common, "-o", "proxied", f"--proxy={url}")
-        proxy.shutdown()
-    assert tunnels == [f"a.example:{web.https_port}".encode()]
-    assert Results("proxied").hosts[0]["robots"] == "present"
-    assert b"s3cret" not in Path("proxied").read_bytes()

@@ -8,7 +8,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import psutil
-from support import COMMAND, audit, flags, program, require
+from support import COMMAND, flags, program, require
+from support.crawling import crawl
 
 from audit_spider.tools.demo.documents import robots
 
@@ -33,7 +34,7 @@ def test_http2(serve, tmp_path):
         try:
             while not Path("pid").exists() and server.poll() is None:
                 time.sleep(0.05)
-            results = audit(web, "a.example", "--profile=survey")
+            results = crawl(web, "a.example")
         finally:
             server.terminate()
     assert results.declarations[0]["url"] == "https://a.example/HTTP/2.0"
@@ -51,7 +52,7 @@ def test_a_host_with_only_an_ipv6_address(serve):
     with Server(("::1", 0), SimpleHTTPRequestHandler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         target = f"http://six.example:{server.socket.getsockname()[1]}"
-        results = audit(serve({}, {"six.example": "::1"}), target, "--profile=survey")
+        results = crawl(serve({}, {"six.example": "::1"}), target)
         server.shutdown()
     assert [(row["status"], row["peer"]) for row in results.requests] == [(200, "::1")]
 

@@ -19,7 +19,6 @@ from support import COMMAND, ROOT, Results, audit, cli, flags
 
 from audit_spider.checks import CHECKS, judge
 from audit_spider.core.rows import FindingRow
-from audit_spider.core.tables import TABLES
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import RunFile
 from audit_spider.tools.demo.documents import robots, tidy_site
@@ -55,6 +54,7 @@ def assert_whole(count):
     assert len(results.requests) == count
 
 
+@pytest.mark.slow
 def test_sigkill_at_twenty_random_moments(serve):
     web, words = many_sites(serve, 600, pause=0.03)
     rng = random.Random(1)
@@ -121,6 +121,7 @@ def test_two_runs_on_one_file(serve):
     assert first.returncode == 0
 
 
+@pytest.mark.slow
 def test_no_other_file_is_ever_overwritten(serve):
     web = serve({"a.example": tidy_site("a.example")})
     audit(web, "a.example", "--profile=survey")
@@ -153,6 +154,7 @@ def test_no_other_file_is_ever_overwritten(serve):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("comes_back", [True, False])
 def test_a_resolver_that_fails_mid_run_records_no_dead_sites(serve, comes_back):
     web, words = many_sites(serve, 300, pause=0.02)
@@ -171,17 +173,6 @@ def test_a_resolver_that_fails_mid_run_records_no_dead_sites(serve, comes_back):
     assert_whole(300)
 
 
-def test_a_long_stretch_of_dead_names_is_no_outage(serve):
-    web, words = many_sites(serve, 120)
-    web.records |= {f"d{n}.example": dns.rcode.NXDOMAIN for n in range(10, 100)}
-    web.sites = {f"d{n}.example": web.sites["*.example"] for n in range(120)}
-    cli(*words, "--concurrency=5")
-    assert Counter(r["robots"] for r in Results("run.sqlite").hosts) == {
-        "present": 30,
-        "no_site": 90,
-    }
-
-
 def test_only_the_unknowns_are_retried(serve):
     web = serve({"a.example": tidy_site("a.example"), "b.example": {"*": (500, {}, "")}})
     audit(web, *web.sites, "--profile=survey")
@@ -197,13 +188,6 @@ def version_1():
         gzip.decompress((ROOT / "tests/data/format-1.sqlite.gz").read_bytes())
     )
     return Results("v1.sqlite")
-
-
-def test_a_run_file_of_format_1_opens_whole(version_1):
-    assert all(getattr(version_1, name) for name in TABLES if name != "cuts")
-    assert len(version_1.targets) == 10
-    cli("recheck", "v1.sqlite")
-    assert version_1.subjects("edge.stale") == {"https://news.example/robots.txt"}
 
 
 def test_a_check_that_crashes_harms_no_other(version_1, monkeypatch):

@@ -1,0 +1,84 @@
+"""Real look-ups: a name counts as gone only when both record types say so clearly."""
+
+import asyncio
+import socket
+import threading
+
+import dns.message
+import dns.rcode
+import dns.rdatatype
+import dns.rrset
+import pytest
+
+from audit_spider.core.config import Config
+from audit_spider.core.model import Failure, Reason
+from audit_spider.crawl.network import Network
+
+EMPTY, GONE, BROKEN = dns.rcode.NOERROR, dns.rcode.NXDOMAIN, dns.rcode.SERVFAIL
+LOST = None
+
+
+def look_up(answer, count=1, timeout=2.0):
+    """`answer(record_type)` gives a code, an address or LOST. AAAA answers come later than A."""
+    server = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    server.bind(("127.0.0.1", 0))
+    timers = []
+
+    def reply():
+        packet, client = server.recvfrom(4096)
+        query = dns.message.from_wire(packet)
+        (question,) = query.question
+        kind = dns.rdatatype.to_text(question.rdtype)
+        if (record := answer(kind)) is LOST:
+            return
+        response = dns.message.make_response(query, recursion_available=True)
+        if isinstance(record, str):
+            response.answer.append(dns.rrset.from_text(question.name, 0, "IN", kind, record))
+        else:
+            response.set_rcode(record)
+        delay = 0.05 if kind == "AAAA" else 0
+        timers.append(threading.Timer(delay, server.sendto, (response.to_wire(), client)))
+        timers[-1].start()
+
+    async def ask():
+        asyncio.get_running_loop().add_reader(server, reply)
+        config = Config(resolver=f"127.0.0.1:{server.getsockname()[1]}", timeout=timeout)
+        async with Network(config) as network:
+            asking = (network.resolver.addresses("a.example") for _ in range(count))
+            return await asyncio.gather(*asking)
+
+    with server:
+        found = asyncio.run(ask())
+        for timer in timers:
+            timer.join()
+    return found[0]
+
+
+@pytest.mark.parametrize(
+    ("a", "aaaa", "expected"),
+    [
+        (GONE, GONE, Failure(Reason.NXDOMAIN)),
+        (EMPTY, EMPTY, Failure(Reason.NO_ADDRESS)),
+        (EMPTY, GONE, Failure(Reason.NO_ADDRESS)),
+        (BROKEN, EMPTY, Failure(Reason.DNS_SERVFAIL)),
+        (dns.rcode.REFUSED, GONE, Failure(Reason.DNS_SERVFAIL)),
+        (GONE, BROKEN, Failure(Reason.DNS_SERVFAIL)),
+        (LOST, EMPTY, Failure(Reason.DNS_TIMEOUT)),
+        ("127.0.0.1", BROKEN, ["127.0.0.1"]),
+        (GONE, "::1", ["::1"]),
+    ],
+)
+def test_both_record_types_count(a, aaaa, expected):
+    assert look_up({"A": a, "AAAA": aaaa}.get) == expected
+
+
+def test_a_failure_that_passes_is_asked_again():
+    answers = iter([BROKEN] * 14)
+    found = look_up(lambda kind: next(answers, "127.0.0.1") if kind == "A" else EMPTY)
+    assert found == ["127.0.0.1"]
+
+
+def test_many_who_ask_at_once_cause_one_query():
+    asked = []
+    look_up(lambda kind: asked.append(kind) or ("127.0.0.1" if kind == "A" else EMPTY), count=20)
+    assert asked.count("A") == 1
