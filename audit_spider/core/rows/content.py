@@ -21,6 +21,7 @@ class SitemapRow(NamedTuple):
     found_by: Annotated[Word, "declaration, index, usual_path or user (--sitemap)"]
     served: Annotated[str, "The URL after redirects"]
     size: Annotated[int | None, "Uncompressed bytes"]
+    own: Annotated[bool | None, "It is among the target's sitemaps, not only a sibling's"] = None
 
 
 class UrlRow(NamedTuple):

@@ -32,6 +32,9 @@ class DomainRow(NamedTuple):
     registrable: Annotated[str, "The registrable domain, which one organisation holds"]
     robots_digest: Annotated[str | None, "The hash of its robots.txt, equal for equal files"]
     unchecked: Annotated[Word | None, "Why it is not conclusive"]
+    sitemaps_settled: Annotated[
+        bool | None, "All that is listed was read, even if that is nothing"
+    ] = None
 
 
 class HostRow(NamedTuple):
