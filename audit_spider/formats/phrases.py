@@ -92,7 +92,7 @@ REFUSAL = Phrases(
 MAINTENANCE = Phrases(
     codes=("503", "504", "508", "509"),
     headline=_any_of(r"""
-        (?:(?:the |our |this )?(?:web)?site )?(?:is )?(?:currently |temporarily )?(?:under|under ?going|down for|closed for|in) (?:scheduled )?maintenance(?: mode)?
+        (?:(?:the |our |this )?(?:web)?site )?(?:is |we are |we're )?(?:currently |temporarily )?(?:under|under ?going|down for|closed for|in) (?:scheduled )?maintenance(?: mode)?
         (?:web)?site (?:is )?temporarily offline | scheduled maintenance | wartungsarbeiten
         maintenance (?:mode(?: is on)?|in progress) | (?:we'll|we will) be (?:right back|back (?:soon|shortly))
         (?:service|server|site|website) (?:is )?(?:temporarily )?(?:un|not )available | temporarily unavailable
