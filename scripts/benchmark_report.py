@@ -29,7 +29,7 @@ OWN_NUMBERS = {
 
 
 def multiply(path: Path, copies: int) -> None:
-    tables = ["entries", "audits", "exchanges", *(f"{table.name}_rows" for table in DERIVED)]
+    tables = ["entries", "audits", "exchanges", *(f"{table.name}_stored" for table in DERIVED)]
     with contextlib.closing(sqlite3.connect(path)) as db, db:
         db.execute("CREATE TEMP TABLE copies (n)")
         db.executemany("INSERT INTO copies VALUES (?)", ((n,) for n in range(1, copies)))

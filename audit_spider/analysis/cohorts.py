@@ -12,6 +12,7 @@ from audit_spider.analysis.scope import Audited
 from audit_spider.core.model import State
 
 _SHOWN_OF_EACH = 25
+_UNDETERMINED = (State.BLOCKED, State.UNKNOWN)
 _UNSAFE = re.compile(r"[^\w.:-]+")  # in an address, or in a shell
 
 
@@ -27,11 +28,14 @@ class Measure(NamedTuple):
     label: str
     counts: Callable[[Audited], object]
 
+    def among(self, sites: Iterable[Audited]) -> list[int]:
+        return [site.id for site in filter(self.counts, sites)]
+
 
 MEASURES = {
     "checked": Measure("Checked", lambda site: True),
     "answered": Measure("Answered", lambda site: site.answered),
-    "undetermined": Measure("Undetermined", lambda site: not State(site.robots).settled),
+    "undetermined": Measure("Undetermined", lambda site: site.robots in _UNDETERMINED),
     "has_robots": Measure("Has robots.txt", lambda site: site.robots == State.PRESENT),
     "declares_sitemap": Measure("Declares a sitemap", lambda site: site.declarations),
     "cross_host": Measure("Points to another host", lambda site: site.cross_host),
@@ -53,7 +57,7 @@ class Cohorts(dict[str, Cohort]):
 
     def add_measures(self, sites: Sequence[Audited]) -> None:
         for name, measure in MEASURES.items():
-            self.add(name, measure.label, (site.id for site in sites if measure.counts(site)))
+            self.add(name, measure.label, measure.among(sites))
 
     def add_group(self, key: str, name: str, sites: Sequence[Audited]) -> dict[str, Cohort]:
         """The cohorts of one row in a table of rates, by measure."""
@@ -61,7 +65,7 @@ class Cohorts(dict[str, Cohort]):
             measure: self.add(
                 f"{key}:{measure}",
                 f"{MEASURES[measure].label}, {name}",
-                (site.id for site in sites if MEASURES[measure].counts(site)),
+                MEASURES[measure].among(sites),
             )
             for measure in ("checked", "undetermined", *HEADLINE)
         }

@@ -1,6 +1,7 @@
 """The part of a run that a report is about: all of it, or one client's domains."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from typing import Any
 
 from audit_spider.store.selection import Audited, Selection
 
@@ -8,10 +9,17 @@ __all__ = ["Audited", "Scope"]
 
 
 class Scope(Selection):
-    def read_sites(self) -> list[Audited]:
-        return list(self.each_site())
+    _sites: list[Audited] | None = None
 
-    @cached_property
+    @property
     def sites(self) -> list[Audited]:
         """Kept in memory. What runs at the end of a survey uses `each_site` instead."""
-        return self.read_sites()
+        if self._sites is None:
+            seen: dict[Any, Any] = {}  # most values repeat, and one copy of each halves the memory
+            self._sites = [
+                Audited._make(map(seen.setdefault, one, one)) for one in self.each_site()
+            ]
+        return self._sites
+
+    def each_site(self) -> Iterator[Audited]:
+        return super().each_site() if self._sites is None else iter(self._sites)

@@ -22,6 +22,7 @@ class Timeline:
     def __init__(self, earlier: Sequence[RunFile], scope: Scope, cohorts: Cohorts) -> None:
         self._runs = [*earlier, scope.run]
         self._scope = scope
+        self._scopes = [*(Scope(run, scope.only) for run in earlier), scope]
         self._cohorts = cohorts
         self.since = earlier[-1].meta("started")
         self.differing = differing_settings(earlier[-1].config, scope.run.config)
@@ -61,7 +62,7 @@ class Timeline:
 
     @cached_property
     def trend(self) -> Trend:
-        return trend([Scope(run, self._scope.only) for run in self._runs])
+        return trend(self._scopes)
 
     def policies_of(self, token: str) -> list[AgentPolicy]:
         return [point.agents[token] for point in self.trend.points]
@@ -73,8 +74,10 @@ class Timeline:
 
     def _cohorts_at(self, number: int, latest: dict[str, int]) -> dict[str, Cohort]:
         """An earlier run has its own ids, and a cohort needs those of the latest."""
-        point, scope = self.trend.points[number], Scope(self._runs[number], self._scope.only)
-        panel = [site for site in scope.each_site() if site.domain in self.trend.members]
+        point = self.trend.points[number]
+        panel = [
+            site for site in self._scopes[number].each_site() if site.domain in self.trend.members
+        ]
         ids = {site.id: latest[site.domain] for site in panel}
 
         def cohort(name: str, label: str, sites: Iterable[int]) -> Cohort:
@@ -83,8 +86,7 @@ class Timeline:
 
         cohorts = {}
         for name in HEADLINE:
-            label, counts = MEASURES[name]
-            cohorts[name] = cohort(name, label, (site.id for site in panel if counts(site)))
+            cohorts[name] = cohort(name, MEASURES[name].label, MEASURES[name].among(panel))
         for token in self.trend.agents:
             policy = point.agents[token]
             label = f"Names {policy.agent.token} and shuts it out"

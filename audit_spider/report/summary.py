@@ -12,7 +12,7 @@ from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import Exit
 from audit_spider.core.model import Profile
-from audit_spider.report import method, wording
+from audit_spider.report import changes, method, wording
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.report.text import counted
 from audit_spider.store.progress import count_with_unknowns
@@ -32,6 +32,8 @@ def show(run: RunFile, screen: Screen, gate: Gate | None = None) -> None:
         _findings_by_site(findings, screen)
     else:
         _findings_by_check(findings, screen)
+    if gate and gate.facts:
+        changes.show(gate.facts, screen)
     _section(screen, "Could not be checked", wording.unchecked_sites(summary))
     if summary.few:
         _host_trees(summary, screen)
