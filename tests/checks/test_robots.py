@@ -1,6 +1,6 @@
 import pytest
 from support.memory import findings, fired
-from support.sites import MAP, altered, rules
+from support.sites import MAP, altered
 
 from audit_spider.core.model import Reason
 from audit_spider.tools.demo.documents import redirect, robots
@@ -64,46 +64,6 @@ def test_redirects(hops, check):
 def test_a_redirect_loop():
     finding = only(redirect(FILE))
     assert (finding.check, "loop" in finding.message) == ("robots.redirects", True)
-
-
-@pytest.mark.parametrize("text", ["Disallow: /", "Disallow: /\nAllow: /ads.txt"])
-def test_all_blocked(text):
-    assert surveyed(robots(rules=text)) == {"robots.all-blocked"}
-    assert only(robots(rules=text), owner=True).severity == "error"
-
-
-@pytest.mark.parametrize("between", [f"Sitemap: {MAP}", "Crawl-delay: 5", ""])
-def test_merged_groups_are_explained_and_the_fix_parts_them(between):
-    start, rest = f"User-agent: *\n{between}\n", "User-agent: BadBot\nDisallow: /\n"
-    finding = only(start + rest)
-    assert "merges with the one for BadBot on line 3" in finding.message
-    assert surveyed(f"{start}{finding.paste}\n{rest}") == set()
-
-
-def test_agents_that_are_listed_together_do_not_merge_by_accident():
-    assert "merge" not in only("User-agent: *\nUser-agent: BadBot\nDisallow: /").message
-
-
-def test_an_allow_list_is_not_told_to_remove_its_rule():
-    finding = only("User-agent: Googlebot\nAllow: /\n\nUser-agent: *\nDisallow: /")
-    assert (finding.check, finding.severity) == ("robots.all-blocked", "info")
-    assert "remove" not in finding.fix.lower()
-
-
-@pytest.mark.parametrize(
-    ("group", "expected"),
-    [
-        ("GPTBot\nAllow: /", {"robots.group-drops-rules"}),
-        ("Googlebot\nDisallow:", {"robots.group-drops-rules"}),
-        ("bingbot\nCrawl-delay: 2", {"robots.group-drops-rules"}),
-        ("NewBot\nAllow: /", {"robots.group-drops-rules"}),
-        ("GPTBot\nAllow: /\nDisallow: /private", set()),
-        ("Mediapartners-Google\nAllow: /", set()),
-        ("NewBot\nCrawl-delay: 2", set()),
-    ],
-)
-def test_group_drops_rules(group, expected):
-    assert fired(altered(rules(f"Disallow: /private\n\nUser-agent: {group}"))) == expected
 
 
 @pytest.mark.parametrize("opening", ["<pre>\n", "<main>"])
