@@ -21,16 +21,33 @@ class ImportMethod(NamedTuple):
     limits: list[str]
 
 
+class ArchiveRead(NamedTuple):
+    """What one import read. A merged run has one for each of its imports."""
+
+    files: int
+    sampled_from: int
+    seed: int
+    captures: int
+    damaged: dict[str, str]  # the fault, by the file's name
+
+    def __str__(self) -> str:
+        text = f"{self.captures:,} captures in {self.files:,} file{'' if self.files == 1 else 's'}"
+        if self.files < self.sampled_from:
+            text += f", a sample of {self.sampled_from:,} with the seed {self.seed}"
+        return text
+
+
+def _reads(run: RunFile) -> list[ArchiveRead]:
+    return [ArchiveRead(**read) for read in (run.meta("imports") or {}).values()]
+
+
 def describe(run: RunFile) -> ImportMethod | None:
     """None for a live run."""
-    archive = run.meta("archive")
-    if not archive:
+    reads = _reads(run)
+    if not reads:
         return None
-    files = f"{archive['files']:,} file{'' if archive['files'] == 1 else 's'}"
-    if archive["sampled_from"]:
-        files += f", a sample of {archive['sampled_from']:,} with the seed {archive['seed']}"
     facts = {
-        "Archive": f"{archive['captures']:,} captures in {files}",
+        "Archive": "; ".join(map(str, reads)),
         "Conduct": "imported; no site was asked. Each host has its latest capture and that time",
     }
     return ImportMethod(facts, damaged_files(run), list(_LIMITS))
@@ -38,7 +55,7 @@ def describe(run: RunFile) -> ImportMethod | None:
 
 def damaged_files(run: RunFile, most: int = 20) -> list[str]:
     """One line for each file that could not be read whole."""
-    damaged = (run.meta("archive") or {}).get("damaged", {})
+    damaged = {name: fault for read in _reads(run) for name, fault in read.damaged.items()}
     lines = [f"{name}: {fault}" for name, fault in list(damaged.items())[:most]]
     if len(damaged) > most:
         lines.append(f"and {len(damaged) - most:,} more such files, which `export --all` names")

@@ -37,7 +37,7 @@ def write(run: RunFile, out: BinaryIO, name: str, gzipped: bool) -> None:
             _write_answer(writer, exchange, response)
         note = replay.write(evidence, site.rank, site.columns).encode()
         record = writer.create_warc_record(
-            f"{evidence.target.origin}/robots.txt",
+            f"metadata://{PRODUCT}/{site.domain}",  # under the site's URL, pywb would replay it
             "metadata",
             payload=io.BytesIO(note),
             length=len(note),

@@ -55,13 +55,15 @@ def warc(name, *records):
 
 
 def imported(*sources, output="run.sqlite", config=None, **options):
-    """The run's tables, with its `meta` and the `left_out` counts that are not zero."""
+    """The run's tables, with its `meta`, `damaged` files and the `left_out` counts that are not zero."""
     options = {"workers": 1, "quiet": True} | options
     config = config or Config(Profile.SURVEY)
     execute(ImportRequest(tuple(map(str, sources)), Path(output), config, **options))
     results = Results(output)
     with RunFile.open(output) as run:
         results.meta = run.all_meta()
+    (read,) = results.meta["imports"].values()
+    results.damaged = read["damaged"]
     results.left_out = {what: count for what, count in results.meta["left_out"].items() if count}
     assert [row for row in results.findings if row["check"] == "internal.error"] == []
     return results

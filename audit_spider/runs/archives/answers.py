@@ -31,7 +31,10 @@ def answer(record: WarcRecord, block: bytes, most_bytes: int, all_headers: bool)
     """None if the block is no HTTP response. It may be only the start of the record's block."""
     head, *rest = _END_OF_HEADERS.split(block, maxsplit=1)
     parsed = HeaderMap()
-    parsed.parse(io.BytesIO(head + b"\r\n\r\n"))
+    try:
+        parsed.parse(io.BytesIO(head + b"\r\n\r\n"))
+    except OSError:
+        return None
     if not parsed.status_code:
         return None
     headers = [(name.lower(), value) for name, value in parsed.to_tuples()]

@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from multiprocessing.connection import Connection
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from audit_spider.core.errors import StoppedError
+from audit_spider.core.errors import AuditError, StoppedError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -36,6 +36,18 @@ def results(
             result = future.result()
             running.update(executor.submit(work, task) for task in itertools.islice(waiting, 1))
             yield result
+
+
+def on_cluster(
+    client: Any, work: Callable[[Task], Result], tasks: Iterable[Task], at_once: int
+) -> Iterator[Result]:
+    """Dask itself repeats the task of a worker that is lost."""
+    try:
+        yield from results(client.get_executor(pure=False), work, tasks, at_once)
+    except AuditError:
+        raise
+    except Exception as error:
+        raise StoppedError(f"a task failed on the cluster: {error!r}") from None
 
 
 @contextlib.contextmanager

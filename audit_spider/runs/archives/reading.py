@@ -35,6 +35,7 @@ def pieces(files: list[ArchiveFile], request: ImportRequest) -> list[Piece]:
     starts = range(0, len(small), _SMALL_FILES_A_PIECE)
     groups = [small[start : start + _SMALL_FILES_A_PIECE] for start in starts]
     groups += [[file] for file in files if file.is_warc]
+    request = dataclasses.replace(request, sources=())  # else thousands travel with each piece
     return [Piece(group, request) for group in groups]
 
 

@@ -3,8 +3,10 @@
 FastWARC takes a file that is cut off for a finished one, and gives up at the first damage.
 """
 
+import base64
 import contextlib
 import gzip
+import hashlib
 import mmap
 import zlib
 from collections.abc import Callable, Iterator
@@ -20,19 +22,20 @@ _PLAIN_RECORD = b"WARC/1."
 _LONGEST_HEADERS = 1 << 20
 
 
-class CutOffError(OSError):
+class _CutOffError(OSError):
     """The file ends inside a record."""
 
 
 class WarcFile(Generic[T]):
     """Iterating gives what `read` makes of each whole record. Afterwards `fault` is known.
 
-    `read` must take in the record's whole block, and raise CutOffError if it is too short.
+    `read` is given the record and the first `most_bytes` of its block.
     """
 
-    def __init__(self, path: Path, read: Callable[[WarcRecord], T]) -> None:
+    def __init__(self, path: Path, read: Callable[[WarcRecord, bytes], T], most_bytes: int) -> None:
         self._path = path
         self._read = read
+        self._most_bytes = most_bytes
         self._records = 0
         self._damaged_places = 0
         self._cut_off = False
@@ -54,26 +57,33 @@ class WarcFile(Generic[T]):
             start = 0
             while start >= 0:
                 try:
-                    yield from self._from(file, start)
-                except CutOffError:
+                    yield from self._from(file, start, verify=mark == _PLAIN_RECORD)
+                except _CutOffError:
                     self._cut_off = True
                     return
-                except OSError:
+                except OSError as error:
+                    if error.errno:  # our own disk; FastWARC's complaints have no number
+                        raise
                     self._damaged_places += 1
                     start = _find(file, mark, after=max(start, self._last_start))
                 else:
                     self._cut_off = not self._ends_well(file, mark)
                     return
 
-    def _from(self, file: BinaryIO, start: int) -> Iterator[T]:
+    def _from(self, file: BinaryIO, start: int, verify: bool) -> Iterator[T]:
+        """A gzipped file has checksums of its own, so only a plain one needs `verify`."""
         file.seek(start)
         for record in ArchiveIterator(file, parse_http=False, max_header_len=_LONGEST_HEADERS):
             self._last_start = record.stream_pos
-            if "Content-Length" not in record.headers:
-                raise CutOffError
-            found = self._read(record)
+            length = record.content_length
+            block = record.reader.read(min(length, self._most_bytes))
+            if len(block) + record.consume() < length or "Content-Length" not in record.headers:
+                raise _CutOffError
+            if verify and len(block) == length and _fails_its_digest(record, block):
+                self._damaged_places += 1
+                continue
             self._records += 1
-            yield found
+            yield self._read(record, block)
 
     def _ends_well(self, file: BinaryIO, mark: bytes) -> bool:
         """A cut between a block and the next header shows only in the file's last bytes."""
@@ -90,6 +100,24 @@ class WarcFile(Generic[T]):
                 pass
             return True
         return False
+
+
+def digest_in(record: WarcRecord, header: str) -> str | None:
+    """In one spelling, since some writers use base 16 and most base 32."""
+    digest = (record.headers.get(header) or "").rpartition(":")[2]
+    if len(digest) in (40, 64):
+        with contextlib.suppress(ValueError):
+            digest = base64.b32encode(bytes.fromhex(digest)).decode()
+    return digest.upper().rstrip("=") or None
+
+
+def _fails_its_digest(record: WarcRecord, block: bytes) -> bool:
+    stated = record.headers.get("WARC-Block-Digest") or ""
+    # A revisit may carry the digest of the block that it stands for.
+    if not stated.startswith("sha1:") or record.headers.get("WARC-Type") == "revisit":
+        return False
+    actual = base64.b32encode(hashlib.sha1(block).digest()).decode()
+    return digest_in(record, "WARC-Block-Digest") != actual
 
 
 def _find(file: BinaryIO, mark: bytes, after: int) -> int:

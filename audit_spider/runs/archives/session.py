@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from audit_spider.analysis import rejudge
+from audit_spider.analysis.imported import ArchiveRead
 from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.formats import replay
 from audit_spider.runs import cluster, files
@@ -28,6 +29,7 @@ from audit_spider.version import __version__
 _DOWNLOADS_AT_ONCE = 8  # Common Crawl's own downloader uses ten
 _HOSTS_A_BATCH = 2000
 _SECONDS_BETWEEN_LINES = 10
+_LABEL = "What an unfinished audit-spider import has read so far. The same command resumes it."
 
 
 def execute(request: ImportRequest) -> None:
@@ -58,8 +60,7 @@ class _Import:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self._workers = request.workers or cores
         self._said = time.monotonic()
-        self.scratch = Path(f"{request.output}.import")
-        self.scratch.mkdir(exist_ok=True)
+        self.scratch = _scratch_folder(request.output)
 
     def run(self) -> None:
         request = self._request
@@ -139,8 +140,8 @@ class _Import:
         with cluster.connect(request.cluster) as client:
             at_once = _DOWNLOADS_AT_ONCE if downloads else 2 * cluster.threads(client)
             remotely = partial(reading.read_elsewhere, __version__, authorities)
-            for data in pool.results(client.get_executor(pure=False), remotely, pieces, at_once):
-                part = self.scratch / "from-the-cluster.captures"
+            part = self.scratch / "from-the-cluster.captures"
+            for data in pool.on_cluster(client, remotely, pieces, at_once):
                 part.write_bytes(data)
                 yield part
 
@@ -165,6 +166,7 @@ class _Import:
             left_out[f"files not chosen by --sample {chosen} --seed {request.seed}"] = (
                 found - chosen
             )
+            read = ArchiveRead(chosen, found, request.seed, account.captures, account.damaged)
             run.set_meta(
                 identity=identity,
                 config=request.config.for_the_record(),
@@ -172,13 +174,7 @@ class _Import:
                 finished=_stamp(choice.last),
                 left_out=left_out,
                 note=account.remark,
-                archive={
-                    "files": chosen,
-                    "sampled_from": found if chosen < found else None,
-                    "seed": request.seed,
-                    "captures": account.captures,
-                    "damaged": account.damaged,
-                },
+                imports={identity["list"]: read._asdict()},
             )
             rejudge.note_judge(run)
 
@@ -206,6 +202,18 @@ class _Import:
                     done += part.done
                 path.unlink()
                 self._progress(done, total, "hosts judged")
+
+
+def _scratch_folder(output: Path) -> Path:
+    """It is removed in the end, so it must be ours."""
+    folder = Path(f"{output}.import")
+    label = folder / "README.txt"
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        folder.mkdir(exist_ok=True)
+        label.write_text(_LABEL)
+    elif not label.is_file() or label.read_bytes() != _LABEL.encode():
+        raise InputError(f"{folder} is in the way of the import's scratch folder; move it")
+    return folder
 
 
 def _key_of(chosen: list[sources.ArchiveFile], date: float | None) -> str:

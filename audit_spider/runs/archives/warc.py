@@ -1,6 +1,5 @@
 """The captures in a WARC file."""
 
-import base64
 import contextlib
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from audit_spider.core.config import PRODUCT
 from audit_spider.core.model import Reason, Response
 from audit_spider.formats import body, replay
 from audit_spider.runs.archives import answers
-from audit_spider.runs.archives.records import CutOffError, WarcFile
+from audit_spider.runs.archives.records import WarcFile, digest_in
 from audit_spider.site.artifacts import ROBOTS_READ_BYTES
 from audit_spider.store.captures import Account
 
@@ -26,7 +25,7 @@ _A_DAY = 86_400
 
 def captures(path: Path, name: str, date: float | None, account: Account) -> Iterator[Capture]:
     """`date` stands in for an impossible one where no earlier record of the file has a better."""
-    file = WarcFile(path, _Reader(date, account).read)
+    file = WarcFile(path, _Reader(date, account).read, ROBOTS_READ_BYTES + _ROOM_FOR_HEADERS)
     yield from filter(None, file)
     if file.fault:
         account.damaged[name] = file.fault
@@ -38,12 +37,7 @@ class _Reader:
         self._account = account
         self._is_ours = False  # `export` wrote the file, so its notes say which hosts were asked
 
-    def read(self, record: WarcRecord) -> Capture | None:
-        block = record.reader.read(
-            min(record.content_length, ROBOTS_READ_BYTES + _ROOM_FOR_HEADERS)
-        )
-        if len(block) + record.consume() < record.content_length:
-            raise CutOffError
+    def read(self, record: WarcRecord, block: bytes) -> Capture | None:
         kind = record.headers.get("WARC-Type")
         if kind == "warcinfo":
             self._read_info(record, block)
@@ -94,7 +88,9 @@ class _Reader:
         host = url.host if is_robots and not self._is_ours else None
         first_url = _url_in(record, "WARC-Refers-To-Target-URI") or url
         revisit_of = str(first_url) if kind == "revisit" else None
-        return Capture(str(url), at, host, response, _payload_digest(record), revisit_of)
+        return Capture(
+            str(url), at, host, response, digest_in(record, "WARC-Payload-Digest"), revisit_of
+        )
 
     def _response(self, record: WarcRecord, kind: str, block: bytes, most: int) -> Response | None:
         if kind == "resource":  # a file by itself, with no HTTP headers
@@ -134,12 +130,3 @@ def _date_of(record: WarcRecord) -> float | None:
         return None
     at = (date if date.tzinfo else date.replace(tzinfo=UTC)).timestamp()
     return at if _is_possible(at) else None
-
-
-def _payload_digest(record: WarcRecord) -> str | None:
-    """In one spelling, since some writers use base 16 and most base 32."""
-    digest = (record.headers.get("WARC-Payload-Digest") or "").rpartition(":")[2]
-    if len(digest) in (40, 64):
-        with contextlib.suppress(ValueError):
-            digest = base64.b32encode(bytes.fromhex(digest)).decode()
-    return digest.upper().rstrip("=") or None

@@ -77,7 +77,7 @@ def test_an_archive_that_throttles_and_drops_connections_is_survived(pauses):
     ) as web:
         run = imported(PATHS, config=settings(web))
     assert len(run.domains) == 20
-    assert run.meta["archive"]["damaged"] == {}
+    assert run.damaged == {}
     assert pauses == [1, 2, 30, 1, 1]
     ranges = [hit.headers["Range"] for hit in web.hits if "Range" in hit.headers]
     assert ranges == [f"bytes={third}-", f"bytes={2 * third}-"]
@@ -102,9 +102,7 @@ def test_a_file_that_cannot_be_had_is_named(status, skip_failed, pauses):
     with common_crawl(reply=(status, {}, "")) as web:
         run = imported(PATHS, config=settings(web), skip_failed=skip_failed)
     assert len(run.domains) == 15
-    assert run.meta["archive"]["damaged"] == {
-        f"https://{HOST}/{NAMES[0]}": f"cannot download: HTTP {status}"
-    }
+    assert run.damaged == {f"https://{HOST}/{NAMES[0]}": f"cannot download: HTTP {status}"}
 
 
 def test_a_download_passes_the_address_guard():
@@ -212,4 +210,4 @@ def test_what_wget_archives_imports_to_the_live_survey():
     assert len(run.declarations) > 1900
     assert run.declarations == [row | {"dangling": None} for row in live.declarations]
     assert states(run) == states(live)
-    assert run.meta["archive"]["damaged"] == {}
+    assert run.damaged == {}

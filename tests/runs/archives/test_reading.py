@@ -44,7 +44,7 @@ def test_the_real_files_of_wget_and_common_crawl():
     times = [row["checked_at"] for row in run.domains]
     assert times == ["2013-10-21T21:53:07Z", "2013-10-21T21:53:06Z", "2016-12-11T23:58:28Z"]
     assert run.left_out["impossible dates, each replaced by the last sound date in its file"] == 1
-    assert run.meta["archive"]["damaged"] == {}
+    assert run.damaged == {}
 
 
 def test_a_folder_of_real_files_gives_their_known_declarations():
@@ -185,6 +185,7 @@ def test_a_revisit_finds_its_body_in_another_file():
 
 RECORDS = [capture(f"{name}.com", RULES) for name in "abc"]
 PLAIN, PACKED = b"".join(RECORDS), packed(*RECORDS)
+SIGNED = capture("b.com", RULES, Block_Digest=sha1(http(RULES).decode()))
 SECOND, THIRD = len(packed(RECORDS[0])), len(packed(*RECORDS[:2]))
 
 
@@ -202,6 +203,8 @@ SECOND, THIRD = len(packed(RECORDS[0])), len(packed(*RECORDS[:2]))
         (gzip.compress(PLAIN)[:-4], "abc", "cut off after 3"),
         (PACKED[: SECOND + 40] + b"\xff" * 9 + PACKED[SECOND + 49 :], "ac", "damaged in part; 2"),
         (RECORDS[0] + b"junk\r\n" + RECORDS[2], "ac", "damaged in part; 2"),
+        (RECORDS[0] + SIGNED, "ab", None),
+        (RECORDS[0] + SIGNED.replace(b"maps", b"mops"), "a", "damaged in part; 1"),
         (b"<html>Slow down</html>", "", "not a WARC file"),
         (b"", "", "cut off after 0"),
     ],
@@ -211,9 +214,7 @@ def test_a_cut_or_damaged_file_is_named_and_its_whole_records_are_kept(data, hos
     Path("doubtful.warc").write_bytes(data)
     run = imported("doubtful.warc", warc("good.warc.gz", capture("z.com", RULES)))
     assert states(run) == {f"{name}.com": PRESENT for name in hosts + "z"}
-    damaged = {
-        Path(name).name: text[: len(fault)] for name, text in run.meta["archive"]["damaged"].items()
-    }
+    damaged = {Path(name).name: text[: len(fault)] for name, text in run.damaged.items()}
     assert damaged == ({"doubtful.warc": fault} if fault else {})
 
 
@@ -231,6 +232,13 @@ def test_another_import_never_replaces_a_run():
     with pytest.raises(InputError, match="left untouched"):
         imported(warc("b.warc.gz", capture("b.com", RULES)))
     assert Path("run.sqlite").read_bytes() == before
+
+
+def test_a_folder_of_the_scratch_folders_name_is_not_taken_over():
+    Path("run.sqlite.import").mkdir()
+    with pytest.raises(InputError, match="in the way"):
+        imported(warc("run.sqlite.import/a.warc.gz", capture("a.com", RULES)))
+    assert Path("run.sqlite.import/a.warc.gz").exists()
 
 
 def test_an_answer_that_is_judged_once_gives_each_host_the_rows_of_a_recheck():
