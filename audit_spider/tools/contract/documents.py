@@ -4,19 +4,16 @@ import bisect
 import json
 import re
 from collections.abc import Iterator
-from datetime import UTC
-from html import escape
 from urllib.parse import unquote
 
 from audit_spider.core.errors import InputError
-from audit_spider.formats import robots, sitemap
-from audit_spider.formats.dates import Moment
+from audit_spider.formats import robots
 from audit_spider.site.intent import Status
-from audit_spider.tools.contract.registry import Feed, Page, Registry
+from audit_spider.tools.contract import xml_files
+from audit_spider.tools.contract.registry import Registry
 
 ROBOTS_META = "robots-meta.json"
 MANIFEST = ".audit-spider-files"
-_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _FIXED_NAMES = ("/robots.txt", "/llms.txt", f"/{ROBOTS_META}", f"/{MANIFEST}")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|~]|&(?=#?\w+;)|^[-+=]")
 _ROBOTS_META = {
@@ -33,9 +30,9 @@ def is_reserved(path: str) -> bool:
 
 def render(registry: Registry) -> dict[str, str]:
     """By file name. A file comes after those that it names, which is the order to write in."""
-    files = dict(_sitemaps(registry))
+    files = dict(xml_files.sitemaps(registry))
     if not registry.private:
-        files |= {unquote(feed.path[1:]): _atom(registry, feed) for feed in registry.feeds}
+        files |= {unquote(feed.path[1:]): xml_files.atom(registry, feed) for feed in registry.feeds}
         files["llms.txt"] = _llms(registry)
     files[ROBOTS_META] = _robots_meta(registry)
     files["robots.txt"] = _robots(registry, has_sitemap="sitemap.xml" in files)
@@ -44,8 +41,11 @@ def render(registry: Registry) -> dict[str, str]:
 
 def _robots(registry: Registry, has_sitemap: bool) -> str:
     rules = ["Disallow: /"] if registry.private else [*_draft_rules(registry), "Allow: /"]
-    named = [f"{registry.origin}/sitemap.xml"] * has_sitemap + list(registry.sitemaps)
-    lines = ["User-agent: *", *rules, *[""] * bool(named), *(f"Sitemap: {url}" for url in named)]
+    own = [f"{registry.origin}/sitemap.xml"] if has_sitemap else []
+    declarations = [f"Sitemap: {url}" for url in (*own, *registry.sitemaps)]
+    lines = ["User-agent: *", *rules]
+    if declarations:
+        lines += ["", *declarations]
     text = "\n".join(lines) + "\n"
     if len(text) > robots.SIZE_LIMIT:
         drafts = len(registry.having(Status.DRAFT))
@@ -74,93 +74,6 @@ def _draft_rules(registry: Registry) -> Iterator[str]:
 
 def _literal(path: str) -> str:
     return path.replace("*", "%2A").replace("$", "%24")
-
-
-def lastmod(moment: Moment) -> str:
-    return _instant(moment) if moment.has_time else moment.start.date().isoformat()
-
-
-def _instant(moment: Moment) -> str:
-    return moment.start.astimezone(UTC).isoformat().replace("+00:00", "Z")
-
-
-def _sitemap_entry(tag: str, url: str, changed: Moment) -> str:
-    return f"  <{tag}><loc>{escape(url)}</loc><lastmod>{lastmod(changed)}</lastmod></{tag}>\n"
-
-
-def _sitemap_file(root: str, entries: list[str]) -> str:
-    return f'{_DECLARATION}<{root} xmlns="{sitemap.NAMESPACE}">\n{"".join(entries)}</{root}>\n'
-
-
-def _sitemaps(registry: Registry) -> Iterator[tuple[str, str]]:
-    """None when no page is admitted, since an empty sitemap is an error."""
-    parts: list[list[tuple[str, Moment]]] = []
-    room = 0
-    for page in registry.having(Status.INDEXABLE):
-        entry = _sitemap_entry("url", registry.origin + page.path, page.changed)  # all ASCII
-        if len(entry) > room or len(parts[-1]) == sitemap.MAX_ENTRIES:
-            parts.append([])
-            room = sitemap.MAX_BYTES - len(_sitemap_file("urlset", []))
-        parts[-1].append((entry, page.changed))
-        room -= len(entry)
-    index = []
-    for number, part in enumerate(parts, 1):
-        name = f"sitemap-{number}.xml" if len(parts) > 1 else "sitemap.xml"
-        yield name, _sitemap_file("urlset", [entry for entry, _ in part])
-        latest = max((changed for _, changed in part), key=lambda moment: moment.start)
-        index.append(_sitemap_entry("sitemap", f"{registry.origin}/{name}", latest))
-    if len(parts) > 1:
-        yield "sitemap.xml", _sitemap_file("sitemapindex", index)
-
-
-def _element(name: str, text: str | None) -> list[str]:
-    return [f"<{name}>{escape(text, quote=False)}</{name}>"] if text else []
-
-
-def _author(name: str | None) -> list[str]:
-    return [f"<author>{line}</author>" for line in _element("name", name)]
-
-
-def _link(relation: str, url: str | None, kind: str | None = None) -> list[str]:
-    typed = f' type="{kind}"' if kind else ""
-    return [f'<link rel="{relation}"{typed} href="{escape(url)}"/>'] if url else []
-
-
-def _indented(lines: list[str]) -> list[str]:
-    return [f"  {line}" for line in lines]
-
-
-def _atom(registry: Registry, feed: Feed) -> str:
-    pages, url = registry.entries(feed), registry.origin + feed.path
-    updated = pages[0].changed if pages else feed.updated
-    assert updated, "an empty feed without a date is refused on loading"
-    lines = [
-        *_element("id", url),
-        *_element("title", feed.title),
-        *_element("subtitle", feed.summary),
-        *_element("updated", _instant(updated)),
-        *_author(registry.author),
-        *_link("self", url, "application/atom+xml"),
-        *_link("alternate", f"{registry.origin}/", "text/html"),
-    ]
-    for page in pages:
-        lines += ["<entry>", *_indented(_atom_entry(registry.origin, page)), "</entry>"]
-    lines = ['<feed xmlns="http://www.w3.org/2005/Atom">', *_indented(lines), "</feed>"]
-    return _DECLARATION + "\n".join(lines) + "\n"
-
-
-def _atom_entry(origin: str, page: Page) -> list[str]:
-    return [
-        *_element("id", origin + page.path),
-        *_element("title", page.title),
-        *_link("alternate", origin + page.path, "text/html"),
-        *_link("alternate", page.markdown and origin + page.markdown, "text/markdown"),
-        *_link("via", page.source),
-        *_element("published", _instant(page.published)),
-        *_element("updated", _instant(page.changed)),
-        *_author(page.author),
-        *_element("summary", page.summary),
-    ]
 
 
 def _markdown(text: str) -> str:
