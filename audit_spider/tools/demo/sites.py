@@ -12,7 +12,7 @@ from audit_spider.tools.demo.documents import (
     tidy_site,
     urlset,
 )
-from audit_spider.tools.demo.web import NOT_FOUND, Sites
+from audit_spider.tools.demo.web import NOT_FOUND, Reply, Sites
 
 LIST = """rank,domain,sector
 1,lab.example,Research
@@ -57,7 +57,7 @@ def sites(week: int) -> Sites:
         "en.wiki.example": tidy_site("en.wiki.example", "/about"),
         "studio.example": tidy_site("studio.example")
         | ({"/robots.txt": NOT_FOUND} if week < 3 else {}),
-        "tidy.example": tidy_site("tidy.example", "/contact"),
+        "tidy.example": _tidy(week),
         "walled.example": {"*": challenge},
         "down.example": {"*": (503, {}, "Maintenance")} if week < 3 else tidy_site("down.example"),
     }
@@ -89,6 +89,15 @@ def _lab(week: int) -> Sites:
         if week < 3
         else tidy_site("alignment.lab.example"),
     }
+
+
+def _tidy(week: int) -> dict[str, Reply]:
+    """It gains a catalogue. Then one deploy drops that from the sitemap, and blocks a page."""
+    catalogue = [f"/catalogue/{number}" for number in range(1, 9)] if week == 2 else []
+    site = tidy_site("tidy.example", "/contact", *catalogue)
+    if week == 3:
+        site["/robots.txt"] = robots("https://tidy.example/sitemap.xml", rules="Disallow: /contact")
+    return site
 
 
 def _news(week: int) -> Sites:
