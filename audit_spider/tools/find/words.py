@@ -16,6 +16,7 @@ _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _ENDING = re.compile(r"(?:/index|/default)?(?:\.[A-Za-z]\w{1,4})?/*$")
 _FILLERS = frozenset({"a", "an", "and", "for", "in", "of", "on", "the", "to", "with", "s"})
+_NOT_VERBATIM = 0.9
 _NEAR = 0.7  # the worth of another form of a word, as "agents" is of "agent"
 
 
@@ -49,18 +50,24 @@ class Fit(NamedTuple):
     """How one piece of text fits the query."""
 
     found: tuple[float, ...]  # for each term: 1 if it is there, less for a near form, else 0
-    precision: float  # the share of the text's words that the query has
+    precision: float  # the share of the text's words that the query has; 1 only for the very same
 
 
 class Query:
     def __init__(self, texts: Iterable[str]) -> None:
-        self.terms = tuple(dict.fromkeys(words_of(" ".join(texts))))
+        self._phrase = words_of(" ".join(texts))
+        self.terms = tuple(dict.fromkeys(self._phrase))
 
     def fit(self, text: str) -> Fit | None:
         """None when no term is in the text."""
-        words = set(words_of(text))
+        phrase = words_of(text)
+        words = set(phrase)
         found = tuple(_worth(term, words) for term in self.terms)
-        return Fit(found, min(sum(found) / len(words), 1)) if any(found) else None
+        if not any(found):
+            return None
+        if phrase == self._phrase:
+            return Fit(found, 1)
+        return Fit(found, _NOT_VERBATIM * min(sum(found) / len(words), 1))
 
 
 def _worth(term: str, words: set[str]) -> float:
