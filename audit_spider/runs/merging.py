@@ -77,6 +77,7 @@ def _joined(metas: list[Meta]) -> Meta:
         "identity": identity if one_list else identity | {"list": "merged"},
         "source": metas[0]["source"] if one_list else "several merged lists",
         "shards": sorted(shards),
+        "imports": {key: read for meta in metas for key, read in meta.get("imports", {}).items()},
         "left_out_by_list": by_list,
         "left_out": sum(map(Counter, by_list.values()), Counter[str]()),
         "started": min(meta["started"] for meta in metas),
