@@ -131,7 +131,7 @@ def is_too_far(found: Artifact[Robots]) -> bool:
     citation=f"{GOOGLE_ROBOTS}#file-format",
 )
 def wrapped_in_html(site: Site) -> Iterator[Hit]:
-    """The body is an HTML page in which some line starts with an Allow or Disallow rule."""
+    """The body is an HTML page in which some line is an Allow or Disallow rule."""
     for host, found, robots in site.robots_documents:
         if robots.in_html:
             yield Hit(found.url, "its rules are inside an HTML page", host=host)

@@ -52,7 +52,7 @@ _TEXT_FILE = re.compile(
     rb"^[ \t]*(?:#|https?://|[-*] \[|(?:user-agent|sitemap)[ \t]*:)|jsonfeed\.org/",
     re.IGNORECASE | re.MULTILINE,
 )
-_TITLE_PARTS = re.compile(r" [-–—·•»›/]+ |\s*[|｜]\s*| ?:+ ")
+_TITLE_PARTS = re.compile(r" [-–—·•»›/]+ |\s*[|｜]\s*| :: |^[^:]{1,40}: ")
 _STATUS = re.compile(
     r"(?:^(?:(?:http|error|status|code|fehler|erreur)[ :#-]*)+)?\(?\b([45]\d\d)\b\)?"
 )
@@ -127,7 +127,8 @@ def _notice_for_file(seen: Glance) -> Answer | None:
     if len(seen.text) > _WITH_MENUS:
         return None
     headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
-    if notice := _by_headline(headlines):
+    clear = headlines if len(seen.text) <= _BRIEF else [seen.title, seen.heading]
+    if notice := _by_headline(clear):
         return notice
     is_bare = len(seen.text) <= _BRIEF and seen.links <= _FEW_LINKS
     return (

@@ -33,6 +33,11 @@ _AFTER_STRAY_TEXT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 
+_BREAK = r"<(?:br ?/?|/?p|/?div)>"
+_LINE_BREAK = re.compile(_BREAK, re.IGNORECASE)
+_RULE_AFTER_BREAK = re.compile(
+    rf"user-agent:[^<\n]{{1,99}}(?:{_BREAK}\s{{0,99}}){{1,4}}(?:dis)?allow:", re.IGNORECASE
+)
 _AGENT_AFTER_TAG = re.compile(r">\s*(?=user-agent\s*:)", re.IGNORECASE)
 _IN_MARKUP = re.compile(
     r"""\s*(?: user-agent\s*:\s*[\w*] | (?:dis)?allow\s*:\s*(?:[/*<]|$)
@@ -108,10 +113,10 @@ def _meant(written: str) -> str | None:
 
 def has_rules(text: str) -> bool:
     """Whether some line is an Allow or a Disallow, whatever else the text is."""
-    return bool(_A_RULE.search(text))
+    return bool(_A_RULE.search(text) or _RULE_AFTER_BREAK.search(text))
 
 
-def without_markup(line: str) -> str:
-    """The directive that starts a line of an HTML page, or nothing."""
-    line = _AGENT_AFTER_TAG.split(line)[-1]  # the layout runs up to the file's first line
-    return line.partition("<")[0] if _IN_MARKUP.match(line) else ""
+def in_markup(line: str) -> list[str]:
+    """The directives that start a line of an HTML page, or a line as a browser shows it."""
+    shown = (_AGENT_AFTER_TAG.split(part)[-1] for part in _LINE_BREAK.split(line))
+    return [part.partition("<")[0] for part in shown if _IN_MARKUP.match(part)]

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -163,11 +164,14 @@ class _Scan:
         self._after_gap = False
 
         lines = lines_of(text) if complete else lines_of(text)[:-1]  # half a line says nothing
-        self._read_lines([*map(directives.without_markup, lines)] if in_html else lines)
+        numbered: Iterable[tuple[int, str]] = enumerate(lines, 1)
+        if in_html:
+            numbered = [(n, shown) for n, line in numbered for shown in directives.in_markup(line)]
+        self._read_lines(numbered)
         self._report_on_whole_file(data)
 
-    def _read_lines(self, lines: list[str]) -> None:
-        for number, text in enumerate(lines, 1):
+    def _read_lines(self, lines: Iterable[tuple[int, str]]) -> None:
+        for number, text in lines:
             # Most lines of most files are plain rules, which need none of the checks in `_read`.
             plain = _PLAIN_RULE.fullmatch(text)
             if plain and self._group and number <= self._last_line:

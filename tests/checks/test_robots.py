@@ -82,3 +82,9 @@ def test_no_https():
         return robots() if request.scheme == "http" else Reason.REFUSED
 
     assert surveyed(only_http) == {"robots.no-https"}
+
+
+@pytest.mark.parametrize("line_break", ["<br>", "</p><p>"])
+def test_rules_that_only_markup_parts_into_lines(line_break):
+    shown = robots(MAP, rules="Disallow: /private").replace("\n", line_break)
+    assert fired(altered({FILE: f"<html><body><p>{shown}</p></body></html>"})) == {"robots.html"}

@@ -88,6 +88,8 @@ def test_a_notice_under_200(kind, body, wanted_page):
         page("The Forbidden City | Tours", MENU),
         page("Forbidden | A thrash metal band", MENU + "<p>Tour dates"),
         page("Maintenance | Acme Lifts", "<h1>Maintenance</h1><p>We service lifts."),
+        page("Access Denied: a history of censorship", MENU),
+        page("Access Denied | A podcast", MENU + PROSE),
         page("Fortune 500", "<p>A list."),
         page("How to fix a database error", "<p>Error establishing a database connection" + PROSE),
         page("Home", MENU + "<p>The shop is down for maintenance on Sunday."),
