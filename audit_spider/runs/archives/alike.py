@@ -8,39 +8,42 @@ from audit_spider.core.config import Config
 from audit_spider.core.model import Evidence, Fetch, Purpose, Target
 from audit_spider.core.rows import DeclarationRow, DomainRow
 from audit_spider.core.tables import Judged, Row
+from audit_spider.core.urls import Relation
+from audit_spider.formats import hostkinds
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.site.rows import domains
 
-_STAND_IN = "stand-in-7f3a9c51.example"  # a name that no file and no check's text holds
+_STAND_IN = "stand-in-7f3a9c51.com"  # an ordinary name, which no file and no check's text holds
 
 
 class Judge:
     """Remembers one answer, so give it the hosts with equal answers in a row.
 
-    A Sitemap line is judged against its host. Without one, the rows of two hosts differ only in
-    the host's name, so they are made once for a stand-in and then renamed.
+    Only a Sitemap line is judged against its host. Where the lines are foreign to two hosts, their
+    rows differ only in the host's name. So they are made once for a stand-in and then renamed.
     """
 
     def __init__(self, config: Config) -> None:
         self._config = config
         self._answer: object = None
-        self._is_reusable = False
-        self._rows: dict[type[Row], list[Row]] = {}
+        self._rows: dict[type[Row], list[Row]] = {}  # of the stand-in
+        self._declared: set[tuple[str | None, str | None]] = set()  # each host, with its kind
 
     def judge(self, evidence: Evidence) -> Judged:
-        answer = _direct_answer(evidence)
+        # An ignore can be for one URL alone.
+        answer = None if self._config.ignores else _direct_answer(evidence)
         if answer is None or answer != self._answer:
-            judged = judge(Artifacts(evidence, self._config))
             self._answer, self._rows = answer, {}
-            # An ignore can be for one URL alone.
-            self._is_reusable = not judged.rows.get(DeclarationRow) and not self._config.ignores
-            return judged
-        if not self._is_reusable:
             return judge(Artifacts(evidence, self._config))
         if not self._rows:
             judged = judge(Artifacts(_at_stand_in(evidence), self._config))
             self._rows = {record: list(rows) for record, rows in judged.rows.items()}
-        return Judged(evidence, self._renamed(evidence))
+            lines = map(DeclarationRow._make, self._rows.get(DeclarationRow, ()))
+            self._declared = {(line.sitemap_host, line.kind) for line in lines}
+        host = evidence.target.domain
+        if all(_is_alike(named, kind, host) for named, kind in self._declared):
+            return Judged(evidence, self._renamed(evidence))
+        return judge(Artifacts(evidence, self._config))
 
     def _renamed(self, evidence: Evidence) -> dict[type[Row], list[Row]]:
         host = evidence.target.domain
@@ -55,11 +58,18 @@ class Judge:
         return renamed
 
 
+def _is_alike(named: str | None, kind: str | None, host: str) -> bool:
+    """Whether a declared host is to `host` what it is to the stand-in."""
+    if named is None or urls.relation(named, host) is not Relation.THIRD_PARTY:
+        return False
+    return hostkinds.kind_of(named, host) == kind
+
+
 def _direct_answer(evidence: Evidence) -> object:
     """All that judging sees but the host's name; None if more than one answer plays a part."""
     (fetch,) = evidence.fetches.values()
     response, url = fetch.response, urls.split(fetch.url)
-    if not response or len(fetch.exchanges) > 1 or urls.is_address(url.host):
+    if not response or len(fetch.exchanges) > 1 or evidence.lookups or urls.is_address(url.host):
         return None
     said = response.status, response.headers, response.body.digest, response.truncated
     return url.scheme, url.port, fetch.last.sent, said

@@ -255,6 +255,19 @@ def test_an_answer_that_is_judged_once_gives_each_host_the_rows_of_a_recheck():
         for number, (body, status) in enumerate(answers)
         for day, host in enumerate(hosts, 1)
     ]
+    for number, line in enumerate(
+        ["https://maps.x{}.com/s.xml", "/s{}.xml", "x{}.com/s.xml", "https://example.com/{}.xml"]
+    ):
+        for host in (
+            "a.x{}.net",
+            "b.y{}.org",
+            "maps.x{}.com",
+            "www.x{}.com",
+            "x{}.com",
+            "z{}.example.com",
+            "z{}.org",
+        ):
+            records.append(capture(host.format(number), f"Sitemap: {line.format(number)}"))
     run = imported(warc("a.warc.gz", *records))
     tables = ("domains", "hosts", "declarations", "policy", "agents", "findings", "cuts")
     before = [getattr(run, table) for table in tables]
