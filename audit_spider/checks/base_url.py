@@ -32,7 +32,7 @@ def wrong_base_url(site: Site) -> Iterator[Hit]:
     first, right = wrong.placements[0], site.target.front_page
     *others, last = dict.fromkeys(placement.clause for placement in wrong.placements)
     signs = f"{', '.join(others)} and {last}" if others else last
-    message = f"it is served at {right}, but it is placed at {first.origin} by {signs}"
+    message = f"it is served at {right}, but it is placed at {first.base} by {signs}"
     generator = _generator(site)
     fix = "Correct the base URL in your generator or CMS"
     if generator:

@@ -68,13 +68,20 @@ def _bad_certificate(site: Site, cause: FindingRow) -> Explains:
 def _wrong_base_url(site: Site, cause: FindingRow) -> Explains:
     wrong = wrong_base(site)
     assert wrong
-    lists_elsewhere = own_entries(site) <= 1
+    base, right = wrong.placements[0].base, site.target.front_page
+    on_own_host = site.inventory.is_own_host(wrong.host)
+    lists_elsewhere = on_own_host or own_entries(site) <= 1
+
+    def is_misplaced(row: FindingRow) -> bool:
+        if not on_own_host:
+            return wrong.host in (row.host, _host(row))
+        is_right_too = len(right) > len(base) and row.subject.startswith(right)
+        return row.subject.startswith(base) and not is_right_too
 
     def explains(row: FindingRow) -> bool:
         if row.check in _UNLISTED:
             return lists_elsewhere
-        names_it = row.check in _NAMING_A_HOST and wrong.host in row.message
-        return names_it or wrong.host in (row.host, _host(row))
+        return is_misplaced(row) or (row.check in _NAMING_A_HOST and wrong.host in row.message)
 
     return explains
 

@@ -23,7 +23,7 @@ async def ask_here(visit: Visit) -> None:
         await visit.get(Purpose.HERE, here(site, url), copy_of=Purpose.FEED)
     for placement in await visit.compute(partial(placements, site)):
         for url in placement.examples:
-            await visit.get(Purpose.HERE, here(site, url), placement.document)
+            await visit.get(Purpose.HERE, url, placement.document)
             await visit.get(Purpose.CONTROL, site.inventory.control_url)
 
 

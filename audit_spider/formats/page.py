@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
 from audit_spider.core import urls
 from audit_spider.core.model import Response
@@ -152,9 +151,9 @@ def link_texts(response: Response, url: str) -> dict[str, str]:
 
 
 def _feed_html(reader: Any, response: Response, data: bytes) -> None:
-    _, text = html_to_unicode(response.header("content-type"), data)
+    text = body.html_text(response.header("content-type"), data)
     parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True)
-    parser.feed(text.encode(errors="replace") or b" ")
+    parser.feed(text.encode(errors="replace"))
     parser.close()
 
 

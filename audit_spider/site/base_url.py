@@ -11,7 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.model import Purpose, State
 from audit_spider.formats import hostkinds, placeholders
 from audit_spider.formats.hostkinds import HostKind
-from audit_spider.site.placements import Placement, Way, here, own_entries, placements
+from audit_spider.site.placements import Placement, Way, own_entries, placements
 from audit_spider.site.view import Site
 
 
@@ -55,6 +55,8 @@ class _OtherHost:
                 # A country site may share its group's sitemap, and then its home page says so.
                 shared = self._home_is_its_own_canonical
                 return self._is_suspect or (self._pages_are_here(placement) and not shared)
+            case Way.PREFIX:
+                return self._pages_are_here(placement) and not self._vouches
             case Way.FEED:
                 return self._is_unreachable_name or self._pages_are_here(placement)
             case Way.SITEMAP_LINE:
@@ -75,6 +77,8 @@ class _OtherHost:
     def is_the_real_site(self) -> bool:
         """The target sends its visitors there, or is itself only a copy for testing."""
         target = self._site.target
+        if self._site.inventory.is_own_host(self._host):
+            return False  # only the path or the port is in question
         if target.home and target.home.host == self._host:
             return True
         is_copy = urls.is_local(target.name) or hostkinds.looks_like_staging(target.name)
@@ -126,7 +130,7 @@ class _OtherHost:
         """Whether most of the pages that are placed there answer on the site's own host."""
         site, control = self._site, self._site.inventory.control
         answered = 0
-        for url in (here(site, example) for example in placement.examples):
+        for url in placement.examples:
             found = site.artifacts.page(url, Purpose.HERE)
             if found and found.document and urls.page_key(found.url) == urls.page_key(url):
                 is_catch_all = control is not None and found.document.resembles(control)

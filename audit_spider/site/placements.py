@@ -1,4 +1,4 @@
-"""Each way in which a site's own files say that it lives on another host."""
+"""Each way in which a site's own files say that it lives at another address."""
 
 import itertools
 from collections import Counter
@@ -15,11 +15,13 @@ from audit_spider.site.view import Site
 
 _NEARLY_ALL = 0.9
 _EXAMPLES = 3
+_READ_OF_A_FILE = 1000
 
 
 class Way(Enum):
     SITEMAP = auto()
     UNDECLARED_COPY = auto()  # the sitemap that is named on the other host, as this host serves it
+    PREFIX = auto()  # the sitemap's URLs share a path or a port that the site does not have
     CANONICAL = auto()
     FEED = auto()
     SITEMAP_LINE = auto()
@@ -28,21 +30,22 @@ class Way(Enum):
 
 class Placement(NamedTuple):
     way: Way
-    origin: str
+    base: str  # an origin, and for Way.PREFIX a path
     document: str
     clause: str  # for a message
     size: int  # how many URLs say so
-    examples: tuple[str, ...] = ()  # pages that it places there, other than the home page
+    examples: tuple[str, ...] = ()  # where some of its inner pages would be on this site
 
     @property
     def host(self) -> str:
-        return urls.split(self.origin).host
+        return urls.split(self.base).host
 
 
 def placements(site: Site) -> list[Placement]:
     found = (
         _by_sitemaps(site),
         _by_undeclared_copy(site),
+        _by_prefix(site),
         _by_canonicals(site),
         _by_feeds(site),
         _by_sitemap_lines(site),
@@ -83,9 +86,9 @@ def _other_host(site: Site, counts: Counter[str]) -> str | None:
     return None
 
 
-def _examples(links: Iterable[str], host: str) -> tuple[str, ...]:
+def _examples(site: Site, links: Iterable[str], host: str) -> tuple[str, ...]:
     parsed = filter(None, map(urls.parse, links))
-    inner = (str(url) for url in parsed if url.host == host and urls.page_path(url))
+    inner = (here(site, str(url)) for url in parsed if url.host == host and urls.page_path(url))
     return tuple(itertools.islice(inner, _EXAMPLES))
 
 
@@ -98,7 +101,7 @@ def _by_entries(
         if host and host in document.hosts and host != found.host:  # not that host's own sitemap
             origin = next(text for (_, name, _), text in document.origins.items() if name == host)
             clause = f"{counts[host]:,} of the {counts.total():,} URLs in its sitemap"
-            examples = _examples((entry.url for entry in document.entries), host)
+            examples = _examples(site, (entry.url for entry in document.entries), host)
             return Placement(way, origin, found.url, clause, counts[host], examples)
     return None
 
@@ -112,6 +115,31 @@ def _by_undeclared_copy(site: Site) -> Placement | None:
     copies = (site.artifacts.as_sitemap(fetch) for fetch in fetches if fetch.parent is None)
     lists = [(f, f.document) for f in copies if f.document and f.document.kind != "index"]
     return _by_entries(site, Way.UNDECLARED_COPY, lists)
+
+
+def _by_prefix(site: Site) -> Placement | None:
+    """A sitemap lists its home page, so its shortest URL is the base of the others."""
+    lists = list(site.target.tree.lists())
+    if not lists or not site.pages or not site.inventory.is_own(lists[0][0].url):
+        return None
+    listed = [str(url) for url in map(urls.parse, _listed_urls(site)) if url]
+    base = min(listed, key=len, default="")
+    if not base.endswith("/") or not all(url.startswith(base) for url in listed):
+        return None
+    if _path_and_port(base) == _path_and_port(site.target.front_page):
+        return None
+    sampled = (key for key, listing in site.inventory.sample.items() if listing.documents)
+    if any(site.pages[key].document for key in sampled if key.startswith(base)):
+        return None
+    inner = (site.target.front_page + url.removeprefix(base) for url in listed if url != base)
+    examples = tuple(itertools.islice(inner, _EXAMPLES))
+    clause = "the URLs in its sitemap"
+    return Placement(Way.PREFIX, base, lists[0][0].url, clause, len(listed), examples)
+
+
+def _path_and_port(url: str) -> tuple[str, int | None]:
+    parsed = urls.split(url)
+    return parsed.path, None if parsed.port in urls.DEFAULT_PORTS.values() else parsed.port
 
 
 def _by_canonicals(site: Site) -> Placement | None:
@@ -145,7 +173,8 @@ def _by_feeds(site: Site) -> Placement | None:
         return None
     first = next(link for link in links if urls.host_of(link) == host)
     origin, clause = urls.split(first).origin, "the links in its feed"
-    return Placement(Way.FEED, origin, links[first], clause, counts[host], _examples(links, host))
+    examples = _examples(site, links, host)
+    return Placement(Way.FEED, origin, links[first], clause, counts[host], examples)
 
 
 def _by_sitemap_lines(site: Site) -> Placement | None:
@@ -169,10 +198,11 @@ def _by_files(
     hosts = {urls.split(url).host for url in named}
     if len(hosts) != 1 or site.inventory.is_own(named[0]):
         return None
-    examples = _examples(_listed_urls(site), hosts.pop())
+    examples = _examples(site, _listed_urls(site), hosts.pop())
     return Placement(way, urls.split(named[0]).origin, document, clause, len(named), examples)
 
 
 def _listed_urls(site: Site) -> Iterator[str]:
+    """The first of each sitemap."""
     for _, document in site.target.tree.lists():
-        yield from (entry.url for entry in itertools.islice(document.entries, 100))
+        yield from (entry.url for entry in itertools.islice(document.entries, _READ_OF_A_FILE))

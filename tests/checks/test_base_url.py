@@ -75,6 +75,25 @@ def test_other_files_place_it_elsewhere(site):
     assert loud(site) == WRONG
 
 
+@pytest.mark.parametrize("base", [f"{OWN}/blog", f"{OWN}:8443", "https://old.example/blog"])
+def test_the_base_has_a_path_or_a_port_that_the_site_lacks(base):
+    def on_443(reply):
+        return lambda request: reply if request.ask.url.port == 443 else Reason.REFUSED
+
+    site = {path: on_443(reply) for path, reply in built(locs=base).items()}
+    assert loud(site) == WRONG
+
+
+def test_the_base_lacks_the_path_below_which_the_site_is_served():
+    site = {f"/project{path}": reply for path, reply in built().items()}
+    assert loud(site, subtrees={"site.example": "/project/"}) == WRONG
+
+
+def test_a_sitemap_may_list_one_section_whose_pages_are_there():
+    section = {f"/en{path}": reply for path, reply in built().items()}
+    assert loud(built(locs=f"{OWN}/en") | section) == set()
+
+
 def test_an_index_names_only_another_host():
     other = "https://other.example"
     site = built(locs=None) | {
