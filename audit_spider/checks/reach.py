@@ -28,12 +28,16 @@ area = Area(Profile.DISCOVERY, GOOGLE_ROBOTS, coverage.robots)
 )
 def twin_differs(site: Site) -> Iterator[Hit]:
     """It is an error when the twin shuts a judged crawler out of everything or names only another
-    site's sitemaps, and a warning when just its rules differ. A twin that redirects, has no
-    robots.txt or does not exist is fine."""
+    site's sitemaps, and a warning when just its rules differ or it gives a server error. A twin
+    that redirects, has no robots.txt or does not exist is fine."""
     twin, ours = site.twin, site.target.robots
-    if not twin or not twin.document or not ours.state.settled:
+    if not twin or not ours.state.settled:
         return
     name = urls.split(twin.fetch.url).host
+    if twin.outage and name not in site.target.names:
+        yield Hit(name, f"its robots.txt answers with {twin.why}", severity=WARNING)
+    if not twin.document:
+        return
     redirects = twin.url == ours.url or (twin.host != name and site.is_family(twin.host))
     is_the_site = name in site.target.names and not ours.document  # the target only redirects
     if redirects or is_the_site:
@@ -80,8 +84,8 @@ def _another_sites_sitemap(site: Site, robots: Robots) -> str | None:
     covers=coverage.assets,
 )
 def blocks_assets(site: Site) -> Iterator[Hit]:
-    """A stylesheet is blocked, or at least half of the scripts on the site's own host are. One
-    script among many is mostly a tracker, which is rightly blocked."""
+    """A stylesheet is blocked, or at least half of the scripts on the site's own hosts are.
+    One script among many is mostly a tracker, which is rightly blocked."""
     home = site.landing(site.target)
     if not home or not home.document or not site.inventory.is_own(home.url):
         return
@@ -102,7 +106,7 @@ def blocks_assets(site: Site) -> Iterator[Hit]:
 
 def _own_assets(site: Site, assets: list[str]) -> list[str]:
     """Cloudflare adds its own below /cdn-cgi/, and advises owners to block them."""
-    own = filter(site.inventory.is_own, assets)
+    own = (url for url in assets if site.is_family(urls.split(url).host))
     return [url for url in own if not urls.split(url).path.startswith("/cdn-cgi/")]
 
 

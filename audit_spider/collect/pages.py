@@ -13,6 +13,7 @@ from audit_spider.site.view import Site
 USUAL_FEEDS = ("feed.xml", "feed/", "rss.xml", "atom.xml", "index.xml", "feed.json")
 _MAX_FEEDS = 5
 _MAX_LLMS = 3
+_MAX_ASSET_HOSTS = 3
 
 
 async def read_home_page(visit: Visit, host: Host) -> None:
@@ -22,6 +23,16 @@ async def read_home_page(visit: Visit, host: Host) -> None:
     onward = home.document and home.document.refreshes_to
     if onward and urls.host_of(onward) == home.host:
         await visit.get(Purpose.HOME, onward, home.url)
+
+
+async def read_rules_for_assets(visit: Visit) -> None:
+    """The home page's styles and scripts may be on a sibling, under that host's robots.txt."""
+    site = Site(visit.artifacts)
+    home = site.landing(site.target)
+    assets = [*home.document.styles, *home.document.scripts] if home and home.document else []
+    origins = (url.origin for url in map(urls.split, assets) if site.is_family(url.host))
+    for origin in list(dict.fromkeys(origins))[:_MAX_ASSET_HOSTS]:
+        await visit.robots(origin)
 
 
 async def read_feeds_and_llms(visit: Visit, host: Host) -> None:

@@ -37,6 +37,7 @@ async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
         await edge.compare_files(visit)
         await SiblingSearch(visit, walker).run(given_siblings)
     await sitemaps.ask_for_proof(visit, walker)
+    await pages.read_rules_for_assets(visit)
     if full and robots.fetch.response:
         await sample.sample_pages(visit)
     await base_url.ask_here(visit)

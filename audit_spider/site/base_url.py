@@ -8,7 +8,7 @@ whether the very same pages are here.
 from typing import NamedTuple
 
 from audit_spider.core import urls
-from audit_spider.core.model import Purpose, State
+from audit_spider.core.model import Purpose, Reason, State
 from audit_spider.formats import hostkinds, placeholders
 from audit_spider.formats.hostkinds import HostKind
 from audit_spider.site.placements import Placement, Way, own_entries, placements
@@ -57,6 +57,9 @@ class _OtherHost:
                 return self._is_suspect or (self._pages_are_here(placement) and not shared)
             case Way.PREFIX:
                 return self._pages_are_here(placement) and not self._vouches
+            case Way.CANONICAL_PREFIX:
+                there = self._site.artifacts.page(placement.base, Purpose.HERE)
+                return there is not None and (there.broken or there.reason == Reason.REFUSED)
             case Way.FEED:
                 return self._is_unreachable_name or self._pages_are_here(placement)
             case Way.SITEMAP_LINE:

@@ -1,5 +1,6 @@
 """Whether enough of a site was read for a gate to pass on."""
 
+from collections import Counter
 from enum import StrEnum, auto
 
 from audit_spider.core import urls
@@ -74,10 +75,23 @@ def _examined_what_it_lists(site: Site) -> bool:
     """The pages of its sitemaps are what counts. Other pages count only if it lists none."""
     inventory = site.inventory
     examined = {key for key, found in site.pages.items() if found.document or found.broken}
+    examined -= _turned_away(site)
     listed = {key for key, listing in inventory.sample.items() if "sitemap" in listing.documents}
     if own := {key for key in listed if inventory.is_own(key)}:
         return bool(own & examined)
     return bool(examined) and not _lists_only_elsewhere(site, bool(listed & examined))
+
+
+def _turned_away(site: Site) -> set[str]:
+    """The pages that sent us, for now, to a login or to one gate that stands before them all."""
+    detoured = {key: found for key, found in site.pages.items() if found.fetch.detour}
+    places = Counter(found.url.partition("?")[0] for found in detoured.values())
+    return {
+        key
+        for key, found in detoured.items()
+        if found.document
+        and (found.document.asks_password or places[found.url.partition("?")[0]] > 1)
+    }
 
 
 def _lists_only_elsewhere(site: Site, examined_there: bool) -> bool:

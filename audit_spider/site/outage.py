@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.certificates import CertificateFault, fault_of
-from audit_spider.core.model import NO_SUCH_HOST, Failure, Fetch, Purpose, Reason, State
+from audit_spider.core.model import NO_SUCH_HOST, Failure, Fetch, Purpose, Reason, Response, State
 from audit_spider.formats import body
+from audit_spider.formats.page import Page
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
@@ -24,10 +25,12 @@ def why_down(site: Site) -> str | None:
     robots, home = site.target.robots, site.target.home
     if any(found.document and found.document.html for found in site.pages.values()):
         return None
-    if home and home.outage:
-        failing = sum(found.outage and found.url != home.url for found in site.pages.values())
-        others = f", and the other pages that we tried ({failing:,}) fail too" if failing else ""
-        return f"its home page answers with {home.why}{others}"
+    if home and (fault := _fault_of(home)):
+        others = sum(bool(_fault_of(page)) and page.url != home.url for page in site.pages.values())
+        if others:
+            return f"its home page {fault}, and the other pages that we tried ({others:,}) fail too"
+        if not home.document:  # a lone empty page may be all that the host is meant to serve
+            return f"its home page {fault}"
     if _reports_database_error(robots) and not (home and home.fetch.response):
         return "even its robots.txt answers with a database error"
     if site.evidence.network_in_doubt:
@@ -39,6 +42,19 @@ def why_down(site: Site) -> str | None:
     again = site.evidence.fetches.get((Purpose.REPEAT, robots.fetch.url))
     if _refused(robots.fetch) and _refused(again):
         return "its server refused every connection"
+    return None
+
+
+def _fault_of(found: Artifact[Page]) -> str | None:
+    if found.outage:
+        return f"answers with {found.why}"
+    if found.document and found.fetch.response and not found.fetch.response.body.size:
+        return "is empty"
+    if found.reason == Reason.REDIRECT_LOOP:
+        # A site that sets a cookie may expect it back, and we keep none.
+        hops = (exchange.outcome for exchange in found.fetch.exchanges)
+        if not any(isinstance(hop, Response) and hop.all("set-cookie") for hop in hops):
+            return "redirects without end"
     return None
 
 

@@ -23,6 +23,7 @@ class Way(Enum):
     UNDECLARED_COPY = auto()  # the sitemap that is named on the other host, as this host serves it
     PREFIX = auto()  # the sitemap's URLs share a path or a port that the site does not have
     CANONICAL = auto()
+    CANONICAL_PREFIX = auto()  # as PREFIX, for the canonical links
     FEED = auto()
     SITEMAP_LINE = auto()
     INDEX = auto()
@@ -30,11 +31,11 @@ class Way(Enum):
 
 class Placement(NamedTuple):
     way: Way
-    base: str  # an origin, and for Way.PREFIX a path
+    base: str  # an origin, and for a prefix a path
     document: str
     clause: str  # for a message
     size: int  # how many URLs say so
-    examples: tuple[str, ...] = ()  # where some of its inner pages would be on this site
+    examples: tuple[str, ...] = ()  # URLs of the site's own, whose answers test the placement
 
     @property
     def host(self) -> str:
@@ -47,6 +48,7 @@ def placements(site: Site) -> list[Placement]:
         _by_undeclared_copy(site),
         _by_prefix(site),
         _by_canonicals(site),
+        _by_canonical_prefix(site),
         _by_feeds(site),
         _by_sitemap_lines(site),
         _by_index(site),
@@ -126,15 +128,37 @@ def _by_prefix(site: Site) -> Placement | None:
     base = min(listed, key=len, default="")
     if not base.endswith("/") or not all(url.startswith(base) for url in listed):
         return None
-    if _path_and_port(base) == _path_and_port(site.target.front_page):
+    keys = (key for key, listing in site.inventory.sample.items() if listing.documents)
+    sampled = [site.pages[key] for key in keys if key.startswith(base)]
+    if any(found.document for found in sampled):
         return None
-    sampled = (key for key, listing in site.inventory.sample.items() if listing.documents)
-    if any(site.pages[key].document for key in sampled if key.startswith(base)):
+    is_dead_twin = _is_twin(site, base) and sampled and all(found.broken for found in sampled)
+    if _path_and_port(base) == _path_and_port(site.target.front_page) and not is_dead_twin:
         return None
     inner = (site.target.front_page + url.removeprefix(base) for url in listed if url != base)
     examples = tuple(itertools.islice(inner, _EXAMPLES))
     clause = "the URLs in its sitemap"
     return Placement(Way.PREFIX, base, lists[0][0].url, clause, len(listed), examples)
+
+
+def _by_canonical_prefix(site: Site) -> Placement | None:
+    """Each page's canonical is its own address, with another beginning."""
+    right = site.target.front_page
+    bases = [
+        found.document.canonical.removesuffix(found.url.removeprefix(right))
+        for found in own_pages(site)
+        if found.document and found.document.canonical
+    ]
+    if len(bases) < 2 or len(set(bases)) > 1 or not site.inventory.is_own(bases[0]):
+        return None
+    if _path_and_port(bases[0]) == _path_and_port(right) and not _is_twin(site, bases[0]):
+        return None
+    clause = f"the canonical links of {len(bases):,} pages"
+    return Placement(Way.CANONICAL_PREFIX, bases[0], right, clause, len(bases), (bases[0],))
+
+
+def _is_twin(site: Site, url: str) -> bool:
+    return site.inventory.is_own(url) and urls.host_of(url) not in site.target.names
 
 
 def _path_and_port(url: str) -> tuple[str, int | None]:

@@ -27,10 +27,29 @@ def text(words):
     return " ".join(f"word{chr(97 + n % 26)}{chr(97 + n // 26)}" for n in range(words))
 
 
-@pytest.mark.parametrize("source", LISTS)
-@pytest.mark.parametrize("fault", FAULTS)
-def test_each_fault_of_each_list(source, fault):
-    assert fired(altered(LISTS[source] | FAULTS[fault])) == {f"agreement.{source}-{fault}"}
+@pytest.mark.parametrize(
+    "check",
+    [
+        "agreement.sitemap-disallowed",
+        "agreement.sitemap-broken",
+        "agreement.sitemap-noindex",
+        "agreement.sitemap-not-canonical",
+        "agreement.sitemap-soft-404",
+        "agreement.feed-disallowed",
+        "agreement.feed-broken",
+        "agreement.feed-noindex",
+        "agreement.feed-not-canonical",
+        "agreement.feed-soft-404",
+        "agreement.llms-disallowed",
+        "agreement.llms-broken",
+        "agreement.llms-noindex",
+        "agreement.llms-not-canonical",
+        "agreement.llms-soft-404",
+    ],
+)
+def test_each_fault_of_each_list(check):
+    source, _, fault = check.removeprefix("agreement.").partition("-")
+    assert fired(altered(LISTS[source] | FAULTS[fault])) == {check}
 
 
 def test_the_good_site_has_no_finding():

@@ -30,6 +30,8 @@ def every_page(reply, *static):
         every_page(DATABASE),
         every_page(DATABASE, "/robots.txt"),
         every_page(Reason.REFUSED),
+        every_page("", "/robots.txt", "/sitemap.xml"),
+        every_page(lambda request: redirect(request.path), "/robots.txt"),
         every_page(redirect("https://www.a.example/"), "/robots.txt"),
         {},
     ],
@@ -47,13 +49,15 @@ def test_down(sites, owner):
         Reason.TIMEOUT,
         Reason.DNS_SERVFAIL,
         Reason.RESET,
+        (302, {"Location": "/", "Set-Cookie": "seen=1"}, ""),
         *((status, {}, "") for status in (403, 429, 503, 504)),
         (500, {"cf-mitigated": "challenge"}, html("Wait")),
     ],
 )
 @pytest.mark.parametrize("static", [(), ("/robots.txt",)])
 def test_what_may_be_meant_for_us_alone_is_unknown(reply, static):
-    assert causes(findings(every_page(reply, *static), owner=True), "warning") == set()
+    rows = findings(every_page(reply, *static), owner=True)
+    assert causes(rows, "warning") <= {"robots.redirects"}
 
 
 def test_a_site_with_a_working_page_is_not_down():

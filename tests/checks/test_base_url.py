@@ -75,12 +75,15 @@ def test_other_files_place_it_elsewhere(site):
     assert loud(site) == WRONG
 
 
-@pytest.mark.parametrize("base", [f"{OWN}/blog", f"{OWN}:8443", "https://old.example/blog"])
-def test_the_base_has_a_path_or_a_port_that_the_site_lacks(base):
+@pytest.mark.parametrize("where", ["locs", "canonicals"])
+@pytest.mark.parametrize(
+    "base", [f"{OWN}/blog", f"{OWN}:8443", "https://www.site.example", "https://old.example/blog"]
+)
+def test_the_base_has_a_part_that_the_site_lacks(base, where):
     def on_443(reply):
         return lambda request: reply if request.ask.url.port == 443 else Reason.REFUSED
 
-    site = {path: on_443(reply) for path, reply in built(locs=base).items()}
+    site = {path: on_443(reply) for path, reply in built(**{where: base}).items()}
     assert loud(site) == WRONG
 
 
@@ -92,6 +95,7 @@ def test_the_base_lacks_the_path_below_which_the_site_is_served():
 def test_a_sitemap_may_list_one_section_whose_pages_are_there():
     section = {f"/en{path}": reply for path, reply in built().items()}
     assert loud(built(locs=f"{OWN}/en") | section) == set()
+    assert not loud(built(canonicals=f"{OWN}/en") | section) & WRONG
 
 
 def test_an_index_names_only_another_host():

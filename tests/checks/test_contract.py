@@ -37,7 +37,7 @@ def deployed(data=REGISTRY):
 def found(files, area="contract.", contract=True, **options):
     record = recording.record("site.json", AS_OF) if contract else None
     return {
-        (row.check.removeprefix(area), row.subject.removeprefix(ORIGIN), row.outcome)
+        (row.check, row.subject.removeprefix(ORIGIN), row.outcome)
         for row in findings({HOST: files}, contract=record, **options)
         if row.check.startswith(area)
     }
@@ -53,8 +53,8 @@ def test_a_private_site_has_no_finding_at_all(owner):
     files = deployed(REGISTRY | {"site": REGISTRY["site"] | {"private": True}})
     files["/"] = html("Home", head=NOINDEX)
     assert found(files, area="", owner=owner) == set()
-    assert ("all-blocked", "/robots.txt", "fail") in found(files, "robots.", contract=False)
-    assert found(files | {"/robots.txt": GONE}) == {("private-exposed", HOST, "fail")}
+    assert ("robots.all-blocked", "/robots.txt", "fail") in found(files, "robots.", contract=False)
+    assert found(files | {"/robots.txt": GONE}) == {("contract.private-exposed", HOST, "fail")}
 
 
 def test_true_dates_that_share_a_day_are_intended():
@@ -62,7 +62,7 @@ def test_true_dates_that_share_a_day_are_intended():
     assert found(files, "sitemap.", max_pages=0) == set()
     files["/sitemap.xml"] = files["/sitemap.xml"].replace("2024-01-02", "2024-05-05")
     assert found(files, "sitemap.", max_pages=0) == {
-        ("lastmod-regenerated", "/sitemap.xml", "fail")
+        ("sitemap.lastmod-regenerated", "/sitemap.xml", "fail")
     }
 
 
@@ -73,31 +73,37 @@ def listing(*paths):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        (listing("/"), [("admitted-missing", "/open", "fail")]),
-        ({"/open": GONE}, [("admitted-missing", "/open", "fail")]),
-        ({"/llms.txt": "# Notes\n\n- [Home](/)"}, [("admitted-missing", "/open", "fail")]),
+        (listing("/"), [("contract.admitted-missing", "/open", "fail")]),
+        ({"/open": GONE}, [("contract.admitted-missing", "/open", "fail")]),
+        ({"/llms.txt": "# Notes\n\n- [Home](/)"}, [("contract.admitted-missing", "/open", "fail")]),
         ({"/open": (429, {}, "")}, []),
-        ({"/sitemap.xml": (403, {}, "")}, [("admitted-missing", HOST, "unknown")]),
+        ({"/sitemap.xml": (403, {}, "")}, [("contract.admitted-missing", HOST, "unknown")]),
         (
             listing("/", "/open", "/held", "/old", "/stray"),
-            [("listed-not-admitted", path, "fail") for path in ("/held", "/old", "/stray")],
+            [
+                ("contract.listed-not-admitted", path, "fail")
+                for path in ("/held", "/old", "/stray")
+            ],
         ),
-        ({"/held": html("Held")}, [("quarantined-indexable", "/held", "fail")]),
-        ({"/old": html("Old")}, [("quarantined-indexable", "/old", "fail")]),
+        ({"/held": html("Held")}, [("contract.quarantined-indexable", "/held", "fail")]),
+        ({"/old": html("Old")}, [("contract.quarantined-indexable", "/old", "fail")]),
         ({"/held": (200, {"X-Robots-Tag": "noindex"}, html("Held")), "/old": GONE}, []),
-        ({"/held": (403, {}, "")}, [("quarantined-indexable", "/held", "unknown")]),
-        (OPEN_ROBOTS, [("draft-exposed", "/draft", "fail")]),
+        ({"/held": (403, {}, "")}, [("contract.quarantined-indexable", "/held", "unknown")]),
+        (OPEN_ROBOTS, [("contract.draft-exposed", "/draft", "fail")]),
         (OPEN_ROBOTS | {"/draft": GONE}, []),
         (OPEN_ROBOTS | {"/draft": redirect("/"), "/held": redirect("/open")}, []),
         (
             OPEN_ROBOTS | dict.fromkeys(("*", "/", "/draft"), html("App", head=SCRIPT)),
-            [("draft-exposed", "/draft", "unknown")],
+            [("contract.draft-exposed", "/draft", "unknown")],
         ),
         # With no script to fill it, the home page at every missing path is a soft 404.
         (OPEN_ROBOTS | dict.fromkeys(("*", "/", "/draft"), html("Home")), []),
         (
             {"/feed.xml": GONE, "/llms.txt": GONE},
-            [("file-missing", "/feed.xml", "fail"), ("file-missing", "/llms.txt", "fail")],
+            [
+                ("contract.file-missing", "/feed.xml", "fail"),
+                ("contract.file-missing", "/llms.txt", "fail"),
+            ],
         ),
     ],
 )
@@ -106,14 +112,14 @@ def test_drift(change, expected):
 
 
 def test_pages_outside_the_sample_are_counted():
-    assert found(deployed(), max_pages=0) == {("quarantined-indexable", HOST, "unknown")}
+    assert found(deployed(), max_pages=0) == {("contract.quarantined-indexable", HOST, "unknown")}
 
 
 def test_a_cross_host_sitemap_line_must_be_there():
     other = "https://docs.notes.example/sitemap.xml"
     files = deployed(REGISTRY | {"site": REGISTRY["site"] | {"sitemaps": [other]}})
     assert found(files) == set()
-    assert ("file-missing", other, "fail") in found(files | OPEN_ROBOTS)
+    assert ("contract.file-missing", other, "fail") in found(files | OPEN_ROBOTS)
 
 
 def test_the_origin_is_the_target_and_recheck_needs_no_file(serve):

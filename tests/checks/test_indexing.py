@@ -14,24 +14,24 @@ def alternate(language, href):
 @pytest.mark.parametrize(
     ("changes", "check"),
     [
-        ({"/sitemap.xml": urlset(HOME)}, "feed-not-in-sitemap"),
-        ({"/print": html("Another page")}, "unlisted-indexable"),
-        ({"/private": html("Private", head=NOINDEX)}, "noindex-unreachable"),
-        ({"/": html("Home", head=NOINDEX), "/sitemap.xml": urlset(POST)}, "home-noindex"),
-        (post('<div></div><link rel="canonical" href="/post">'), "canonical-in-body"),
-        (post(alternate("de", "/")), "hreflang-no-return"),
-        (post(alternate("de", "/de/post")), "hreflang-broken"),
-        (post(alternate("de", "https://lapsed.example/post")), "hreflang-broken"),
-        (sitemap('<xhtml:link rel="alternate" hreflang="de" href="https://@/de/"/>'), "hreflang-broken"),
-        (post(alternate("en-UK", "/post")), "hreflang-invalid"),
-        (post(alternate("x-default", "/post") + alternate("x-default", "/print")), "hreflang-invalid"),
+        ({"/sitemap.xml": urlset(HOME)}, "agreement.feed-not-in-sitemap"),
+        ({"/print": html("Another page")}, "agreement.unlisted-indexable"),
+        ({"/private": html("Private", head=NOINDEX)}, "agreement.noindex-unreachable"),
+        ({"/": html("Home", head=NOINDEX), "/sitemap.xml": urlset(POST)}, "agreement.home-noindex"),
+        (post('<div></div><link rel="canonical" href="/post">'), "agreement.canonical-in-body"),
+        (post(alternate("de", "/")), "agreement.hreflang-no-return"),
+        (post(alternate("de", "/de/post")), "agreement.hreflang-broken"),
+        (post(alternate("de", "https://lapsed.example/post")), "agreement.hreflang-broken"),
+        (sitemap('<xhtml:link rel="alternate" hreflang="de" href="https://@/de/"/>'), "agreement.hreflang-broken"),
+        (post(alternate("en-UK", "/post")), "agreement.hreflang-invalid"),
+        (post(alternate("x-default", "/post") + alternate("x-default", "/print")), "agreement.hreflang-invalid"),
     ],
 )  # fmt: skip
 def test_each_check(changes, check):
     found = fired(altered(changes), owner=True)
-    if check == "feed-not-in-sitemap":  # the same page, seen from the other side
+    if check == "agreement.feed-not-in-sitemap":  # the same page, seen from the other side
         found.remove("agreement.unlisted-indexable")
-    assert found == {f"agreement.{check}"}
+    assert found == {check}
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ OWN_RULES = GOOD["/robots.txt"]
         (robots(rules="Disallow: /"), "error"),
         (robots("https://another.example/sitemap.xml"), "error"),
         (robots(rules="Disallow: /post"), "warning"),
+        ((500, {}, ""), "warning"),
     ],
 )
 def test_twin_differs(host, twin, file, severity):
@@ -72,3 +73,9 @@ def test_blocks_assets(rule, blocked):
 def test_a_bare_name_that_only_redirects_its_pages_needs_no_robots_txt():
     bare = moved_to("www.a.example") | {"/robots.txt": (404, {}, "")}
     assert fired({"a.example": bare} | altered({}, "www.a.example")) == set()
+
+
+def test_assets_on_a_sibling_are_under_its_own_rules():
+    home = html("Home", head='<link rel="stylesheet" href="//static.a.example/a.css">')
+    static = {"static.a.example": {"/robots.txt": robots(rules="Disallow: /")}}
+    assert fired(altered({"/": home}) | static) == {"robots.blocks-assets"}

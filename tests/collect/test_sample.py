@@ -9,7 +9,7 @@ from audit_spider.core.model import Reason
 from audit_spider.site.conclusive import Unchecked, unchecked
 from audit_spider.site.view import Site
 from audit_spider.targets import parse_target
-from audit_spider.tools.demo.documents import html, index, robots, tidy_site, urlset
+from audit_spider.tools.demo.documents import html, index, redirect, robots, tidy_site, urlset
 
 A = "https://a.example"
 
@@ -74,6 +74,8 @@ def test_a_subtree_is_audited_alone_and_under_its_hosts_rules(own_sitemap):
         ({"/post": (403, {}, ""), "/sitemap.xml": urlset(POST)}, Unchecked.NO_PAGE_EXAMINED),
         ({"/sitemap.xml": urlset("https://b.example/x")}, Unchecked.NO_PAGE_EXAMINED),
         ({"/post": Reason.OVERLOADED, "/sitemap.xml": urlset(HOME, POST)}, Unchecked.OVERLOADED),
+        (dict.fromkeys(("/", "/post"), redirect("/print", 302)), Unchecked.NO_PAGE_EXAMINED),
+        ({"/": redirect("/post", 302), "/sitemap.xml": urlset(HOME)}, None),
         ({"/robots.txt": (503, {}, "")}, Unchecked.NOTHING_READ),
     ],
 )

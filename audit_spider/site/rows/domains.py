@@ -17,6 +17,7 @@ def row(site: Site) -> DomainRow:
     read_sitemaps = site.config.profile is not Profile.SURVEY
     read_pages = site.config.profile is Profile.FULL
     unsampled = site.evidence.cuts[Cut.PAGES_NOT_SAMPLED]
+    all_seen = read_sitemaps and target.sitemaps_settled and not target.tree.hides_a_file
     why_unchecked = unchecked(site)
     return DomainRow(
         domain=site.domain,
@@ -37,6 +38,7 @@ def row(site: Site) -> DomainRow:
         registrable=urls.registrable(site.domain),
         robots_digest=robots.digest(target),
         unchecked=why_unchecked,
+        sitemaps_settled=all_seen if read_sitemaps else None,
     )
 
 
