@@ -209,7 +209,5 @@ def video_fields(site: Site) -> Iterator[Hit]:
     citation=f"{GOOGLE}/sitemaps/news-sitemap",
 )
 def news_fields(site: Site) -> Iterator[Hit]:
-    """The language is an ISO 639 code of two or three letters, zh-cn or zh-tw. Articles are counted
-    in each file.
-    """
+    """The language is an ISO 639 code, with or without a country. Articles count in each file."""
     return noted(site, "news-fields")

@@ -59,11 +59,13 @@ def _reason(code: str) -> str | None:
 
 @lru_cache(maxsize=64)
 def is_news_language(code: str) -> bool:
-    """Google News takes an ISO 639 code of two or three letters, and zh-cn or zh-tw."""
+    """An ISO 639 code of two or three letters. Google asks for a country only after zh, but large
+    publishers write en-US and are listed all the same.
+    """
     import pycountry
 
     code = code.lower()
-    if code in ("zh-cn", "zh-tw"):
+    if _reason(code) is None:
         return True
     kinds = ("alpha_2", "alpha_3", "bibliographic")
     return any(pycountry.languages.get(**{kind: code}) for kind in kinds)

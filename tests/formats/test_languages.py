@@ -31,5 +31,5 @@ def test_invalid_hreflang_says_what_is_wrong(code, said):
 
 
 def test_news_languages():
-    assert all(map(is_news_language, ["en", "EN", "fil", "ger", "zh-cn", "zh-TW"]))
-    assert not any(map(is_news_language, ["English", "en-US", "jp", ""]))
+    assert all(map(is_news_language, ["en", "EN", "fil", "ger", "zh-cn", "zh-TW", "en-US"]))
+    assert not any(map(is_news_language, ["English", "en_US", "jp", ""]))
