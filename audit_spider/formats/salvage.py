@@ -32,7 +32,7 @@ class Salvage:
         self._shape = shape
         head, chunks = body.peek(chunks, body.CHUNK)
         # w3lib reads an XML declaration too, but not after the junk that often breaks a file.
-        self.encoding, _ = html_to_unicode(None, head[max(head.find(b"<?xml"), 0) :])
+        self.encoding, _ = html_to_unicode(None, head[max(head.find(b"<?xml"), 0) :] + b"\n")
         self._data = bytearray()
         for text in codecs.iterdecode(chunks, self.encoding, "replace"):
             self._data += text.encode(errors="replace")

@@ -3,9 +3,11 @@
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from audit_spider.core.model import Response
+from audit_spider.core.rows import DomainRow
 from audit_spider.core.spool import BodyWriter, Spool
 from audit_spider.formats import sitemap
 from audit_spider.formats.xmlstream import USUAL_PREFIXES
@@ -17,30 +19,46 @@ from .measure import measure
 _SITE = "https://big.example"
 
 
-def _write(path: Path) -> None:
+def _with_images(page: str) -> str:
+    image = f"<image:image><image:loc>{page}/{'photo-' * 15}.jpg</image:loc></image:image>"
+    return image * 4
+
+
+def _with_languages(page: str) -> str:
+    return "".join(
+        f'<xhtml:link rel="alternate" hreflang="{code}" href="{page}/{code}"/>'
+        for code in ("en", "de", "fr", "es", "pt-BR", "ja", "x-default")
+    )
+
+
+# What an entry holds beside its URL, date and priority. Plain entries fill only 8 MB.
+_SHAPES: dict[str, Callable[[str], str]] = {
+    "images": _with_images,
+    "hreflang": _with_languages,
+    "plain": lambda page: "",
+}
+
+
+def _write(path: Path, shape: str) -> None:
+    rest = _SHAPES[shape]
+    prefixes = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in USUAL_PREFIXES.items())
     with path.open("w") as file:
-        file.write(
-            f'<urlset xmlns="{sitemap.NAMESPACE}" xmlns:image="{USUAL_PREFIXES["image"]}">\n'
-        )
+        file.write(f'<urlset xmlns="{sitemap.NAMESPACE}" {prefixes}>\n')
         for n in range(50_000):
-            images = "".join(
-                f"<image:image><image:loc>{_SITE}/images/{n}/{k}/"
-                f"{'photo-' * 21}.jpg</image:loc></image:image>"
-                for k in range(4)
-            )
+            page = f"{_SITE}/{path.stem}/articles/{n}/a-headline-of-usual-length"
             file.write(
-                f"<url><loc>{_SITE}/{path.stem}/articles/{n}/a-headline-of-usual-length</loc>"
+                f"<url><loc>{page}</loc>"
                 f"<lastmod>2026-{1 + n % 12:02}-{1 + n % 23:02}T10:{n % 59:02}:00Z</lastmod>"
-                f"<priority>0.5</priority>{images}</url>\n"
+                f"<priority>0.5</priority>{rest(page)}</url>\n"
             )
         file.write("</urlset>")
 
 
 def _read(reader: str, paths: list[str]) -> None:
-    """In a process of its own. Prints the URLs read, and the seconds after the imports."""
+    """In a process of its own. Prints the URLs read, and the CPU seconds after the imports."""
     if reader == "usp":
         from usp.tree import sitemap_from_str
-    began, count, spool = time.monotonic(), 0, Spool()
+    began, count, spool = time.process_time(), 0, Spool()
     for path in map(Path, paths):
         if reader == "usp":
             count += sum(1 for _ in sitemap_from_str(path.read_text()).all_pages())
@@ -51,45 +69,53 @@ def _read(reader: str, paths: list[str]) -> None:
                 writer.write(chunk)
         document = sitemap.parse(Response(200, (), writer.finish()), time.time(), spool)
         count += sum(1 for _ in document.entries) if document else 0
-    print(count, time.monotonic() - began)
+    print(count, time.process_time() - began)
+
+
+def _measure_reading(reader: str, files: list[Path]) -> float:
+    idle = measure(sys.executable, "-m", __name__, reader).megabytes
+    result = measure(sys.executable, "-m", __name__, reader, *files)
+    urls, seconds = result.output.split()
+    print(
+        f"  {reader}: {int(urls):,} URLs, {float(seconds):.2f} CPU s, "
+        f"{result.megabytes - idle:.0f} MB extra"
+    )
+    return float(seconds)
+
+
+def _compare(folder: Path) -> None:
+    for shape in _SHAPES:
+        file = folder / "0.xml"
+        _write(file, shape)
+        print(f"{shape}, {file.stat().st_size / 1e6:.1f} MB")
+        theirs, ours = (_measure_reading(reader, [file]) for reader in ("usp", "ours"))
+        print(f"  {theirs / ours:.1f} times as fast")
+
+
+def _scale(folder: Path) -> None:
+    files = [folder / f"{n}.xml" for n in range(10)]
+    for file in files:
+        _write(file, "images")
+    print("ten files")
+    _measure_reading("ours", files)
+    for count in (1, 10):
+        declared = (f"{_SITE}/{file.name}" for file in files[:count])
+        (folder / "robots.txt").write_text(documents.robots(*declared))
+        output = folder / f"run{count}"
+        words = "run", _SITE, "--site-dir", folder, "--max-pages=10", "-o", output
+        result = measure(sys.executable, "-m", "audit_spider", *words)
+        with RunFile.open(output) as stored:
+            urls = sum(row.sitemap_urls or 0 for row in stored.rows(DomainRow))
+        print(
+            f"a full audit, {count} files: {urls:,} URLs, {result.cpu_seconds:.1f} CPU s, "
+            f"{result.megabytes:.0f} MB in all"
+        )
 
 
 def run(_: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        files = [folder / f"{n}.xml" for n in range(10)]
-        for file in files:
-            _write(file)
-        print(f"each file has {files[0].stat().st_size / 1e6:.1f} MB")
-        for reader, counts in (("usp", [1]), ("ours", [1, 10])):
-            idle = measure(sys.executable, "-m", __name__, reader).megabytes
-            for count in counts:
-                result = measure(sys.executable, "-m", __name__, reader, *files[:count])
-                urls, seconds = result.output.split()
-                print(
-                    f"{reader}, {count} files: {int(urls):,} URLs, {float(seconds):.1f} s, "
-                    f"{result.megabytes - idle:.0f} MB extra"
-                )
-        for count in (1, 10):
-            (folder / "robots.txt").write_text(
-                documents.robots(*(f"{_SITE}/{f.name}" for f in files[:count]))
-            )
-            words = (
-                "run",
-                _SITE,
-                "--site-dir",
-                folder,
-                "--max-pages=10",
-                "-o",
-                folder / f"run{count}",
-            )
-            result = measure(sys.executable, "-m", "audit_spider", *words)
-            with RunFile.open(folder / f"run{count}") as stored:
-                urls = stored.value("SELECT count(*) FROM urls")
-            print(
-                f"a full audit, {count} files: {urls:,} URLs, {result.seconds:.1f} s, "
-                f"{result.megabytes:.0f} MB in all"
-            )
+        _compare(Path(name))
+        _scale(Path(name))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """What a sitemap is once it has been read, and the limits on reading it."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
-from audit_spider.core.spool import SpooledList
+from audit_spider.core.spool import Spool, SpooledList
 from audit_spider.formats.problems import Problem
 
 NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
@@ -18,16 +20,34 @@ READ_ENTRIES = 200_000
 READ_TAGS = 2_000_000
 READ_BYTES = 64 << 20
 
+Hreflang = tuple[tuple[str, str], ...]  # each alternate's language and URL
+EntryFields = tuple[str, str | None, int, Hreflang]
+
 
 class SitemapEntry(NamedTuple):
     url: str  # as written
     lastmod: str | None
     line: int
-    hreflang: tuple[tuple[str, str], ...] = ()  # each alternate's language and URL
+    hreflang: Hreflang = ()
 
     @property
     def alternates(self) -> tuple[str, ...]:
         return tuple(url for _, url in self.hreflang)
+
+
+class Entries:
+    """Entries in a spool. They are kept as plain tuples, which pickle several times as fast."""
+
+    def __init__(self, spool: Spool) -> None:
+        self._tuples: SpooledList[EntryFields] = SpooledList(spool)
+        self.append = self._tuples.append
+        self.flush = self._tuples.flush
+
+    def __len__(self) -> int:
+        return len(self._tuples)
+
+    def __iter__(self) -> Iterator[SitemapEntry]:
+        return map(partial(tuple.__new__, SitemapEntry), self._tuples)
 
 
 @dataclass
@@ -35,7 +55,7 @@ class Sitemap:
     """Its entries and problems stay in a spool. Only their totals are held in memory."""
 
     kind: str  # urlset, index, text, rss or atom
-    entries: SpooledList[SitemapEntry]
+    entries: Entries
     problems: SpooledList[Problem]
     complete: bool = True
     size: int = 0  # uncompressed bytes

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.sitemap import extensions
-from audit_spider.formats.sitemap.document import SitemapEntry
 from audit_spider.formats.sitemap.extensions import Flaw
 from audit_spider.formats.sitemap.listing import Listing
 from audit_spider.formats.xmlstream import USUAL_PREFIXES, Element, local_name
@@ -71,14 +70,15 @@ class ElementReader:
                 if child.tag == element.tag:  # one entry inside another
                     more_urls += [(loc.text or "").strip() for loc in child.findall("{*}loc")]
         url = fields.get("loc") or self._url_without_loc(line, element)
-        for listed in filter(None, (url, *more_urls)):
-            entry = SitemapEntry(listed, fields.get("lastmod") or None, line, tuple(hreflang))
-            self._listing.add(entry)
+        for listed in (url, *more_urls):
+            if listed:
+                self._listing.add(listed, fields.get("lastmod") or None, line, tuple(hreflang))
         if hreflang:
             flaws += extensions.alternates(hreflang)
         flaws += _value_flaws(fields.get("changefreq"), fields.get("priority"))
-        for code, message in dict.fromkeys(flaws[:_FLAWS_AN_ENTRY]) if flaws else ():
-            self._sitemap.report(code, line, message, url or None)
+        if flaws:
+            for code, message in dict.fromkeys(flaws[:_FLAWS_AN_ENTRY]):
+                self._sitemap.report(code, line, message, url or None)
 
     def _url_without_loc(self, line: int, element: Element) -> str:
         text = (element.text or "").strip()

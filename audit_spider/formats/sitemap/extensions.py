@@ -1,6 +1,8 @@
 """The image, video, news and hreflang extensions of a sitemap entry, by Google's rules."""
 
 import re
+from functools import lru_cache
+from operator import itemgetter
 
 from audit_spider.core import urls
 from audit_spider.formats import dates, languages
@@ -81,20 +83,27 @@ def news(element: Element) -> list[Flaw]:
 
 
 def alternates(links: list[tuple[str, str]]) -> list[Flaw]:
-    """The flaws of one entry's hreflang links, each given as its language and URL."""
+    """The flaws in the languages of one entry's hreflang links, each a language and a URL."""
+    if _are_valid_and_distinct(tuple(map(itemgetter(0), links))):
+        return []
     faults = []
     by_language: dict[str, str] = {}
     for language, url in links:
         if fault := languages.hreflang_fault(language):
             faults.append(fault)
-        if not urls.host_of(url):
-            faults.append(f"the hreflang link {quoted(url)} is not a full URL")
         first = by_language.setdefault(language.lower(), url)
         if first != url:
             faults.append(
                 f"hreflang {quoted(language)} names two pages, {quoted(first)} and {quoted(url)}"
             )
     return [("invalid-value", fault) for fault in faults]
+
+
+@lru_cache(maxsize=16)
+def _are_valid_and_distinct(codes: tuple[str, ...]) -> bool:
+    """Most entries of a file have the same languages, so the answer is worth keeping."""
+    distinct = len({code.lower() for code in codes}) == len(codes)
+    return distinct and not any(map(languages.hreflang_fault, codes))
 
 
 def _date_flaws(fields: dict[str, str], *names: str) -> list[Flaw]:

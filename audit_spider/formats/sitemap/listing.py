@@ -5,9 +5,11 @@ from datetime import UTC
 from audit_spider.core import urls
 from audit_spider.formats import dates
 from audit_spider.formats.problems import quoted
-from audit_spider.formats.sitemap.document import READ_ENTRIES, Sitemap, SitemapEntry
+from audit_spider.formats.sitemap.document import READ_ENTRIES, Hreflang, Sitemap
 
 _LONGEST_URL = 2047
+_MOST_ROOTS = 100
+_AFTER_SCHEME = len("https://")
 
 
 class Listing:
@@ -17,8 +19,9 @@ class Listing:
         self._future = dates.future_from(at)
         self._read_date = dates.either if sitemap.kind in ("rss", "atom") else dates.w3c
         self._first_lines: dict[int, int] = {}  # by the hash of a URL
-        self._last_root = "\0"  # the scheme and host of the last URL, up to its first slash
-        self._last_host = ""
+        # Nearly every URL begins as an earlier one did, and then it need not be parsed.
+        self._hosts_by_root: dict[str, str] = {}
+        self._alternate_roots: tuple[str, ...] = ()
 
     def has_room(self) -> bool:
         """Counts one more entry, and tells whether to read it."""
@@ -28,13 +31,11 @@ class Listing:
             return False
         return True
 
-    def add(self, entry: SitemapEntry) -> None:
-        url, lastmod, line, hreflang = entry
-        self.sitemap.entries.append(entry)
-        # Nearly every URL is a plain one on the host of the last, and need not be parsed.
-        plain = url.isprintable() and " " not in url and len(url) <= _LONGEST_URL
-        if plain and url.startswith(self._last_root):
-            self.sitemap.hosts[self._last_host] += 1
+    def add(self, url: str, lastmod: str | None, line: int, hreflang: Hreflang = ()) -> None:
+        self.sitemap.entries.append((url, lastmod, line, hreflang))
+        host = self._hosts_by_root.get(_root(url))
+        if host and url.isprintable() and " " not in url and len(url) <= _LONGEST_URL:
+            self.sitemap.hosts[host] += 1
         else:
             self._check_url(url, line)
         key = hash(url)
@@ -43,9 +44,9 @@ class Listing:
             self.sitemap.report("duplicate", line, message, url)
         else:
             self._first_lines[key] = line
-        if hreflang:
-            hosts = map(urls.host_of, entry.alternates)
-            self.sitemap.alternate_hosts.update(filter(None, hosts))
+        for _, alternate in hreflang:
+            if not alternate.startswith(self._alternate_roots):
+                self._check_alternate(alternate, line, url)
         if lastmod:
             self._check_date(lastmod, line, url)
 
@@ -54,9 +55,17 @@ class Listing:
         if parsed:
             self.sitemap.hosts[parsed.host] += 1
             self.sitemap.origins.setdefault(parsed[:3], parsed.origin)
-            self._last_root, self._last_host = f"{parsed.origin}/", parsed.host
+            self._hosts_by_root[f"{parsed.origin}/"] = parsed.host
         if flaw := _url_flaw(url, parsed):
             self.sitemap.report("invalid-url", line, f"{quoted(url)} {flaw}", url)
+
+    def _check_alternate(self, alternate: str, line: int, url: str) -> None:
+        if parsed := urls.parse(alternate):
+            self.sitemap.alternate_hosts.add(parsed.host)
+            self._alternate_roots = (f"{parsed.origin}/", *self._alternate_roots[:_MOST_ROOTS])
+        else:
+            message = f"the hreflang link {quoted(alternate)} is not a full URL"
+            self.sitemap.report("invalid-value", line, message, url)
 
     def _check_date(self, text: str, line: int, url: str) -> None:
         moment = self._read_date(text)
@@ -67,6 +76,11 @@ class Listing:
             self.sitemap.report("future-date", line, f"lastmod {text} is in the future", url)
         elif day := moment.day(UTC):
             self.sitemap.days[day] += 1
+
+
+def _root(url: str) -> str:
+    """The URL up to the slash after its host."""
+    return url[: url.find("/", _AFTER_SCHEME) + 1]
 
 
 def _url_flaw(text: str, parsed: urls.Url | None) -> str | None:

@@ -19,8 +19,8 @@ from audit_spider.formats.sitemap.document import (
     READ_BYTES,
     READ_ENTRIES,
     READ_TAGS,
+    Entries,
     Sitemap,
-    SitemapEntry,
 )
 from audit_spider.formats.sitemap.elements import ElementReader
 from audit_spider.formats.sitemap.listing import Listing
@@ -48,7 +48,7 @@ def parse(response: Response, at: float, spool: Spool) -> Sitemap | None:
         return None
 
     def begin() -> Listing:
-        return Listing(Sitemap(kind, SpooledList(spool), SpooledList(spool)), at)
+        return Listing(Sitemap(kind, Entries(spool), SpooledList(spool)), at)
 
     listing = begin()
     if kind == "text":
@@ -90,7 +90,7 @@ def _read_text(
         if url := line.strip():
             if not listing.has_room():
                 return
-            listing.add(SitemapEntry(url, None, number))
+            listing.add(url, None, number)
 
 
 def _lines(pieces: Iterator[str], content: body.Content) -> Iterator[str]:
@@ -157,7 +157,7 @@ def _read_xml(listing: Listing, elements: Iterable[tuple[int, Element]]) -> None
         elif not is_feed:
             reader.read(line, element)
         elif (item := feed.read_item(sitemap.kind, line, element)).link:
-            listing.add(SitemapEntry(item.link, item.date, line))
+            listing.add(item.link, item.date, line)
 
 
 def _check_encoding(sitemap: Sitemap, encoding: str) -> None:

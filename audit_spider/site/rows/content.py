@@ -32,6 +32,7 @@ def sitemaps(site: Site) -> Iterator[SitemapRow]:
             found_by="index" if in_index else _FOUND_BY.get(fetch.parent, "declaration"),
             served=found.url,
             size=document.size if document else None,
+            own=found.url in site.target.tree.served,
         )
 
 
