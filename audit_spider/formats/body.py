@@ -179,5 +179,14 @@ def to_text(data: bytes) -> str:
 
 def html_text(content_type: str, data: bytes) -> str:
     """A page's text, in the encoding that its header or its markup names."""
+    return _decode_markup(content_type, data)[1]
+
+
+def markup_encoding(head: bytes) -> str:
+    """The encoding that the start of an HTML or XML file names."""
+    return _decode_markup("", head)[0]
+
+
+def _decode_markup(content_type: str, data: bytes) -> tuple[str, str]:
     # w3lib panics, past every `except Exception`, when the bytes end in "<meta".
-    return html_to_unicode(content_type, data + b"\n")[1]
+    return html_to_unicode(content_type, data + b"\n")
