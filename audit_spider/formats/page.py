@@ -4,20 +4,17 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-from lxml import etree
+from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Response
-from audit_spider.formats import body, indexing_rules
+from audit_spider.formats import body, indexing_rules, markup
 from audit_spider.formats.likeness import Sketch
+from audit_spider.formats.markup import link_texts as link_texts
 
-READ_BYTES = 2 << 20
-_MAX_LINKS = 2000
+READ_BYTES = markup.READ_BYTES
 _MAX_ASSETS = 100
 _MAX_ALTERNATES = 300
-_MAX_TEXT = 300  # characters of a title or a link's text
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]", re.IGNORECASE)
 _FEED_START = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")  # a feed has a <title> too
@@ -126,8 +123,8 @@ def parse(response: Response, url: str, at: float = 0.0) -> Page:
     content = body.Content(response, READ_BYTES)
     data = content.read()
     labelled = response.media_type in ("text/html", "application/xhtml+xml")
-    markup = data.lstrip()[:1] == b"<" and not _FEED_START.search(data, 0, 512)
-    page = Page(html=is_html(data) or (labelled and markup), complete=content.whole)
+    has_tags = data.lstrip()[:1] == b"<" and not _FEED_START.search(data, 0, 512)
+    page = Page(html=is_html(data) or (labelled and has_tags), complete=content.whole)
     for header in response.all("x-robots-tag"):
         for agent in indexing_rules.agents_kept_out(header, at):
             page.noindex[agent] = f"X-Robots-Tag: {header[:100]}"
@@ -137,28 +134,10 @@ def parse(response: Response, url: str, at: float = 0.0) -> Page:
                 page.header_links.append(target)
             _note_link(page, target, attributes)
     if page.html:
-        _feed_html(_PageReader(page, url, at), response, data)
+        markup.feed(_PageReader(page, url, at), response, data)
     else:
         _note_text(page, body.to_text(data[: body.CHUNK]), url)
     return page
-
-
-def link_texts(response: Response, url: str) -> dict[str, str]:
-    """The text of each link of an HTML page, by its URL. An audit needs none, so Page has none."""
-    reader = _LinkTextReader(url)
-    _feed_html(reader, response, body.Content(response, READ_BYTES).read())
-    return {link: _tidied("".join(parts)) for link, parts in reader.texts.items()}
-
-
-def _feed_html(reader: Any, response: Response, data: bytes) -> None:
-    text = body.html_text(response.header("content-type"), data)
-    parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True)
-    parser.feed(text.encode(errors="replace"))
-    parser.close()
-
-
-def _tidied(text: str) -> str:
-    return " ".join(text.split())[:_MAX_TEXT]
 
 
 def _header_links(response: Response) -> Iterator[dict[str, str]]:
@@ -220,7 +199,7 @@ class _PageReader:
 
     def _start_shown(self, tag: str, attributes: Mapping[str, str]) -> None:
         href = attributes.get("href", "").strip()
-        if tag == "a" and len(self._links) < _MAX_LINKS:
+        if tag == "a" and len(self._links) < markup.MAX_LINKS:
             self._links[href] = None
         elif tag == "link" and href:
             self._link(href, attributes)
@@ -248,7 +227,7 @@ class _PageReader:
             said = f'<meta name="{name[:40]}" content="{content[:80]}">'
             page.noindex["*" if name == "robots" else name] = said
         if name == "generator":
-            page.generator = _tidied(f"{page.generator} {content}")
+            page.generator = markup.tidied(f"{page.generator} {content}")
         if attributes.get("http-equiv", "").lower() == "refresh" and not self._open_noscript:
             refresh = _REFRESH.match(content)
             onward = urls.resolve(self._base, refresh[2].strip()) if refresh else None
@@ -271,39 +250,12 @@ class _PageReader:
 
     def comment(self, text: str) -> None:
         if _SIGNATURE.search(text):
-            self._page.generator = _tidied(f"{self._page.generator} {text}")
+            self._page.generator = markup.tidied(f"{self._page.generator} {text}")
 
     def close(self) -> None:
         page = self._page
-        page.written_title = _tidied("".join(self._title))
+        page.written_title = markup.tidied("".join(self._title))
         page._links = _Links(self._base, tuple(self._links))
         page._styles = _Links(self._base, tuple(self._styles[:_MAX_ASSETS]))
         page._scripts = _Links(self._base, tuple(self._scripts[:_MAX_ASSETS]))
         _note_text(page, "".join(self._text), self._url)
-
-
-class _LinkTextReader:
-    def __init__(self, url: str) -> None:
-        self.texts: dict[str, list[str]] = {}
-        self._url = self._base = url
-        self._open: list[str] | None = None  # the text of the link that we are inside
-
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        href = attributes.get("href", "").strip()
-        if tag == "base" and self._base == self._url:
-            self._base = urls.resolve(self._url, href) or self._url
-        elif tag == "a" and href and len(self.texts) < _MAX_LINKS:
-            link = urls.resolve(self._base, href)
-            self._open = self.texts.setdefault(link, []) if link else None
-        self.data(f" {attributes.get('alt', '')} ")
-
-    def end(self, tag: str) -> None:
-        if tag == "a":
-            self._open = None
-
-    def data(self, text: str) -> None:
-        if self._open is not None:
-            self._open.append(text)
-
-    def close(self) -> None:
-        """The parser requires this method."""

@@ -1,6 +1,5 @@
 """The whole of one domain. Its totals are cached, so make a new Site when the evidence grows."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -16,20 +15,12 @@ from audit_spider.site import edge, intent, siblings
 from audit_spider.site.artifacts import Artifact, Artifacts
 from audit_spider.site.hosts import Host
 from audit_spider.site.inventory import Inventory
+from audit_spider.site.routes import WAYS as WAYS
+from audit_spider.site.routes import Pointer, best_routes
 from audit_spider.site.siblings import Sibling, Standing
 from audit_spider.site.tree import Tree
 
 D = TypeVar("D")
-
-WAYS = ("redirect", "declaration", "sitemap", "hreflang", "feed", "llms", "link_header", "link")
-"""How one host can lead to another, the firmest first. All but the last are machine-readable."""
-
-
-class Pointer(NamedTuple):
-    source: str
-    host: str
-    how: str
-    document: str
 
 
 class Claim(NamedTuple):
@@ -272,20 +263,7 @@ class Site:
     @cached_property
     def routes(self) -> dict[str, Pointer]:
         """The last step of the best way from the target to each host that can be reached."""
-        onward: dict[str, list[Pointer]] = {}
-        for pointer in sorted(self.pointers, key=lambda pointer: WAYS.index(pointer.how)):
-            onward.setdefault(pointer.source, []).append(pointer)
-        routes: dict[str, Pointer] = {}
-        for ways in (WAYS[:-1], WAYS):
-            queue = deque([self.target.name, *routes])
-            while queue:
-                for pointer in onward.get(queue.popleft(), ()):
-                    known = pointer.host in routes or pointer.host in self.target.names
-                    if pointer.how in ways and not known:
-                        by_link = ways is WAYS  # some step on the way was only a link
-                        routes[pointer.host] = pointer._replace(how="link") if by_link else pointer
-                        queue.append(pointer.host)
-        return routes
+        return best_routes(self.pointers, self.target)
 
     def reach(self, host: str) -> str:
         """One of WAYS, or `none`, or `unknown` when the target's files were not all read."""

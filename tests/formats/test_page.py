@@ -3,6 +3,7 @@ from support.memory import NOW
 from support.responses import response
 
 from audit_spider.formats import page
+from audit_spider.formats.markup import link_texts
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,6 @@ def test_the_title_and_the_links():
     markup = '<title>The\n Report</title><body><a href="a"><b>Annual</b> report</a> <a href="b"><img alt="Map"></a>'
     found = parsed(markup, "Link: </font>; rel=preload, <https://b.example/>; rel=related")
     assert (found.written_title, found.header_links) == ("The Report", ["https://b.example/"])
-    texts = page.link_texts(response(body=f"<html>{markup}"), "https://a.example/")
+    texts = link_texts(response(body=f"<html>{markup}"), "https://a.example/")
     assert texts == {"https://a.example/a": "Annual report", "https://a.example/b": "Map"}
     assert found.links == list(texts)
