@@ -1,6 +1,6 @@
 """Whether a run looked at what a finding is about. Only then does its absence mean "fixed"."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from enum import Enum, auto
 
 from audit_spider.core import urls
@@ -148,7 +148,7 @@ def unlisted_page(site: Site, subject: str, document: str | None) -> Coverage:
     return page(None)(site, subject, document)
 
 
-def _listed(site: Site, source: str) -> set[int]:
+def _listed(site: Site, source: str) -> Set[int]:
     return site.inventory.keys(source)
 
 

@@ -1,7 +1,7 @@
 """For each URL that matters: where it is listed, and who may fetch it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -43,7 +43,7 @@ class Inventory:
     rules_tried: int = 0
     _keys: dict[str, set[int]] = field(default_factory=dict)
 
-    def keys(self, source: str) -> set[int]:
+    def keys(self, source: str) -> Set[int]:
         """The hashes of a source's comparable URLs."""
         if source not in self._keys:
             self._keys[source] = {hash(urls.comparable(url)) for url, _, _ in self.listed(source)}
