@@ -160,6 +160,8 @@ def _is_clearly_down(run: RunFile, faults: _Faults) -> bool:
 
 
 def _way_forward(run: RunFile) -> str:
+    if "http_401" in outcomes.robots_reasons(run):
+        return " It asks for a login: give --auth or --header."
     if not run.config.owner:
         return " If robots.txt keeps us out of your own site, add --owner."
     if run.config.stands_in and (url := outcomes.a_listed_url(run)):

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from audit_spider.cli import options
+from audit_spider.cli import grouped, options, settings_file
 from audit_spider.cli.run import how_to_run, request_from, what_to_audit
 from audit_spider.core.errors import Exit
 
@@ -99,7 +99,9 @@ def diff(
         return verdict.exit
 
 
-@click.command(short_help="For cron: audit into a dated file, and rebuild the trend report.")
+@click.command(
+    cls=grouped.Command, short_help="For cron: audit into a dated file, and tell the news."
+)
 @click.argument("folder", metavar="DIR", type=_PATH)
 @what_to_audit
 @click.option(
@@ -158,3 +160,6 @@ def periodic(
     output = report_file or folder / "report.html"
     schedule = Schedule(folder, output, Options((), by, title), history, keep, notify)
     return run_period(schedule, request_from(ctx, given))
+
+
+settings_file.accept_options_of(periodic)

@@ -1,6 +1,7 @@
 """The folder of dated runs that `periodic` keeps."""
 
 import contextlib
+import itertools
 import json
 import sys
 import time
@@ -69,12 +70,12 @@ def reached_a_target(path: Path) -> bool:
 def still_needed(runs: Sequence[Path], recent: int) -> list[Path]:
     """The `recent` latest, and for each site that none of them could read, the last that could."""
     needed = set(runs[-recent:])
-    unread: set[str] = set()
+    unread: set[tuple[str, str]] = set()
     for path in reversed(runs):
         with RunFile.open(path) as run:
             if path == runs[-1]:
-                unread = set(run.domains())
-            if read := unread & outcomes.read_well(run):
+                unread = set(itertools.product(run.domains(), ("robots", "all")))
+            if read := unread & outcomes.parts_read(run):
                 needed.add(path)
                 unread -= read
         if not unread:

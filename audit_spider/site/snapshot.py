@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
 from audit_spider.core.config import Config
-from audit_spider.core.model import ANSWERED, Evidence, Profile, Reason, State
+from audit_spider.core.model import ANSWERED, Evidence, Profile, Reason
 from audit_spider.core.rows import DomainRow, PageRow, SitemapRow, UrlRow
 from audit_spider.core.tables import Row
 from audit_spider.formats.robots import Robots
@@ -113,35 +113,19 @@ class Snapshot:
         return self.site.target.robots_files[-1].url
 
     def has_scope_of(self, other: "Snapshot") -> bool:
-        """Whether both runs were told to read the same sitemaps, for the same part of the host."""
-        mine, theirs = (
-            (set(one.sitemaps), one.base_path_of(self.domain))
-            for one in (self.config, other.config)
-        )
-        return mine == theirs
+        """Whether it is of the same part of the host, and was given all the other's --sitemap."""
+        same_part = self.config.base_path_of(self.domain) == other.config.base_path_of(self.domain)
+        return same_part and set(self.site.target.submitted) >= set(other.site.target.submitted)
 
     @cached_property
     def sitemaps(self) -> list[SitemapRow]:
         """Those that the target leads to, without the ones of its sibling hosts."""
-        rows = list(self.rows(SitemapRow))
-        wanted = set(self.site.target.roots) if rows else set()
-        own: dict[str, SitemapRow] = {}
-        while level := [row for row in rows if row.url in wanted and row.url not in own]:
-            own |= {row.url: row for row in level}
-            parents = {url for row in level for url in (row.url, row.served)}
-            wanted = {row.url for row in rows if row.parent in parents}
-        return list(own.values())
+        return [row for row in self.rows(SitemapRow) if row.own]
 
-    @cached_property
+    @property
     def sitemaps_read(self) -> bool:
-        """Whether all that a crawler would find listed is known, even if that is nothing."""
-        if self.config.profile is Profile.SURVEY or self.row.sitemap == "unknown":
-            return False
-        if self.row.inventory_complete:
-            return True
-        tried = {row.url for row in self.sitemaps}
-        all_tried = tried.issuperset(self.site.target.roots)
-        return self.answers and all_tried and all(map(_is_settled, self.sitemaps))
+        """Whether all that is listed is known. A site that is down may only seem to list less."""
+        return bool(self.row.inventory_complete or (self.row.sitemaps_settled and self.answers))
 
     @cached_property
     def listing(self) -> Listing:
@@ -155,7 +139,3 @@ class Snapshot:
             return False
         sitemaps = self.config.profile is Profile.SURVEY or self.sitemaps_read
         return self.answers and self.robots_read and sitemaps
-
-
-def _is_settled(row: SitemapRow) -> bool:
-    return row.complete if row.kind else State(row.state).settled

@@ -51,14 +51,16 @@ def robots_reasons(run: RunFile) -> set[str | None]:
     return {reason for (reason,) in run.db.execute(query)}
 
 
-def read_well(run: RunFile) -> set[str]:
-    """The domains that answered, robots.txt and sitemaps included."""
-    query = """SELECT domain FROM domains_rows JOIN audits ON audit = id
-        WHERE conclusive AND robots IN ('present', 'absent')
+def parts_read(run: RunFile) -> set[tuple[str, str]]:
+    """Each domain with "robots" if that file was read, and with "all" if the rest was too."""
+    query = """WITH answered AS (SELECT audit, domain, conclusive FROM domains_rows
+            JOIN audits ON audit = id WHERE robots IN ('present', 'absent'))
+        SELECT domain, 'robots' FROM answered
+        UNION ALL SELECT domain, 'all' FROM answered WHERE conclusive
         AND audit NOT IN (SELECT audit FROM findings_rows WHERE "check" = 'site.down')
         AND audit NOT IN (SELECT audit FROM sitemaps_rows
             WHERE state IN ('blocked', 'unknown') AND reason != 'budget')"""
-    return {domain for (domain,) in run.db.execute(query)}
+    return set(run.db.execute(query))
 
 
 def a_listed_url(run: RunFile) -> str | None:

@@ -103,6 +103,10 @@ def test_a_gate_that_checked_nothing_exits_3(pages):
     assert verdict.exit == 3 and "Gate undecided" in verdict.notice
 
 
+def test_a_site_behind_a_login_is_told_how_to_get_in():
+    assert "--auth" in decide(week({"*": (401, {}, "")})).message
+
+
 @pytest.mark.parametrize(
     ("reply", "status"),
     [(BAD_GATEWAY, 1), (Reason.REFUSED, 1), (Reason.TLS_CERTIFICATE, 1), (Reason.TIMEOUT, 3)],

@@ -166,6 +166,14 @@ def test_renames_and_second_spellings_are_no_loss():
     assert found(WHOLE | listing(*twice), WHOLE) == {}
 
 
+def test_a_sitemap_read_at_its_https_twin_is_no_loss():
+    def only_https(request):
+        return WHOLE["/sitemap.xml"] if request.scheme == "https" else Reason.TIMEOUT
+
+    over_http = {"/robots.txt": robots("http://a.example/sitemap.xml"), "/sitemap.xml": only_https}
+    assert found(WHOLE, WHOLE | over_http) == {}
+
+
 def test_a_move_to_another_host_is_no_loss():
     old = week_of({"a.example": WHOLE})
     elsewhere = {

@@ -53,14 +53,14 @@ def ask(question: Question, config: Config) -> Exit:
 
     if question.run is None:
         chosen = inputs.full_urls(lines, tested, tested.origin)
-        return _print(_results(tested.robots, chosen, agents, None), question)
+        return _print(_results(tested.robots, chosen, agents, None), question, agents)
     with judged_today(question.run) as run:
         stored = inputs.stored_site(run, tested, question.site, lines)
         if not lines:
             return _try_all(tested, stored, agents, question)
         tested = tested._replace(hosts=stored.site.target.names)
         chosen = inputs.full_urls(lines, tested, stored.site.target.base)
-        return _print(_results(tested.robots, chosen, agents, stored.robots), question)
+        return _print(_results(tested.robots, chosen, agents, stored.robots), question, agents)
 
 
 def _lines(question: Question) -> list[str]:
@@ -101,7 +101,7 @@ def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], question: 
             tally[one.agent, one.allowed] += 1
             yield Result(one, was=not one.allowed)
 
-    status = _print(changed(), question, most=_CHANGES_SHOWN)
+    status = _print(changed(), question, agents, most=_CHANGES_SHOWN)
     screen = Screen(stderr=question.as_json)
     screen.line(f"Tried {counted(len(known), 'known URL')} of {stored.domain}.")
     for agent in agents:
@@ -112,14 +112,17 @@ def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], question: 
     return status
 
 
-def _print(results: Iterable[Result], question: Question, most: int | None = None) -> Exit:
+def _print(
+    results: Iterable[Result], question: Question, agents: Sequence[str], most: int | None = None
+) -> Exit:
+    width = max(map(len, agents))
     screen, total, unexpected = Screen(), 0, 0
     for total, result in enumerate(results, 1):
         unexpected += not result.meets(question.expect)
         if question.as_json:
             screen.plain(_as_json(result))
         elif most is None or total <= most:
-            screen.plain(_as_text(result))
+            screen.plain(_as_text(result, width))
     if most and total > most and not question.as_json:
         screen.line(f"and {total - most:,} more; --json lists them all")
     if unexpected:
@@ -132,10 +135,10 @@ def _word(allowed: bool) -> str:
     return "allowed" if allowed else "disallowed"
 
 
-def _as_text(result: Result) -> str:
+def _as_text(result: Result, width: int) -> str:
     url, agent, allowed, rule = result.answer
     was = f"; was {_word(result.was)}" if result.was is not None else ""
-    return f"{_word(allowed):<11}{agent:<10} {url}  ({rule or 'no rule matches'}{was})"
+    return f"{_word(allowed):<11}{agent:<{width}}  {url}  ({rule or 'no rule matches'}{was})"
 
 
 def _as_json(result: Result) -> str:
