@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from audit_spider.analysis import facts, finding_changes, robots_facts, sitemap_facts
 from audit_spider.analysis.changes import Change, Kind, of_fact, of_finding
-from audit_spider.analysis.history import ComparedRun, History, StoredSite, differing_settings
+from audit_spider.analysis.history import ComparedRun, History, differing_settings
 from audit_spider.checks import CHECKS
 from audit_spider.checks.changes import CHANGE_CHECKS, STOPPED_ANSWERING, explaining
 from audit_spider.checks.judge import finding_row
 from audit_spider.core.model import Severity
+from audit_spider.site.snapshot import Snapshot
 from audit_spider.store import comparing
 from audit_spider.store.runfile import RunFile
 
@@ -68,7 +69,7 @@ def _of_site(history: History, urls: bool) -> Iterator[Change]:
     yield from facts.changes(history, now)
 
 
-def _change_findings(history: History, now: StoredSite) -> Iterator[Change]:
+def _change_findings(history: History, now: Snapshot) -> Iterator[Change]:
     for check_id, check in CHANGE_CHECKS.items():
         old = history.last_that(*check.needs)
         if old is None:

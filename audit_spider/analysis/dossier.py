@@ -11,7 +11,7 @@ from audit_spider.formats import sitemap
 from audit_spider.formats.body import Content
 from audit_spider.formats.page import Page
 from audit_spider.formats.robots import Robots
-from audit_spider.formats.rule_changes import Answer, answer
+from audit_spider.formats.rule_changes import Ruling, answer
 from audit_spider.site.artifacts import Artifact, Artifacts
 from audit_spider.site.view import Site
 from audit_spider.store import lookup
@@ -20,7 +20,7 @@ from audit_spider.store.runfile import RunFile
 _SECOND_OPINIONS = (Purpose.REPEAT, Purpose.ORIGIN)
 
 
-class Mention(NamedTuple):
+class Naming(NamedTuple):
     how: str
     document: str
     note: str | None = None
@@ -30,9 +30,9 @@ class Dossier(NamedTuple):
     url: str
     domain: str  # whose audit this is from
     other_domains: list[str]  # whose audits met its host too
-    mentions: list[Mention]
+    mentions: list[Naming]
     robots: Artifact[Robots] | None
-    answers: list[Answer]
+    answers: list[Ruling]
     fetches: list[Fetch]
     page: Page | None  # at the end of any redirects
     findings: list[FindingRow]
@@ -125,19 +125,19 @@ def _dossier(run: RunFile, url: str, domain: str, domains: list[str]) -> Dossier
     )
 
 
-def _mentions(run: RunFile, site: Site, key: str) -> Iterator[Mention]:
+def _mentions(run: RunFile, site: Site, key: str) -> Iterator[Naming]:
     for line in run.rows(DeclarationRow, site.domain):
         if line.url and urls.comparable(line.url) == key:
-            yield Mention("declared in", f"the robots.txt of {line.host}", f"line {line.line}")
+            yield Naming("declared in", f"the robots.txt of {line.host}", f"line {line.line}")
     for file in run.rows(SitemapRow, site.domain):
         if file.parent and urls.comparable(file.url) == key:
-            yield Mention("listed in", file.parent)
+            yield Naming("listed in", file.parent)
     for entry in run.rows(UrlRow, site.domain):
         if urls.comparable(entry.url) == key:
-            yield Mention("listed in", entry.document, entry.lastmod and f"dated {entry.lastmod}")
+            yield Naming("listed in", entry.document, entry.lastmod and f"dated {entry.lastmod}")
     for found in (site.target.home, *site.pages.values()):
         if found and (page := found.document):
             if key in map(urls.comparable, (*page.links, *page.hreflang, *page.feeds)):
-                yield Mention("linked from", found.url)
+                yield Naming("linked from", found.url)
             if key in map(urls.comparable, (*page.styles, *page.scripts)):
-                yield Mention("loaded by", found.url)
+                yield Naming("loaded by", found.url)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audit_spider.analysis.changes import Change, Kind, of_fact
-from audit_spider.analysis.history import History, StoredSite, differing_settings
+from audit_spider.analysis.history import History, differing_settings
 from audit_spider.core.model import ANSWERED
 from audit_spider.core.rows import DeclarationRow, EdgeRow, HostRow, SiblingRow
 from audit_spider.site.snapshot import Snapshot
@@ -18,7 +18,7 @@ _NAMES = {
 _UNSURE = ("blocked", "unknown", "inconclusive", "varies")
 
 
-def changes(history: History, now: StoredSite) -> Iterator[Change]:
+def changes(history: History, now: Snapshot) -> Iterator[Change]:
     old = previous = history.earlier[0]
     if now.usable and now.answers:
         if previous.usable and (outage := previous.outage_unlike(now)):

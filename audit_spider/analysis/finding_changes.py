@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Collection, Iterator, Sequence
 
 from audit_spider.analysis.changes import Change, Kind, of_finding
-from audit_spider.analysis.history import History, StoredSite, differing_settings
+from audit_spider.analysis.history import History, differing_settings
 from audit_spider.checks import CHECKS
 from audit_spider.checks.changes import explaining
 from audit_spider.checks.coverage import Coverage
@@ -13,9 +13,9 @@ from audit_spider.core import urls
 from audit_spider.core.model import Severity
 from audit_spider.core.rows import FindingRow
 from audit_spider.site.inventory import SOURCES
-from audit_spider.site.snapshot import DOWN
+from audit_spider.site.snapshot import DOWN, Snapshot
 
-_Found = dict[StoredSite | None, FindingRow]
+_Found = dict[Snapshot | None, FindingRow]
 """The findings of one check and subject, by the run that has them."""
 
 
@@ -38,8 +38,8 @@ def changes(history: History, errors: Collection[str]) -> Iterator[Change]:
             yield change
 
 
-def _matched(sites: Sequence[StoredSite]) -> Iterator[_Found]:
-    def key(pair: tuple[StoredSite, FindingRow]) -> tuple[str, str]:
+def _matched(sites: Sequence[Snapshot]) -> Iterator[_Found]:
+    def key(pair: tuple[Snapshot, FindingRow]) -> tuple[str, str]:
         return pair[1].check, pair[1].subject
 
     streams = [zip(itertools.repeat(site), site.findings()) for site in sites]
@@ -56,7 +56,7 @@ def _is_same(old: FindingRow | None, new: FindingRow | None) -> bool:
     return new.outcome != "fail" or bool(new.ignored) or not (worse or old.ignored)
 
 
-def _last_that_could_tell(history: History, found: _Found, finding: FindingRow) -> StoredSite:
+def _last_that_could_tell(history: History, found: _Found, finding: FindingRow) -> Snapshot:
     for site in history.earlier if len(history.earlier) > 1 else ():
         if site in found and found[site].outcome == "fail":
             return site
@@ -65,14 +65,14 @@ def _last_that_could_tell(history: History, found: _Found, finding: FindingRow) 
     return history.earlier[0]
 
 
-def _coverage(site: StoredSite, finding: FindingRow) -> Coverage:
+def _coverage(site: Snapshot, finding: FindingRow) -> Coverage:
     if "internal.error" in site.doubts:  # the check may have crashed
         return Coverage.UNKNOWN
     return CHECKS[finding.check].covers(site.site, finding.subject, finding.document)
 
 
 def _change(
-    history: History, old: StoredSite | None, found: _Found, explained: str | None
+    history: History, old: Snapshot | None, found: _Found, explained: str | None
 ) -> Change | None:
     now, was = history.now, found.get(old)
     finding = found.get(now) or found[old]
@@ -112,7 +112,7 @@ def _change(
 
 
 def _obstacle(
-    finding: FindingRow, was: FindingRow | None, old: StoredSite, now: StoredSite
+    finding: FindingRow, was: FindingRow | None, old: Snapshot, now: Snapshot
 ) -> str | None:
     if settings := differing_settings(old.config, now.config):
         return f"the runs differ in {' and '.join(settings)}"
@@ -126,9 +126,7 @@ def _obstacle(
     return None
 
 
-def _one_sided(
-    finding: FindingRow, silent: StoredSite, gone: bool
-) -> tuple[Kind | None, str | None]:
+def _one_sided(finding: FindingRow, silent: Snapshot, gone: bool) -> tuple[Kind | None, str | None]:
     """The meaning of a finding that the `silent` run lacks depends on whether that run looked."""
     name, fails = "new" if gone else "old", finding.outcome == "fail"
     coverage = _coverage(silent, finding)
@@ -143,7 +141,7 @@ def _one_sided(
     return Kind.BECAME_UNKNOWN if gone else Kind.BECAME_KNOWN, f"the {name} run could not tell"
 
 
-def _was_never_sampled(old: StoredSite, finding: FindingRow, kind: Kind) -> bool:
+def _was_never_sampled(old: Snapshot, finding: FindingRow, kind: Kind) -> bool:
     """On a page that the old run listed but did not fetch, a fault may well be an old one."""
     if kind is not Kind.NOT_COMPARABLE or not old.row.pages_examined:
         return False

@@ -14,7 +14,7 @@ from audit_spider.core.rows import FindingRow
 from audit_spider.site.conclusive import Unchecked
 from audit_spider.site.snapshot import DOWN
 from audit_spider.store import outcomes
-from audit_spider.store.outcomes import Fault, UncheckedSite
+from audit_spider.store.outcomes import Failing, UncheckedSite
 from audit_spider.store.runfile import RunFile
 
 Key = tuple[str, str, str]  # domain, check, subject
@@ -87,7 +87,9 @@ class _Faults:
             if row := change.as_finding():
                 self.of_changes.append(row)
                 if change.fails:
-                    self._count(Fault(row.domain, row.check, row.subject, row.severity, row.cause))
+                    self._count(
+                        Failing(row.domain, row.check, row.subject, row.severity, row.cause)
+                    )
                     errors.setdefault(row.domain, []).append(row.check)
             elif change.is_new_fault:
                 new.add(key)
@@ -107,7 +109,7 @@ class _Faults:
                 cause = fault.cause or explaining(fault.check, errors.get(fault.domain, ()))
                 self._count(fault._replace(cause=cause))
 
-    def _count(self, fault: Fault) -> None:
+    def _count(self, fault: Failing) -> None:
         if fails_at(fault.severity, self.fail_on):
             self.failing[fault.domain, fault.check, fault.cause] += 1
 

@@ -1,11 +1,10 @@
 """One site in the latest run, and in as many earlier runs as it takes to know how it stood."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from audit_spider.core.config import Config
-from audit_spider.core.rows import FindingRow
 from audit_spider.site.snapshot import Snapshot
 from audit_spider.store import comparing
 from audit_spider.store.runfile import RunFile
@@ -22,17 +21,6 @@ def differing_settings(old: Config, new: Config) -> list[str]:
     return [name for name, equal in same.items() if not equal]
 
 
-@dataclass(eq=False)
-class StoredSite(Snapshot):
-    """A snapshot that knows its run file."""
-
-    run: RunFile
-    started: str | None
-
-    def findings(self) -> Iterator[FindingRow]:
-        return comparing.sorted_findings(self.run, self.domain)
-
-
 class ComparedRun(NamedTuple):
     file: RunFile
     config: Config
@@ -42,26 +30,34 @@ class ComparedRun(NamedTuple):
     def of(cls, run: RunFile) -> "ComparedRun":
         return cls(run, run.config, run.meta("started"))
 
-    def site(self, domain: str) -> StoredSite | None:
+    def site(self, domain: str) -> Snapshot | None:
         origin = comparing.origin_of(self.file, domain)
         if origin is None:
             return None
         tallies = comparing.tallies(self.file, domain)
-        faults = {one.check: one.message for one in tallies if one.outcome == "fail"}
-        doubts = frozenset(one.check for one in tallies if one.outcome == "unknown")
-        return StoredSite(self.file, self.config, domain, origin, faults, doubts, self.started)
+        return Snapshot(
+            run=self.file,
+            config=self.config,
+            domain=domain,
+            origin=origin,
+            faults={one.check: one.message for one in tallies if one.outcome == "fail"},
+            doubts=frozenset(one.check for one in tallies if one.outcome == "unknown"),
+            listed=partial(comparing.listed_urls, self.file, domain),
+            findings=partial(comparing.sorted_findings, self.file, domain),
+            started=self.started,
+        )
 
 
 class History(NamedTuple):
     domain: str
-    now: StoredSite | None
-    earlier: list[StoredSite]  # the latest first
+    now: Snapshot | None
+    earlier: list[Snapshot]  # the latest first
 
     @classmethod
     def of(cls, domain: str, runs: Sequence[ComparedRun]) -> "History":
         """`runs` are in the order in which they were made."""
         now = runs[-1].site(domain)
-        earlier: list[StoredSite] = []
+        earlier: list[Snapshot] = []
         for run in reversed(runs[:-1]):
             if earlier and (now is None or _is_enough(earlier[-1], now)):
                 break
@@ -80,7 +76,7 @@ class History(NamedTuple):
         before, after = self.earlier[0].origin, self.now.origin
         return None if before == after else f"the target was {before} and is now {after}"
 
-    def last_that(self, *needs: Callable[[Snapshot], bool]) -> StoredSite | None:
+    def last_that(self, *needs: Callable[[Snapshot], bool]) -> Snapshot | None:
         """The latest earlier audit that meets the first need, or failing that the next."""
         meeting = (site for need in needs for site in self.earlier if site.usable and need(site))
         return next(meeting, None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audit_spider.analysis.changes import Change, of_fact
-from audit_spider.analysis.history import History, StoredSite
+from audit_spider.analysis.history import History
 from audit_spider.checks.changes import ROBOTS_READ
 from audit_spider.core.rows import PolicyRow
 from audit_spider.formats import managed
@@ -24,7 +24,7 @@ _AGENTS_NAMED = 8
 _ANYWHERE = "https://any.invalid/robots.txt"  # rules mean the same wherever they are served
 
 
-def changes(history: History, now: StoredSite) -> Iterator[Change]:
+def changes(history: History, now: Snapshot) -> Iterator[Change]:
     old = history.last_that(*ROBOTS_READ)
     if old is None or not now.robots_read:
         return

@@ -19,10 +19,9 @@ from audit_spider.checks.registry import (
 )
 from audit_spider.core import urls
 from audit_spider.core.model import Profile, Severity
-from audit_spider.formats.robots import Robots
-from audit_spider.formats.rule_changes import changed_answers, text_of
+from audit_spider.formats.rule_changes import Ruling, changed_answers, text_of
 from audit_spider.formats.rules import Rule
-from audit_spider.site.listing import ListingChange
+from audit_spider.site.listing import ListChange
 from audit_spider.site.snapshot import Snapshot
 from audit_spider.site.view import Site
 
@@ -162,8 +161,10 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     names, agents = new.site.target.names, new.config.agents
     cost = sum(side.robots.rules_of_crawler(agent).cost for side in (old, new) for agent in agents)
     most = _MAX_RULES_TRIED // max(cost, 1)
-    own = (url for url in itertools.islice(listing.distinct(), most) if _host(url) in names)
-    if blocked := _newly_blocked(old.robots, new.robots, own, agents):
+    changed = changed_answers(
+        old.robots, new.robots, itertools.islice(listing.distinct(), most), agents
+    )
+    if blocked := _newly_blocked((a for a in changed if urls.host_of(a.url) in names), agents):
         worst = max(blocked.values(), key=lambda one: one.by_rule.total())
         alike = [agent for agent, one in blocked.items() if one.by_rule == worst.by_rule]
         rules = [rule for rule, _ in worst.by_rule.most_common()]
@@ -190,16 +191,9 @@ class _Blocked(NamedTuple):
     examples: list[str]
 
 
-def _host(url: str) -> str | None:
-    parsed = urls.parse(url)
-    return parsed.host if parsed else None
-
-
-def _newly_blocked(
-    old: Robots, new: Robots, listed: Iterable[str], agents: tuple[str, ...]
-) -> dict[str, _Blocked]:
+def _newly_blocked(changed: Iterable[Ruling], agents: Sequence[str]) -> dict[str, _Blocked]:
     blocked = {agent: _Blocked(Counter(), []) for agent in agents}
-    for url, agent, allowed, rule in changed_answers(old, new, listed, agents):
+    for url, agent, allowed, rule in changed:
         if rule and not allowed:
             blocked[agent].by_rule[rule] += 1
             if len(blocked[agent].examples) < _EXAMPLES:
@@ -242,7 +236,7 @@ def sitemap_shrank(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     enough = max(enough, _FEWEST_LOST) if after else 1
     if before - after < enough:
         return
-    change = ListingChange(old.listing, new.listing)
+    change = ListChange(old.listing, new.listing)
     lost = before - after - change.count_listed_anyway()
     if lost < enough:
         return

@@ -45,12 +45,12 @@ def robots(
     FILE is a draft, and SITE a domain whose live robots.txt is fetched. With `-` as a URL, or with
     neither a URL nor --run, URLs are read from stdin. Exits 3 if the file cannot be fetched.
     """
-    from audit_spider.tools.robots_tester import Question, ask
+    from audit_spider.tools.robots_tester import Trial, ask
 
     if not run_file and (site or expect == "unchanged"):
         raise InputError("--site and --expect unchanged need --run")
-    question = Question(file_or_site, given_urls, run_file, site, expect, as_json)
-    return ask(question, options.take_config(ctx, given))
+    trial = Trial(file_or_site, given_urls, run_file, site, expect, as_json)
+    return ask(trial, options.take_config(ctx, given))
 
 
 @click.command(short_help="Show all that a run knows of one URL.")

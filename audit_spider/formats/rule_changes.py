@@ -16,7 +16,7 @@ class RuleChange(NamedTuple):
     agents: list[str]
 
 
-class Answer(NamedTuple):
+class Ruling(NamedTuple):
     url: str
     agent: str
     allowed: bool
@@ -27,27 +27,29 @@ def text_of(rule: Rule) -> str:
     return f"{'Allow' if rule.allow else 'Disallow'}: {rule.pattern}"
 
 
-def answer(robots: Robots, url: str, agent: str) -> Answer:
+def answer(robots: Robots, url: str, agent: str) -> Ruling:
     rules = robots.rules_of_crawler(agent)
-    return Answer(url, agent, rules.allows(url), rules.deciding(url))
+    return Ruling(url, agent, rules.allows(url), rules.deciding(url))
 
 
 def changed_answers(
     old: Robots, new: Robots, urls: Iterable[str], agents: Sequence[str]
-) -> Iterator[Answer]:
+) -> Iterator[Ruling]:
     """The new answer, for each URL and agent for which the old file gave the other one."""
     # Agents mostly share one group, which then has to be tried only once.
     sharing: dict[tuple[Rules, Rules], list[str]] = {}
+    patterns: set[str] = set()
     for agent in agents:
         was, now = old.rules_of_crawler(agent), new.rules_of_crawler(agent)
-        if _as_written(was) != _as_written(now):
+        if differing := _as_written(was) ^ _as_written(now):
             sharing.setdefault((was, now), []).append(agent)
-    for url in urls if sharing else ():
+            patterns.update(pattern for _, pattern in differing)
+    for url in filter(_may_match(patterns).search, urls) if sharing else ():
         for (was, now), names in sharing.items():
             allowed = now.allows(url)
             if allowed != was.allows(url):
                 rule = now.deciding(url)
-                yield from (Answer(url, agent, allowed, rule) for agent in names)
+                yield from (Ruling(url, agent, allowed, rule) for agent in names)
 
 
 def changed_rules(old: Robots, new: Robots) -> list[RuleChange]:
@@ -71,6 +73,15 @@ def changed_rules(old: Robots, new: Robots) -> list[RuleChange]:
                     change = changes.setdefault((key, added), RuleChange(text, added, line, []))
                     change.agents.extend(names)
     return list(changes.values())
+
+
+def _may_match(patterns: set[str]) -> re.Pattern[str]:
+    """A quick sieve: a URL with no escape can match a pattern only if it holds its plain parts."""
+    words = set()
+    for pattern in patterns:
+        folder = pattern.partition("index.htm")[0]  # to allow that file is to allow its folder
+        words.add(max(re.split(r"%..|[^A-Za-z0-9_.-]", folder), key=len))
+    return re.compile("|".join(map(re.escape, ["%", *words])) if len(words) < 100 else "")
 
 
 def _as_written(rules: Rules) -> set[tuple[bool, str]]:

@@ -4,29 +4,48 @@ The lists can hold a million URLs each, so only their hashes are kept in memory.
 """
 
 from array import array
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 from audit_spider.core import urls
-from audit_spider.core.rows import UrlRow
+
+
+class _SortedHashes(Set[int]):
+    """A set in an eighth of the memory."""
+
+    def __init__(self, hashes: Iterable[int]) -> None:
+        self._sorted = array("q", sorted(hashes))
+
+    def __contains__(self, value: Any) -> bool:
+        place = bisect_left(self._sorted, value)
+        return place < len(self._sorted) and self._sorted[place] == value
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._sorted)
+
+    def __len__(self) -> int:
+        return len(self._sorted)
 
 
 @dataclass(eq=False)
-class Listing:
-    rows: Callable[[], Iterable[UrlRow]]
-    documents: frozenset[str]  # the target's own sitemaps
+class ListedUrls:
+    origin: str
+    own: Callable[[], Iterator[str]]  # each entry of the target's sitemaps, repeats included
+    of_siblings: Callable[[], Iterator[str]]
 
     def __iter__(self) -> Iterator[str]:
-        """Each entry of the target's sitemaps, repeats included."""
-        listed = (row for row in self.rows() if row.source == "sitemap")
-        return (row.url for row in listed if row.document in self.documents)
+        return self.own()
 
-    def of_siblings(self) -> Iterator[str]:
-        listed = (row for row in self.rows() if row.source == "sitemap")
-        return (row.url for row in listed if row.document not in self.documents)
+    @cached_property
+    def keys(self) -> Set[int]:
+        """As `Inventory.keys`: the hashes of the comparable URLs."""
+        whole = (self.origin + url if url.startswith("/") else url for url in self)
+        return _SortedHashes(map(hash, map(urls.comparable, whole)))
 
     @cached_property
     def hashes(self) -> "array[int]":
@@ -44,10 +63,10 @@ class Listing:
         return compress(self, self._firsts)
 
 
-class ListingChange:
+class ListChange:
     """A URL has moved if one with the same last path segment entered as it left."""
 
-    def __init__(self, old: Listing, new: Listing) -> None:
+    def __init__(self, old: ListedUrls, new: ListedUrls) -> None:
         self.old, self.new = old, new
         self._left = _unseen(old.hashes, new.hashes)
         self._entered = _unseen(new.hashes, old.hashes)

@@ -1,18 +1,19 @@
 """One site as one run saw it. Two snapshots are what a change is judged from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
 from audit_spider.core.config import Config
 from audit_spider.core.model import ANSWERED, Evidence, Profile, Reason
-from audit_spider.core.rows import DomainRow, PageRow, SitemapRow, UrlRow
+from audit_spider.core.rows import DomainRow, FindingRow, PageRow, SitemapRow
 from audit_spider.core.tables import Row
 from audit_spider.formats.robots import Robots
-from audit_spider.site.artifacts import Artifact, Artifacts
+from audit_spider.site.artifacts import Artifact
 from audit_spider.site.conclusive import Unchecked
-from audit_spider.site.listing import Listing
+from audit_spider.site.listing import ListedUrls
+from audit_spider.site.stored import StoredSite
 from audit_spider.site.view import Site
 
 R = TypeVar("R", bound=Row)
@@ -35,14 +36,15 @@ class Outage(NamedTuple):
 
 @dataclass(eq=False)
 class Snapshot:
-    """It reads stored rows where it can, since parsing a million listed URLs again is slow."""
-
     run: StoredRun
     config: Config
     domain: str
     origin: str
     faults: Mapping[str, str]  # the checks that fail, each with one of its messages
     doubts: frozenset[str]  # the checks that could not tell
+    listed: Callable[[bool], Iterator[str]]  # the URLs in its own sitemaps, or in its siblings'
+    findings: Callable[[], Iterator[FindingRow]]  # by check and subject
+    started: str | None  # when the run began
 
     def rows(self, record: type[R]) -> Iterator[R]:
         return self.run.rows(record, self.domain)
@@ -53,7 +55,9 @@ class Snapshot:
 
     @cached_property
     def site(self) -> Site:
-        return Site(Artifacts(self.run.load(self.domain), self.config))
+        return StoredSite(
+            self.run.load(self.domain), self.config, self.rows(SitemapRow), self.listing
+        )
 
     @property
     def usable(self) -> bool:
@@ -128,9 +132,8 @@ class Snapshot:
         return bool(self.row.inventory_complete or (self.row.sitemaps_settled and self.answers))
 
     @cached_property
-    def listing(self) -> Listing:
-        documents = frozenset(row.served for row in self.sitemaps)
-        return Listing(lambda: self.rows(UrlRow), documents)
+    def listing(self) -> ListedUrls:
+        return ListedUrls(self.origin, lambda: self.listed(True), lambda: self.listed(False))
 
     @property
     def fully_read(self) -> bool:

@@ -1,11 +1,12 @@
 """What comparing two runs reads of each."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.tables import TABLE_OF
-from audit_spider.store import schema
+from audit_spider.store import schema, writing
 from audit_spider.store.runfile import RunFile
 
 _COMPARED = (
@@ -54,3 +55,11 @@ def sorted_findings(run: RunFile, domain: str) -> Iterator[FindingRow]:
     query = f"""SELECT {schema.quoted_columns(TABLE_OF[FindingRow])}
         FROM findings_rows JOIN audits ON audit = id WHERE domain = ? ORDER BY "check", subject"""
     return map(FindingRow._make, run.db.execute(query, (domain,)))
+
+
+def listed_urls(run: RunFile, domain: str, own: bool) -> Iterator[str]:
+    """The entries of the target's own sitemaps, or of the others."""
+    query = """SELECT url FROM urls_rows WHERE audit = ?1 AND source = 'sitemap'
+        AND (document IN (SELECT served FROM sitemaps_rows WHERE audit = ?1 AND own)) = ?2
+        ORDER BY position"""
+    return map(itemgetter(0), run.db.execute(query, (writing.audit_of(run.db, domain), own)))

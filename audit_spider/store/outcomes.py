@@ -6,7 +6,7 @@ from typing import NamedTuple
 from audit_spider.store.runfile import RunFile
 
 
-class Fault(NamedTuple):
+class Failing(NamedTuple):
     """A finding that fails and is not ignored."""
 
     domain: str
@@ -22,10 +22,10 @@ class UncheckedSite(NamedTuple):
     robots_reason: str | None
 
 
-def faults(run: RunFile) -> Iterator[Fault]:
+def faults(run: RunFile) -> Iterator[Failing]:
     query = """SELECT domain, "check", subject, severity, cause
         FROM findings_rows JOIN audits ON audit = id WHERE outcome = 'fail' AND ignored IS NULL"""
-    return map(Fault._make, run.db.execute(query))
+    return map(Failing._make, run.db.execute(query))
 
 
 def unchecked(run: RunFile) -> list[UncheckedSite]:

@@ -11,7 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.formats.robots import Robots
-from audit_spider.formats.rule_changes import Answer, answer, changed_answers, text_of
+from audit_spider.formats.rule_changes import Ruling, answer, changed_answers, text_of
 from audit_spider.report.screen import Screen
 from audit_spider.report.text import counted
 from audit_spider.site.snapshot import Snapshot
@@ -23,7 +23,7 @@ _NOTES = 10
 _CHANGES_SHOWN = 50
 
 
-class Question(NamedTuple):
+class Trial(NamedTuple):
     file_or_site: str
     urls: Sequence[str] = ()
     run: str | None = None
@@ -33,7 +33,7 @@ class Question(NamedTuple):
 
 
 class Result(NamedTuple):
-    answer: Answer
+    answer: Ruling
     was: bool | None = None  # whether the robots.txt in the run allowed it
 
     def meets(self, expect: str | None) -> bool:
@@ -42,39 +42,39 @@ class Result(NamedTuple):
         return expect in (None, _word(self.answer.allowed))
 
 
-def ask(question: Question, config: Config) -> Exit:
+def ask(trial: Trial, config: Config) -> Exit:
     agents = inputs.agent_tokens(config.agents)
-    lines = _lines(question)
-    tested = inputs.load(question.file_or_site, config)
+    lines = _lines(trial)
+    tested = inputs.load(trial.file_or_site, config)
     for note in tested.notes[:_NOTES]:
         Screen(stderr=True).line(f"{tested.name}: {note}")
     if more := tested.notes[_NOTES:]:
         Screen(stderr=True).line(f"{tested.name}: and {len(more):,} more faults")
 
-    if question.run is None:
+    if trial.run is None:
         chosen = inputs.full_urls(lines, tested, tested.origin)
-        return _print(_results(tested.robots, chosen, agents, None), question, agents)
-    with judged_today(question.run) as run:
-        stored = inputs.stored_site(run, tested, question.site, lines)
+        return _print(_results(tested.robots, chosen, agents, None), trial, agents)
+    with judged_today(trial.run) as run:
+        stored = inputs.stored_site(run, tested, trial.site, lines)
         if not lines:
-            return _try_all(tested, stored, agents, question)
+            return _try_all(tested, stored, agents, trial)
         tested = tested._replace(hosts=stored.site.target.names)
         chosen = inputs.full_urls(lines, tested, stored.site.target.base)
-        return _print(_results(tested.robots, chosen, agents, stored.robots), question, agents)
+        return _print(_results(tested.robots, chosen, agents, stored.robots), trial, agents)
 
 
-def _lines(question: Question) -> list[str]:
+def _lines(trial: Trial) -> list[str]:
     """The URLs to try. With none at all, that is the one in SITE, or the home page."""
-    lines = [text for text in question.urls if text != "-"]
-    if "-" in question.urls:
+    lines = [text for text in trial.urls if text != "-"]
+    if "-" in trial.urls:
         lines += _from_stdin()
         if not lines:
             raise InputError("there is no URL on stdin")
-    if lines or question.run:
+    if lines or trial.run:
         return lines
-    page = urls.parse(question.file_or_site)
+    page = urls.parse(trial.file_or_site)
     if page and page.target not in ("/", "/robots.txt"):
-        return [question.file_or_site]
+        return [trial.file_or_site]
     return ([] if sys.stdin.isatty() else _from_stdin()) or ["/"]
 
 
@@ -92,7 +92,7 @@ def _results(
             yield Result(answer(robots, url, agent), was)
 
 
-def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], question: Question) -> Exit:
+def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], trial: Trial) -> Exit:
     known = list(inputs.known_urls(stored))
     tally: Counter[tuple[str, bool]] = Counter()
 
@@ -101,8 +101,8 @@ def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], question: 
             tally[one.agent, one.allowed] += 1
             yield Result(one, was=not one.allowed)
 
-    status = _print(changed(), question, agents, most=_CHANGES_SHOWN)
-    screen = Screen(stderr=question.as_json)
+    status = _print(changed(), trial, agents, most=_CHANGES_SHOWN)
+    screen = Screen(stderr=trial.as_json)
     screen.line(f"Tried {counted(len(known), 'known URL')} of {stored.domain}.")
     for agent in agents:
         closed, opened = tally[agent, False], tally[agent, True]
@@ -113,21 +113,21 @@ def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], question: 
 
 
 def _print(
-    results: Iterable[Result], question: Question, agents: Sequence[str], most: int | None = None
+    results: Iterable[Result], trial: Trial, agents: Sequence[str], most: int | None = None
 ) -> Exit:
     width = max(map(len, agents))
     screen, total, unexpected = Screen(), 0, 0
     for total, result in enumerate(results, 1):
-        unexpected += not result.meets(question.expect)
-        if question.as_json:
+        unexpected += not result.meets(trial.expect)
+        if trial.as_json:
             screen.plain(_as_json(result))
         elif most is None or total <= most:
             screen.plain(_as_text(result, width))
-    if most and total > most and not question.as_json:
+    if most and total > most and not trial.as_json:
         screen.line(f"and {total - most:,} more; --json lists them all")
     if unexpected:
         were = "answer is" if unexpected == 1 else "answers are"
-        Screen(stderr=True).line(f"Failed: {unexpected:,} {were} not {question.expect}.")
+        Screen(stderr=True).line(f"Failed: {unexpected:,} {were} not {trial.expect}.")
     return Exit.GATE_FAILED if unexpected else Exit.OK
 
 
