@@ -4,13 +4,21 @@ import itertools
 import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from audit_spider.core.model import Candidate
+from audit_spider.core.tables import Row
 from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry, PlainRows, Siblings
-from audit_spider.targets.suffixes import registrable
+from audit_spider.targets.suffixes import below_suffix
+
+_ROWS_A_STATEMENT = 250
+_FROM_ROW = """SELECT ?, column1, column2, column3, column4, column5, column6, column7,
+    nullif(column8, ''), column9, nullif(column10, ''), nullif(column11, '')
+    FROM given WHERE column9 % {of:d} = {part:d}"""
+_FROM_PLAIN = """SELECT ?, column1, column2, column3, column3, 'https://' || column3, 1,
+    nullif(column4, 0), NULL, column5, NULL, NULL FROM given WHERE column5 % {of:d} = {part:d}"""
 
 
 class EntryRow(NamedTuple):
@@ -38,7 +46,7 @@ def entry_row(position: int, entry: ListEntry) -> EntryRow:
             position, line, text, None, None, None, rank, kept, bucket, "invalid", reason or ""
         )
     domain, origin, bare = target.domain, target.origin, int(target.bare)
-    bucket = _bucket(registrable(domain))
+    bucket = _bucket(below_suffix(domain) or domain)
     return EntryRow(position, line, text, domain, origin, bare, rank, kept, bucket, "", "")
 
 
@@ -50,8 +58,9 @@ class PlainEntries(NamedTuple):
     buckets: list[int]
 
 
-def plain_entries(first_position: int, rows: PlainRows) -> PlainEntries:
-    buckets = [_bucket(registrable(name)) for name in rows.names]
+def plain_entries(first_position: int, rows: PlainRows, domains: list[str | None]) -> PlainEntries:
+    """`domains` has what `below_suffix` gives for each name."""
+    buckets = [_bucket(domain or name) for domain, name in zip(domains, rows.names, strict=True)]
     return PlainEntries(first_position, rows, buckets)
 
 
@@ -67,30 +76,32 @@ def add_entries(
 ) -> None:
     """With a `shard`, as (part, of), the rows of other shards are passed over."""
     part, of = shard or (0, 1)
-    in_shard = f"% {of:d} = {part:d}"
-    one_row = f"""INSERT OR IGNORE INTO entries
-        SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, ''), ?10, nullif(?11, ''), nullif(?12, '')
-        WHERE ?10 {in_shard}"""
-    plain_row = f"""INSERT OR IGNORE INTO entries
-        SELECT ?1, ?2, ?3, ?4, ?4, 'https://' || ?4, 1, nullif(?5, 0), NULL, ?6, NULL, NULL
-        WHERE ?6 {in_shard}"""
-    for row in rows:
-        if isinstance(row, PlainEntries):
-            run.db.executemany(plain_row, _plain_columns(list_id, row))
+    for kind, group in itertools.groupby(rows, type):
+        if kind is PlainEntries:
+            plain = cast(Iterator[PlainEntries], group)
+            values = itertools.chain.from_iterable(map(_plain_values, plain))
+            _insert(run, list_id, _FROM_PLAIN.format(part=part, of=of), values)
         else:
-            run.db.execute(one_row, (list_id, *row))
+            _insert(run, list_id, _FROM_ROW.format(part=part, of=of), group)
     mark_duplicates(run)
 
 
-def _plain_columns(list_id: str, plain: PlainEntries) -> Iterator[tuple[object, ...]]:
+def _plain_values(plain: PlainEntries) -> Iterator[Row]:
     return zip(
-        itertools.repeat(list_id),
         itertools.count(plain.first_position),
         itertools.count(plain.rows.first_line),
         plain.rows.names,
         plain.rows.ranks or itertools.repeat(0),
         plain.buckets,
     )
+
+
+def _insert(run: RunFile, list_id: str, selection: str, rows: Iterator[Row]) -> None:
+    """Many rows to a statement, which is three times as fast as `executemany`."""
+    while batch := list(itertools.islice(rows, _ROWS_A_STATEMENT)):
+        marks = ", ".join([f"({', '.join('?' * len(batch[0]))})"] * len(batch))
+        query = f"WITH given AS (VALUES {marks}) INSERT OR IGNORE INTO entries {selection}"
+        run.db.execute(query, [*itertools.chain.from_iterable(batch), list_id])
 
 
 def mark_duplicates(run: RunFile) -> None:

@@ -7,14 +7,22 @@ from typing import Any
 from audit_spider.core import urls
 
 
-def registrable(host: str) -> str:
-    """As `urls.registrable`, which takes ten times as long for an ordinary name."""
-    return _ordinary_domain(host) or urls.registrable(host)
+def below_suffix(host: str) -> str | None:
+    """As `urls.below_suffix`, which takes several times as long for an ordinary name.
+
+    The answer is the last two labels, unless a rule of the list could concern them.
+    """
+    rest, _, top = host.rpartition(".")
+    domain = host[rest.rfind(".") + 1 :]
+    endings = _rule_endings()
+    if rest and top.isalpha() and not (domain in endings or top in endings or "xn--" in domain):
+        return domain
+    return urls.below_suffix(host)
 
 
 def is_registry_suffix(host: str) -> bool:
     """Such as co.uk. A few are sites as well, such as gov.uk, and only DNS can tell which."""
-    if _ordinary_domain(host) or urls.below_suffix(host):
+    if below_suffix(host):
         return False
     return "." in host and not urls.is_address(host) and bool(_registries().is_public(host))
 
@@ -22,15 +30,6 @@ def is_registry_suffix(host: str) -> bool:
 def registered_name(host: str) -> str:
     """What a registry gave out: for name.github.io, that is github.io."""
     return str(_registries().privatesuffix(host) or host)
-
-
-def _ordinary_domain(host: str) -> str | None:
-    """The last two labels, unless a rule of the list could have something to say about them."""
-    rest, _, top = host.rpartition(".")
-    domain = host[rest.rfind(".") + 1 :]
-    endings = _rule_endings()
-    ordinary = rest and top.isalpha() and "xn--" not in domain
-    return domain if ordinary and domain not in endings and top not in endings else None
 
 
 @cache
