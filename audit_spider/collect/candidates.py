@@ -11,8 +11,9 @@ from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Candidate, Response, Target
 from audit_spider.site.hosts import Host
+from audit_spider.site.routes import WAYS
 from audit_spider.site.siblings import GUESSED
-from audit_spider.site.view import WAYS, Site
+from audit_spider.site.view import Site
 
 LABELS = (
     *("docs", "blog", "developer", "developers", "help", "support", "status", "research"),

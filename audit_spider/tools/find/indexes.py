@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import State
-from audit_spider.formats import page
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
+from audit_spider.formats.markup import link_texts
+from audit_spider.formats.page import Page
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host
@@ -29,13 +30,13 @@ def listed(site: Site, host: Host) -> Iterator[Link]:
         yield from (Link(url, source, listing.titles.get(url, "")) for url in listing.links)
 
 
-def linked(found: Artifact[page.Page]) -> Iterator[Link]:
+def linked(found: Artifact[Page]) -> Iterator[Link]:
     document, response = found.document, found.fetch.response
     if not document or not response:
         return
     yield from (Link(url, "link_header") for url in document.header_links)
     if document.html:
-        texts = page.link_texts(response, found.url)
+        texts = link_texts(response, found.url)
         yield from (Link(url, "link", text) for url, text in texts.items())
         yield from (Link(url, "link") for url in document.hreflang)
         if document.refreshes_to:
