@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
 from audit_spider.formats import body
 from audit_spider.formats.xmlstream import (
@@ -31,8 +30,8 @@ class Salvage:
         self._closed = False
         self._shape = shape
         head, chunks = body.peek(chunks, body.CHUNK)
-        # w3lib reads an XML declaration too, but not after the junk that often breaks a file.
-        self.encoding, _ = html_to_unicode(None, head[max(head.find(b"<?xml"), 0) :] + b"\n")
+        # A declaration counts only at the very start, and junk before it often is the fault.
+        self.encoding = body.markup_encoding(head[max(head.find(b"<?xml"), 0) :])
         self._data = bytearray()
         for text in codecs.iterdecode(chunks, self.encoding, "replace"):
             self._data += text.encode(errors="replace")

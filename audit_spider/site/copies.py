@@ -140,7 +140,7 @@ class Copies:
             Copy.read(artifacts, "edge", plain, plain),
             copies(Purpose.PROBE, "with a query"),
             copies(Purpose.ORIGIN, "origin"),
-            copies(Purpose.REPEAT, "edge again"),
+            copies(Purpose.REPEAT, "edge"),
         )
 
     @property

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from audit_spider.core import urls
 from audit_spider.formats import dates
@@ -16,7 +16,7 @@ REQUIRED = {
     "json": ("title", "items"),
 }
 _RFC_3339 = dates.rfc3339, "an RFC 3339 date such as 2026-03-04T09:30:00Z"
-_DATE_FORMATS = {
+_DATE_FORMATS: dict[str, tuple[Callable[[str], dates.Moment | None], str]] = {
     "rdf": (dates.w3c, "a W3C date such as 2026-03-04T09:30:00Z"),
     "rss": (dates.rfc822, "an RFC 822 date such as Wed, 04 Mar 2026 09:30:00 GMT"),
     "atom": _RFC_3339,
