@@ -55,6 +55,8 @@ def broken(site: Site, source: str) -> Iterator[Hit]:
     for listing, found in sampled(site, source):
         if not (found.document or found.not_asked or found.disallowed):
             where = f" at {found.url}" if found.fetch.redirected else ""
+            if "#" in listing.url and found.status == 404:
+                where += "; if the # is part of the page's name, write it as %23"
             document = listing.documents[source]
             yield Hit(listing.url, found.why + where, document=document, unknown=not found.broken)
 

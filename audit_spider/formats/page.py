@@ -10,7 +10,6 @@ from audit_spider.core import urls
 from audit_spider.core.model import Response
 from audit_spider.formats import body, indexing_rules, markup
 from audit_spider.formats.likeness import Sketch
-from audit_spider.formats.markup import link_texts as link_texts
 
 READ_BYTES = markup.READ_BYTES
 _MAX_ASSETS = 100

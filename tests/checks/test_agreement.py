@@ -69,6 +69,11 @@ def test_a_refusal_or_a_busy_server_is_unknown(status):
     assert fired(site) == {"agreement.sitemap-broken?"}
 
 
+def test_an_unescaped_hash_is_named():
+    [row] = findings(altered({"/sitemap.xml": urlset(HOME, POST, "https://@/tags/c#/")}))
+    assert "%23" in row.message
+
+
 def test_one_server_error_is_forgiven():
     blips = iter([(500, {}, "")])
     assert fired(altered({"/post": lambda _: next(blips, html("Back"))})) == set()
