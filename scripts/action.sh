@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # xargs splits the words as a shell would, and runs nothing that is in them.
-printf '%s\n' "$INPUT_TARGET" "$INPUT_ARGS" | xargs printf '%s\n' >"$work/words"
+printf '%s\n' "$INPUT_TARGET" "$INPUT_ARGS" | xargs printf '%s\n' >"$work/words" || exit 2
 options=(--fail-on "$INPUT_FAIL_ON")
 while IFS= read -r word; do
   if [[ $word ]]; then options+=("$word"); fi
