@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.rows import DeclarationRow, HostRow, PathRow, SiblingRow
-from audit_spider.site.view import WAYS
+from audit_spider.site.routes import WAYS
 from audit_spider.store.runfile import RunFile
 
 _WAYS = {

@@ -21,9 +21,11 @@ from audit_spider.report.text import counted, visible
 MOST_SITES = 2000
 MOST_BYTES = 6_000_000  # for the sites' entries; all else is bounded and far smaller
 _LONGEST_TEXT = 800
-# Names and URLs become code, where no renderer makes links of them. The rest is escaped.
+# Names, URLs and our own commands become code, where no renderer makes links of them.
+# The rest is escaped.
 _MARKDOWN = re.compile(
     r"(?P<code>https?://[\w./:?=&%#~+@,;-]*[\w/]|(?<![\w@.-])/?(?:[\w@-]+\.)+[a-z][\w-]+)"
+    r"|`(?P<command>audit-spider [\w -]+)`"
     r"|[\\*_\[\]#<>&`|~$@{}]"
 )
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -38,8 +40,8 @@ def _text(value: object) -> str:
 
 def _escape_markdown(match: re.Match[str]) -> str:
     found = match[0]
-    if match["code"]:
-        return f"`{found}`"
+    if code := match["code"] or match["command"]:
+        return f"`{code}`"
     return f"\\{found}" if found in "\\*_[]#" else _ENTITIES.get(found, f"&#{ord(found)};")
 
 

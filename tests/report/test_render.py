@@ -20,6 +20,7 @@ HOSTILE = [
     "\x1b[2J\x1b]0;title\x07\u202e",
     "/```<b>b</b>",
     "{{ 7 * 7 }}",
+    "a.example`audit-spider x``audit-spider y`<b>b</b>`audit-spider z`",
 ]
 ACTIVE = re.compile("[\x1b\x07\u202e]")
 
