@@ -42,7 +42,7 @@ class Network:
         self.closed = True
         self.clock.stop()
         await self._multi.aclose()
-        self.resolver.close()
+        self.resolver.forget()
 
     async def perform(self, transfer: Transfer, share: pycurl.CurlShare) -> Response | Failure:
         with contextlib.closing(transfer.curl) as curl:

@@ -50,6 +50,8 @@ async def audit_pending(job: Job, wrap: Wrap | None) -> None:
     # A parser thread would keep the interpreter for 5 ms after each system call of the loop.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # the collector need not walk all that was imported, again and again
+    if job.config.profile is Profile.SURVEY:  # nor the domains under way, which end soon anyway
+        gc.set_threshold(50_000)
     per_address = max(1, job.config.per_address // job.workers)
     config = dataclasses.replace(job.config, per_address=per_address)
     places = _domains_at_once(config)

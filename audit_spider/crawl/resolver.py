@@ -50,7 +50,7 @@ class Resolver:
         self._pace = _Pace()
         self._answered_at = -math.inf
         self._recent: TTLCache[str, list[str] | Failure] = TTLCache(maxsize=10_000, ttl=60)
-        self._under_way: dict[str, asyncio.Task[list[str] | Failure]] = {}
+        self._under_way: dict[str, asyncio.Future[list[str] | Failure]] = {}
 
     @property
     def is_slowed(self) -> bool:
@@ -61,11 +61,6 @@ class Resolver:
         self._recent.clear()
         self._retire_channel()
 
-    def close(self) -> None:
-        for task in self._under_way.values():
-            task.cancel()
-        self._retire_channel()
-
     async def addresses(self, host: str) -> list[str] | Failure:
         if urls.is_address(host):
             return [host]
@@ -73,22 +68,22 @@ class Resolver:
             return ["127.0.0.1", "::1"]
         if known := self._recent.get(host):
             return known
-        if host not in self._under_way:
-            self._under_way[host] = asyncio.create_task(self._look_up_for_all(host))
-        return await asyncio.shield(self._under_way[host])
-
-    async def works(self) -> bool:
-        """Whether it says clearly that a made-up name does not exist."""
-        return _is_clear(await self._ask(f"{random.getrandbits(64):x}.example"))
-
-    async def _look_up_for_all(self, host: str) -> list[str] | Failure:
+        if host in self._under_way:
+            return await asyncio.shield(self._under_way[host])
+        for_others = self._under_way[host] = asyncio.get_running_loop().create_future()
+        found: list[str] | Failure = Failure(Reason.DNS_TIMEOUT)  # in case we are cancelled
         try:
             found = await self._look_up(host)
         finally:
             del self._under_way[host]
+            for_others.set_result(found)
         if _is_clear(found):
             self._recent[host] = found
         return found
+
+    async def works(self) -> bool:
+        """Whether it says clearly that a made-up name does not exist."""
+        return _is_clear(await self._ask(f"{random.getrandbits(64):x}.example"))
 
     async def _look_up(self, host: str) -> list[str] | Failure:
         spent, pause = 0.0, _FIRST_PAUSE

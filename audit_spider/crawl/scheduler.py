@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import Counter
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
@@ -33,7 +32,7 @@ class Host:
         self._not_before = -math.inf  # a short Retry-After, which we wait for
         self._resting_until = -math.inf  # a long one, or too many 429s
         self._refusals = 0
-        self._timeouts: Counter[int] = Counter()  # by port: http may hang while https works
+        self._timeouts: dict[int, int] = {}  # by port: http may hang while https works
 
     @property
     def is_notable(self) -> bool:
@@ -50,7 +49,7 @@ class Host:
         now = time.monotonic()
         if now < self._resting_until:
             return Failure(Reason.HOST_RESTING, "it asked us to slow down")
-        if self._timeouts[url.port] >= _STRIKES and now < self._ended + _REST:
+        if self._timeouts.get(url.port, 0) >= _STRIKES and now < self._ended + _REST:
             return Failure(Reason.HOST_RESTING, "it kept timing out")
         return None
 
@@ -60,7 +59,7 @@ class Host:
     def note_outcome(self, url: Url, exchange: Exchange) -> None:
         outcome, now = exchange.outcome, time.monotonic()
         if isinstance(outcome, Failure) and outcome.reason is Reason.TIMEOUT:
-            self._timeouts[url.port] += 1
+            self._timeouts[url.port] = self._timeouts.get(url.port, 0) + 1
         else:
             self._timeouts.pop(url.port, None)
         if isinstance(outcome, Response):
