@@ -70,7 +70,7 @@ def breakdown(sites: Sequence[Audited], by: str, most: int | None = None) -> Bre
         order = grouped["rank"].min().sort_values()
     else:
         order = grouped.size().sort_values(ascending=False, kind="stable")
-    members = {str(name): [sites[n] for n in grouped.indices[name]] for name in order.index}
+    members = {name: [sites[int(n)] for n in grouped.indices[name]] for name in order.index}
     if most and len(members) > most + 1:
         rest = list(members)[most:]
         members[f"{len(rest):,} others"] = [site for name in rest for site in members.pop(name)]

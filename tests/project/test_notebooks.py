@@ -14,6 +14,7 @@ def test_there_are_four():
     assert len(NOTEBOOKS) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_offline_on_the_public_api(path, monkeypatch):
     for name in ("AUDIT_RUN", "AUDIT_RUNS", "AUDIT_DOMAIN", "AUDIT_ARCHIVES", "MPLBACKEND"):

@@ -37,7 +37,8 @@ def declarations(host: Host) -> Iterator[DeclarationRow]:
         url = urls.split(line.url) if line.url else None
         sitemap_host = url.host if url else None
         relation = urls.relation(sitemap_host, found.host)
-        kind, provider, dangling = line.kind, None, None
+        kind: str | None = line.kind
+        provider, dangling = None, None
         if sitemap_host and not kind:
             kind = hostkinds.kind_of(sitemap_host, found.host)
             if relation in _CROSS_HOST:
