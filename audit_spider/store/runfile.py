@@ -1,6 +1,7 @@
 """An open run file: its settings, its rows and evidence, and commits to it."""
 
 import contextlib
+import functools
 import json
 import sqlite3
 import tempfile
@@ -18,6 +19,14 @@ from audit_spider.store import evidence as evidence_rows
 R = TypeVar("R", bound=Row)
 
 _LONGEST_WAIT_MS = 600_000
+
+
+@functools.cache
+def _reading(record: type[Row]) -> tuple[str, list[int]]:
+    """The query for a table, and the places of its flags, which SQLite gives as numbers."""
+    table = TABLE_OF[record]
+    flags = [n for n, column in enumerate(table.columns) if column.kind == "bool"]
+    return f"SELECT {schema.quoted_columns(table)} FROM {table.name}", flags
 
 
 class RunFile:
@@ -99,15 +108,17 @@ class RunFile:
 
     def rows(self, record: type[R], domain: str | None = None) -> Iterator[R]:
         """The rows of a table, ordered by domain."""
-        table = TABLE_OF[record]
-        where, parameters = ("WHERE domain = ?", (domain,)) if domain else ("", ())
-        query = f"SELECT {schema.quoted_columns(table)} FROM {table.name} {where}"
-        flags = [n for n, column in enumerate(table.columns) if column.kind == "bool"]
-        for stored in self.db.execute(query, parameters):
+        query, flags = _reading(record)
+        if domain:
+            stored_rows = self.db.execute(f"{query} WHERE domain = ?", (domain,))
+        else:
+            stored_rows = self.db.execute(query)
+        make = TABLE_OF[record].record._make
+        for stored in stored_rows:
             values = list(stored)
             for n in flags:
                 values[n] = None if values[n] is None else bool(values[n])
-            yield table.record._make(values)
+            yield make(values)
 
     def records(self, table: Table, domain: str | None = None) -> Iterator[dict[str, Any]]:
         """The same rows as dicts, for formats that know no records."""
