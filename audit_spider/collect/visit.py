@@ -5,16 +5,15 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple, TypeVar
 
-from audit_spider.collect import retries
+from audit_spider.collect import hops, retries
 from audit_spider.collect.source import Ask, Source
 from audit_spider.core import urls
 from audit_spider.core.config import Config, Endpoint
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import (
-    NO_SUCH_HOST,
-    TLS_FAILURES,
     Evidence,
     Exchange,
     Failure,
@@ -22,7 +21,6 @@ from audit_spider.core.model import (
     Purpose,
     Reason,
     Response,
-    State,
     Step,
 )
 from audit_spider.formats import body, feed, page, sitemap
@@ -31,12 +29,10 @@ from audit_spider.site.artifacts import ROBOTS_READ_BYTES, Artifact, Artifacts
 
 T = TypeVar("T")
 
-MAX_REDIRECTS = 10
 _BYTE_LIMITS = {
     Purpose.ROBOTS: ROBOTS_READ_BYTES,
     Purpose.SITEMAP: sitemap.READ_BYTES,
     Purpose.FEED: feed.READ_BYTES,
-    Purpose.CERTIFICATE_SEARCH: feed.READ_BYTES,
 }
 _ALWAYS_SENT = (Purpose.PROBE, Purpose.REPEAT, Purpose.ORIGIN)
 _big_work = ThreadPoolExecutor(2, "audit-spider")
@@ -111,8 +107,8 @@ class Visit:
             return
         if asked := found.document.rules_for(*self.config.robots_tokens).crawl_delay:
             # The file also speaks for each host whose own /robots.txt was on the way to it.
-            hops = (urls.split(exchange.url) for exchange in found.fetch.exchanges)
-            for host in {hop.host for hop in hops if hop.path == "/robots.txt"}:
+            passed = (urls.split(exchange.url) for exchange in found.fetch.exchanges)
+            for host in {url.host for url in passed if url.path == "/robots.txt"}:
                 self._slow_down(host, min(asked, self.config.max_wait))
 
     def skip(self, purpose: Purpose, url: str, parent: str | None, budget: str) -> None:
@@ -157,7 +153,9 @@ class Visit:
                 exchanges.append(Exchange(place[:4096], self._now(), refusal, step, sent=False))
                 break
             exchanges += await self._answer(self._ask(urls.split(place), purpose, terms), step)
-            onward = None if terms.origin else await self._next_hop(exchanges, terms.fallbacks)
+            if terms.origin:
+                break
+            onward = await hops.following(exchanges, terms.fallbacks, self._source)
         return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
 
     def _ask(self, url: urls.Url, purpose: Purpose, terms: _Terms) -> Ask:
@@ -181,43 +179,23 @@ class Visit:
         parsed = urls.parse(url)
         if parsed is None or len(url) > 8192:
             return Failure(Reason.INVALID_URL)
-        hops = [exchange.url for exchange in before if exchange.step is Step.REDIRECT]
-        if len(hops) >= MAX_REDIRECTS or url in hops:
+        if hops.is_loop(url, before):
             return Failure(Reason.REDIRECT_LOOP)
-        local = self.evidence.target.domain == "localhost" or urls.is_address(
-            self.evidence.target.domain
-        )
+        domain = self.evidence.target.domain
+        local = domain == "localhost" or urls.is_address(domain)
         if terms.kind is Purpose.SITEMAP and parsed.host == "localhost" and not local:
             return Failure(Reason.PRIVATE_ADDRESS)  # a site's localhost is never ours
         if self.out_of_time and self.evidence.fetches:
             self.evidence.cuts[Cut.REQUESTS_OVER_TIME] += 1
             return Failure(Reason.BUDGET, "--max-seconds")
-        exempt = terms.is_service or terms.kind in (Purpose.ROBOTS, Purpose.CERTIFICATE_SEARCH)
-        if exempt or parsed.path == "/robots.txt":
+        if terms.is_service or terms.kind is Purpose.ROBOTS or parsed.path == "/robots.txt":
             return None
         robots = await self.robots(parsed.origin)
         if self.config.owner:
             return None
-        if robots.document and len(robots.document.text) >= body.CHUNK:
-            return await self.compute(lambda: self._obey(robots, url))
-        return self._obey(robots, url)
-
-    def _obey(self, robots: Artifact[Robots], url: str) -> Failure | None:
-        """RFC 9309: a 4xx allows everything; no answer, a 5xx or a 429 allows nothing."""
-        if robots.document:
-            rules = robots.document.rules_for(*self.config.robots_tokens)
-            return (
-                None if rules.allows(url) else Failure(Reason.DISALLOWED, str(rules.deciding(url)))
-            )
-        status = robots.status or 0
-        if robots.state is State.ABSENT or (400 <= status < 500 and status != 429):
-            return None
-        if robots.reason == Reason.REDIRECT_LOOP:  # section 2.3.1.2: then it counts as absent
-            return None
-        outcome = robots.fetch.last.outcome
-        if isinstance(outcome, Failure) and not robots.fetch.redirected:
-            return outcome  # the host itself is out of reach, and that is the better reason
-        return Failure(Reason.ROBOTS_UNREADABLE, robots.why)
+        verdict = partial(hops.forbidden, robots, url, self.config.robots_tokens)
+        is_long = robots.document and len(robots.document.text) >= body.CHUNK
+        return await self.compute(verdict) if is_long else verdict()
 
     async def _answer(self, ask: Ask, step: Step) -> list[Exchange]:
         url = str(ask.url)
@@ -249,32 +227,6 @@ class Visit:
     def _is_worth_a_retry(self, exchange: Exchange) -> bool:
         pause = retries.pause_before_retry(exchange) if self._retry else None
         return pause is not None and not retries.is_too_long(pause, self.config.max_wait)
-
-    async def _next_hop(
-        self, exchanges: list[Exchange], fallbacks: tuple[Step, ...]
-    ) -> tuple[str, Step] | None:
-        last = exchanges[-1]
-        if isinstance(last.outcome, Response):
-            if not (location := last.outcome.location):
-                return None
-            return urls.resolve(last.url, location) or location, Step.REDIRECT
-        if any(exchange.step is Step.REDIRECT for exchange in exchanges):
-            return None
-        url, reason = urls.split(last.url), last.outcome.reason
-        may_try_www = Step.WWW in fallbacks and not url.host.startswith("www.")
-        if may_try_www and await self._has_no_address(url.host, reason):
-            return str(url._replace(host=f"www.{url.host}")), Step.WWW
-        no_tls = reason is Reason.REFUSED or reason in TLS_FAILURES
-        if no_tls and Step.HTTP in fallbacks and url.scheme == "https":
-            port = 80 if url.port == 443 else url.port
-            return str(url._replace(scheme="http", port=port)), Step.HTTP
-        return None
-
-    async def _has_no_address(self, host: str, reason: Reason) -> bool:
-        """A proxy does not say why it refuses a tunnel, so then our own resolver is asked."""
-        if reason is Reason.PROXY and (failure := await self._source.lookup(host)):
-            reason = failure.reason
-        return reason in NO_SUCH_HOST
 
 
 def _reason(exchange: Exchange) -> Reason | None:
