@@ -7,7 +7,8 @@ from audit_spider.analysis import facts, finding_changes, robots_facts, sitemap_
 from audit_spider.analysis.changes import Change, Kind, of_fact, of_finding
 from audit_spider.analysis.history import ComparedRun, History, differing_settings
 from audit_spider.checks import CHECKS
-from audit_spider.checks.changes import CHANGE_CHECKS, STOPPED_ANSWERING, explaining
+from audit_spider.checks.change_registry import CHANGE_CHECKS
+from audit_spider.checks.changes import STOPPED_ANSWERING, explaining
 from audit_spider.checks.judge import finding_row
 from audit_spider.core.model import Severity
 from audit_spider.site.snapshot import Snapshot
@@ -71,6 +72,8 @@ def _of_site(history: History, urls: bool) -> Iterator[Change]:
 
 def _change_findings(history: History, now: Snapshot) -> Iterator[Change]:
     for check_id, check in CHANGE_CHECKS.items():
+        if CHECKS[check_id].profile not in now.config.profile.and_smaller:
+            continue
         old = history.last_that(*check.needs)
         if old is None:
             continue

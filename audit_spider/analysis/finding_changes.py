@@ -29,7 +29,7 @@ def changes(history: History, errors: Collection[str]) -> Iterator[Change]:
         if _is_same(found.get(previous), found.get(now)):
             continue
         finding = found.get(now) or next(iter(found.values()))
-        explained = explaining(finding.check, errors) if now in found else None
+        explained = explaining(finding.check, errors) if now in found and not finding.host else None
         old = previous if history.obstacle else _last_that_could_tell(history, found, finding)
         if _is_same(found.get(old), found.get(now)):
             continue

@@ -34,14 +34,14 @@ class ComparedRun(NamedTuple):
         origin = comparing.origin_of(self.file, domain)
         if origin is None:
             return None
-        tallies = comparing.tallies(self.file, domain)
+        samples = comparing.sample_findings(self.file, domain)
         return Snapshot(
             run=self.file,
             config=self.config,
             domain=domain,
             origin=origin,
-            faults={one.check: one.message for one in tallies if one.outcome == "fail"},
-            doubts=frozenset(one.check for one in tallies if one.outcome == "unknown"),
+            faults={one.check: one for one in samples if one.outcome == "fail"},
+            doubts=frozenset(one.check for one in samples if one.outcome == "unknown"),
             listed=partial(comparing.listed_urls, self.file, domain),
             findings=partial(comparing.sorted_findings, self.file, domain),
             started=self.started,

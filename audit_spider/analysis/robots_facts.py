@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from audit_spider.analysis.changes import Change, of_fact
 from audit_spider.analysis.history import History
-from audit_spider.checks.changes import ROBOTS_READ
+from audit_spider.checks.change_registry import ROBOTS_READ
+from audit_spider.core.model import Profile
 from audit_spider.core.rows import PolicyRow
 from audit_spider.formats import managed
 from audit_spider.formats import robots as robots_txt
@@ -27,6 +28,8 @@ _ANYWHERE = "https://any.invalid/robots.txt"  # rules mean the same wherever the
 def changes(history: History, now: Snapshot) -> Iterator[Change]:
     old = history.last_that(*ROBOTS_READ)
     if old is None or not now.robots_read:
+        return
+    if now.config.profile is Profile.SURVEY and now.has_robots_of(old):  # it has no other host
         return
     policies = {row.host: row for row in old.rows(PolicyRow)}
     for policy in now.rows(PolicyRow):

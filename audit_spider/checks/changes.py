@@ -1,12 +1,11 @@
 """What only two runs can show. Each of these checks is a function of the old site and the new."""
 
-import functools
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from audit_spider.checks import coverage
+from audit_spider.checks.change_registry import ROBOTS_READ, URLS_KNOWN, change_check
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE_ROBOTS,
@@ -14,22 +13,23 @@ from audit_spider.checks.registry import (
     INFO,
     RFC_9309,
     WARNING,
-    Area,
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import Profile, Severity
+from audit_spider.core.model import Profile, State
+from audit_spider.core.rows import SitemapRow
 from audit_spider.formats.rule_changes import Ruling, changed_answers, text_of
 from audit_spider.formats.rules import Rule
 from audit_spider.site.listing import ListChange
 from audit_spider.site.snapshot import Snapshot
-from audit_spider.site.view import Site
 
-STOPPED_ANSWERING = "change.stopped-answering"
 _MAJOR_CRAWLERS = ("Googlebot", "bingbot")
 _FEWEST_LOST = 5
 _EXAMPLES = 3
 _MAX_RULES_TRIED = 100_000_000
+
+
+STOPPED_ANSWERING = "change.stopped-answering"
 
 _EXPLAINED_BY = {
     "site.down": (STOPPED_ANSWERING,),
@@ -38,24 +38,10 @@ _EXPLAINED_BY = {
     "robots.all-blocked": ("change.crawler-blocked",),
     "change.urls-blocked": ("change.crawler-blocked",),
     "agreement.sitemap-disallowed": ("change.crawler-blocked", "change.urls-blocked"),
+    "sitemap.unreachable": ("change.sitemap-shrank",),
+    "sitemap.not-a-sitemap": ("change.sitemap-shrank",),
+    "sitemap.empty": ("change.sitemap-shrank",),
 }
-
-Comparer = Callable[[Snapshot, Snapshot], Iterable[Hit]]
-Need = Callable[[Snapshot], bool]
-
-ROBOTS_READ: Sequence[Need] = (lambda site: site.robots_read,)
-URLS_KNOWN: Sequence[Need] = (
-    lambda site: site.sitemaps_read,
-    lambda site: bool(site.row.sitemap_urls),
-)
-
-
-class ChangeCheck(NamedTuple):
-    compare: Comparer
-    needs: Sequence[Need]  # the old site is the latest that meets the first, or else the next
-
-
-CHANGE_CHECKS: dict[str, ChangeCheck] = {}
 
 
 def explaining(check: str, errors: Iterable[str]) -> str | None:
@@ -63,33 +49,7 @@ def explaining(check: str, errors: Iterable[str]) -> str | None:
     return next((cause for cause in _EXPLAINED_BY.get(check, ()) if cause in errors), None)
 
 
-def _change_check(
-    check_id: str,
-    severity: Severity,
-    *,
-    needs: Sequence[Need],
-    profile: Profile,
-    citation: str,
-    title: str,
-    why: str,
-    fix: str,
-) -> Callable[[Comparer], Comparer]:
-    """It is also listed with the other checks, so that `explain`, ignores and SARIF know it."""
-
-    def register(compare: Comparer) -> Comparer:
-        @functools.wraps(compare)
-        def in_one_run(site: Site) -> Iterable[Hit]:
-            return ()
-
-        area = Area(profile, citation, coverage.robots)
-        area.check(check_id, severity, title=title, why=why, fix=fix)(in_one_run)
-        CHANGE_CHECKS[check_id] = ChangeCheck(compare, needs)
-        return compare
-
-    return register
-
-
-@_change_check(
+@change_check(
     "change.stopped-answering",
     ERROR,
     needs=[lambda old: True],
@@ -106,10 +66,10 @@ def stopped_answering(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     time-out, a bot wall, a 429 and a 503 are unknown, since others may still get through.
     """
     if outage := new.outage_unlike(old):
-        yield Hit(new.domain, outage.why, unknown=not outage.clear)
+        yield Hit(new.domain, outage.why, fix=outage.fix, unknown=not outage.clear)
 
 
-@_change_check(
+@change_check(
     "change.crawler-blocked",
     ERROR,
     needs=ROBOTS_READ,
@@ -124,7 +84,7 @@ def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """Googlebot or bingbot may fetch neither the home page nor an arbitrary path, and was not
     shut out before. A change for any other crawler is the owner's policy, and is only a fact.
     """
-    if not new.robots_read:
+    if not new.robots_read or new.has_robots_of(old):
         return
     was, now = old.robots, new.robots
     shut_out = [
@@ -138,7 +98,7 @@ def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
         yield Hit(new.domain, message, document=new.robots_url, line=rule.line if rule else None)
 
 
-@_change_check(
+@change_check(
     "change.urls-blocked",
     ERROR,
     needs=ROBOTS_READ,
@@ -155,7 +115,7 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     agent. If the new sitemaps could not be read, the URLs of the old run are tried. It is info
     when only crawlers that the file does not name are affected.
     """
-    if not new.robots_read or new.robots.text == old.robots.text:
+    if not new.robots_read or new.has_robots_of(old):
         return
     listing = new.listing if new.sitemaps_read or new.listing.count else old.listing
     names, agents = new.site.target.names, new.config.agents
@@ -208,7 +168,7 @@ def _lines(rules: list[Rule]) -> str:
     return f"lines {', '.join(str(rule.line) for rule in rules[:_EXAMPLES])}{more} now block"
 
 
-@_change_check(
+@change_check(
     "change.sitemap-shrank",
     WARNING,
     needs=URLS_KNOWN,
@@ -246,9 +206,19 @@ def sitemap_shrank(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     else:
         message = f"the sitemap has vanished: it listed {before:,} URLs, and now none is listed"
     if emptied:
-        message += f"; no URL comes from {', '.join(emptied[:_EXAMPLES])} any more"
+        message += "; " + ", ".join(_fate(url, new) for url in emptied[:_EXAMPLES])
     message += f"; among those gone are {', '.join(itertools.islice(change.gone(), _EXAMPLES))}"
     yield Hit(new.domain, message, severity=ERROR if lost * 2 >= before else None)
+
+
+def _fate(url: str, site: Snapshot) -> str:
+    """What became of a sitemap that used to list URLs."""
+    row = next((row for row in site.rows(SitemapRow) if row.url == url), None)
+    if row is None:
+        return f"{url} is no longer named"
+    if row.kind:
+        return f"{url} lists no page"
+    return f"{url} {'is no sitemap any more' if row.state == State.NOT_SITEMAP else 'is gone'}"
 
 
 def _files_with_urls(site: Snapshot) -> dict[str, int]:

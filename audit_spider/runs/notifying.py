@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import logging
 import secrets
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ class Destination:
         with extras.needing("notify", "--notify"):
             import apprise
 
+        logging.getLogger("apprise").propagate = False  # its log lines may quote the URL
         service = apprise.Apprise.instantiate(url)
         if service is None:
             raise InputError(

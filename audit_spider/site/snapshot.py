@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
 from audit_spider.core.config import Config
-from audit_spider.core.model import ANSWERED, Evidence, Profile, Reason
+from audit_spider.core.model import ANSWERED, NOT_ASKED, Evidence, Profile, Reason
 from audit_spider.core.rows import DomainRow, FindingRow, PageRow, SitemapRow
 from audit_spider.core.tables import Row
 from audit_spider.formats.robots import Robots
@@ -32,6 +32,7 @@ class StoredRun(Protocol):
 class Outage(NamedTuple):
     why: str
     clear: bool  # a bad answer, where a time-out or a wall would leave us in doubt
+    fix: str | None = None
 
 
 @dataclass(eq=False)
@@ -40,7 +41,7 @@ class Snapshot:
     config: Config
     domain: str
     origin: str
-    faults: Mapping[str, str]  # the checks that fail, each with one of its messages
+    faults: Mapping[str, FindingRow]  # the checks that fail, each with one of its findings
     doubts: frozenset[str]  # the checks that could not tell
     listed: Callable[[bool], Iterator[str]]  # the URLs in its own sitemaps, or in its siblings'
     findings: Callable[[], Iterator[FindingRow]]  # by check and subject
@@ -62,26 +63,43 @@ class Snapshot:
     @property
     def usable(self) -> bool:
         """False if the site was never asked, or if a bug of ours kept it from being judged."""
-        crashed = self.row.unchecked == Unchecked.INTERNAL_ERROR
-        return not crashed and not self.site.target.robots.not_asked
+        return self.row.robots_reason not in (*NOT_ASKED, Unchecked.INTERNAL_ERROR)
+
+    @property
+    def _is_survey(self) -> bool:
+        """Then the rows tell nearly all, which spares us the evidence of a million domains."""
+        return self.config.profile is Profile.SURVEY
 
     @cached_property
     def outage(self) -> Outage | None:
         """Why the site did not answer, if it did not."""
-        if "site.down" in self.faults:
-            return Outage(self.faults["site.down"], clear=True)
-        robots, home = self.site.target.robots, self.site.target.home
-        if (home and home.document) or any(p.liveness == "live" for p in self.rows(PageRow)):
+        if down := self.faults.get("site.down"):
+            return Outage(down.message, clear=True, fix=down.fix)
+        if self._is_survey:
+            return self._robots_outage
+        if any(page.liveness == "live" for page in self.rows(PageRow)):
             return None
-        if robots.state not in ANSWERED:
-            return self._outage_of(robots)
-        if home and not home.not_asked and not home.disallowed:
-            return self._outage_of(home)
-        return None
+        home = self.site.target.home
+        if home and home.document:
+            return None
+        if self._robots_outage or not home or home.not_asked or home.disallowed:
+            return self._robots_outage
+        return self._outage_of(home)
+
+    @cached_property
+    def _robots_outage(self) -> Outage | None:
+        if self.row.robots in ANSWERED:
+            return None
+        outage = self._outage_of(self.site.target.robots)
+        diagnoses = (self.faults.get(one) for one in ("site.certificate", "robots.server-error"))
+        diagnosis = next(filter(None, diagnoses), None)
+        if diagnosis and outage.clear:
+            return outage._replace(why=f"{outage.why}; {diagnosis.message}", fix=diagnosis.fix)
+        return outage
 
     def _outage_of(self, found: Artifact[object]) -> Outage:
         clear = found.broken or found.outage or found.reason in _CLEAR_FAILURES
-        why = f"asking for {found.fetch.url} ended in {found.why}"
+        why = f"{found.fetch.url} could not be read: {found.why}"
         return Outage(why, clear and not self.site.evidence.network_in_doubt)
 
     @property
@@ -92,20 +110,22 @@ class Snapshot:
         """How the site, or its robots.txt alone, fails to answer where in `other` it did answer."""
         if not other.answers:
             return None
-        if self.outage:
-            return self.outage
-        robots = self.site.target.robots
-        if robots.state not in ANSWERED and other.site.target.robots.state in ANSWERED:
-            return self._outage_of(robots)
-        return None
+        return self.outage or (self._robots_outage if other.row.robots in ANSWERED else None)
 
     @property
     def robots_read(self) -> bool:
-        """Whether the rules are known. Those of a site that is down may be an error page's."""
+        """Whether the rules are known. A site that is down may only seem to have none."""
+        if self._is_survey:
+            return self.row.robots in ANSWERED
         files = self.site.target.robots_files
         if all(found.document for found in files):
             return True
         return self.answers and all(found.state in ANSWERED for found in files)
+
+    def has_robots_of(self, other: "Snapshot") -> bool:
+        if self._is_survey and other._is_survey:
+            return self.row.robots_digest == other.row.robots_digest
+        return self.robots.text == other.robots.text
 
     @cached_property
     def robots(self) -> Robots:
@@ -140,5 +160,5 @@ class Snapshot:
         """Then no earlier run could tell anything that this one cannot."""
         if self.doubts or not self.row.conclusive or not self.usable:
             return False
-        sitemaps = self.config.profile is Profile.SURVEY or self.sitemaps_read
+        sitemaps = self._is_survey or self.sitemaps_read
         return self.answers and self.robots_read and sitemaps

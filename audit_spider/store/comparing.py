@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from operator import itemgetter
-from typing import NamedTuple
 
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.tables import TABLE_OF
 from audit_spider.store import schema, writing
 from audit_spider.store.runfile import RunFile
 
+_FINDINGS = f"""SELECT {schema.quoted_columns(TABLE_OF[FindingRow])}
+    FROM findings_rows JOIN audits ON audit = id WHERE domain = ?"""
 _COMPARED = (
     "SELECT domain, origin FROM audits",
     """SELECT domain, url, status, reason, iif(purpose = 'home', NULL, digest)
@@ -19,14 +20,6 @@ _COMPARED = (
     "SELECT domain, url, verdict FROM edge_rows JOIN audits ON audit = id",
     "SELECT domain, host, standing FROM siblings_rows JOIN audits ON audit = id",
 )
-
-
-class Tally(NamedTuple):
-    """The findings of one check that have one outcome."""
-
-    check: str
-    outcome: str
-    message: str  # of one of them
 
 
 def fingerprints(run: RunFile) -> dict[str, int]:
@@ -44,16 +37,15 @@ def origin_of(run: RunFile, domain: str) -> str | None:
     return origin
 
 
-def tallies(run: RunFile, domain: str) -> list[Tally]:
-    query = """SELECT "check", outcome, message FROM findings_rows JOIN audits ON audit = id
-        WHERE domain = ? GROUP BY 1, 2"""
-    return list(map(Tally._make, run.db.execute(query, (domain,))))
+def sample_findings(run: RunFile, domain: str) -> list[FindingRow]:
+    """One for each check and outcome."""
+    query = f'{_FINDINGS} GROUP BY "check", outcome'
+    return list(map(FindingRow._make, run.db.execute(query, (domain,))))
 
 
 def sorted_findings(run: RunFile, domain: str) -> Iterator[FindingRow]:
     """By check and subject, so that runs can be matched without holding either in memory."""
-    query = f"""SELECT {schema.quoted_columns(TABLE_OF[FindingRow])}
-        FROM findings_rows JOIN audits ON audit = id WHERE domain = ? ORDER BY "check", subject"""
+    query = f'{_FINDINGS} ORDER BY "check", subject'
     return map(FindingRow._make, run.db.execute(query, (domain,)))
 
 

@@ -2,7 +2,7 @@ import pytest
 from support.weeks import BAD_GATEWAY, BUSY, WALL, A, changes, numbered, site, week, week_of
 
 from audit_spider.core.config import Ignore
-from audit_spider.core.model import Reason
+from audit_spider.core.model import Failure, Reason
 from audit_spider.tools.demo.documents import index, moved_to, robots, urlset
 
 SHOP, BLOG = numbered("shop", 60), numbered("blog", 39)
@@ -47,6 +47,11 @@ def test_stopped_answering(reply, level, profile):
 def test_a_static_robots_txt_does_not_hide_an_outage():
     down = {"/robots.txt": WHOLE["/robots.txt"], "*": BAD_GATEWAY}
     assert levels(WHOLE, down) == {"change.stopped-answering": "error"}
+
+
+def test_the_diagnosis_of_an_outage_is_passed_on():
+    (row,) = found(site(), {"*": Failure(Reason.TLS_CERTIFICATE, "expired")}).values()
+    assert "has expired" in row.message and "Renew" in row.fix
 
 
 def test_a_site_that_never_answered_has_not_stopped():
@@ -134,7 +139,7 @@ def test_a_lost_child_of_an_index_is_named():
         "/blog.xml": urlset(*(A + path for path in BLOG)),
     }
     lost = found(WHOLE | files, WHOLE | files | {"/shop.xml": (404, {}, "")})
-    assert f"no URL comes from {A}/shop.xml" in lost["change.sitemap-shrank"].message
+    assert f"{A}/shop.xml is gone" in lost["change.sitemap-shrank"].message
     for unread in (BUSY, WALL, Reason.TIMEOUT, files["/shop.xml"][:300]):
         assert found(WHOLE | files, WHOLE | files | {"/shop.xml": unread}) == {}
     cut = changes(week(WHOLE | files), week(WHOLE | files, max_sitemaps=2))

@@ -55,7 +55,7 @@ def test_five_weeks_give_exactly_the_right_messages(serve):
         assert title == "audit-spider: 1 site down, 1 site with new errors"
         assert named(body) == ["law.example", "shop.example"] and "41 URLs to 9" in body
         assert done.stdout == f"{title}\n\n{body}\n"
-        assert "URL number 2 (E-Mail) failed" in done.stderr and mail.take() == []
+        assert "URL number 2 (E-Mail) failed" in done.stderr and done.stderr.count("\n") == 1
 
         # Week 4: nothing changes. Only the mail that failed goes out.
         mail.open = True

@@ -83,13 +83,15 @@ def _live(site: str, config: Config) -> Tested:
 def full_urls(lines: Iterable[str], tested: Tested, origin: str) -> list[str]:
     """A path is taken to be on `origin`."""
     found = []
-    for text in lines:
+    for number, text in enumerate(lines, 1):
         if text.startswith("/"):
             found.append(origin + text)
             continue
         url = text if "://" in text or "." not in text.partition("/")[0] else f"https://{text}"
         if not (host := urls.host_of(url)):
-            raise InputError(f"{text[:200]!r} is neither a URL nor a path that starts with /")
+            raise InputError(
+                f"entry {number}, {text[:200]!r}, is neither a URL nor a path that starts with /"
+            )
         if tested.hosts and host not in tested.hosts:
             raise InputError(f"{tested.name} does not govern {url}: each host has its own file")
         found.append(url)
