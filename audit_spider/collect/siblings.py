@@ -60,7 +60,7 @@ class SiblingSearch:
         def take(mentions: list[services.Mention]) -> None:
             hosts.update((mention.host, mention) for mention in mentions)
 
-        outcome = await services.consult(service, self._visit, services.Question(domain), take)
+        outcome = await services.consult(service, self._visit, services.Inquiry(domain), take)
         evidence.sources.append(outcome)
         if cut := _CUTS.get((outcome.name, outcome.state)):
             evidence.cuts[cut] += 1

@@ -31,7 +31,7 @@ def _likeness(site: Target) -> int:
     return _NAME if urls.has_known_suffix(site.domain) else _UNLISTED_NAME
 
 
-class Layout:
+class TableLayout:
     def __init__(self, sample: list[Row], find_site: SiteFinder, column: str | None) -> None:
         rows = [cells for _, cells in sample]
         self.header, self.first_data_row = _find_header(rows, find_site, column)

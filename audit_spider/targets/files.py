@@ -6,7 +6,7 @@ from typing import IO
 
 from audit_spider.targets import limits
 from audit_spider.targets.limits import UnreadableError
-from audit_spider.targets.unpack import Content, unpacked
+from audit_spider.targets.unpack import Unpacked, unpacked
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -21,7 +21,7 @@ def read_text(path: str, what: str) -> str:
         return decoded(content).read().strip("\ufeff\x1a\0")  # marks that old tools leave
 
 
-def decoded(content: Content) -> IO[str]:
+def decoded(content: Unpacked) -> IO[str]:
     import chardet  # slow to load, so not at start-up
 
     sample = content.measures.sample

@@ -12,7 +12,7 @@ from audit_spider.targets.limits import LONG_LINE, UnreadableError
 from audit_spider.targets.names import target_or_reason
 from audit_spider.targets.plain import PlainRows
 from audit_spider.targets.records import Record
-from audit_spider.targets.unpack import Content, unpacked
+from audit_spider.targets.unpack import Unpacked, unpacked
 from audit_spider.targets.workbook import workbook_rows
 
 _HEAD_CHARACTERS = 1 << 15
@@ -43,7 +43,7 @@ class ListFile:
             yield first
             yield from records
 
-    def _read(self, content: Content) -> Iterator[Record | PlainRows]:
+    def _read(self, content: Unpacked) -> Iterator[Record | PlainRows]:
         if content.is_workbook:
             return self._from_workbook(content)
         text = decoded(content)
@@ -66,7 +66,7 @@ class ListFile:
     def _from_lines(self, lines: Iterator[Line]) -> Iterator[Record]:
         return self._from_rows(delimited_rows(lines, self._find_site))
 
-    def _from_workbook(self, content: Content) -> Iterator[Record]:
+    def _from_workbook(self, content: Unpacked) -> Iterator[Record]:
         unread: list[str] = []
         yield from self._from_rows(workbook_rows(content.stream, self._find_site, unread))
         for title in unread:

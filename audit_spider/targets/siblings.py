@@ -10,7 +10,7 @@ from audit_spider.targets.passwords import without_credentials
 from audit_spider.targets.records import Record
 
 
-class Rejected(NamedTuple):
+class UnusableRow(NamedTuple):
     line: int
     text: str
     reason: str
@@ -18,7 +18,7 @@ class Rejected(NamedTuple):
 
 class Siblings:
     def __init__(self) -> None:
-        self.rejected: list[Rejected] = []
+        self.rejected: list[UnusableRow] = []
         self._by_domain: dict[str, dict[str, Candidate]] = {}
 
     def for_domain(self, domain: str) -> list[Candidate]:
@@ -44,7 +44,7 @@ class Siblings:
             hosts.setdefault(site.domain, Candidate(site.domain, site.origin, source))
 
     def _reject(self, line: int, text: str, reason: str) -> None:
-        self.rejected.append(Rejected(line, without_credentials(text), reason))
+        self.rejected.append(UnusableRow(line, without_credentials(text), reason))
 
 
 def read_siblings(path: str, reversed_names: bool = False) -> Siblings:

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from audit_spider.core import urls
 from audit_spider.targets import headings
-from audit_spider.targets.columns import Layout, cell_at, is_name
+from audit_spider.targets.columns import TableLayout, cell_at, is_name
 from audit_spider.targets.delimited import SAMPLE_ROWS, Row
 from audit_spider.targets.records import Record, SiteFinder, parse_rank, worth_keeping
 
@@ -59,19 +59,19 @@ def sibling_records(rows: Iterator[Row], find_site: SiteFinder) -> Iterator[Reco
 
 def _laid_out(
     rows: Iterator[Row], find_site: SiteFinder, column: str | None
-) -> tuple[Layout | None, Iterator[Row]]:
+) -> tuple[TableLayout | None, Iterator[Row]]:
     """The layout, and the rows of data."""
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         return None, rows
-    layout = Layout(sample, find_site, column)
+    layout = TableLayout(sample, find_site, column)
     data: Iterator[Row] = chain(sample[layout.first_data_row :], rows)
     if layout.header:  # files that were joined repeat it
         data = (row for row in data if row[1] != layout.header)
     return layout, data
 
 
-def _is_typed(layout: Layout, find_site: SiteFinder) -> bool:
+def _is_typed(layout: TableLayout, find_site: SiteFinder) -> bool:
     """Whether there are no real columns: just a name, or a run of names, on each line."""
     filled = [[cell for cell in cells if cell] for cells in layout.rows]
     widths = {len(cells) for cells in filled}
@@ -93,7 +93,7 @@ def _names_in(cells: list[str], find_site: SiteFinder) -> list[str]:
     return [text if find_site(text) else words[0]]
 
 
-def _sibling_columns(layout: Layout) -> tuple[int | None, int]:
+def _sibling_columns(layout: TableLayout) -> tuple[int | None, int]:
     """The column of targets, if a header shows one, and the column of hosts."""
     columns = layout.site_columns() or [0]
     columns = [i for i in columns if not headings.points_elsewhere(layout.heading(i))] or columns

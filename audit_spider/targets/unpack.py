@@ -33,7 +33,7 @@ _DAMAGE = (
 )
 
 
-class Content(NamedTuple):
+class Unpacked(NamedTuple):
     stream: IO[bytes]  # seekable
     is_workbook: bool
     measures: Measures
@@ -44,7 +44,7 @@ def describe(path: str, what: str) -> str:
 
 
 @contextmanager
-def unpacked(path: str, what: str, max_bytes: int = limits.LIST_BYTES) -> Iterator[Content]:
+def unpacked(path: str, what: str, max_bytes: int = limits.LIST_BYTES) -> Iterator[Unpacked]:
     """Damage shows only while reading, so faults in the `with` body become InputError too."""
     try:
         with ExitStack() as stack:
@@ -74,7 +74,7 @@ def _open(path: str, stack: ExitStack, max_bytes: int) -> IO[bytes]:
     return copy
 
 
-def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Content:
+def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Unpacked:
     for _ in range(_MAX_LAYERS):
         head = stream.read(512)
         stream.seek(0)
@@ -82,7 +82,7 @@ def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Content:
             archive = stack.enter_context(zipfile.ZipFile(stream))
             if "xl/workbook.xml" in archive.namelist():
                 _refuse_large_workbook(archive, max_bytes)
-                return Content(stream, is_workbook=True, measures=Measures())
+                return Unpacked(stream, is_workbook=True, measures=Measures())
             inner: IO[bytes] | None = _zip_member(archive)
         elif head[257:263] in (b"ustar\0", b"ustar "):
             tar = stack.enter_context(tarfile.TarFile(fileobj=stream))
@@ -90,7 +90,7 @@ def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Content:
         else:
             inner = _decompressor(head, stream)
         if inner is None:
-            return Content(stream, is_workbook=False, measures=limits.measure(stream, max_bytes))
+            return Unpacked(stream, is_workbook=False, measures=limits.measure(stream, max_bytes))
         stream = stack.enter_context(inner)
     raise UnreadableError("it is packed too many times over")
 

@@ -33,8 +33,8 @@ def consult(name, sites, words=()):
     source, config, mentions = MemorySource(sites), Config(sources=(name,)), []
     visit = Visit(Evidence(parse_target("a.example"), NOW), config, source)
     (service,) = services.chosen(config)
-    question = services.Question("a.example", words)
-    outcome = asyncio.run(services.consult(service, visit, question, mentions.extend))
+    inquiry = services.Inquiry("a.example", words)
+    outcome = asyncio.run(services.consult(service, visit, inquiry, mentions.extend))
     return outcome, mentions, source.asked
 
 

@@ -3,11 +3,11 @@
 from audit_spider.collect.services.commoncrawl import CommonCrawl
 from audit_spider.collect.services.crtsh import CertificateSearch
 from audit_spider.collect.services.hostlist import HostList
-from audit_spider.collect.services.service import Mention, Question, Service, consult
+from audit_spider.collect.services.service import Inquiry, Mention, Service, consult
 from audit_spider.collect.services.wayback import Wayback
 from audit_spider.core.config import Config
 
-__all__ = ["HostList", "Mention", "Question", "Service", "chosen", "consult"]
+__all__ = ["HostList", "Inquiry", "Mention", "Service", "chosen", "consult"]
 
 
 def chosen(config: Config) -> list[Service]:

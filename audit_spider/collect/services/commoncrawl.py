@@ -4,7 +4,7 @@ import json
 from collections.abc import AsyncIterator
 
 from audit_spider.collect.services.client import Client, Limits, Reply
-from audit_spider.collect.services.service import IncompleteError, Mention, Question
+from audit_spider.collect.services.service import IncompleteError, Inquiry, Mention
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 
@@ -17,12 +17,12 @@ _UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, RecursionErro
 class CommonCrawl:
     name = "commoncrawl"
 
-    async def ask(self, visit: Visit, question: Question) -> AsyncIterator[list[Mention]]:
+    async def ask(self, visit: Visit, inquiry: Inquiry) -> AsyncIterator[list[Mention]]:
         client = Client(visit, _LIMITS)
         index = _latest_index(await client.get(CRAWLS))
         earlier = None
         for page in range(MAX_PAGES):
-            query = f"url=*.{question.domain}&output=json&page={page}"
+            query = f"url=*.{inquiry.domain}&output=json&page={page}"
             reply = await client.get(urls.with_parameter(index, query))
             if _is_past_the_end(reply, page):
                 return

@@ -4,7 +4,7 @@ import json
 from collections.abc import AsyncIterator
 
 from audit_spider.collect.services.client import Client, Limits
-from audit_spider.collect.services.service import IncompleteError, Mention, Question
+from audit_spider.collect.services.service import IncompleteError, Inquiry, Mention
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import Purpose
@@ -20,10 +20,10 @@ class CertificateSearch:
     def __init__(self, url: str | None = None) -> None:
         self._url = urls.split(url or CRT_SH)
 
-    async def ask(self, visit: Visit, question: Question) -> AsyncIterator[list[Mention]]:
+    async def ask(self, visit: Visit, inquiry: Inquiry) -> AsyncIterator[list[Mention]]:
         own_server = self._url.host != urls.host_of(CRT_SH)
         client = Client(visit, _LIMITS._replace(pause=0) if own_server else _LIMITS)
-        query = f"q=%25.{question.domain}&output=json&exclude=expired"
+        query = f"q=%25.{inquiry.domain}&output=json&exclude=expired"
         reply = await client.get(urls.with_parameter(str(self._url), query))
         if reply.status == 404:  # for no match it sends an empty list
             raise IncompleteError("it answered HTTP 404, as it does when it is overloaded")

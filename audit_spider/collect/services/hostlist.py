@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from audit_spider.collect.services.service import IncompleteError, Mention, Question
+from audit_spider.collect.services.service import IncompleteError, Inquiry, Mention
 from audit_spider.collect.visit import Visit
 from audit_spider.targets import Siblings
 
@@ -13,7 +13,7 @@ class HostList:
     def __init__(self, siblings: Siblings) -> None:
         self._siblings = siblings
 
-    async def ask(self, visit: Visit, question: Question) -> AsyncIterator[list[Mention]]:
+    async def ask(self, visit: Visit, inquiry: Inquiry) -> AsyncIterator[list[Mention]]:
         listed = self._siblings.for_domain(visit.evidence.target.domain)
         yield [Mention(candidate.host, origin=candidate.origin) for candidate in listed]
         if rejected := self._siblings.rejected:

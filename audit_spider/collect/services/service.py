@@ -7,7 +7,7 @@ from audit_spider.collect.visit import Visit
 from audit_spider.core.model import SourceOutcome, SourceState
 
 
-class Question(NamedTuple):
+class Inquiry(NamedTuple):
     domain: str  # a registrable domain
     words: tuple[str, ...] = ()  # in the URLs that matter most, should there be too many
 
@@ -28,17 +28,17 @@ class IncompleteError(Exception):
 class Service(Protocol):
     name: str
 
-    def ask(self, visit: Visit, question: Question) -> AsyncIterator[list[Mention]]:
+    def ask(self, visit: Visit, inquiry: Inquiry) -> AsyncIterator[list[Mention]]:
         """Each page of the answer as it comes. Unless that was all, it raises IncompleteError."""
 
 
 async def consult(
-    service: Service, visit: Visit, question: Question, take: Callable[[list[Mention]], None]
+    service: Service, visit: Visit, inquiry: Inquiry, take: Callable[[list[Mention]], None]
 ) -> SourceOutcome:
     """Hand each page to `take`. Only a source that came to its end has answered."""
     named = 0
     try:
-        async for mentions in service.ask(visit, question):
+        async for mentions in service.ask(visit, inquiry):
             named += len(mentions)
             take(mentions)
     except IncompleteError as error:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from urllib.parse import quote, urlencode
 
 from audit_spider.collect.services.client import Client, Limits, Reply
-from audit_spider.collect.services.service import IncompleteError, Mention, Question
+from audit_spider.collect.services.service import IncompleteError, Inquiry, Mention
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 
@@ -20,11 +20,11 @@ _REVISIT = "-"  # the status of a capture that equals an earlier one
 class Wayback:
     name = "wayback"
 
-    async def ask(self, visit: Visit, question: Question) -> AsyncIterator[list[Mention]]:
+    async def ask(self, visit: Visit, inquiry: Inquiry) -> AsyncIterator[list[Mention]]:
         client = Client(visit, _LIMITS)
         keys: list[str | None] = [None]
         while len(keys) <= MAX_PAGES:
-            reply = await client.get(_query(question.domain, keys[-1]))
+            reply = await client.get(_query(inquiry.domain, keys[-1]))
             mentions, key = _read(reply)
             yield mentions
             reply.require_whole()
@@ -36,7 +36,7 @@ class Wayback:
                 raise IncompleteError("it sent the same page again")
             keys.append(key)
         # The list is in the order of its URLs, so one large host can hide all the others.
-        reply = await client.get(_query(question.domain, narrowed_to=_likely(question.words)))
+        reply = await client.get(_query(inquiry.domain, narrowed_to=_likely(inquiry.words)))
         if reply.status == 200:
             yield _read(reply)[0]
         raise IncompleteError(f"it has more than the {MAX_PAGES} pages of URLs that are read")

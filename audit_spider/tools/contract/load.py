@@ -14,7 +14,7 @@ from audit_spider.formats.dates import FUTURE_SLACK, Moment
 from audit_spider.site.intent import Status
 from audit_spider.tools.contract import documents, source, values
 from audit_spider.tools.contract.days import parse_day
-from audit_spider.tools.contract.registry import Feed, Page, Registry
+from audit_spider.tools.contract.registry import Registry, RegistryFeed, RegistryPage
 
 T = TypeVar("T")
 _FAULTS_SHOWN = 25
@@ -132,17 +132,17 @@ class _Reader:
             raise values.BadValueError("is in the future; only a draft may be")
         return moment
 
-    def _feed(self, index: int, entry: dict[str, Any]) -> Feed:
+    def _feed(self, index: int, entry: dict[str, Any]) -> RegistryFeed:
         where = source.entry_name("feed", index, entry)
         get = partial(self._get, where, entry)
-        return Feed(
+        return RegistryFeed(
             path=get("path", partial(self._feed_path, where)) or "",
             title=get("title", values.text) or "",
             summary=get("summary", values.text),
             updated=get("updated", self._past),
         )
 
-    def _page(self, index: int, entry: dict[str, Any]) -> Page:
+    def _page(self, index: int, entry: dict[str, Any]) -> RegistryPage:
         where = source.entry_name("page", index, entry)
         get = partial(self._get, where, entry)
         lifecycle = Status(entry.get("lifecycle", Status.INDEXABLE))
@@ -151,7 +151,7 @@ class _Reader:
         updated = get("updated", read_date) or published
         if published is not _UNDATED and _is_before(updated, published):
             self.faults.append(f"{where}: updated is before published")
-        return Page(
+        return RegistryPage(
             path=get("path", partial(self._claim, where)) or "",
             written_path=values.relative(entry["path"], self._origin),
             title=get("title", values.text) or "",

@@ -8,7 +8,7 @@ from audit_spider.site.intent import Status
 
 
 @dataclass(frozen=True)
-class Feed:
+class RegistryFeed:
     path: str  # percent-encoded, as are all paths here
     title: str
     summary: str | None
@@ -16,7 +16,7 @@ class Feed:
 
 
 @dataclass(frozen=True)
-class Page:
+class RegistryPage:
     path: str
     written_path: str  # as the registry spells it, which is what a template knows
     title: str
@@ -39,20 +39,20 @@ class Registry:
     summary: str | None
     private: bool
     sitemaps: tuple[str, ...]
-    feeds: tuple[Feed, ...]
-    pages: tuple[Page, ...]  # by path, so that the order of the file changes no output
+    feeds: tuple[RegistryFeed, ...]
+    pages: tuple[RegistryPage, ...]  # by path, so that the order of the file changes no output
     as_of: date | None
 
-    def status(self, page: Page) -> Status:
+    def status(self, page: RegistryPage) -> Status:
         if self.private:
             return Status.PRIVATE
         overdue = self.as_of and page.reassess and page.reassess < self.as_of
         return Status.LAPSED if overdue and page.lifecycle is Status.INDEXABLE else page.lifecycle
 
-    def having(self, status: Status) -> list[Page]:
+    def having(self, status: Status) -> list[RegistryPage]:
         return [page for page in self.pages if self.status(page) is status]
 
-    def entries(self, feed: Feed) -> list[Page]:
+    def entries(self, feed: RegistryFeed) -> list[RegistryPage]:
         """The latest first."""
         pages = [page for page in self.having(Status.INDEXABLE) if page.feed == feed.path]
         return sorted(pages, key=lambda page: page.changed.start, reverse=True)

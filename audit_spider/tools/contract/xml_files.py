@@ -10,7 +10,7 @@ from audit_spider.formats import sitemap
 from audit_spider.formats.dates import Moment
 from audit_spider.formats.xmlstream import Element
 from audit_spider.site.intent import Status
-from audit_spider.tools.contract.registry import Feed, Page, Registry
+from audit_spider.tools.contract.registry import Registry, RegistryFeed, RegistryPage
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _ATOM = "http://www.w3.org/2005/Atom"
@@ -74,7 +74,7 @@ def sitemaps(registry: Registry) -> Iterator[tuple[str, str]]:
         yield "sitemap.xml", _sitemap_file("sitemapindex", index)
 
 
-def atom(registry: Registry, feed: Feed) -> str:
+def atom(registry: Registry, feed: RegistryFeed) -> str:
     pages, url = registry.entries(feed), registry.origin + feed.path
     updated = pages[0].changed if pages else feed.updated
     assert updated, "an empty feed without a date is refused on loading"
@@ -89,7 +89,7 @@ def atom(registry: Registry, feed: Feed) -> str:
     return _file(root)
 
 
-def _atom_entry(origin: str, page: Page) -> Element:
+def _atom_entry(origin: str, page: RegistryPage) -> Element:
     entry = E.entry(E.id(origin + page.path), E.title(page.title))
     entry.append(E.link(rel="alternate", type="text/html", href=origin + page.path))
     if page.markdown:

@@ -10,7 +10,7 @@ import idna
 from audit_spider.core import urls
 from audit_spider.tools.find import words
 from audit_spider.tools.find.result import Liveness
-from audit_spider.tools.find.words import Fit, Query
+from audit_spider.tools.find.words import Overlap, Query
 
 _MAX_DOCUMENTS = 20_000  # then all but the best quarter are forgotten
 _ASSET = re.compile(r"\.(?:css|m?js|map|png|jpe?g|gif|svg|webp|ico|woff2?|ttf|eot)$|^/cdn-cgi/")
@@ -28,14 +28,22 @@ class Document:
     opened: bool = False
     liveness: Liveness | None = None  # None until the answer is there
     detail: str | None = None
-    fits: set[tuple[str, Fit]] = field(default_factory=set)  # each with its kind of text
+    fits: set[tuple[str, Overlap]] = field(default_factory=set)  # each with its kind of text
+
+    @property
+    def has_every_word(self) -> bool:
+        """In one text. Words that are strewn over its title and address may be there by chance."""
+        return any(all(fit.found) for _, fit in self.fits)
+
+    @property
+    def has_the_very_words(self) -> bool:
+        return any(fit.precision == 1 for _, fit in self.fits)
 
 
 class Ranked(NamedTuple):
     document: Document
     coverage: float  # the share of the words that it has, a rare word counting for more
     score: float
-    has_every_word: bool
 
     @property
     def is_match(self) -> bool:
@@ -47,7 +55,7 @@ class Catalogue:
         self._query = query
         self._documents: dict[str, Document] = {}
         self._redirects: dict[str, str] = {}
-        self._host_fits: dict[str, Fit | None] = {}
+        self._host_fits: dict[str, Overlap | None] = {}
         self.forgotten = 0
 
     def add(self, link: str, source: str | None, label: str = "") -> Document | None:
@@ -134,7 +142,7 @@ class Catalogue:
 def _rank(document: Document, found: tuple[float, ...], weights: list[float]) -> Ranked:
     """First by the words that it has anywhere, then by the one text that fits them best."""
     if not document.fits:
-        return Ranked(document, 0, 0, has_every_word=False)
+        return Ranked(document, 0, 0)
 
     def share(worths: tuple[float, ...]) -> float:
         return sum(w * worth for w, worth in zip(weights, worths, strict=True)) / sum(weights)
@@ -144,7 +152,7 @@ def _rank(document: Document, found: tuple[float, ...], weights: list[float]) ->
     )
     coverage = share(found)
     score = 2 * coverage + likeness - _PENALTY[document.liveness]
-    return Ranked(document, coverage, score, has_every_word=all(found))
+    return Ranked(document, coverage, score)
 
 
 def _key(url: urls.Url) -> str:

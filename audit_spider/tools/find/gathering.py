@@ -54,7 +54,7 @@ class Gathering:
 
         # Below a public suffix such as gov.uk, only its www. host is the same site.
         domain = self._domain if candidates.has_subdomains(self._domain) else f"www.{self._domain}"
-        return await services.consult(service, self._visit, services.Question(domain, words), take)
+        return await services.consult(service, self._visit, services.Inquiry(domain, words), take)
 
     async def take(self, links: Iterable[Link], named_by: str | None = None) -> None:
         """`named_by` is the host whose file or page has these links."""

@@ -22,6 +22,7 @@ from audit_spider.tools.find.words import Query
 SHOWN = 10
 GIVEN = "given"  # the source of a URL that stands for the words
 _CONFIRMATIONS = 3 * SHOWN  # beside --max-pages; a broken match gives way to the next
+_RIVALS = 25
 _PAGES_AT_ONCE = 4
 _PROMISING = 0.2  # of the words; with less, a page's place in the site says more
 _REFUSED = "pages that were refused or gave no answer"
@@ -39,10 +40,10 @@ class Wanted(NamedTuple):
 
 async def search(wanted: Wanted, visit: Visit) -> FindResult:
     async with asyncio.TaskGroup() as group:
-        return await _Search(wanted, visit, Tasks(group)).run()
+        return await _Finder(wanted, visit, Tasks(group)).run()
 
 
-class _Search:
+class _Finder:
     def __init__(self, wanted: Wanted, visit: Visit, tasks: Tasks) -> None:
         self._wanted = wanted
         self._visit = visit
@@ -81,11 +82,19 @@ class _Search:
             if not document.opened and self._confirmed < _CONFIRMATIONS:
                 self._confirmed += 1
                 self._open(document)
-        if not _is_solved(ranking):
-            unopened = (one for one in ranking if _may_lead_on(one.document))
-            for one in heapq.nsmallest(self._room_to_explore(), unopened, key=self._turn):
-                self._explored[one.document.url.host] += 1
-                self._open(one.document)
+        unopened = (one for one in self._worth_exploring(ranking) if _may_lead_on(one.document))
+        for one in heapq.nsmallest(self._room_to_explore(), unopened, key=self._turn):
+            self._explored[one.document.url.host] += 1
+            self._open(one.document)
+
+    def _worth_exploring(self, ranking: list[Ranked]) -> list[Ranked]:
+        """Once a live page has every word, only a few promising ones could still fit better."""
+        solutions = _solutions(ranking)
+        if not solutions:
+            return ranking
+        if any(document.has_the_very_words for document in solutions):
+            return []
+        return [one for one in ranking[:_RIVALS] if one.coverage >= _PROMISING]
 
     def _room_to_explore(self) -> int:
         """Indexes are read first, and half of the budget is kept for what slow sources bring."""
@@ -139,7 +148,7 @@ class _Search:
 
     def _result(self, ranking: list[Ranked], asked: list[SourceOutcome]) -> FindResult:
         unopened = [one.document for one in ranking if _may_lead_on(one.document)]
-        cut_short = [] if _is_solved(ranking) else unopened
+        cut_short = [] if _solutions(ranking) else unopened
         budget = "--max-seconds" if self._visit.out_of_time else "--max-pages"
         matches = _matches(ranking, None)
         left_out = {cut.label: count for cut, count in self._visit.evidence.cuts.items()}
@@ -184,8 +193,9 @@ def _matches(ranking: list[Ranked], count: int | None = SHOWN) -> list[Document]
     return [d for d in documents if d.sources != {GIVEN} or d.liveness not in failed][:count]
 
 
-def _is_solved(ranking: list[Ranked]) -> bool:
-    return any(one.has_every_word and one.document.liveness is Liveness.LIVE for one in ranking)
+def _solutions(ranking: list[Ranked]) -> list[Document]:
+    documents = (one.document for one in ranking)
+    return [one for one in documents if one.liveness is Liveness.LIVE and one.has_every_word]
 
 
 def _may_lead_on(document: Document) -> bool:

@@ -46,7 +46,7 @@ def slug_text(url: Url) -> str:
     return " ".join(segments[worded[-1] if worded else 0 :])
 
 
-class Fit(NamedTuple):
+class Overlap(NamedTuple):
     """How one piece of text fits the query."""
 
     found: tuple[float, ...]  # for each term: 1 if it is there, less for a near form, else 0
@@ -58,7 +58,7 @@ class Query:
         self._phrase = words_of(" ".join(texts))
         self.terms = tuple(dict.fromkeys(self._phrase))
 
-    def fit(self, text: str) -> Fit | None:
+    def fit(self, text: str) -> Overlap | None:
         """None when no term is in the text."""
         phrase = words_of(text)
         words = set(phrase)
@@ -66,8 +66,8 @@ class Query:
         if not any(found):
             return None
         if phrase == self._phrase:
-            return Fit(found, 1)
-        return Fit(found, _NOT_VERBATIM * min(sum(found) / len(words), 1))
+            return Overlap(found, 1)
+        return Overlap(found, _NOT_VERBATIM * min(sum(found) / len(words), 1))
 
 
 def _worth(term: str, words: set[str]) -> float:

@@ -77,7 +77,7 @@ def distinct(pages: Iterable[Listed]) -> list[Listed]:
 
 
 @dataclass
-class Match:
+class SlugMatch:
     slug: str
     rank: tuple[Fit, bool] = (Fit.NONE, False)
     best: list[str] = field(default_factory=list)
@@ -112,10 +112,10 @@ def by_slug(
     slugs: list[str], pages: list[Listed], read_whole: bool, exact: bool
 ) -> list[Announcement | Drop]:
     """One outcome for each slug, in their order."""
-    matches = [Match(text) for text in slugs]
+    matches = [SlugMatch(text) for text in slugs]
     least = Fit.LAST_SEGMENT if exact else Fit.PART_OF_A_SEGMENT
     # Only slugs whose first word a page has can fit it, which keeps big sitemaps quick.
-    by_first_word: dict[str, list[tuple[Slug, Match]]] = {}
+    by_first_word: dict[str, list[tuple[Slug, SlugMatch]]] = {}
     for match in matches:
         slug = Slug(match.slug)
         by_first_word.setdefault(slug.words[0][0] if slug.words else "", []).append((slug, match))
