@@ -93,6 +93,7 @@ CASES = [
     ("wayback", wayback(captures(A, key="same")), "partial", 2),
     ("wayback", wayback(captures(*[A] * PAGE_ROWS)), "partial", PAGE_ROWS),
     ("wayback", wayback(cut_off(captures(A, B)[:-40])), "partial", 1),
+    ("wayback", wayback(captures(A, B)[:-40]), "partial", 1),
     ("wayback", wayback((404, {}, "")), "failed", 0),
     ("wayback", wayback((429, {}, "")), "failed", 0),
     ("wayback", wayback(BUSY), "failed", 0),

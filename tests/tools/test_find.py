@@ -106,6 +106,11 @@ def test_each_kind_of_file_of_a_sibling_is_read(find, source, files):
         ("ธารน้ำแข็ง", "/1", "รายงานธารน้ำแข็งละลาย"),
         ("हिमनद सर्वेक्षण", "/1", "हिमनद सर्वेक्षण रिपोर्ट"),
         ("مسح الجليد", "/1", "تقرير مَسح الجليد"),
+        ("youtube email policy", "/1", "YouTube e-mail policy"),
+        ("e-mail", "/1", "Email"),
+        ("lodz soren", "/1", "Łódź: Søren"),
+        ("München Büro", "/muenchen-buero", "-"),
+        ("تقرير سنوي", "/1", "التقرير السنوي"),
         ("glacier surveys", "/GlacierSurvey2025.html", "-"),
     ],
 )
@@ -152,7 +157,17 @@ def test_a_dead_url_stands_for_the_words(find):
     sites = MAIN | {"docs.a.example": tidy_site("docs.a.example", "/glacier-melt", "/blog")}
     dead, found = f"{A}/blog/2021/glacier-melt.html", ["https://docs.a.example/glacier-melt"]
     assert urls(find(sites, dead)) == urls(find(sites, site=dead)) == found
-    assert urls(find(sites, "a.example/glacier_melt/index.php")) == found
+    for end in ("/index.php", "?utm_source=news&from=list", "-3f9a1c7b2e4d", "/amp/", "/4711"):
+        assert urls(find(sites, f"a.example/glacier_melt{end}")) == found
+
+
+def test_a_tag_page_does_not_end_the_search_and_a_heading_stands_for_a_title(find):
+    site = tidy_site("a.example", "/tag/glacier-melt") | {
+        "/tag/glacier-melt": html("Tag", "/9"),
+        "/9": "<html><title>Acme</title><h1>Glacier melt</h1>",
+    }
+    best = find({"a.example": site}, "glacier melt").matches[0]
+    assert (best.url, best.title) == (f"{A}/9", "Glacier melt")
 
 
 def test_a_redirect_makes_one_match_of_two_addresses(find):

@@ -31,6 +31,8 @@ class Wayback:
             if key is None:
                 if len(reply.lines) >= PAGE_ROWS:
                     raise IncompleteError("it sent a full page, and no key to the next")
+                if mentions and not _CAPTURE.match(reply.text.strip().rpartition("\n")[2]):
+                    raise IncompleteError("its answer ends in a broken row")
                 return
             if key in keys:
                 raise IncompleteError("it sent the same page again")

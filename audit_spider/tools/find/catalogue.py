@@ -30,14 +30,14 @@ class Document:
     detail: str | None = None
     fits: set[tuple[str, Overlap]] = field(default_factory=set)  # each with its kind of text
 
-    @property
-    def has_every_word(self) -> bool:
-        """In one text. Words that are strewn over its title and address may be there by chance."""
-        return any(all(fit.found) for _, fit in self.fits)
-
-    @property
-    def has_the_very_words(self) -> bool:
-        return any(fit.precision == 1 for _, fit in self.fits)
+    def has_every_word(self, verbatim: bool = False) -> bool:
+        """In one text. An address does not count against a title that has none of the words."""
+        is_titled_otherwise = self.title and all(kind != "title" for kind, _ in self.fits)
+        return any(
+            fit.precision == 1 if verbatim else all(fit.found)
+            for kind, fit in self.fits
+            if kind in ("title", "label") or not is_titled_otherwise
+        )
 
 
 class Ranked(NamedTuple):
@@ -78,9 +78,11 @@ class Catalogue:
             document.title = max(document.title or "", label, key=self._terms_in)
         return document
 
-    def set_title(self, document: Document, title: str) -> None:
-        document.title = title
-        for text in (title, *_SITE_NAME.split(title)):
+    def set_title(self, document: Document, title: str, headlines: list[str]) -> None:
+        """Some sites have one title on every page, and the page's own in a heading."""
+        if title or headlines:
+            document.title = max(filter(None, (title, *headlines)), key=self._terms_in)
+        for text in (title, *_SITE_NAME.split(title), *headlines):
             self._note(document, "title", text)
 
     def moved(self, document: Document, link: str) -> Document:

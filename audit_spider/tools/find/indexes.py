@@ -51,8 +51,11 @@ def gap(site: Site, host: Host) -> str | None:
         return host.home.why
     files: list[Artifact[Sitemap | Feed | LlmsTxt]] = list(host.tree.files.values())
     for found in (*files, *site.feeds_of(host), *site.llms_of(host)):
-        announced = found.fetch.parent is not None
-        if announced and not found.state.settled:
+        # Many servers refuse a path that they lack, so a refused guess is no gap.
+        is_refused_guess = not found.fetch.parent and (
+            found.status in (400, 403) or found.disallowed
+        )
+        if not found.state.settled and not is_refused_guess:
             return f"{found.fetch.url}: {found.why}"
         if found.document and not found.document.complete:
             return f"{found.url} was read only in part"

@@ -1,5 +1,8 @@
 """Fetching one document, to see whether a reader would get it."""
 
+from lxml import etree
+from w3lib.encoding import html_to_unicode
+
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import Purpose, Step
@@ -12,6 +15,7 @@ from audit_spider.tools.find.catalogue import Document
 from audit_spider.tools.find.result import Liveness
 from audit_spider.tools.published.paths import is_home
 
+_HEADLINES = ("//meta[@property='og:title']/@content", "//h1")
 _ARCHIVES = frozenset({"wayback", "commoncrawl"})
 
 
@@ -23,6 +27,19 @@ async def fetch(visit: Visit, document: Document) -> Artifact[Page]:
         url = urls.split(Host(visit.artifacts, robots).origin + url.target)
     fetched = await visit.get(Purpose.PAGE, str(url))
     return await visit.compute(lambda: visit.artifacts.as_page(fetched))
+
+
+def headlines(found: Artifact[Page]) -> list[str]:
+    """What an HTML page calls itself beside its title: its og:title and its first heading."""
+    response = found.fetch.response
+    if not (response and found.document and found.document.html):
+        return []
+    _, text = html_to_unicode(response.header("content-type"), body.head_of(response))
+    root = etree.HTML(text.encode(errors="replace"), etree.HTMLParser(encoding="utf-8"))
+    if root is None:
+        return []
+    texts = (str(root.xpath(f"normalize-space({path})")) for path in _HEADLINES)
+    return [text[:300] for text in texts if text]
 
 
 def liveness(visit: Visit, found: Artifact[Page]) -> tuple[Liveness, str | None]:

@@ -92,7 +92,7 @@ class _Finder:
         solutions = _solutions(ranking)
         if not solutions:
             return ranking
-        if any(document.has_the_very_words for document in solutions):
+        if any(document.has_every_word(verbatim=True) for document in solutions):
             return []
         return [one for one in ranking[:_RIVALS] if one.coverage >= _PROMISING]
 
@@ -124,8 +124,8 @@ class _Finder:
         liveness, detail = opening.liveness(self._visit, found)
         if liveness is Liveness.LIVE and found.document:
             document = self._catalogue.moved(document, found.url)
-            if found.document.written_title:
-                self._catalogue.set_title(document, found.document.written_title)
+            title = found.document.written_title
+            self._catalogue.set_title(document, title, opening.headlines(found))
         elif found.disallowed:
             self._unreadable["pages that robots.txt forbids us"] += 1
         elif not found.document and not found.broken:
@@ -175,13 +175,16 @@ class _Finder:
                 gaps.setdefault(host, f"it has no sitemap, and {budget} left links unfollowed")
         causes = [f"{host}: {gap}" for host, gap in gaps.items()]
         cuts = self._visit.evidence.cuts
-        causes += [f"{cuts[cut]:,} {cut.label}" for cut in _HOST_CUTS if cuts[cut]]
+        causes += [f"{cut.label}: {cuts[cut]:,}" for cut in _HOST_CUTS if cuts[cut]]
         if refused := self._unreadable[_REFUSED]:
-            causes.append(f"{refused:,} {_REFUSED}")
+            causes.append(f"{_REFUSED}: {refused:,}")
         named = sum(bool(one.document.sources - _NOT_THE_SITE) for one in ranking)
         if not causes:
             return SourceOutcome("site", SourceState.ANSWERED, None, named)
-        state = SourceState.PARTIAL if self._gathering.read else SourceState.FAILED
+        saw_some = self._gathering.read or any(
+            one.document.liveness is Liveness.LIVE for one in ranking
+        )
+        state = SourceState.PARTIAL if saw_some else SourceState.FAILED
         more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
         return SourceOutcome("site", state, "; ".join(causes[:3]) + more, named)
 
@@ -195,7 +198,7 @@ def _matches(ranking: list[Ranked], count: int | None = SHOWN) -> list[Document]
 
 def _solutions(ranking: list[Ranked]) -> list[Document]:
     documents = (one.document for one in ranking)
-    return [one for one in documents if one.liveness is Liveness.LIVE and one.has_every_word]
+    return [one for one in documents if one.liveness is Liveness.LIVE and one.has_every_word()]
 
 
 def _may_lead_on(document: Document) -> bool:

@@ -48,7 +48,7 @@ def show(result: FindResult, screen: Screen) -> None:
     if result.left_out:
         screen.heading("Left out")
     for label, number in result.left_out.items():
-        screen.line(f"  {number:,} {label}")
+        screen.line(f"  {label}: {number:,}")
     if not result.matches:
         screen.line()
         screen.paragraph(_advice(result))

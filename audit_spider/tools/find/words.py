@@ -1,11 +1,13 @@
 """Words in any script, and how well a piece of text fits those that the user gave."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from audit_spider.core import urls
 from audit_spider.core.urls import Url
 
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean: no space marks where a word ends.
@@ -13,6 +15,11 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # of India's scripts; \w leaves them out
 _WORD = re.compile(rf"([{_UNSPACED}]+)|\d+|(?:[^\W\d_{_UNSPACED}]|[{_VOWEL_SIGNS}])+")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_OWN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_ARABIC_ARTICLE = re.compile(r"\bال(?=\w{3})")
+_SPELT_UMLAUT = re.compile(r"(?<=[aou])e")  # München is muenchen in a URL
+_IDENTIFIER = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{8,}\b", re.IGNORECASE)
+_VIEW = re.compile(r"(?:/(?:amp|download|print|view|embed|full|abstract|pdf|html))+$")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _ENDING = re.compile(r"(?:/index|/default)?(?:\.[A-Za-z]\w{1,4})?/*$")
 _FILLERS = frozenset({"a", "an", "and", "for", "in", "of", "on", "the", "to", "with", "s"})
@@ -23,10 +30,10 @@ _NEAR = 0.7  # the worth of another form of a word, as "agents" is of "agent"
 def words_of(text: str) -> list[str]:
     """Without case and accents. Text that has no spaces gives each pair of its characters."""
     if not text.isascii():
-        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-        text = unicodedata.normalize("NFC", bare)
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
+        text = unicodedata.normalize("NFC", _ARABIC_ARTICLE.sub("", bare)).translate(_OWN_LETTERS)
     words = []
-    for match in _WORD.finditer(_HUMP.sub(" ", text).casefold()):
+    for match in _WORD.finditer(text.lower()):
         if run := match[1]:
             words += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
         else:
@@ -40,10 +47,10 @@ def address_text(url: Url) -> str:
 
 
 def slug_text(url: Url) -> str:
-    """The part of a URL that names the document: its last segment with a word, and what follows."""
-    segments = address_text(url).split("/")
-    worded = [n for n, segment in enumerate(segments) if re.search(r"[^\W\d_]{3}", segment)]
-    return " ".join(segments[worded[-1] if worded else 0 :])
+    """The part of a URL that names the document: its last segment with a word in it."""
+    path = _IDENTIFIER.sub("", _VIEW.sub("", unquote(_ENDING.sub("", url.path))))
+    worded = [segment for segment in path.split("/") if re.search(r"[^\W\d_]{3}", segment)]
+    return worded[-1] if worded else address_text(urls.split(urls.comparable(str(url))))
 
 
 class Overlap(NamedTuple):
@@ -61,17 +68,21 @@ class Query:
     def fit(self, text: str) -> Overlap | None:
         """None when no term is in the text."""
         phrase = words_of(text)
-        words = set(phrase)
-        found = tuple(_worth(term, words) for term in self.terms)
+        words = [*phrase, *words_of(_HUMP.sub(" ", text))] if _HUMP.search(text) else phrase
+        spellings = {*words, *map("".join, itertools.pairwise(phrase))}  # e-mail is also email
+        for first, second in itertools.pairwise(self._phrase):
+            if first + second in spellings:
+                spellings.update((first, second))
+        found = tuple(_worth(term, spellings, words) for term in self.terms)
         if not any(found):
             return None
         if phrase == self._phrase:
             return Overlap(found, 1)
-        return Overlap(found, _NOT_VERBATIM * min(sum(found) / len(words), 1))
+        return Overlap(found, _NOT_VERBATIM * min(sum(found) / len(set(phrase)), 1))
 
 
-def _worth(term: str, words: set[str]) -> float:
-    if term in words:
+def _worth(term: str, spellings: set[str], words: list[str]) -> float:
+    if term in spellings:
         return 1
     if term.isdigit():
         return any(word.lstrip("0") == term.lstrip("0") for word in words if word.isdigit())
@@ -82,5 +93,9 @@ def _is_near(term: str, word: str) -> bool:
     """They differ in a short ending, or the term is part of a compound such as "annualreport"."""
     if len(term) < 4:
         return word == f"{term}s" if term.isascii() else term in word and len(word) == 2
+    if term[0] != word[0]:
+        return len(term) >= 5 and term in word
+    if _SPELT_UMLAUT.sub("", term) == _SPELT_UMLAUT.sub("", word):
+        return True
     stem = max(4, len(term) - 3, len(word) - 3, min(len(term), len(word)) - 1)
     return term[:stem] == word[:stem] or (len(term) >= 5 and term in word)
