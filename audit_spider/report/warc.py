@@ -11,7 +11,7 @@ from warcio.warcwriter import WARCWriter
 
 from audit_spider.core.captures import NOTE_TYPE, WARC_TRUNCATED
 from audit_spider.core.config import PRODUCT
-from audit_spider.core.model import Evidence, Exchange, Response
+from audit_spider.core.model import Evidence, Exchange, Reason, Response
 from audit_spider.formats import replay
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection
@@ -20,6 +20,7 @@ from audit_spider.version import __version__
 _IN_MEMORY = 1 << 20
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _TRUNCATIONS = {reason: word for word, reason in WARC_TRUNCATED.items()}
+_TRUNCATIONS[Reason.NOT_CAPTURED] = "length"  # by the archive that the run was imported from
 _ORIGINAL = "x-orig-"  # the prefix of a header that no longer describes the stored body
 
 

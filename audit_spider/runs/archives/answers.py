@@ -11,9 +11,11 @@ from audit_spider.core.captures import WARC_TRUNCATED
 from audit_spider.core.model import Reason, Response
 from audit_spider.core.spool import Body
 from audit_spider.formats import walls
+from audit_spider.formats.robots import SIZE_LIMIT
 
 _END_OF_HEADERS = re.compile(rb"\r?\n\r?\n")
 _FIRST_CHUNK = re.compile(rb"[0-9a-fA-F]{1,8}[ \t]*(?:;[^\r\n]*)?\r\n")
+_SITEMAP_LINE = re.compile(rb"^sitemap:.*\n", re.IGNORECASE | re.MULTILINE)
 _SMALL_BODY = 16_384
 _STRAY_LINE_END = b"\r\n"  # before each body of Common Crawl's release of August 2018
 _KEPT_HEADERS = walls.HEADER_NAMES | {"location"}
@@ -41,6 +43,9 @@ def answer(record: WarcRecord, block: bytes, most_bytes: int, all_headers: bool)
     data, cut = _payload(b"".join(rest), dict(headers))
     if stated := record.headers.get("WARC-Truncated"):
         cut = WARC_TRUNCATED.get(stated.lower(), Reason.BAD_RESPONSE)
+    # Crawlers would have read on, so the part that we have cannot show that it declares nothing.
+    if cut is Reason.TOO_LARGE and len(data) < SIZE_LIMIT and not _SITEMAP_LINE.search(data):
+        cut = Reason.NOT_CAPTURED
     if len(data) > most_bytes or len(block) < record.content_length:
         cut = Reason.TOO_LARGE
     kept = tuple(pair for pair in headers if all_headers or pair[0] in _KEPT_HEADERS)

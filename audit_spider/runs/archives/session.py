@@ -153,7 +153,7 @@ class _Import:
             self._refuse_nothing(captures, account)
         with files.replacing(request.output) as scratch, RunFile.create(scratch) as run:
             if self._listed:
-                self._listed.write(run)
+                self._listed.write(run, lambda hosts: set())  # no name is looked up
                 choice = captures.choose_latest(entries.listed_domains(run))
             else:
                 choice = captures.choose_latest(None)
@@ -245,7 +245,7 @@ def _entry_rows(captures: CaptureFile) -> Iterator[entries.EntryRow]:
 
 def _left_out(account: Account, choice: Choice) -> dict[str, int]:
     return {
-        "archive files that are cut off, damaged or missing": len(account.damaged),
+        "of the archive's files: cut off, damaged or missing": len(account.damaged),
         "earlier captures of a host, whose latest was taken": choice.of_listed_hosts - choice.hosts,
         "captures of hosts that are not in --list": choice.captures - choice.of_listed_hosts,
         **account.left_out,

@@ -94,6 +94,7 @@ def test_a_body_that_was_cut_declares_no_half_line_and_proves_no_absence():
     file = warc(
         "a.warc.gz",
         capture("length.com", half, Truncated="length"),
+        capture("early.com", "User-agent: *\nSitemap: https://exa", Truncated="length"),
         capture("time.com", half, Truncated="time"),
         capture("short.com", half, 200, {"Content-Length": 500}),
         capture("chunks.com", chunked(half.encode(), end=b"9\r\nab"), 200, in_chunks),
@@ -101,6 +102,7 @@ def test_a_body_that_was_cut_declares_no_half_line_and_proves_no_absence():
     run = imported(file)
     assert states(run) == {
         "length.com": PRESENT,
+        "early.com": NOT_CAPTURED,
         "time.com": ("unknown", "timeout"),
         "short.com": ("unknown", "connection_reset"),
         "chunks.com": ("unknown", "connection_reset"),
@@ -144,11 +146,11 @@ def test_the_latest_capture_of_a_listed_host_counts():
         capture("a.com", "", 404),
         capture("unlisted.com", RULES),
     )
-    Path("list.csv").write_text("rank,domain\n1,a.com\n2,missing.com\n")
+    Path("list.csv").write_text("rank,domain\n1,a.com\n2,missing.com\n3,gov.uk\n")
     run = imported(file, list_file="list.csv")
-    assert states(run) == {"a.com": PRESENT, "missing.com": NOT_CAPTURED}
+    assert states(run) == {"a.com": PRESENT, "missing.com": NOT_CAPTURED, "gov.uk": NOT_CAPTURED}
     assert run.meta["started"] == run.domains[0]["checked_at"] == "2021-03-04T05:06:07Z"
-    assert [row["rank"] for row in run.targets] == [1, 2]
+    assert [row["rank"] for row in run.targets] == [1, 2, 3]
     assert run.left_out == {
         "earlier captures of a host, whose latest was taken": 1,
         "captures of hosts that are not in --list": 1,
