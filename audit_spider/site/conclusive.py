@@ -14,6 +14,7 @@ class Unchecked(StrEnum):
 
     ROBOTS_UNREAD = auto()
     NOTHING_READ = auto()
+    DISALLOWED = auto()
     NO_PAGE_EXAMINED = auto()
     OUT_OF_TIME = auto()
     OVERLOADED = auto()
@@ -28,6 +29,7 @@ class Unchecked(StrEnum):
 _LABELS = {
     Unchecked.ROBOTS_UNREAD: "its robots.txt gave no clear answer",
     Unchecked.NOTHING_READ: "no page or sitemap could be read",
+    Unchecked.DISALLOWED: "its robots.txt keeps the audit out; its owner can add --owner",
     Unchecked.NO_PAGE_EXAMINED: "none of the pages that it lists could be examined",
     Unchecked.OUT_OF_TIME: "time ran out before all was read",
     Unchecked.OVERLOADED: "this machine was too busy to read it all",
@@ -45,7 +47,8 @@ def unchecked(site: Site) -> Unchecked | None:
         return cut
     asked = [target.home, *target.tree.files.values(), *site.pages.values()]
     if not any(found and found.document for found in asked):
-        return Unchecked.NOTHING_READ
+        kept_out = target.home and target.home.disallowed
+        return Unchecked.DISALLOWED if kept_out else Unchecked.NOTHING_READ
     only_a_signpost = site.config.stands_in and target.moved_to  # no page is sampled then
     if (site.pages or only_a_signpost) and not _examined_what_it_lists(site):
         return Unchecked.NO_PAGE_EXAMINED

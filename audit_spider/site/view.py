@@ -15,8 +15,7 @@ from audit_spider.site import edge, intent, siblings
 from audit_spider.site.artifacts import Artifact, Artifacts
 from audit_spider.site.hosts import Host
 from audit_spider.site.inventory import Inventory
-from audit_spider.site.routes import WAYS as WAYS
-from audit_spider.site.routes import Pointer, best_routes
+from audit_spider.site.routes import WAYS, Pointer, best_routes
 from audit_spider.site.siblings import Sibling, Standing
 from audit_spider.site.tree import Tree
 

@@ -76,6 +76,7 @@ def test_a_subtree_is_audited_alone_and_under_its_hosts_rules(own_sitemap):
         ({"/post": Reason.OVERLOADED, "/sitemap.xml": urlset(HOME, POST)}, Unchecked.OVERLOADED),
         (dict.fromkeys(("/", "/post"), redirect("/print", 302)), Unchecked.NO_PAGE_EXAMINED),
         ({"/": redirect("/post", 302), "/sitemap.xml": urlset(HOME)}, None),
+        ({"/robots.txt": robots(rules="Disallow: /")}, Unchecked.DISALLOWED),
         ({"/robots.txt": (503, {}, "")}, Unchecked.NOTHING_READ),
     ],
 )
