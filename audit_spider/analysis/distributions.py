@@ -20,7 +20,8 @@ _ROBOTS = {
     "no_site": ("no such site", "plain"),
 }
 _RELATION_TONES = {"sibling": "main", "third_party": "main", "invalid": "alert"}
-_KIND_TONES = {"staging": "alert", "placeholder": "alert", "private": "alert"}
+_NO_REAL_HOST = ("placeholder", "private")
+_KIND_TONES = dict.fromkeys(("staging", *_NO_REAL_HOST), "alert")
 _SIBLINGS = {
     "named": ("named in an index file", "main"),
     "own": ("not named, but has a sitemap", "plain"),
@@ -102,7 +103,8 @@ class Charts:
         hosts, providers, dangling = defaultdict(list), defaultdict(list), defaultdict(list)
         for line in totals.declarations(self._scope):
             relations[line.relation].append(line.audit)
-            if line.sitemap_host and line.relation == Relation.THIRD_PARTY:
+            is_real = line.kind not in _NO_REAL_HOST
+            if line.sitemap_host and line.relation == Relation.THIRD_PARTY and is_real:
                 hosts[line.sitemap_host].append(line.audit)
             if line.kind and line.kind != "own":
                 kinds[line.kind].append(line.audit)
@@ -117,7 +119,7 @@ class Charts:
         if providers:
             yield self._most_used("providers", "Storage and platforms", "provider", providers)
         if dangling:
-            title = "Sitemap hosts whose domain does not exist"
+            title = "Sitemap hosts whose name does not exist"
             yield self._most_used("dangling", title, "host", dangling)
 
     def _relations(self, lines: dict[str, list[int]]) -> Chart:
@@ -142,6 +144,8 @@ class Charts:
             )
         bars.sort(key=lambda bar: -bar.total)
         caption = "Sites that declare a sitemap on each kind of host other than their own."
+        if members.keys() & _NO_REAL_HOST:
+            caption += " Placeholders and private hosts are outside the rate of other hosts."
         return Chart("kinds", "Kinds of sitemap host", caption, bars)
 
     def _most_used(self, name: str, title: str, noun: str, members: dict[str, list[int]]) -> Chart:

@@ -44,7 +44,7 @@ def _declared(row: DeclarationRow) -> Line:
         words.append(row.kind)
     meaning = ", ".join(words).replace("_", " ")
     meaning += f" ({row.provider})" if row.provider else ""
-    meaning += "; its domain does not exist" if row.dangling else ""
+    meaning += "; no such host" if row.dangling else ""
     return Line(row.line, f"Sitemap: {row.raw}", meaning)
 
 

@@ -11,6 +11,7 @@ from audit_spider.analysis.digest import digest
 from audit_spider.analysis.policy import AgentPolicy
 from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.trends import Trend, trend
+from audit_spider.checks.changes import STOPPED_ANSWERING
 from audit_spider.core.rows import DomainRow, FindingRow
 from audit_spider.store.findings import Key
 from audit_spider.store.runfile import RunFile
@@ -43,7 +44,8 @@ class Timeline:
             if change.check and change.severity and change.is_new_fault and not change.cause:
                 self.new.add((change.domain, change.check, change.subject))
                 self._new_checks[change.domain][change.check] += 1
-                self.new_levels[change.severity] += 1
+                if change.check != STOPPED_ANSWERING:  # which has a count of its own
+                    self.new_levels[change.severity] += 1
             yield change
 
     def new_on(self, domain: str) -> Counter[str]:

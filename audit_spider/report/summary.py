@@ -176,7 +176,7 @@ def _totals(summary: Summary, screen: Screen) -> None:
     if summary.dangling:
         hosts = [host for host, _ in summary.dangling.most_common(_EXAMPLES)]
         named = wording.some_of(hosts, len(summary.dangling))
-        row("Dangling sitemap hosts", len(summary.dangling), f"no such domain: {named}")
+        row("Dangling sitemap hosts", len(summary.dangling), f"no such name: {named}")
     row("Could not be determined", funnel.unknown, wording.listing(summary.undetermined))
     row("No such site", summary.gone.count, wording.names(summary.gone, _EXAMPLES))
     if (owners := summary.by_registrable).checked != funnel.checked:

@@ -47,7 +47,7 @@ def _headline(summary: Summary, errors: int, warnings: int) -> tuple[str, str]:
 
 def _basis(summary: Summary) -> str:
     if summary.unchecked_count == summary.sites.count:
-        return "Too little could be read to give an all-clear."
+        return "Too little could be read, so there may be faults that are not shown."
     if summary.config.profile is Profile.SURVEY:
         return "Only robots.txt was read: no sitemap and no page."
     read = "The audit read the files that guide search engines"

@@ -107,7 +107,7 @@ def copies(selection: Selection) -> Iterator[Copy]:
 
 
 def dangling_hosts(selection: Selection) -> Counter[str]:
-    """Declared hosts whose domain does not exist, with the number of sites that declare each."""
+    """Declared hosts whose name does not exist, with the number of sites that declare each."""
     query = f"""SELECT sitemap_host, count(DISTINCT audit)
         FROM {selection.target_rows("declarations")} WHERE dangling GROUP BY 1"""
     return Counter(dict(selection.run.db.execute(query)))

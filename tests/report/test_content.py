@@ -149,6 +149,15 @@ def test_one_organisation_that_moves_a_rate_is_named(name):
     assert "By registrable domain" in report
 
 
+def test_the_charts_name_real_hosts_and_keep_placeholders_apart():
+    lines = {"a": "https://cdn.example/s.xml", "b": "https://example.com/s.xml"}
+    sites = {f"{name}.example": {"/robots.txt": robots(line)} for name, line in lines.items()}
+    run_in_memory(sites, *sites, profile="survey")
+    page = parsed(["run.sqlite"])
+    assert bars(page, "third-parties") == bars(page, "dangling") == {"cdn.example": 1}
+    assert bars(page, "kinds") == {"other": 1, "placeholder": 1}
+
+
 def test_ten_thousand_bad_urls_are_one_entry():
     site = {
         "/robots.txt": robots("https://a.example/sitemap.xml", rules="Disallow: /x/"),
