@@ -1,6 +1,7 @@
 """Scratch storage, so that memory does not grow with the size of what a site serves."""
 
 import hashlib
+import os
 import pickle
 import tempfile
 import threading
@@ -8,7 +9,7 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import IO, Generic, TypeVar
 
 T = TypeVar("T")
 Block = Callable[[], bytes]
@@ -23,21 +24,30 @@ class Spool:
     """Keeps blocks in memory at first, then in a nameless temporary file."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
+        self._in_memory = 0
+        self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
 
     def put(self, data: bytes) -> Block:
         packed = zlib.compress(data, 6 if len(data) < 100_000 else 1)
+        if self._in_memory + len(packed) <= _KEPT_IN_MEMORY:
+            self._in_memory += len(packed)
+            return lambda: packed
         with self._lock:
-            offset, length = self._file.seek(0, 2), self._file.write(packed)
+            file = self._file or self._open()
+            offset, length = file.seek(0, os.SEEK_END), file.write(packed)
 
         def load() -> bytes:
             with self._lock:
-                self._file.seek(offset)
-                return self._file.read(length)
+                file.seek(offset)
+                return file.read(length)
 
         return load
+
+    def _open(self) -> IO[bytes]:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as its blocks
+        weakref.finalize(self, self._file.close)
+        return self._file
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,1 +1,1 @@
-"""The network and the Scrapy side. Only `handler` and `spider` import Scrapy."""
+"""The network: Scrapy, libcurl, DNS and scheduling."""

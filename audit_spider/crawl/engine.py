@@ -47,12 +47,12 @@ class EngineFetcher:
         except Exception as error:
             if isinstance(errand.outcome, Failure):
                 return errand.outcome
-            if isinstance(error, OSError) or not self._engine.downloader.middleware.middlewares:
+            if isinstance(error, OSError):  # our own disk
                 raise
             logger.exception("A downloader middleware failed on %s", request.url)
             return Failure(Reason.DECLINED, f"it raised {error!r}"[:200])
         finally:
-            request.meta.clear()  # Scrapy's request lingers in a reference cycle
+            request.meta.pop(ERRAND, None)  # Scrapy's request lingers in a reference cycle
         received = errand.outcome if isinstance(errand.outcome, Response) else None
         if received and response is errand.response:
             return received

@@ -1,7 +1,9 @@
 """Scrapy's download handler for http and https: libcurl, behind the address guard."""
 
 import contextlib
+import functools
 import logging
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,12 +47,12 @@ class CurlDownloadHandler(BaseDownloadHandler):
         super().__init__(crawler)
         self._stack = contextlib.AsyncExitStack()
         self._network: Network | None = None
-        self._warned_of_proxy = False
 
     async def download_request(self, request: scrapy.Request) -> scrapy.http.Response:
-        if request.meta.get("proxy") and not self._warned_of_proxy:
-            self._warned_of_proxy = True
-            logger.warning('meta["proxy"] has no effect here; use -a proxy=URL')
+        if request.meta.get("proxy"):
+            _warn_once('meta["proxy"] has no effect here; use -a proxy=URL')
+        if request.cookies:
+            _warn_once('request.cookies has no effect here; set request.headers["Cookie"]')
         if errand := request.meta.get(ERRAND):
             return await self._for_an_audit(request, errand)
         return await self._on_its_own(request)
@@ -60,12 +62,11 @@ class CurlDownloadHandler(BaseDownloadHandler):
 
     async def _for_an_audit(self, request: scrapy.Request, errand: Errand) -> scrapy.http.Response:
         ask = messages.as_changed(errand.ask, request)
+        began = time.monotonic()
         errand.outcome = await errand.fetcher.fetch(ask)
+        request.meta["download_latency"] = time.monotonic() - began
         received = _or_raise(errand.outcome)
-        if self.crawler.engine.downloader.middleware.middlewares:
-            errand.response = messages.for_scrapy(received, request, ask.max_bytes, _MOST_IN_MEMORY)
-        else:  # nobody would look at its body
-            errand.response = scrapy.http.Response(request.url, status=received.status)
+        errand.response = messages.for_scrapy(received, request, ask.max_bytes, _MOST_IN_MEMORY)
         return errand.response
 
     async def _on_its_own(self, request: scrapy.Request) -> scrapy.http.Response:
@@ -84,6 +85,11 @@ class CurlDownloadHandler(BaseDownloadHandler):
         return job.config if job else settings.config_from(self.crawler.settings)
 
 
+@functools.cache
+def _warn_once(message: str) -> None:
+    logger.warning(message)
+
+
 def _or_raise(outcome: Response | Failure) -> Response:
     if isinstance(outcome, Failure):
         raise DownloadFailedError(": ".join(filter(None, (outcome.reason, outcome.detail))))
@@ -97,6 +103,4 @@ class DirectDownloader(Downloader):
         if ERRAND not in request.meta:
             return super().fetch(request)
         download = self.handlers.download_request_async
-        if not self.middleware.middlewares:  # the empty chain would delay each failure by 0.1 s
-            return deferred_from_coro(download(request))
         return deferred_from_coro(self.middleware.download_async(download, request))

@@ -1,11 +1,9 @@
 """What one crawling process is to do."""
 
 import itertools
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.model import Target
 from audit_spider.store import progress
@@ -22,12 +20,6 @@ class Job(NamedTuple):
     workers: int = 1
 
     def targets(self, run: RunFile) -> Iterator[Target]:
-        again = progress.with_unknowns(run, self.retry_up_to)
-        return filter(self._includes, itertools.chain(run.pending(), again))
-
-    def _includes(self, target: Target) -> bool:
         """One registrable domain goes to one worker, which then sets the pace of its hosts."""
-        if self.workers == 1:
-            return True
-        family = urls.registrable(target.domain)
-        return (zlib.crc32(family.encode()) >> 16) % self.workers == self.worker
+        again = progress.with_unknowns(run, self.retry_up_to, self.worker, self.workers)
+        return itertools.chain(run.pending(self.worker, self.workers), again)

@@ -1,6 +1,7 @@
 """Between Scrapy's requests and responses and our own."""
 
 import dataclasses
+import ipaddress
 
 import scrapy
 from scrapy.exceptions import NotSupported
@@ -52,7 +53,14 @@ def for_scrapy(
         data = b""
         flags.append(SPOOLED)
     kind = responsetypes.from_args(headers=headers, url=request.url, body=data)
-    return kind(request.url, status=response.status, headers=headers, body=data, flags=flags)
+    return kind(
+        request.url,
+        status=response.status,
+        headers=headers,
+        body=data,
+        flags=flags,
+        ip_address=ipaddress.ip_address(response.peer) if response.peer else None,
+    )
 
 
 def from_scrapy(given: scrapy.http.Response, received: Response | None) -> Response:

@@ -11,7 +11,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from audit_spider.crawl.engine import EngineFetcher
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.pool import audit_pending
-from audit_spider.crawl.settings import SETTINGS, is_given
+from audit_spider.crawl.settings import is_given
 
 
 class JobSpider(scrapy.Spider):
@@ -43,9 +43,9 @@ class JobSpider(scrapy.Spider):
         return None if self.finished else self.error or KeyboardInterrupt()
 
 
-def crawl(job: Job, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Do the job, and return Scrapy's stats. A process can do this only once."""
-    process = AsyncCrawlerProcess(SETTINGS | dict(settings or {}))
+def crawl(job: Job, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Do a worker's job with a project's settings, and return Scrapy's stats."""
+    process = AsyncCrawlerProcess(dict(settings))
     crawler = process.create_crawler(JobSpider)
     task = process.crawl(crawler, job=job)
     process.start()

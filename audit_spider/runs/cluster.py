@@ -133,7 +133,7 @@ def audit_shard(task: _Opaque) -> bytes:
                 )
                 entries.add_siblings(file, siblings.__getitem__)
             with file.shared_with_workers():
-                workers.run(Job(str(path), config), 1, threading.Event())
+                workers.run(Job(str(path), config), threading.Event())
             if file.done < file.total:
                 raise StoppedError("a worker was interrupted")
         return path.read_bytes()

@@ -19,7 +19,7 @@ from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
-from audit_spider.runs import files, reporting, suffixes, workers
+from audit_spider.runs import files, suffixes, workers
 from audit_spider.runs.given import owners_of_given_urls
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
@@ -71,7 +71,9 @@ class RunSession:
                 self._resume()
             stack.enter_context(self.file.shared_with_workers())
             self._stack = stack.pop_all()
-        self.job = Job(str(self.path), self.request.config, self._retry_up_to)
+        self.job = Job(
+            str(self.path), self.request.config, self._retry_up_to, workers=self._workers
+        )
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -132,14 +134,14 @@ class RunSession:
             print(f"{finished}, so nothing is fetched. {advice}.", file=sys.stderr)
 
     @property
-    def workers(self) -> int:
+    def _workers(self) -> int:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         automatic = min(cores, _MAX_WORKERS, self.pending // _DOMAINS_A_WORKER)
         return max(1, min(self.request.workers or automatic, self.pending))
 
     @property
     def in_process(self) -> bool:
-        return self.workers == 1 and not self.request.cluster
+        return self.job.workers == 1 and not self.request.cluster
 
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
@@ -149,7 +151,7 @@ class RunSession:
     def delegate(self, stop: threading.Event, project: Project | None = None) -> Counter[str]:
         """Have other processes or machines do the work, until it is done or `stop` is set."""
         if not self.request.cluster:
-            return workers.run(self.job, self.workers, stop, project)
+            return workers.run(self.job, stop, project)
         from audit_spider.runs import cluster
 
         cluster.run(self.file, self.job, self.request.cluster, stop)
@@ -163,6 +165,7 @@ class RunSession:
     ) -> Exit:
         from audit_spider.report import summary
         from audit_spider.report.screen import Screen
+        from audit_spider.runs import reporting
 
         request, run = self.request, self.file
         if isinstance(error, KeyboardInterrupt) and run.done < run.total:
@@ -219,18 +222,16 @@ def _default_path(inputs: Inputs) -> Path:
 
 
 def execute(request: RunRequest, *, isolated: bool = False, decide: Decide | None = None) -> Exit:
-    """Do a whole run. With `isolated` the crawl gets its own process, so this can be repeated."""
+    """Do a whole run. With `isolated`, other processes do all the crawling."""
     with RunSession(request) as run:
         error = None
         try:
             if run.pending:
                 with run.working():
-                    if run.in_process and not isolated:
-                        from audit_spider.crawl.spider import crawl
-
-                        crawl(run.job)
-                    else:
+                    if isolated or request.cluster:
                         run.delegate(threading.Event())
+                    else:
+                        workers.run_and_take_part(run.job)
         except (AuditError, OSError, KeyboardInterrupt) as caught:
             error = caught
         return run.finish(error, decide=decide)

@@ -8,11 +8,13 @@ import subprocess
 import sys
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from audit_spider.core.errors import AuditError, Exit, StoppedError
 from audit_spider.crawl.job import Job
+
+_Process = subprocess.Popen[bytes]
 
 
 class Project(NamedTuple):
@@ -22,34 +24,61 @@ class Project(NamedTuple):
     import_path: list[str]
 
 
-def run(
-    job: Job, count: int, stop: threading.Event, project: Project | None = None
-) -> Counter[str]:
-    """Work until the job is done or `stop` is set. Returns the sums of the workers' stats."""
+def run(job: Job, stop: threading.Event, project: Project | None = None) -> Counter[str]:
+    """Have other processes do the whole job. Returns the sums of their stats."""
+    with _started(job, range(job.workers), project) as processes:
+        return _wait_for(processes, stop)
+
+
+def run_and_take_part(job: Job) -> None:
+    """This process is one of the workers, which saves the start of another."""
+    with _started(job, range(1, job.workers), None) as processes:
+        from audit_spider.crawl.process import crawl
+
+        crawl(job)
+        _wait_for(processes, threading.Event())
+
+
+@contextlib.contextmanager
+def _started(job: Job, numbers: range, project: Project | None) -> Iterator[list[_Process]]:
+    """Leaving closes each worker's input, which ends it, and waits for it."""
     # -P keeps the current folder, which may hold anything, off the workers' import path.
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    stats: Counter[str] = Counter()
-    with contextlib.ExitStack() as stack:  # leaving closes each worker's input and waits for it
-        running = [
-            stack.enter_context(
-                subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-            )
-            for _ in range(count)
-        ]
-        for number, process in enumerate(running):
+    with contextlib.ExitStack() as stack:
+        processes = []
+        for number in numbers:
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            processes.append(stack.enter_context(process))
             assert process.stdin
             pickle.dump(project.import_path if project else [], process.stdin)
-            part = job._replace(worker=number, workers=count)
-            pickle.dump((part, project.settings if project else {}), process.stdin)
+            pickle.dump((job._replace(worker=number), project), process.stdin)
             process.stdin.flush()
-        while running and not stop.wait(0.02):
-            for process in [process for process in running if process.poll() is not None]:
-                running.remove(process)
-                stats.update(_stats_of(process))
+        yield processes
+
+
+def _wait_for(processes: list[_Process], stop: threading.Event) -> Counter[str]:
+    stats: Counter[str] = Counter()
+    running = list(processes)
+    while running and not stop.wait(0.02):
+        for process in [process for process in running if process.poll() is not None]:
+            running.remove(process)
+            stats.update(_stats_of(process))
     return stats
 
 
-def _stats_of(process: subprocess.Popen[bytes]) -> dict[str, int]:
+def _do(job: Job, project: Project | None) -> dict[str, int]:
+    if project is None:
+        from audit_spider.crawl import process
+
+        process.crawl(job)
+        return {}
+    from audit_spider.crawl import spider
+
+    stats = spider.crawl(job, project.settings)
+    return {name: value for name, value in stats.items() if isinstance(value, int)}
+
+
+def _stats_of(process: _Process) -> dict[str, int]:
     assert process.stdout
     said = process.stdout.read()
     result = pickle.loads(said) if said else f"a worker ended with status {process.returncode}"
@@ -64,14 +93,11 @@ def serve() -> None:
     to_parent = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # for what a user's middleware prints
     sys.path += pickle.load(sys.stdin.buffer)
-    job, settings = pickle.load(sys.stdin.buffer)
+    job, project = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    from audit_spider.crawl.spider import crawl
-
     result: dict[str, int] | str
     try:
-        stats = crawl(job, settings)
-        result = {name: value for name, value in stats.items() if isinstance(value, int)}
+        result = _do(job, project)
     except (AuditError, OSError) as error:
         result = str(error)
     except KeyboardInterrupt:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Reason, Target
+from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
 
 _PAGE = 1000
@@ -31,12 +32,14 @@ def count_with_unknowns(run: RunFile) -> int:
     return int(run.value(f"SELECT count(*) FROM audits WHERE {_HAS_UNKNOWNS}"))
 
 
-def with_unknowns(run: RunFile, up_to: int) -> Iterator[Target]:
+def with_unknowns(run: RunFile, up_to: int, part: int = 0, of: int = 1) -> Iterator[Target]:
     """In pages, so that the caller may write meanwhile."""
     query = f"""SELECT id, domain, origin, bare FROM audits
-        WHERE id > ? AND id <= ? AND ({_HAS_UNKNOWNS}) ORDER BY id LIMIT {_PAGE}"""
+        WHERE id > ? AND id <= ? AND ({_HAS_UNKNOWNS})
+            AND EXISTS (SELECT 1 FROM entries WHERE domain = audits.domain AND {schema.IN_PART})
+        ORDER BY id LIMIT {_PAGE}"""
     last = 0
-    while page := run.db.execute(query, (last, up_to)).fetchall():
+    while page := run.db.execute(query, (last, up_to, of, part)).fetchall():
         yield from (Target(domain, origin, bool(bare)) for _, domain, origin, bare in page)
         last = page[-1][0]
 

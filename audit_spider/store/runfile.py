@@ -155,14 +155,14 @@ class RunFile:
             yield from page
             last = page[-1]
 
-    def pending(self) -> Iterator[Target]:
-        query = """
+    def pending(self, part: int = 0, of: int = 1) -> Iterator[Target]:
+        query = f"""
             SELECT rowid, domain, origin, bare FROM entries e
-            WHERE rowid > ? AND rejected IS NULL
+            WHERE rowid > ? AND rejected IS NULL AND {schema.IN_PART}
                 AND NOT EXISTS (SELECT 1 FROM audits WHERE domain = e.domain)
             ORDER BY rowid LIMIT 1000"""
         last = 0
-        while page := self.db.execute(query, (last,)).fetchall():
+        while page := self.db.execute(query, (last, of, part)).fetchall():
             yield from (Target(domain, origin, bool(bare)) for _, domain, origin, bare in page)
             last = page[-1][0]
 

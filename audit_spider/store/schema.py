@@ -46,6 +46,10 @@ ENTRIES_INDEX = "CREATE INDEX IF NOT EXISTS main.entries_by_domain ON entries (d
 """Made once a list is in, which is several times quicker than keeping it up meanwhile."""
 
 
+IN_PART = "(bucket >> 16) % ? = ?"
+"""Whether an entry is in one of so many parts. Shards are chosen by the bucket's low bits."""
+
+
 def quoted_columns(table: Table, skip: int = 0) -> str:
     return ", ".join(f'"{name}"' for name in table.names[skip:])
 
