@@ -5,13 +5,14 @@ from enum import StrEnum, auto
 
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import ANSWERED, Failure, Fetch, Profile, Reason
+from audit_spider.core.model import ANSWERED, Failure, Fetch, Profile, Reason, State
 from audit_spider.site.view import Site
 
 
 class Unchecked(StrEnum):
     """Why a site is not conclusive."""
 
+    NO_SUCH_SITE = auto()
     ROBOTS_UNREAD = auto()
     NOTHING_READ = auto()
     DISALLOWED = auto()
@@ -27,6 +28,7 @@ class Unchecked(StrEnum):
 
 
 _LABELS = {
+    Unchecked.NO_SUCH_SITE: "the name does not exist",
     Unchecked.ROBOTS_UNREAD: "its robots.txt gave no clear answer",
     Unchecked.NOTHING_READ: "no page or sitemap could be read",
     Unchecked.DISALLOWED: "its robots.txt keeps the audit out; its owner can add --owner",
@@ -41,6 +43,8 @@ def unchecked(site: Site) -> Unchecked | None:
     target = site.target
     if site.evidence.error:
         return Unchecked.INTERNAL_ERROR
+    if target.robots.state is State.NO_SITE:
+        return Unchecked.NO_SUCH_SITE
     if site.config.profile is Profile.SURVEY:
         return None if target.robots.state in ANSWERED else Unchecked.ROBOTS_UNREAD
     if cut := _work_cut(site):

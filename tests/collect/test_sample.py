@@ -5,7 +5,7 @@ from support.memory import MemorySource, findings, run_in_memory, visited
 from support.sites import HOME, POST, altered
 
 from audit_spider.core.config import Config
-from audit_spider.core.model import Reason
+from audit_spider.core.model import Profile, Reason
 from audit_spider.site.conclusive import Unchecked, unchecked
 from audit_spider.site.view import Site
 from audit_spider.targets import parse_target
@@ -82,6 +82,11 @@ def test_a_subtree_is_audited_alone_and_under_its_hosts_rules(own_sitemap):
 )
 def test_conclusive(changes, why):
     assert unchecked(audited(altered(changes) | {"b.example": {}})) is why
+
+
+@pytest.mark.parametrize("profile", Profile)
+def test_a_name_that_does_not_exist_is_said_plainly(profile):
+    assert unchecked(audited({}, profile=profile)) is Unchecked.NO_SUCH_SITE
 
 
 class SlowPages(MemorySource):
