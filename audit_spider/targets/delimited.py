@@ -8,17 +8,20 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
+from typing import TypeVar
 
 from audit_spider.targets.passwords import without_credentials
 
 Line = tuple[int, str]  # with its number
 Row = tuple[int, list[str]]
+Numbered = TypeVar("Numbered", Line, Row)
 Recogniser = Callable[[str], object]
 """Truthy for the kind of cell that a reader is looking for."""
 
 SAMPLE_ROWS = 200
 MAX_LINES_IN_CELL = 100
 
+_SAMPLE_SIZE = 400_000  # characters or cells
 _DELIMITERS = ("\t", ";", "|", ",")  # ties go to the one least often found inside a value
 _SPACES = " "
 _WHOLE_LINE = "\n"
@@ -36,13 +39,24 @@ def delimited_rows(text: Iterable[Line], recognise: Recogniser | None = None) ->
     # Before a line is split, since a password may hold a delimiter.
     scrubbed = ((number, without_credentials(line)) for number, line in text)
     lines: Iterator[Line] = dropwhile(_is_preamble, scrubbed)
-    head = list(islice(lines, SAMPLE_ROWS))
+    head = sample_of(lines)
     if any(_RANKED_ROW.match(line) for _, line in head):  # then "#7,..." is a row commented out
         head = [line for line in head if not _NUMBERED.match(line[1])]
         lines = (line for line in lines if "#" not in line[1] or not _NUMBERED.match(line[1]))
     if head and (declared := _DECLARATION.fullmatch(head[0][1].rstrip("\n"))):
         return _split(chain(head[1:], lines), declared[1])
     return _split(chain(head, lines), _sniff(head, recognise))
+
+
+def sample_of(numbered: Iterator[Numbered]) -> list[Numbered]:
+    """The first lines or rows. Very wide ones give fewer, or their sample would fill the memory."""
+    sample, size = [], 0
+    for item in islice(numbered, SAMPLE_ROWS):
+        sample.append(item)
+        size += len(item[1])
+        if size > _SAMPLE_SIZE:
+            break
+    return sample
 
 
 def _is_preamble(line: Line) -> bool:

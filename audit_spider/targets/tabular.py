@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from audit_spider.core import urls
 from audit_spider.targets import headings
 from audit_spider.targets.columns import TableLayout, cell_at, is_name
-from audit_spider.targets.delimited import SAMPLE_ROWS, Row
+from audit_spider.targets.delimited import Row, sample_of
 from audit_spider.targets.records import Record, SiteFinder, parse_rank, worth_keeping
 
 _SEPARATORS = re.compile(r"[\s,;|]+")
@@ -61,7 +61,7 @@ def _laid_out(
     rows: Iterator[Row], find_site: SiteFinder, column: str | None
 ) -> tuple[TableLayout | None, Iterator[Row]]:
     """The layout, and the rows of data."""
-    sample = list(islice(rows, SAMPLE_ROWS))
+    sample = sample_of(rows)
     if not sample:
         return None, rows
     layout = TableLayout(sample, find_site, column)

@@ -1,6 +1,6 @@
 """Finding one document on any host of an organisation, by asking more than its site."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +11,7 @@ from audit_spider.core.errors import InputError
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.runs.direct import visit_each
 from audit_spider.targets import parse_target, read_siblings
+from audit_spider.targets.passwords import without_credentials
 from audit_spider.tools.find.result import FindResult, Liveness, Match
 from audit_spider.tools.find.search import Wanted, search
 from audit_spider.tools.find.words import Query, slug_text
@@ -21,7 +22,7 @@ __all__ = ["FindResult", "Liveness", "Match", "find"]
 def find(
     config: Config,
     site: str,
-    words: Iterable[str],
+    words: Sequence[str],
     siblings: str | None = None,
     *,
     on_start: Callable[[list[str]], None] = lambda names: None,
@@ -32,10 +33,10 @@ def find(
     Before any request, `on_start` gets the names of the outside services that will be asked.
     """
     target = parse_target(site)
-    typed = list(words) or [site]
+    typed = [without_credentials(word) for word in words or [site]]
     addresses = [url for url in map(_as_url, typed) if url]
     query = Query([*(w for w in typed if not _as_url(w)), *map(slug_text, addresses)])
-    if not query.terms or (typed == [site] and not addresses):
+    if not query.terms or not (words or addresses):
         raise InputError("give some words of the document's title, or its old URL, after the site")
     if "none" in config.sources and len(set(config.sources)) > 1:
         raise InputError("--source none cannot stand beside another source")
@@ -47,7 +48,7 @@ def find(
     on_start([service.name for service in outside])
     asked = [services.HostList(listed), *outside] if listed else outside
     wanted = Wanted(query, [str(url) for url in addresses], asked, on_match)
-    typed_hosts = listed.all_hosts() if listed else ()
+    typed_hosts = sorted(listed.all_hosts()) if listed else []
     return visit_each(config, [(target, partial(search, wanted))], typed_hosts)[0]
 
 
