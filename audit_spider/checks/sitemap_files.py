@@ -70,11 +70,17 @@ def encoding(site: Site) -> Iterator[Hit]:
 )
 def empty(site: Site) -> Iterator[Hit]:
     """The file was read whole and has no entry. It is info if its URL contains "news", since a news
-    sitemap holds only the last two days.
+    sitemap holds only the last two days. It is also info if its index has other files that list
+    pages, since platforms write a file for each kind of content, used or not.
     """
+    parent_of = {found.url: found.fetch.parent for found, _ in site.tree.lists()}
+    filled = {found.fetch.parent for found, document in site.tree.lists() if document.entries}
     for hit in noted(site, "empty"):
         if "news" in urls.split(hit.subject).target:
             fix = "Nothing needs doing if it is a news sitemap and two days had no article."
+            hit = replace(hit, severity=INFO, fix=fix)
+        elif (index := parent_of.get(hit.subject)) in filled and index in site.index_urls:
+            fix = "Nothing needs doing if the site has no content of this kind."
             hit = replace(hit, severity=INFO, fix=fix)
         yield hit
 

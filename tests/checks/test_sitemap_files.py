@@ -4,7 +4,7 @@ import pytest
 from support.memory import findings, fired
 from support.sites import EXTENSIONS, HOME, POST, altered, sitemap
 
-from audit_spider.tools.demo.documents import robots, urlset
+from audit_spider.tools.demo.documents import index, robots, urlset
 
 GOOD = urlset(HOME, POST).replace("@", "a.example")
 
@@ -47,6 +47,17 @@ def test_empty(path, severity):
     site = altered({"/robots.txt": robots(f"https://@{path}"), path: urlset()})
     rows = findings(site, profile="discovery")
     assert [(row.check, row.severity) for row in rows] == [("sitemap.empty", severity)]
+
+
+@pytest.mark.parametrize(("other", "severities"), [(GOOD, ["info"]), (urlset(), ["warning"] * 2)])
+def test_an_empty_file_of_an_index(other, severities):
+    files = {
+        "/sitemap.xml": index("https://@/a.xml", "https://@/b.xml"),
+        "/a.xml": other,
+        "/b.xml": urlset(),
+    }
+    rows = findings(altered(files), profile="discovery")
+    assert [(row.check, row.severity) for row in rows] == [("sitemap.empty", s) for s in severities]
 
 
 def test_too_large():
