@@ -19,6 +19,7 @@ READ_BYTES = 2 << 20
 _READ_LINES = 60_000
 _BLOCK_STEPS = 60_000  # a list item takes two
 _INLINE_STEPS = 400_000  # a link with its note takes about ten
+_BRACKET_DEPTH = 4  # each level rescans what is inside it, in steps that the budget does not see
 _BASE = re.compile(
     r"^[>*_\s]{0,9}Base URL:[*_ \t]{0,9}<?(\S+?)>?[ \t]*$", re.MULTILINE | re.IGNORECASE
 )
@@ -81,6 +82,7 @@ def _tokens(text: str) -> tuple[list["Token"], bool]:
     references: dict[str, object] = {}
     with contextlib.suppress(_SpentError):
         parser.block.parse("\n".join(lines[:_READ_LINES]), parser, references, tokens)
+    parser.options["maxNesting"] = _BRACKET_DEPTH
     with contextlib.suppress(_SpentError):
         for token in tokens:
             if token.type == "inline" and ("[" in token.content or "<" in token.content):
