@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 import time
 from typing import NamedTuple
 
@@ -16,14 +17,17 @@ class Measured(NamedTuple):
 def measure(*command: object) -> Measured:
     began = time.monotonic()
     words = list(map(str, command))
-    with subprocess.Popen(
-        words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as process:
+    with (
+        tempfile.TemporaryFile("w+") as errors,
+        subprocess.Popen(words, stdout=subprocess.PIPE, stderr=errors, text=True) as process,
+    ):
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"{' '.join(words)} ended with status {process.returncode}")
+        if process.returncode:
+            errors.seek(0)
+            said = errors.read()[-2000:]
+            raise SystemExit(f"{' '.join(words)} ended with status {process.returncode}\n{said}")
     cpu = usage.ru_utime + usage.ru_stime
     return Measured(time.monotonic() - began, cpu, usage.ru_maxrss / 1024, output)
