@@ -30,9 +30,9 @@ class Clock:
     def now(self) -> float:
         return time.monotonic() - self._stalled - self._lateness()
 
-    def stalled_since(self, moment: float) -> float:
-        """The length of the stalls that ended after this `time.monotonic()`."""
-        return self._lateness() + sum(length for end, length in self._stalls if end > moment)
+    def stalls_since(self, moment: float) -> list[float]:
+        """The lengths of the stalls that ended after this `time.monotonic()`."""
+        return [self._lateness(), *(length for end, length in self._stalls if end > moment)]
 
     def _lateness(self) -> float:
         return max(time.monotonic() - self._ticked - 2 * _TICK, 0)

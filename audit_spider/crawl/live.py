@@ -20,8 +20,8 @@ from audit_spider.crawl.clock import Stopwatch
 from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.load import OVERLOADED
 from audit_spider.crawl.network import Session
-from audit_spider.crawl.place import Place
-from audit_spider.crawl.scheduler import Address, Host, Scheduler
+from audit_spider.crawl.place import DomainPlace
+from audit_spider.crawl.scheduler import AddressSchedule, HostSchedule, Scheduler
 
 _NEVER_SENT = NO_SUCH_HOST | NOT_ASKED | {Reason.PRIVATE_ADDRESS, Reason.HOST_RESTING}
 _OUT_OF_TIME = Failure(Reason.BUDGET, "--max-seconds")
@@ -41,7 +41,7 @@ class LiveSource:
         session: Session,
         fetcher: Fetcher,
         scheduler: Scheduler,
-        place: Place | None,
+        place: DomainPlace | None,
     ) -> None:
         self._evidence = evidence
         self._session = session
@@ -81,7 +81,7 @@ class LiveSource:
         finally:
             host.turn.leave()
 
-    async def _address_of(self, ask: Ask) -> Address | None:
+    async def _address_of(self, ask: Ask) -> AddressSchedule | None:
         if self._config.stands_in:
             return None
         with self._for_lookups():
@@ -107,7 +107,7 @@ class LiveSource:
             self._place.give_up()
             self._session.close()
 
-    async def _wait_for_turn(self, host: Host, ask: Ask) -> bool:
+    async def _wait_for_turn(self, host: HostSchedule, ask: Ask) -> bool:
         """False if the domain's time ran out first."""
         if not host.turn.is_full:
             await host.turn.enter()
@@ -122,7 +122,9 @@ class LiveSource:
             return False
         return True
 
-    async def _in_turn(self, ask: Ask, host: Host, address: Address | None) -> Exchange:
+    async def _in_turn(
+        self, ask: Ask, host: HostSchedule, address: AddressSchedule | None
+    ) -> Exchange:
         if not ask.origin and (resting := host.resting(ask.url)):
             return _unsent(ask, resting)
         while (pause := host.pause(ask.pause)) > 0:
@@ -139,7 +141,7 @@ class LiveSource:
             self._scheduler.remember(host, address)
         return exchange
 
-    async def _at_address(self, ask: Ask, address: Address) -> Exchange:
+    async def _at_address(self, ask: Ask, address: AddressSchedule) -> Exchange:
         """Whoever finds a free slot still tries a hanging address, but nobody waits for one."""
         if must_wait := address.slots.is_full:
             if address.is_hanging:

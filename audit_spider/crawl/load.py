@@ -1,18 +1,20 @@
 """How many requests may be under way at once, and which failures come from our sending too many."""
 
+import heapq
 import time
 from dataclasses import dataclass, field
 
 from audit_spider.core.config import Config
 from audit_spider.core.model import Failure, Reason, Response
 from audit_spider.crawl.clock import Clock
-from audit_spider.crawl.gate import Gate
 from audit_spider.crawl.transfer import SLOWEST_DOWNLOAD
+from audit_spider.crawl.turnstile import Turnstile
 
 OVERLOADED = Failure(Reason.OVERLOADED, "this machine was too busy to listen")
 
 _FEWEST_AT_ONCE = 4
 _ANSWERS_A_STEP_UP = 10
+_TURNS_A_REQUEST = 5  # of the event loop, so that many stalls at most can hold one request up
 _COHORT = 24
 _STUCK_IN_A_COHORT = 8
 _CAUSED_BY_A_STALL = (Reason.TIMEOUT, Reason.RESET, Reason.TLS_HANDSHAKE)
@@ -46,11 +48,12 @@ class Load:
     """
 
     def __init__(self, config: Config, clock: Clock, most_at_once: int) -> None:
-        self.requests = Gate(most_at_once)
+        self.requests = Turnstile(most_at_once)
         self._config = config
         self._clock = clock
         self._most = most_at_once
         self._lowered_at = 0.0
+        self._link_was_full = False
         self._answers = 0
         self._cohort = _Cohort()
         self._is_gentle = False
@@ -58,7 +61,9 @@ class Load:
     def be_gentle(self) -> None:
         """For the second pass. All its hosts failed before, so time-outs say nothing about us."""
         self._is_gentle = True
-        self._most = max(1, min(self._most // 2, self.requests.limit))
+        self._most = max(1, self._most // 2)
+        if self._link_was_full:  # which lasts, unlike a busy moment of this machine
+            self._most = min(self._most, self.requests.limit)
         self.requests.resize(self._most)
 
     def begin(self, address: str, *, is_repeat: bool) -> Attempt:
@@ -80,7 +85,7 @@ class Load:
             return None if self._is_in_doubt(attempt, outcome) else outcome
         if isinstance(outcome, Response):
             if attempt.is_repeat and attempt.cohort.is_stuck:
-                self._lower(attempt)
+                self._lower_for_the_link(attempt)
             else:
                 self._raise()
         return outcome
@@ -88,7 +93,8 @@ class Load:
     def _stalled(self, attempt: Attempt) -> bool:
         patience = self._config.request_seconds
         since = max(attempt.began, time.monotonic() - patience)
-        return self._clock.stalled_since(since) > patience / 4
+        longest = heapq.nlargest(_TURNS_A_REQUEST, self._clock.stalls_since(since))
+        return sum(longest) > patience / 4
 
     def _is_in_doubt(self, attempt: Attempt, outcome: Response | Failure) -> bool:
         if self._is_gentle or not attempt.cohort.is_stuck:
@@ -96,15 +102,21 @@ class Load:
         if isinstance(outcome, Response) and self._config.timeout is None:
             speed = outcome.body.size / (time.monotonic() - attempt.began)
             if speed > SLOWEST_DOWNLOAD / 16:  # many downloads crawl together: our link is full
-                self._lower(attempt)
+                self._lower_for_the_link(attempt)
         return not attempt.is_repeat or attempt.began < self._lowered_at
+
+    def _lower_for_the_link(self, attempt: Attempt) -> None:
+        self._link_was_full = True
+        self._lower(attempt)
 
     def _lower(self, attempt: Attempt) -> None:
         if attempt.began < self._lowered_at:  # it began under a limit that is gone already
             return
         self._lowered_at = time.monotonic()
-        half = min(self.requests.limit, self.requests.inside) // 2
-        self.requests.resize(min(max(half, _FEWEST_AT_ONCE), self._most))
+        limit = self.requests.limit
+        # Half of what is under way, but a stall while little is must not bring us to a crawl.
+        lower = max(min(limit, self.requests.inside) // 2, limit // 4, _FEWEST_AT_ONCE)
+        self.requests.resize(min(lower, self._most))
 
     def _raise(self) -> None:
         self._answers += 1

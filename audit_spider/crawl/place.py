@@ -2,13 +2,13 @@
 
 import asyncio
 
-from audit_spider.crawl.gate import Gate
+from audit_spider.crawl.turnstile import Turnstile
 
 
-class Place:
+class DomainPlace:
     """Made for a domain that has entered `places`."""
 
-    def __init__(self, places: Gate) -> None:
+    def __init__(self, places: Turnstile) -> None:
         self._places = places
         self._is_held = True
         self._returning = asyncio.Lock()
@@ -18,7 +18,7 @@ class Place:
             self._is_held = False
             self._places.leave()
 
-    async def take_back(self, address_slots: Gate | None) -> None:
+    async def take_back(self, address_slots: Turnstile | None) -> None:
         """Not while domains under way wait for its address, or that would get every place."""
         if self._is_held:
             return

@@ -14,12 +14,12 @@ from audit_spider.core.config import Config
 from audit_spider.core.errors import StoppedError
 from audit_spider.core.model import Evidence, Failure, Profile, Reason, Target
 from audit_spider.core.spool import Spool, SpooledList
-from audit_spider.crawl.gate import Gate
 from audit_spider.crawl.health import Health
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Network
-from audit_spider.crawl.place import Place
+from audit_spider.crawl.place import DomainPlace
 from audit_spider.crawl.recorder import Recorder
+from audit_spider.crawl.turnstile import Turnstile
 from audit_spider.crawl.visits import Visitor, Wrap
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import RunFile
@@ -74,24 +74,24 @@ class _Pool:
         self._config = network.config
         self._wrap = wrap
         self._visitor = Visitor(network, wrap)
-        self._places = Gate(places)
-        self._begun = Gate(places * _MOST_BEGUN)
+        self._places = Turnstile(places)
+        self._begun = Turnstile(places * _MOST_BEGUN)
         self._health = Health(
             run.answered_targets(3), self._still_answers, network.resolver.works, self._start_over
         )
         self._postponed: SpooledList[Target] = SpooledList(Spool())
         self._unlucky: SpooledList[Target] = SpooledList(Spool())  # for the second pass
-        self._overloaded = 0
 
     async def work(self, targets: Iterator[Target]) -> None:
         await self._go_through(targets, self._audit_or_postpone)
         self._begun.resize(self._places.limit * _CROWDED)
-        if self._postponed:
+        postponed, self._postponed = self._postponed, SpooledList(Spool())
+        if postponed:
             self._network.resolver.forget()
-            await self._go_through(self._postponed, self._audit)
-        if self._overloaded:
+            await self._go_through(postponed, self._audit)
+        if self._postponed:  # once more, so they stay pending
             raise StoppedError(
-                f"this machine was too busy to audit {self._overloaded:,} of the domains"
+                f"this machine was too busy to audit {len(self._postponed):,} of the domains"
             )
         if self._unlucky:
             await self._second_pass()
@@ -104,10 +104,10 @@ class _Pool:
         await self._go_through(self._unlucky, self._audit_again)
 
     async def _go_through(
-        self, targets: Iterable[Target], audit: Callable[[Target, Place], Awaitable[None]]
+        self, targets: Iterable[Target], audit: Callable[[Target, DomainPlace], Awaitable[None]]
     ) -> None:
         async def in_its_place(target: Target) -> None:
-            place = Place(self._places)
+            place = DomainPlace(self._places)
             try:
                 await audit(target, place)
             finally:
@@ -136,7 +136,7 @@ class _Pool:
         while target := again.popleft() if again else next(targets, None):
             yield target
 
-    async def _audit_or_postpone(self, target: Target, place: Place) -> None:
+    async def _audit_or_postpone(self, target: Target, place: DomainPlace) -> None:
         """Once many wait for busy addresses, further such domains wait on disk instead."""
         crowded = self._begun.inside > self._places.limit * _CROWDED
         if crowded and not self._config.stands_in and await self._visitor.would_wait(target):
@@ -144,10 +144,10 @@ class _Pool:
         else:
             await self._audit(target, place)
 
-    async def _audit(self, target: Target, place: Place) -> None:
+    async def _audit(self, target: Target, place: DomainPlace) -> None:
         visit = await self._collect(target, place)
         if _met_overload(visit.evidence):
-            self._overloaded += 1  # it stays pending
+            self._postponed.append(target)
             return
         for evidence in await self._health.review(visit.evidence):
             if evidence is visit.evidence:
@@ -156,12 +156,12 @@ class _Pool:
             else:
                 await self._record_silent(evidence)
 
-    async def _audit_again(self, target: Target, place: Place) -> None:
+    async def _audit_again(self, target: Target, place: DomainPlace) -> None:
         visit = await self._collect(target, place)
         if not retries.may_go_better_later(visit.evidence):
             await self._record(visit)
 
-    async def _collect(self, target: Target, place: Place) -> Visit:
+    async def _collect(self, target: Target, place: DomainPlace) -> Visit:
         survey = self._config.profile is Profile.SURVEY
         siblings = [] if survey else self._run.given_siblings(target.domain)
 

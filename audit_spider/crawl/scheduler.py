@@ -11,8 +11,8 @@ from audit_spider.core.config import Config
 from audit_spider.core.model import Exchange, Failure, Reason, Response
 from audit_spider.core.urls import Url
 from audit_spider.crawl.answers import Answers
-from audit_spider.crawl.gate import Gate
 from audit_spider.crawl.transfer import NO_CONNECTION
+from audit_spider.crawl.turnstile import Turnstile
 
 _STRIKES = 3  # time-outs or 429s in a row, after which a host is left alone
 _REST = 600.0  # seconds, after which it gets one more try
@@ -21,11 +21,11 @@ _RECENT_HOSTS = 5000
 _REMEMBERED = 50_000
 
 
-class Host:
+class HostSchedule:
     """One request at a time, with a pause between, and none while the host is left alone."""
 
     def __init__(self, config: Config) -> None:
-        self.turn = Gate(1)
+        self.turn = Turnstile(1)
         self.crawl_delay = 0.0
         self._config = config
         self._ended = -math.inf
@@ -74,12 +74,12 @@ class Host:
             self._not_before = now + min(pause, self._config.max_wait)
 
 
-class Address:
+class AddressSchedule:
     """Many hosts share a server, so being polite to each host is not enough."""
 
     def __init__(self, text: str, slots: int) -> None:
         self.text = text
-        self.slots = Gate(slots)
+        self.slots = Turnstile(slots)
         self.silence = 0  # time-outs since its last answer
         self._bearable = _SILENT_ROUNDS * max(slots, 4)
 
@@ -108,22 +108,22 @@ class Scheduler:
         self.answers = Answers()
         self._config = config
         self._slots = config.per_address
-        self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
-        self._addresses: WeakValueDictionary[str, Address] = WeakValueDictionary()
-        self._recent: LRUCache[Host, None] = LRUCache(_RECENT_HOSTS)
-        self._notable: LRUCache[Host | Address, None] = LRUCache(_REMEMBERED)
+        self._hosts: WeakValueDictionary[str, HostSchedule] = WeakValueDictionary()
+        self._addresses: WeakValueDictionary[str, AddressSchedule] = WeakValueDictionary()
+        self._recent: LRUCache[HostSchedule, None] = LRUCache(_RECENT_HOSTS)
+        self._notable: LRUCache[HostSchedule | AddressSchedule, None] = LRUCache(_REMEMBERED)
 
-    def host(self, name: str) -> Host:
+    def host(self, name: str) -> HostSchedule:
         if (host := self._hosts.get(name)) is None:
-            host = self._hosts[name] = Host(self._config)
+            host = self._hosts[name] = HostSchedule(self._config)
         return host
 
-    def address(self, text: str) -> Address:
+    def address(self, text: str) -> AddressSchedule:
         if (address := self._addresses.get(text)) is None:
-            address = self._addresses[text] = Address(text, self._slots)
+            address = self._addresses[text] = AddressSchedule(text, self._slots)
         return address
 
-    def remember(self, host: Host, address: Address | None = None) -> None:
+    def remember(self, host: HostSchedule, address: AddressSchedule | None = None) -> None:
         (self._notable if host.is_notable else self._recent)[host] = None
         if address and address.silence:
             self._notable[address] = None

@@ -13,7 +13,7 @@ from audit_spider.crawl import standin
 from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.live import LiveSource
 from audit_spider.crawl.network import Network, Session
-from audit_spider.crawl.place import Place
+from audit_spider.crawl.place import DomainPlace
 from audit_spider.crawl.scheduler import Scheduler
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ class Visitor:
         target: Target,
         work: Callable[[Visit], Awaitable[T]],
         typed: Iterable[str] = (),
-        place: Place | None = None,
+        place: DomainPlace | None = None,
     ) -> T:
         """Run `work` on a new visit. `typed` are further hosts that the user wrote out."""
         config, evidence = self.network.config, Evidence(target, time.time())

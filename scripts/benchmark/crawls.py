@@ -29,6 +29,16 @@ def _ours(folder: Path, hosts: list[str], query: str, *flags: str) -> Measured:
         return result._replace(output=str(run.value(query)))
 
 
+def _ours_in_scrapy(folder: Path) -> Measured:
+    """The survey of `_ours` once more, with each request passing through Scrapy's engine."""
+    (folder / "run").unlink()
+    options = f"domains={folder}/list.txt run={folder}/run profile=survey allow_private=true"
+    arguments = (word for option in options.split() for word in ("-a", option))
+    result = measure(sys.executable, "-m", "scrapy", "crawl", "robots_audit", *arguments)
+    with RunFile.open(folder / "run") as run:
+        return result._replace(output=str(run.value(_SURVEYED)))
+
+
 def _peer(name: str, urls: Path) -> Measured:
     if name != "ffuf":
         return measure(sys.executable, Path(__file__).with_name("peers.py"), name, urls)
@@ -46,6 +56,7 @@ def _race(
     expected: int,
     paths: tuple[str, ...] = ("/robots.txt",),
     query: str = _SURVEYED,
+    also_in_scrapy: bool = False,
 ) -> None:
     def show(label: str, result: Measured) -> None:
         ratio = f"{results['scrapy'].seconds / result.seconds:.1f}" if "scrapy" in results else "-"
@@ -65,12 +76,15 @@ def _race(
         show(peer, results[peer])
     for flags in variants:
         show(" ".join(["audit-spider", *flags]), _ours(folder, hosts, query, *flags))
+    if also_in_scrapy:
+        show("audit-spider, as `scrapy crawl`", _ours_in_scrapy(folder))
 
 
 def clean(folder: Path, peers: list[str]) -> None:
     hosts = [testbed.name("quick", n) for n in range(4000)]
     with testbed.serving(folder, hosts):
-        _race(folder, hosts, peers, [[_SURVEY], [_SURVEY, "--workers=1"]], expected=len(hosts))
+        variants = [[_SURVEY], [_SURVEY, "--workers=1"]]
+        _race(folder, hosts, peers, variants, expected=len(hosts), also_in_scrapy=True)
 
 
 def _mixed(**percent: int) -> list[str]:

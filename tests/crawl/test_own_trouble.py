@@ -35,6 +35,14 @@ def test_a_stall_is_not_a_time_out(monkeypatch):
     assert len(results.requests) == 300 < len(web.hits)
 
 
+def test_a_machine_that_is_slow_but_listens_still_records_a_time_out(monkeypatch):
+    web = Simulation(monkeypatch, ALL_PLAIN | {"mute.example": {"*": Reason.TIMEOUT}})
+    web.server = lambda hit: web.stall(0.5)
+    found = states(web.crawl("mute.example", *NAMES[:40], concurrency=2, second_pass=False))
+    assert found == {PRESENT: 40, ("unknown", "timeout"): 1}
+    assert len(web.hits_of("mute.example")) == 1
+
+
 def test_too_few_sockets_lower_the_concurrency(monkeypatch):
     web = Simulation(monkeypatch, ALL_PLAIN)
     web.server = lambda hit: hit.in_all > 10 and Reason.OVERLOADED

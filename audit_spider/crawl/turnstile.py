@@ -7,7 +7,7 @@ import itertools
 _arrivals = itertools.count()
 
 
-class Gate:
+class Turnstile:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.inside = 0
