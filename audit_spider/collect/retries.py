@@ -1,7 +1,6 @@
 """Which answers are worth one more try, and after how long."""
 
-import re
-
+from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
 from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response
 from audit_spider.formats import body, dates, walls
 
@@ -12,14 +11,14 @@ _PASSING = frozenset(
     | {Reason.NETWORK_UNREACHABLE, Reason.PROXY, Reason.OVERLOADED, Reason.HOST_RESTING}
     | {Reason.REFUSED, Reason.RESET, Reason.TIMEOUT, Reason.TLS_HANDSHAKE}
 )
-_CUT_OFF = re.compile(r"reset|unexpected eof|closed abruptly|SSL_ERROR_SYSCALL", re.IGNORECASE)
 
 
 def pause_before_retry(exchange: Exchange) -> float | None:
     """None when asking again would bring the same."""
     response = exchange.outcome
     if isinstance(response, Failure):
-        return SHORT_PAUSE if _was_reset(response) else None
+        was_reset = response.reason is Reason.RESET or response == HANDSHAKE_CUT_OFF
+        return SHORT_PAUSE if was_reset else None
     if not _is_passing_error(response):
         return None
     asked = response.header("retry-after").strip()
@@ -44,12 +43,6 @@ def may_go_better_later(evidence: Evidence) -> bool:
         elif outcome.truncated in _PASSING or _is_passing_error(outcome):
             return True
     return False
-
-
-def _was_reset(failure: Failure) -> bool:
-    if failure.reason is Reason.TLS_HANDSHAKE:  # which must not pass for a site without TLS
-        return bool(_CUT_OFF.search(failure.detail))
-    return failure.reason is Reason.RESET
 
 
 def _is_passing_error(response: Response) -> bool:

@@ -1,6 +1,11 @@
-"""The ways in which a server's certificate fails to verify."""
+"""The ways in which a TLS handshake fails, above all for its certificate."""
 
 from enum import StrEnum, auto
+
+from audit_spider.core.model import Failure, Reason
+
+HANDSHAKE_CUT_OFF = Failure(Reason.TLS_HANDSHAKE, "the connection was cut off")
+"""A server without TLS may do this, but so may anything on the way to one that has it."""
 
 
 class CertificateFault(StrEnum):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import errno
 import os
+import re
 import socket
 import ssl
 from pathlib import Path
@@ -14,7 +15,7 @@ import pycurl
 
 from audit_spider.collect.source import Ask
 from audit_spider.core import urls
-from audit_spider.core.certificates import fault_of
+from audit_spider.core.certificates import HANDSHAKE_CUT_OFF, fault_of
 from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Failure, Reason, Response
@@ -51,6 +52,7 @@ _BY_ERRNO = {
     errno.EMFILE: Reason.OVERLOADED,
     errno.ENFILE: Reason.OVERLOADED,
 }
+_CUT_OFF = re.compile(r"reset|unexpected eof|closed abruptly|SSL_ERROR_SYSCALL", re.IGNORECASE)
 _A_DAY = 86_400
 _SECRET_HEADERS = frozenset({"set-cookie", "set-cookie2", "authorization", "proxy-authorization"})
 
@@ -212,6 +214,8 @@ class Transfer:
         reason = _BY_CODE.get(code, Reason.BAD_RESPONSE)
         if reason is Reason.TLS_CERTIFICATE:
             return Failure(reason, fault_of(message))
+        if reason is Reason.TLS_HANDSHAKE and _CUT_OFF.search(message):
+            return HANDSHAKE_CUT_OFF
         if reason is Reason.TIMEOUT:
             connected = self.curl.getinfo(pycurl.REQUEST_SIZE) > 0
             return Failure(reason) if connected else NO_CONNECTION

@@ -9,8 +9,9 @@ import pytest
 from support import Results
 from support.crawling import Simulation, states
 
+from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
 from audit_spider.core.errors import StoppedError
-from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.model import Reason, Response
 from audit_spider.core.spool import Body
 from audit_spider.crawl.transfer import NO_CONNECTION
 from audit_spider.tools.demo.documents import moved_to, robots, tidy_site
@@ -162,7 +163,7 @@ def _inject_faults(web, rng):
     dns_faults = [Reason.DNS_SERVFAIL, Reason.DNS_TIMEOUT, Reason.RESOLVER_UNREACHABLE]
     connection_faults = [
         *(Reason.RESET, Reason.TIMEOUT, Reason.NETWORK_UNREACHABLE, Reason.OVERLOADED),
-        Failure(Reason.TLS_HANDSHAKE, "Recv failure: Connection reset by peer"),
+        HANDSHAKE_CUT_OFF,
         NO_CONNECTION,
     ]
     share = rng.choice([0.03, 0.1, 0.2])

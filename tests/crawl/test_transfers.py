@@ -15,7 +15,7 @@ from support.crawling import crawl
 from audit_spider.collect.source import Ask
 from audit_spider.core import config as config_module
 from audit_spider.core import urls
-from audit_spider.core.certificates import CertificateFault, fault_of
+from audit_spider.core.certificates import HANDSHAKE_CUT_OFF, CertificateFault, fault_of
 from audit_spider.core.config import Config, Endpoint
 from audit_spider.core.model import Failure, Reason
 from audit_spider.crawl.transfer import NO_CONNECTION
@@ -70,6 +70,19 @@ def test_a_mute_server_is_told_from_an_address_that_takes_no_request(serve):
     assert fetch(web) == Failure(Reason.TIMEOUT)
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         assert fetch(web, connect_to=(f":::{deaf.getsockname()[1]}",)) == NO_CONNECTION
+
+
+@pytest.mark.parametrize("reads_first", [True, False])  # a clean close, or a reset
+def test_a_handshake_that_is_cut_off_is_told_from_a_server_without_tls(serve, reads_first):
+    def hang_up():
+        with server.accept()[0] as connection:
+            connection.recv(65536 if reads_first else 1)
+
+    web = serve({"a.example": {}})
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=hang_up, daemon=True).start()
+        assert fetch(web, connect_to=(f":::{server.getsockname()[1]}",)) == HANDSHAKE_CUT_OFF
+    assert fetch(web, connect_to=(f":::{web.http_port}",)) != HANDSHAKE_CUT_OFF
 
 
 def test_a_certificate_fault_is_named(serve):
