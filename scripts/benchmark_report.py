@@ -56,7 +56,8 @@ def measure(runs: list[Path], report: Path) -> str:
         sys.exit("the report failed")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return (
-        f"{time.monotonic() - began:.1f} s, {peak / 1e6:.0f} MB peak memory, "
+        f"{time.monotonic() - began:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), "
+        f"{peak / 1e6:.0f} MB peak memory, "
         f"{report.stat().st_size / 1e6:.1f} MB of HTML"
     )
 
