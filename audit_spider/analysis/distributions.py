@@ -187,7 +187,7 @@ class Charts:
         )
         return Chart("edge", "Cached copies by CDN", caption, bars, stacked=True)
 
-    def _verdicts(self, cdn: str, copies: list[totals.Copy]) -> Iterator[Part]:
+    def _verdicts(self, cdn: str, copies: list[totals.ComparedFile]) -> Iterator[Part]:
         for verdict in Verdict:
             if alike := [copy for copy in copies if copy.verdict == verdict]:
                 label = f"A cached copy is {verdict.replace('_', ' ')} ({cdn})"

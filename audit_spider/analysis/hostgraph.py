@@ -24,13 +24,13 @@ _NO_SITE_OF_ITS_OWN = ("wildcard", "mirror", "no_site")
 
 
 @dataclass
-class Node:
+class HostNode:
     host: str
     kind: str  # target, sibling, invisible, unsure or outside
     note: str
     how: str = "none"
     source: str | None = None
-    below: list["Node"] = field(default_factory=list)
+    below: list["HostNode"] = field(default_factory=list)
 
     @property
     def way(self) -> str:
@@ -41,22 +41,24 @@ class Node:
         return self.how in WAYS and self.how != "link"
 
 
-class Tree(NamedTuple):
-    root: Node
+class HostTree(NamedTuple):
+    root: HostNode
     siblings: frozenset[str]
     left_out: int
 
 
-def tree(run: RunFile, domain: str, most: int) -> Tree:
+def tree(run: RunFile, domain: str, most: int) -> HostTree:
     own = (row for row in run.rows(HostRow, domain) if row.host == domain)
     served = next(own).robots_host or domain
     candidates = list(run.rows(SiblingRow, domain))
     siblings = [_sibling(row) for row in candidates if _is_worth_showing(row)]
     siblings.sort(key=lambda node: node.kind != "invisible")  # so that the cut spares them
 
-    root = Node(domain, "target", "the site audited")
+    root = HostNode(domain, "target", "the site audited")
     nodes = {domain: root}
-    nodes.setdefault(served, Node(served, "target", "serves its robots.txt", "redirect", domain))
+    nodes.setdefault(
+        served, HostNode(served, "target", "serves its robots.txt", "redirect", domain)
+    )
     for node in siblings:
         nodes.setdefault(node.host, node)
     probed = {row.host for row in candidates}
@@ -65,7 +67,7 @@ def tree(run: RunFile, domain: str, most: int) -> Tree:
             nodes.setdefault(node.host, node)
 
     _hang(root, list(nodes.values())[1:most], domain, served)
-    return Tree(root, frozenset(node.host for node in siblings), max(len(nodes) - most, 0))
+    return HostTree(root, frozenset(node.host for node in siblings), max(len(nodes) - most, 0))
 
 
 def _is_worth_showing(row: SiblingRow) -> bool:
@@ -73,16 +75,16 @@ def _is_worth_showing(row: SiblingRow) -> bool:
     return row.standing not in _NO_SITE_OF_ITS_OWN and not unnamed_alias
 
 
-def _sibling(row: SiblingRow) -> Node:
+def _sibling(row: SiblingRow) -> HostNode:
     if row.standing == "live":
         kind, note = "invisible" if row.invisible else "sibling", f"sitemap {row.sitemap}"
     else:
         kind = "unsure" if row.standing in ("blocked", "unknown") else "sibling"
         note = ": ".join(filter(None, (row.standing, row.detail))).replace("_", " ")
-    return Node(row.host, kind, note, row.reach, row.via)
+    return HostNode(row.host, kind, note, row.reach, row.via)
 
 
-def _named_hosts(run: RunFile, domain: str, served: str) -> Iterator[Node]:
+def _named_hosts(run: RunFile, domain: str, served: str) -> Iterator[HostNode]:
     """The firmest ways first. A survey has no paths, but its declarations give some."""
     ways = [
         (served, line.sitemap_host, "declaration")
@@ -93,10 +95,10 @@ def _named_hosts(run: RunFile, domain: str, served: str) -> Iterator[Node]:
     for source, host, how in sorted(ways, key=lambda way: WAYS.index(way[2])):
         relation = urls.relation(host, domain)
         kind = "outside" if relation is urls.Relation.THIRD_PARTY else "sibling"
-        yield Node(host, kind, relation.replace("_", " "), how, source)
+        yield HostNode(host, kind, relation.replace("_", " "), how, source)
 
 
-def _hang(root: Node, nodes: list[Node], domain: str, served: str) -> None:
+def _hang(root: HostNode, nodes: list[HostNode], domain: str, served: str) -> None:
     """A host whose source is not in the tree hangs below the root."""
     waiting = sorted(nodes, key=lambda node: list(_WAYS).index(node.how))
     for node in waiting:

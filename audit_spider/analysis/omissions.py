@@ -27,6 +27,11 @@ def partial_note(run: RunFile) -> str | None:
     return f"Shards that are not in this run, nor in its figures: {named}" if missing else None
 
 
+def amount(count: int, plural: str) -> str:
+    """For a phrase that exists only in the plural."""
+    return f"{plural}: 1" if count == 1 else f"{count:,} {plural}"
+
+
 def of_the_input(run: RunFile) -> list[str]:
-    counted = [f"{n:,} {what}" for what, n in (run.meta("left_out") or {}).items() if n]
+    counted = [amount(n, what) for what, n in (run.meta("left_out") or {}).items() if n]
     return [*filter(None, [partial_note(run)]), *counted]

@@ -107,7 +107,7 @@ class Summary:
         )
 
 
-def visibility(sibling: totals.Sibling) -> str:
+def visibility(sibling: totals.LiveSibling) -> str:
     if sibling.invisible is None:
         return "unsure"
     if sibling.invisible:
@@ -116,7 +116,7 @@ def visibility(sibling: totals.Sibling) -> str:
     return "own" if unnamed and sibling.sitemap in ("declared", "undeclared") else "named"
 
 
-def _visibility_by_host(siblings: Iterable[totals.Sibling]) -> dict[str, str]:
+def _visibility_by_host(siblings: Iterable[totals.LiveSibling]) -> dict[str, str]:
     """Each host once. Where the targets that lead to it see it differently, the worst view."""
     hosts: dict[str, str] = {}
     for sibling in siblings:

@@ -60,7 +60,7 @@ class SiteSection(NamedTuple):
     groups: list[FindingGroup]
     levels: Counter[str]
     listed_elsewhere: Counter[str]  # its findings on shared hosts, by the domain that lists them
-    tree: hostgraph.Tree
+    tree: hostgraph.HostTree
     lines: list[Line]
     lines_left_out: int
     agents: list[AgentRow]  # those that its robots.txt names

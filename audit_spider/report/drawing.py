@@ -40,7 +40,7 @@ def plot(rates: Sequence[Rate]) -> Plot:
     return Plot(marks, floor, ceiling)
 
 
-class Column(NamedTuple):
+class SparkColumn(NamedTuple):
     """In percent of a sparkline."""
 
     x: float
@@ -49,12 +49,12 @@ class Column(NamedTuple):
     known: bool
 
 
-def sparkline(sizes: Sequence[int | None]) -> list[Column]:
+def sparkline(sizes: Sequence[int | None]) -> list[SparkColumn]:
     """The latest size is at the right. The columns start at nothing, so a loss looks its size."""
     most = max(filter(None, sizes), default=1)
     step = 100 / max(len(sizes), _FEWEST_SLOTS)
     return [
-        Column(
+        SparkColumn(
             x=round(100 - (len(sizes) - number) * step, 2),
             width=round(step * 0.75, 2),
             height=round(max(100 * (size or 0) / most, _THINNEST), 2),

@@ -94,10 +94,11 @@ def left_out(summary: Summary) -> list[str]:
     ]
     if summary.pending:
         lines.append(f"{counted(summary.pending, 'domain')} of the list, still pending")
-    lines += [f"{cut.things:,} {cut.what}, on {counted(cut.sites, 'site')}" for cut in summary.cuts]
+    for cut in summary.cuts:
+        lines.append(f"{omissions.amount(cut.things, cut.what)}, on {counted(cut.sites, 'site')}")
     if aliases := +Counter({name: summary.standings[name] for name in _NO_SITE_OF_THEIR_OWN}):
-        hosts = counted(aliases.total(), "candidate host")
-        lines.append(f"{hosts} with no site of their own ({listing(aliases)})")
+        hosts = omissions.amount(aliases.total(), "candidate hosts with no site of their own")
+        lines.append(f"{hosts} ({listing(aliases)})")
     if mistyped := summary.mistyped_siblings:
         hosts = some_of(mistyped[:3], len(mistyped))
         lines.append(f"Hosts of --siblings that serve no site: {hosts}")

@@ -131,7 +131,7 @@ def _consequences(screen: Screen, group: FindingGroup) -> None:
 
 def _host_trees(summary: Summary, screen: Screen) -> None:
     """Targets that share their siblings get one tree between them."""
-    trees: list[hostgraph.Tree] = []
+    trees: list[hostgraph.HostTree] = []
     drawn: set[str] = set()
     for domain in sorted(site.domain for site in summary.sites.first):
         tree = hostgraph.tree(summary.run, domain, _HOSTS_A_TREE)
@@ -149,7 +149,7 @@ def _host_trees(summary: Summary, screen: Screen) -> None:
         screen.line(f"  and {counted(more, 'more site')}, in the report")
 
 
-def _branches(screen: Screen, parent: hostgraph.Node, indent: str) -> None:
+def _branches(screen: Screen, parent: hostgraph.HostNode, indent: str) -> None:
     for node in parent.below:
         last = node is parent.below[-1]
         branch = ("└" if last else "├") + ("──" if node.machine_readable else "╌╌")

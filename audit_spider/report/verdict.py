@@ -9,7 +9,7 @@ from audit_spider.report.text import counted
 from audit_spider.report.wording import unchecked_sites
 
 
-class Verdict(NamedTuple):
+class ClientVerdict(NamedTuple):
     tone: str  # error, warning, unknown or clear
     headline: str
     basis: str  # what it rests on
@@ -17,7 +17,7 @@ class Verdict(NamedTuple):
     first: FindingGroup | None  # the problem to mend first
 
 
-def verdict(summary: Summary) -> Verdict:
+def verdict(summary: Summary) -> ClientVerdict:
     findings = summary.findings
     tone, headline = _headline(summary, findings.levels["error"], findings.levels["warning"])
     basis, first = _basis(summary), None
@@ -27,7 +27,7 @@ def verdict(summary: Summary) -> Verdict:
     problems = sum(len(total.sites) for total in findings.by_check if total.level == tone)
     if tone != "unknown" and problems < findings.levels[tone]:
         basis = f"They come down to {counted(problems, 'thing')} to fix. {basis}"
-    return Verdict(tone, headline, basis, unchecked_sites(summary), first)
+    return ClientVerdict(tone, headline, basis, unchecked_sites(summary), first)
 
 
 def _headline(summary: Summary, errors: int, warnings: int) -> tuple[str, str]:

@@ -90,7 +90,7 @@ def rule_diff(group: ChangeGroup) -> Iterator[tuple[str, str]]:
 
 def why_unchecked(site: Audited) -> str:
     reason = Unchecked(site.unchecked or "").label
-    if site.answered:
+    if site.answered or site.unchecked == Unchecked.NO_SUCH_SITE:
         return reason
     return f"{reason} ({words(site.robots_reason or site.robots)})"
 

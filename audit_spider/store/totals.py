@@ -33,7 +33,7 @@ class CutTotal(NamedTuple):
     sites: int
 
 
-class Declared(NamedTuple):
+class SitemapLine(NamedTuple):
     audit: int
     relation: str
     sitemap_host: str | None
@@ -42,7 +42,7 @@ class Declared(NamedTuple):
     dangling: int | None
 
 
-class Sibling(NamedTuple):
+class LiveSibling(NamedTuple):
     audit: int
     host: str
     sitemap: str
@@ -50,7 +50,7 @@ class Sibling(NamedTuple):
     invisible: int | None
 
 
-class Copy(NamedTuple):
+class ComparedFile(NamedTuple):
     audit: int
     url: str
     cdn: str | None
@@ -90,20 +90,20 @@ def mistyped_siblings(selection: Selection) -> list[str]:
     return [host for (host,) in selection.run.db.execute(query)]
 
 
-def declarations(selection: Selection) -> Iterator[Declared]:
-    query = f"SELECT {', '.join(Declared._fields)} FROM {selection.target_rows('declarations')}"
-    return map(Declared._make, selection.run.db.execute(query))
+def declarations(selection: Selection) -> Iterator[SitemapLine]:
+    query = f"SELECT {', '.join(SitemapLine._fields)} FROM {selection.target_rows('declarations')}"
+    return map(SitemapLine._make, selection.run.db.execute(query))
 
 
-def live_siblings(selection: Selection) -> Iterator[Sibling]:
-    query = f"""SELECT {", ".join(Sibling._fields)} FROM {selection.rows("siblings")}
+def live_siblings(selection: Selection) -> Iterator[LiveSibling]:
+    query = f"""SELECT {", ".join(LiveSibling._fields)} FROM {selection.rows("siblings")}
         WHERE standing = 'live'"""
-    return map(Sibling._make, selection.run.db.execute(query))
+    return map(LiveSibling._make, selection.run.db.execute(query))
 
 
-def copies(selection: Selection) -> Iterator[Copy]:
-    query = f"SELECT {', '.join(Copy._fields)} FROM {selection.rows('edge')}"
-    return map(Copy._make, selection.run.db.execute(query))
+def copies(selection: Selection) -> Iterator[ComparedFile]:
+    query = f"SELECT {', '.join(ComparedFile._fields)} FROM {selection.rows('edge')}"
+    return map(ComparedFile._make, selection.run.db.execute(query))
 
 
 def dangling_hosts(selection: Selection) -> Counter[str]:

@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 from support import COMMAND, ROOT, Results, cli, require, shared
 from support.memory import NOW, run_in_memory
-from support.reports import SECTORS, WEEK, client_weeks, parsed, survey_of, text, written
+from support.reports import SECTORS, WEEK, client_weeks, parsed, survey_of, terminal, text, written
 
 from audit_spider.cli.sites import sites as sites_command
 from audit_spider.core.errors import InputError
@@ -167,6 +167,8 @@ def test_ten_thousand_bad_urls_are_one_entry():
     (entry,) = parsed(["run.sqlite"]).xpath("//*[@data-check='agreement.sitemap-disallowed']")
     assert "× 10,000" in entry.text_content() and "9,975 more" in entry.text_content()
     assert Path("report.html").stat().st_size < 60_000
+    shown = terminal("run.sqlite")
+    assert shown.count("agreement.sitemap-disallowed") == 1 and "and 9,997 more" in shown
 
 
 def test_a_cut_list_keeps_some_of_every_figure_and_a_command_prints_the_rest(monkeypatch):

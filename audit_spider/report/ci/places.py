@@ -15,7 +15,7 @@ from audit_spider.core.rows import FindingRow
 _USUAL_ANCHORS = ("audit-spider.toml", "README.md")
 
 
-class Place(NamedTuple):
+class FileLine(NamedTuple):
     path: str  # from the current folder
     line: int
 
@@ -25,18 +25,18 @@ class Places:
 
     def __init__(self, config: Config, anchor: str | None) -> None:
         usual = next((name for name in _USUAL_ANCHORS if Path(name).is_file()), _USUAL_ANCHORS[-1])
-        self._anchor = Place(_relative(Path(anchor or usual)), 1)
+        self._anchor = FileLine(_relative(Path(anchor or usual)), 1)
         self._folder = Path(config.site_dir).resolve() if config.site_dir else None
         self._base_path = config.base_path
         self._read = functools.lru_cache(maxsize=2)(Path.read_bytes)
 
-    def of(self, row: FindingRow) -> Place:
+    def of(self, row: FindingRow) -> FileLine:
         if file := self._built(row.document, row.domain):
-            return Place(_relative(file), row.line or self._line_naming(row.subject, file))
+            return FileLine(_relative(file), row.line or self._line_naming(row.subject, file))
         if file := self._built(row.subject, row.domain):
-            return Place(_relative(file), 1 if row.document else row.line or 1)
+            return FileLine(_relative(file), 1 if row.document else row.line or 1)
         if file := self._built(f"https://{row.domain}{self._base_path}", row.domain):
-            return Place(_relative(file), 1)  # about the site as a whole
+            return FileLine(_relative(file), 1)  # about the site as a whole
         return self._anchor
 
     def _built(self, address: str | None, domain: str) -> Path | None:
