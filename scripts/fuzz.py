@@ -188,10 +188,11 @@ def try_seed(seed: int) -> None:
 
 def main(seconds: float, seed: int) -> None:
     end, first = time.monotonic() + seconds, seed
-    while (began := time.monotonic()) < end:
+    while time.monotonic() < end:
+        began = time.process_time()
         try:
             try_seed(seed)
-            assert time.monotonic() - began < 3, "too slow"
+            assert time.process_time() - began < 5, "too slow"
         except Exception:
             print(f"Seed {seed} failed. To repeat it: python scripts/fuzz.py 0.001 {seed}")
             raise

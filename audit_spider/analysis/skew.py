@@ -1,8 +1,11 @@
-"""Warnings that one organisation, or one file that many hosts serve, moves a headline rate."""
+"""Warnings that one organisation, or one file that many hosts serve, moves a rate."""
 
+import itertools
+from collections import Counter
 from typing import NamedTuple
 
 from audit_spider.analysis.rates import Rate
+from audit_spider.formats import agents
 from audit_spider.store import figures
 from audit_spider.store.figures import SharedColumn, Totals
 from audit_spider.store.selection import Selection
@@ -20,7 +23,7 @@ _MEASURES = {
 
 
 class Shift(NamedTuple):
-    measure: str  # a key of Funnel.rates
+    measure: str  # as in "30% declare a sitemap"
     rate: Rate
     without: Rate
 
@@ -35,9 +38,7 @@ class Shift(NamedTuple):
         return noticeable and not low <= self.without.share <= high
 
     def __str__(self) -> str:
-        return (
-            f"{self.without.share:.1%} {_MEASURES[self.measure]} instead of {self.rate.share:.1%}"
-        )
+        return f"{self.without.share:.1%} {self.measure} instead of {self.rate.share:.1%}"
 
 
 class Skew(NamedTuple):
@@ -51,41 +52,64 @@ class Skew(NamedTuple):
         return figures.members(scope, self.column, self.value)
 
 
+class _Mover(NamedTuple):
+    answered: int
+    shifts: list[Shift]
+
+
 def skews(scope: Selection) -> list[Skew]:
     whole = figures.totals(scope)
+    shut_out = figures.shut_out_by_name(scope)
     found = []
-    organisations = dict(_movers(scope, "registrable", whole))
-    for name, group in organisations.items():
+    organisations = _movers(scope, "registrable", whole, shut_out)
+    for name, mover in organisations.items():
         cause = f"One organisation, {name}, holds"
-        found.append(_skew("registrable", name, cause, group, whole))
-    for digest, group in _movers(scope, "robots_digest", whole):
+        found.append(Skew("registrable", name, mover.shifts, _message(cause, mover, whole)))
+    for digest, mover in _movers(scope, "robots_digest", whole, shut_out).items():
         host, registrable = figures.first_server_of(scope, digest)
-        if registrable in organisations and group.answered <= organisations[registrable].answered:
+        if registrable in organisations and mover.answered <= organisations[registrable].answered:
             continue  # that organisation's warning covers it
         cause = f"One identical robots.txt, that of {host}, is served by"
-        found.append(_skew("robots_digest", digest, cause, group, whole))
+        found.append(Skew("robots_digest", digest, mover.shifts, _message(cause, mover, whole)))
     return found
 
 
-def _movers(scope: Selection, column: SharedColumn, whole: Totals) -> list[tuple[str, Totals]]:
+def _movers(
+    scope: Selection, column: SharedColumn, whole: Totals, shut_out: Counter[str]
+) -> dict[str, _Mover]:
     groups = figures.largest_groups(scope, column, _FEWEST_HOSTS, _GROUPS_TRIED)
-    moving = [(value, group) for value, group in groups.items() if _shifts(group, whole)]
-    return moving[:_MOST_WARNINGS]
+    shut_out_within = figures.shut_out_by_name_in(scope, column, groups) if groups else {}
+    movers = {}
+    for value, group in groups.items():
+        if shifts := _shifts(group, whole, shut_out_within[value], shut_out):
+            movers[value] = _Mover(group.answered, shifts)
+    return dict(itertools.islice(movers.items(), _MOST_WARNINGS))
 
 
-def _shifts(group: Totals, whole: Totals) -> list[Shift]:
-    shifts = []
-    for measure in _MEASURES:
-        rate = Rate(getattr(whole, measure), whole.answered, 0)
-        without = Rate(rate.sites - getattr(group, measure), rate.of - group.answered, 0)
-        shifts.append(Shift(measure, rate, without))
-    return [shift for shift in shifts if shift.matters]
+def _shifts(
+    group: Totals, whole: Totals, shut_out_within: Counter[str], shut_out: Counter[str]
+) -> list[Shift]:
+    """Those of the headline rates, and the largest among the rates of the well-known agents."""
 
+    def shift(measure: str, within: int, in_all: int) -> Shift:
+        rest = Rate(in_all - within, whole.answered - group.answered, 0)
+        return Shift(measure, Rate(in_all, whole.answered, 0), rest)
 
-def _skew(column: SharedColumn, value: str, cause: str, group: Totals, whole: Totals) -> Skew:
-    shifts = _shifts(group, whole)
-    message = (
-        f"{cause} {group.answered:,} of the {whole.answered:,} sites that answered. "
-        f"Without them, {', and '.join(map(str, shifts))}."
+    headline = (
+        shift(wording, getattr(group, name), getattr(whole, name))
+        for name, wording in _MEASURES.items()
     )
-    return Skew(column, value, shifts, message)
+    by_agent = (
+        shift(f"name {agents.KNOWN[token].token} and shut it out", within, shut_out[token])
+        for token, within in shut_out_within.most_common()
+        if token in agents.KNOWN
+    )
+    shifts = [one for one in headline if one.matters]
+    return shifts + [one for one in by_agent if one.matters][:1]
+
+
+def _message(cause: str, mover: _Mover, whole: Totals) -> str:
+    return (
+        f"{cause} {mover.answered:,} of the {whole.answered:,} sites that answered. "
+        f"Without them, {', and '.join(map(str, mover.shifts))}."
+    )

@@ -148,10 +148,10 @@ class CaptureFile:
             db.execute("""CREATE TABLE latest (
                 host TEXT PRIMARY KEY, url TEXT, at REAL, note TEXT, digest TEXT, captures INTEGER
             ) WITHOUT ROWID""")
-            # Rows come newest first, https before http, so each host keeps its first.
+            # Each host keeps its first row: of the usual ports, the newest, and https before http.
             db.execute(f"""INSERT INTO latest
                 SELECT host, url, at, note, digest, 1 FROM captures WHERE {wanted}
-                ORDER BY host, at DESC, url DESC, {_TIES}
+                ORDER BY host, instr(url, host || ':') > 0, at DESC, url DESC, {_TIES}
                 ON CONFLICT DO UPDATE SET captures = captures + 1""")
         query = """SELECT (SELECT count(host) FROM captures), coalesce(sum(captures), 0),
             count(*), min(at), max(at) FROM latest"""

@@ -1,6 +1,8 @@
 """The counts behind a survey's rates. SQLite does the grouping, so millions need no memory."""
 
-from collections.abc import Iterator
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import Literal, NamedTuple
@@ -61,6 +63,28 @@ def largest_groups(
         GROUP BY 1 HAVING count(*) >= ? ORDER BY 2 DESC, 1 LIMIT ?"""
     rows = selection.run.db.execute(query, (at_least, most))
     return {value: Totals(*counts) for value, *counts in rows}
+
+
+def shut_out_by_name(selection: Selection) -> Counter[str]:
+    """For each agent, how many sites name it and shut it out."""
+    query = (
+        f"SELECT agent, count(*) FROM {selection.target_rows('agents')} WHERE shut_out GROUP BY 1"
+    )
+    return Counter(dict(selection.run.db.execute(query)))
+
+
+def shut_out_by_name_in(
+    selection: Selection, column: SharedColumn, values: Collection[str]
+) -> dict[str, Counter[str]]:
+    """The same within each of some groups."""
+    query = f"""SELECT {column}, agent, count(*) FROM {selection.rows("domains")} sites
+        CROSS JOIN audits ON id = sites.audit
+        CROSS JOIN agents_rows agents ON agents.audit = id AND host = domain
+        WHERE {column} IN (SELECT value FROM json_each(?)) AND shut_out GROUP BY 1, 2"""
+    counts: dict[str, Counter[str]] = {value: Counter() for value in values}
+    for value, agent, sites in selection.run.db.execute(query, (json.dumps(list(values)),)):
+        counts[value][agent] = sites
+    return counts
 
 
 def members(selection: Selection, column: SharedColumn, value: str) -> list[int]:

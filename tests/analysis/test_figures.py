@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import pytest
@@ -163,3 +164,15 @@ def test_groups_come_by_rank_or_by_size():
     run = audit_spider.open_run(run_in_memory(sites, list_file="list.csv", profile="survey").path)
     assert list(run.rates("rank").group.unique()) == ["1–10", "11–100", "101–1,000"]
     assert list(run.rates("Sector").group.unique()) == ["news", "(blank)", "shop"]
+
+
+def test_one_file_that_moves_a_crawlers_rate_is_named_however_it_was_compressed():
+    text = "User-agent: GPTBot\nDisallow: /\n"
+    packed = 200, {"Content-Encoding": "gzip"}, gzip.compress(text.encode())
+    sites = {f"tenant{n}.example": {"/robots.txt": packed if n % 2 else text} for n in range(10)}
+    sites |= {
+        f"other{n}.example": {"/robots.txt": f"User-agent: *\nDisallow: /{n}"} for n in range(30)
+    }
+    (warning,) = audit_spider.open_run(run_in_memory(sites, *sites, profile="survey").path).warnings
+    assert "10 of the 40" in warning
+    assert "0.0% name GPTBot and shut it out instead of 25.0%" in warning

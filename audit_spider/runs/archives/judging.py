@@ -26,6 +26,8 @@ from audit_spider.store.runfile import RunFile
 
 _NOT_CAPTURED = Failure(Reason.NOT_CAPTURED)
 _NO_ORIGINAL = Failure(Reason.NOT_CAPTURED, "a revisit whose body is in none of the files")
+_TOO_FAR_APART = Failure(Reason.NOT_CAPTURED, "its nearest capture is over a year away")
+_A_YEAR = 366 * 86_400
 
 
 class ArchiveSource:
@@ -42,7 +44,10 @@ class ArchiveSource:
         return _NOT_CAPTURED
 
     async def fetch(self, ask: Ask) -> Exchange:
-        return _exchange(self._captures, str(ask.url), self._at)
+        nearest = _exchange(self._captures, str(ask.url), self._at)
+        if abs(nearest.at - self._at) > _A_YEAR:
+            return Exchange(nearest.url, self._at, _TOO_FAR_APART, sent=False)
+        return nearest
 
 
 def _exchange(captures: CaptureFile, url: str, at: float) -> Exchange:

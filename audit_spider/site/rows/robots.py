@@ -1,5 +1,6 @@
 """What one host's robots.txt declares and allows."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -23,8 +24,9 @@ class Declared(NamedTuple):
 
 
 def digest(host: Host) -> str | None:
-    response = host.robots.fetch.response
-    return response.body.digest if response and host.robots.document else None
+    """Of its text, so that it does not matter how the file was compressed on its way."""
+    robots = host.robots.document
+    return hashlib.sha256(robots.text.encode()).hexdigest()[:32] if robots else None
 
 
 def _lines(host: Host) -> list[Declaration]:

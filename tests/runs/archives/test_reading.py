@@ -139,6 +139,18 @@ def test_redirects_are_followed_across_files_and_never_guessed():
     assert [row["status"] for row in run.requests if row["domain"] == "busy.com"] == [301, 503]
 
 
+def test_another_port_or_another_decade_does_not_speak_for_a_host():
+    file = warc(
+        "a.warc.gz",
+        capture("a.com", RULES, date="2020-03-01T00:00:00Z"),
+        capture("http://a.com:8080/robots.txt", "", 404, date="2020-03-05T00:00:00Z"),
+        capture("http://b.com:8080/robots.txt", RULES),
+        redirect("c.com", "https://c.com/old.txt", date="2024-01-01T00:00:00Z"),
+        capture("https://c.com/old.txt", "", 404, date="2012-01-01T00:00:00Z"),
+    )
+    assert states(imported(file)) == {"a.com": PRESENT, "b.com": PRESENT, "c.com": NOT_CAPTURED}
+
+
 def test_the_latest_capture_of_a_listed_host_counts():
     file = warc(
         "a.warc.gz",
