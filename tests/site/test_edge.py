@@ -191,4 +191,4 @@ def test_an_origin_for_no_target_is_counted(serve):
     web = serve({"a.example": {"/robots.txt": NEW}})
     pins = [f"--origin={host}=127.0.0.1:{web.http_port}" for host in ("www.a.example", "b.example")]
     shown = cli("run", "a.example", "--profile=survey", *pins, *flags(web)).stdout
-    assert "1 hosts in --origin that belong to no target" in " ".join(shown.split())
+    assert "hosts in --origin that belong to no target: 1" in " ".join(shown.split())

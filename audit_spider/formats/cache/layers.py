@@ -11,8 +11,8 @@ from audit_spider.formats.cache.vendor import (
     NGINX,
     OWNER_NAMED,
     UNNAMED,
-    Source,
-    Status,
+    Provenance,
+    StatusHeader,
     Vendor,
     conventional,
 )
@@ -24,7 +24,9 @@ _NO_STATUS = re.compile(r"control|lookup|tag|key|group|context|enabled|cacheable
 
 class Layer(NamedTuple):
     vendor: Vendor
-    source: Source | None = None  # None: the product shows itself, but says nothing of its store
+    source: Provenance | None = (
+        None  # None: the product shows itself, but says nothing of its store
+    )
     header: str = ""
     said: str = ""
     ttl: int | None = None
@@ -79,15 +81,15 @@ def _reported(response: Response, vendors: list[Vendor], skip: str | None) -> It
             layer = Layer(vendor, _source(status, value), status.header, value)
             # Several products share X-Cache: the first that understands a value explains it.
             first = found.setdefault((status.header, position), layer)
-            if first.source is Source.UNCLEAR and layer.source is not Source.UNCLEAR:
+            if first.source is Provenance.UNCLEAR and layer.source is not Provenance.UNCLEAR:
                 found[status.header, position] = layer
     for layer in found.values():
         # An unknown header that holds no known word is no status at all.
-        if layer.source is not Source.UNCLEAR or layer.header in (*known, *OWNER_NAMED):
+        if layer.source is not Provenance.UNCLEAR or layer.header in (*known, *OWNER_NAMED):
             yield layer
 
 
-def _values(status: Status, response: Response) -> list[str]:
+def _values(status: StatusHeader, response: Response) -> list[str]:
     """The values of one header, the one nearest the client first."""
     text = response.header(status.header).lower()[:2000]
     parts = text.split(status.separator) if status.separator else [text]
@@ -95,10 +97,10 @@ def _values(status: Status, response: Response) -> list[str]:
     return values if status.client_first else values[::-1]
 
 
-def _source(status: Status, value: str) -> Source:
+def _source(status: StatusHeader, value: str) -> Provenance:
     if re.fullmatch(status.stored, value):
-        return Source.STORED
-    return Source.UPSTREAM if re.fullmatch(status.upstream, value) else Source.UNCLEAR
+        return Provenance.STORED
+    return Provenance.UPSTREAM if re.fullmatch(status.upstream, value) else Provenance.UNCLEAR
 
 
 def _standard_layers(header: str) -> Iterator[Layer]:
@@ -108,15 +110,15 @@ def _standard_layers(header: str) -> Iterator[Layer]:
     try:
         members: Any = http_sf.parse(header.encode("latin-1", "replace"), tltype="list")
     except ValueError:
-        yield Layer(UNNAMED, Source.UNCLEAR, "cache-status")
+        yield Layer(UNNAMED, Provenance.UNCLEAR, "cache-status")
         return
     for member in reversed(members):
         name, parameters = member if isinstance(member, tuple) else (member, {})
         served_stale = str(parameters.get("fwd-status", "")).startswith("5")
         if parameters.get("hit") is True or served_stale:
-            source = Source.STORED
+            source = Provenance.STORED
         else:
-            source = Source.UPSTREAM if "fwd" in parameters else Source.UNCLEAR
+            source = Provenance.UPSTREAM if "fwd" in parameters else Provenance.UNCLEAR
         ttl = parameters.get("ttl")
         yield Layer(
             _named(str(name)), source, "cache-status", ttl=ttl if type(ttl) is int else None

@@ -1,6 +1,6 @@
 """Hosting platforms whose caches the owner purges through the platform."""
 
-from audit_spider.formats.cache.vendor import UNNAMED, Status, Vendor, conventional
+from audit_spider.formats.cache.vendor import UNNAMED, StatusHeader, Vendor, conventional
 
 _ON_FASTLY = ("Fastly", "Varnish", UNNAMED.name)
 _ON_CLOUDFLARE = ("Cloudflare", UNNAMED.name)
@@ -16,7 +16,7 @@ PLATFORMS = (
     Vendor(
         "Vercel",
         {"x-vercel-id": "", "x-vercel-cache": "", "server": r"^vercel$"},
-        (Status("x-vercel-cache", "hit|prerender|stale", "miss|bypass|revalidated"),),
+        (StatusHeader("x-vercel-cache", "hit|prerender|stale", "miss|bypass|revalidated"),),
         "Deploy again, or run:",
         "vercel cache purge",
         hides_lifetime=True,
@@ -95,7 +95,11 @@ PLATFORMS = (
     Vendor(
         "WordPress.com or Pressable",
         {"x-ac": r"^\d+\.[a-z]{3}"},
-        (Status("x-ac", r".* (hit|stale|updating)", r".* (miss|expired|bypass|revalidated)"),),
+        (
+            StatusHeader(
+                "x-ac", r".* (hit|stale|updating)", r".* (miss|expired|bypass|revalidated)"
+            ),
+        ),
         "In the hosting settings of WordPress.com or Pressable, clear the edge cache.",
         runs_on=(UNNAMED.name,),
     ),

@@ -10,7 +10,7 @@ from audit_spider.core.model import Response
 from audit_spider.formats import dates
 from audit_spider.formats.cache import layers
 from audit_spider.formats.cache.layers import Layer
-from audit_spider.formats.cache.vendor import UNNAMED, Source
+from audit_spider.formats.cache.vendor import UNNAMED, Provenance
 
 _ALWAYS_SHOWN = ("age", "cache-control", "cdn-cache-control", "expires", "last-modified", "etag")
 
@@ -26,19 +26,19 @@ class CacheReading:
     age: int | None
     response: Response
 
-    def _that_say(self, *sources: Source | None) -> list[Layer]:
+    def _that_say(self, *sources: Provenance | None) -> list[Layer]:
         return [layer for layer in self.layers if layer.source in sources]
 
     @property
     def stored(self) -> bool:
         """Some layer, named or not, answered from its store."""
-        return bool(self.age or self._that_say(Source.STORED))
+        return bool(self.age or self._that_say(Provenance.STORED))
 
     @property
     def from_upstream(self) -> bool:
         """Every layer that reports went further, and nothing suggests otherwise."""
-        doubtful = self.stored or self._that_say(Source.UNCLEAR)
-        return bool(self._that_say(Source.UPSTREAM)) and not doubtful
+        doubtful = self.stored or self._that_say(Provenance.UNCLEAR)
+        return bool(self._that_say(Provenance.UPSTREAM)) and not doubtful
 
     @property
     def any_sign(self) -> bool:
@@ -50,9 +50,11 @@ class CacheReading:
 
         Of several hits it is the outermost, since an outer hit replays the inner headers.
         """
-        passed_on = [layer.vendor for layer in self._that_say(Source.UPSTREAM)]
-        undecided = [x for x in self._that_say(Source.UNCLEAR, None) if x.vendor not in passed_on]
-        return next(iter(self._that_say(Source.STORED) or undecided), Layer(UNNAMED))
+        passed_on = [layer.vendor for layer in self._that_say(Provenance.UPSTREAM)]
+        undecided = [
+            x for x in self._that_say(Provenance.UNCLEAR, None) if x.vendor not in passed_on
+        ]
+        return next(iter(self._that_say(Provenance.STORED) or undecided), Layer(UNNAMED))
 
     @property
     def name(self) -> str | None:
@@ -72,7 +74,7 @@ class CacheReading:
         else:
             where = "The copy is held by a cache that does not name itself"
         outer = self.layers[0] if self.layers else holder
-        if outer.source is Source.UPSTREAM and outer.vendor not in (holder.vendor, UNNAMED):
+        if outer.source is Provenance.UPSTREAM and outer.vendor not in (holder.vendor, UNNAMED):
             return f"{where}; {outer.vendor.name} only passes it on."
         return f"{where}."
 
@@ -90,7 +92,7 @@ class CacheReading:
         advice = vendor.purge.format(url=url, path=path)
         if self.holder.header == "cf-cache-status" and vendor.runs_on:
             advice += " If you put a CDN account of your own in front of it, purge that too."
-        hits = (layer.vendor for layer in self._that_say(Source.STORED))
+        hits = (layer.vendor for layer in self._that_say(Provenance.STORED))
         if inner := next((other for other in hits if other not in (vendor, UNNAMED)), None):
             advice = f"First purge {inner.name}, from which the outer cache got the copy. {advice}"
         if not vendor.command:
@@ -101,7 +103,7 @@ class CacheReading:
     @property
     def seconds_left(self) -> int | None:
         """The remaining lifetime that the headers imply. An owner's rule can override it."""
-        for layer in self._that_say(Source.STORED):
+        for layer in self._that_say(Provenance.STORED):
             if layer.ttl is not None:
                 return layer.ttl
         lifetime = self._lifetime()

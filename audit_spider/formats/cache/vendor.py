@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 
-class Source(StrEnum):
+class Provenance(StrEnum):
     """Where one layer says that its answer came from."""
 
     STORED = "stored"  # its own store, fresh or expired
@@ -12,7 +12,7 @@ class Source(StrEnum):
     UNCLEAR = "unclear"
 
 
-class Status(NamedTuple):
+class StatusHeader(NamedTuple):
     """A header with one value a layer. The patterns match a whole value, in lower case."""
 
     header: str
@@ -26,7 +26,7 @@ class Status(NamedTuple):
 class Vendor(NamedTuple):
     name: str
     signs: dict[str, str]  # header -> pattern to search for; any one identifies the product
-    statuses: tuple[Status, ...]
+    statuses: tuple[StatusHeader, ...]
     purge: str  # what the owner does; here and in `command`, {url} and {path} are filled in
     command: str | None = None
     runs_on: tuple[str, ...] = ()  # products whose account is this platform's, not the owner's
@@ -34,9 +34,9 @@ class Vendor(NamedTuple):
     lifetime_headers: tuple[str, ...] = ()  # read before Cache-Control
 
 
-def conventional(header: str) -> Status:
+def conventional(header: str) -> StatusHeader:
     """The words that nginx began and most caches copy, with or without details after them."""
-    return Status(
+    return StatusHeader(
         header,
         r"(tcp_(mem_)?)?(hit|stale|updating|cached)([ :;(_-].*)?",
         r"(tcp_)?(miss|expired|bypass|revalidated|pass|dynamic|uncacheable|disabled)([ :;(_-].*)?",

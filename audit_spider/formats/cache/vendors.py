@@ -1,7 +1,7 @@
 """The caches that are known by name."""
 
 from audit_spider.formats.cache.platforms import PLATFORMS
-from audit_spider.formats.cache.vendor import OWNER_NAMED, Status, Vendor, conventional
+from audit_spider.formats.cache.vendor import OWNER_NAMED, StatusHeader, Vendor, conventional
 
 _CDNS = (
     Vendor(
@@ -15,14 +15,18 @@ _CDNS = (
     Vendor(
         "Sucuri",
         {"x-sucuri-id": "", "x-sucuri-cache": "", "server": r"^sucuri"},
-        (Status("x-sucuri-cache", "hit", "miss|expired|bypass"),),
+        (StatusHeader("x-sucuri-cache", "hit", "miss|expired|bypass"),),
         "In Sucuri's firewall, open Performance > Clear Cache.",
         hides_lifetime=True,
     ),
     Vendor(
         "Imperva",
         {"x-iinfo": "", "x-cdn": r"^(incapsula|imperva)$"},
-        (Status("x-iinfo", r".* [a-z0-9]c[a-z]{2}( .*)?", r".* [a-z0-9][nv][a-z]{2}( .*)?", None),),
+        (
+            StatusHeader(
+                "x-iinfo", r".* [a-z0-9]c[a-z]{2}( .*)?", r".* [a-z0-9][nv][a-z]{2}( .*)?", None
+            ),
+        ),
         "In Imperva, open the site's Cache settings and purge the resource {path}",
     ),
     Vendor(
@@ -36,20 +40,20 @@ _CDNS = (
             "server-timing": r"(^|, *)(cdn-cache|ak_p) *;",
         },
         (
-            Status(
+            StatusHeader(
                 "akamai-cache-status",
                 r"(hit|hitstale)( from .*)?",
                 r"(refreshhit|miss|notcacheable)( from .*)?",
                 client_first=True,
             ),
-            Status(
+            StatusHeader(
                 "server-timing",
                 r'.*desc="?hit.*',
                 r'.*desc="?(miss|revalidate).*',
                 about=r"^cdn-cache *;",
             ),
             *(
-                Status(
+                StatusHeader(
                     header,
                     r"tcp_(mem_|ims_|negative_|refresh_fail_)?hit( .*)?",
                     r"tcp_(refresh_hit|refresh_miss|miss)( .*)?",
@@ -64,7 +68,7 @@ _CDNS = (
     Vendor(
         "CloudFront",
         {"x-cache": r"from cloudfront", "x-amz-cf-id": "", "via": r"\(cloudfront\)"},
-        (Status("x-cache", r"hit from cloudfront", r"(miss|refreshhit) from cloudfront"),),
+        (StatusHeader("x-cache", r"hit from cloudfront", r"(miss|refreshhit) from cloudfront"),),
         "Invalidate it in CloudFront, with your distribution's ID:",
         "aws cloudfront create-invalidation --distribution-id ID --paths {path}",
     ),
@@ -72,7 +76,7 @@ _CDNS = (
         "Azure Front Door",
         {"x-azure-ref": ""},
         (
-            Status(
+            StatusHeader(
                 "x-cache",
                 r"tcp_(remote_|partial_)?hit",
                 r"tcp_miss|private_nostore|config_nocache|revalidated_hit",
@@ -84,7 +88,7 @@ _CDNS = (
     Vendor(
         "Bunny",
         {"cdn-pullzone": "", "cdn-requestid": "", "cdn-cache": "", "server": r"^bunnycdn"},
-        (conventional("cdn-cache"), Status("perma-cache", "hit", "miss")),
+        (conventional("cdn-cache"), StatusHeader("perma-cache", "hit", "miss")),
         "In bunny.net, open Purge and enter {url}",
     ),
     Vendor(
@@ -96,7 +100,7 @@ _CDNS = (
     Vendor(
         "Fastly",
         {"x-served-by": r"(^|, *)cache-[\w-]+", "x-fastly-request-id": ""},
-        (Status("x-cache", r"hit(-.*)?", r"(miss|pass)(-.*)?"),),
+        (StatusHeader("x-cache", r"hit(-.*)?", r"(miss|pass)(-.*)?"),),
         "Purge it in Fastly:",
         "fastly service purge --url {url}",
         lifetime_headers=("surrogate-control",),
@@ -114,13 +118,13 @@ _SERVER_SOFTWARE = (
         "Apache Traffic Server",
         {"via": r"apachetrafficserver", "server": r"^ats(/|$)"},
         (
-            Status(
+            StatusHeader(
                 "via",
                 r".*apachetrafficserver.*\[(u.)?c[hr].*",
                 r".*apachetrafficserver.*\[(u.)?c([ma]|s ?s[ns]).*",
                 about="apachetrafficserver",
             ),
-            Status("x-cache", r"hit-fresh|hit-stale", r"miss|skipped"),
+            StatusHeader("x-cache", r"hit-fresh|hit-stale", r"miss|skipped"),
         ),
         "From an address that Traffic Server allows, run:",
         "curl -X PURGE {url}",
@@ -128,7 +132,7 @@ _SERVER_SOFTWARE = (
     Vendor(
         "Varnish",
         {"x-varnish": "", "via": r"\(varnish"},
-        (Status("x-varnish", r"\d+ \d+", r"\d+"),),
+        (StatusHeader("x-varnish", r"\d+ \d+", r"\d+"),),
         "On the Varnish server, run:",
         "varnishadm ban req.url == {path}",
     ),
@@ -136,8 +140,8 @@ _SERVER_SOFTWARE = (
         "LiteSpeed",
         {"x-litespeed-cache": "", "x-qc-cache": ""},
         (
-            Status("x-litespeed-cache", r"hit(,.*)?", "miss", None),
-            Status("x-qc-cache", "hit", "miss"),
+            StatusHeader("x-litespeed-cache", r"hit(,.*)?", "miss", None),
+            StatusHeader("x-qc-cache", "hit", "miss"),
         ),
         "In the LiteSpeed Cache plug-in, choose Toolbox > Purge.",
     ),
@@ -157,13 +161,13 @@ _SERVER_SOFTWARE = (
     Vendor(
         "WP Super Cache",
         {"x-wp-super-cache": ""},
-        (Status("x-wp-super-cache", "served .*", "miss"),),
+        (StatusHeader("x-wp-super-cache", "served .*", "miss"),),
         "In WordPress, open Settings > WP Super Cache and choose Delete Cache.",
     ),
     Vendor(
         "WP Rocket",
         {"x-rocket-nginx-serving-static": ""},
-        (Status("x-rocket-nginx-serving-static", "hit|yes", "miss|bypass|no"),),
+        (StatusHeader("x-rocket-nginx-serving-static", "hit|yes", "miss|bypass|no"),),
         "In WordPress, choose WP Rocket > Clear and Preload Cache.",
     ),
 )

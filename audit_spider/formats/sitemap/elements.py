@@ -7,7 +7,7 @@ from functools import lru_cache
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.sitemap import extensions
 from audit_spider.formats.sitemap.extensions import Flaw
-from audit_spider.formats.sitemap.listing import Listing
+from audit_spider.formats.sitemap.listing import EntryCollector
 from audit_spider.formats.xmlstream import USUAL_PREFIXES, Element, local_name
 
 _FIELDS = frozenset({"loc", "lastmod", "changefreq", "priority"})
@@ -31,7 +31,7 @@ _FIELD, _EXTENSION, _LINK, _STRAY, _FOREIGN = _Role
 
 
 class ElementReader:
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: EntryCollector) -> None:
         self._listing = listing
         self._sitemap = listing.sitemap
         self._entry_tag: object = None

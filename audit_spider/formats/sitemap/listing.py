@@ -12,7 +12,7 @@ _MOST_ROOTS = 100
 _AFTER_SCHEME = len("https://")
 
 
-class Listing:
+class EntryCollector:
     def __init__(self, sitemap: Sitemap, at: float) -> None:
         self.sitemap = sitemap
         self.offered = 0  # entries met, usable or not

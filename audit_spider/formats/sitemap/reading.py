@@ -23,7 +23,7 @@ from audit_spider.formats.sitemap.document import (
     Sitemap,
 )
 from audit_spider.formats.sitemap.elements import ElementReader
-from audit_spider.formats.sitemap.listing import Listing
+from audit_spider.formats.sitemap.listing import EntryCollector
 from audit_spider.formats.xmlstream import Element, Shape
 
 _SHAPES = {
@@ -47,8 +47,8 @@ def parse(response: Response, at: float, spool: Spool) -> Sitemap | None:
     if kind is None:
         return None
 
-    def begin() -> Listing:
-        return Listing(Sitemap(kind, Entries(spool), SpooledList(spool)), at)
+    def begin() -> EntryCollector:
+        return EntryCollector(Sitemap(kind, Entries(spool), SpooledList(spool)), at)
 
     listing = begin()
     if kind == "text":
@@ -82,7 +82,7 @@ def _kind(opening: str, content: body.Content) -> str | None:
 
 
 def _read_text(
-    listing: Listing, chunks: Iterator[bytes], encoding: str, content: body.Content
+    listing: EntryCollector, chunks: Iterator[bytes], encoding: str, content: body.Content
 ) -> None:
     _check_encoding(listing.sitemap, encoding)
     lines = _lines(codecs.iterdecode(chunks, encoding, "replace"), content)
@@ -107,7 +107,7 @@ def _lines(pieces: Iterator[str], content: body.Content) -> Iterator[str]:
         yield rest
 
 
-def _read_strictly(listing: Listing, chunks: Iterator[bytes]) -> None:
+def _read_strictly(listing: EntryCollector, chunks: Iterator[bytes]) -> None:
     sitemap = listing.sitemap
     strict = xmlstream.Strict(chunks, _SHAPES[sitemap.kind])
     _read_xml(listing, strict)
@@ -119,7 +119,7 @@ def _read_strictly(listing: Listing, chunks: Iterator[bytes]) -> None:
             sitemap.report("namespace", None, what)
 
 
-def _salvage(listing: Listing, content: body.Content, fault: xmlstream.Fault) -> None:
+def _salvage(listing: EntryCollector, content: body.Content, fault: xmlstream.Fault) -> None:
     sitemap = listing.sitemap
     salvage = Salvage(iter(content), _SHAPES[sitemap.kind])
     _read_xml(listing, salvage)
@@ -134,7 +134,7 @@ def _salvage(listing: Listing, content: body.Content, fault: xmlstream.Fault) ->
         sitemap.report("malformed", fault.line, f"not well-formed XML: {fault}; {saved}")
 
 
-def _read_xml(listing: Listing, elements: Iterable[tuple[int, Element]]) -> None:
+def _read_xml(listing: EntryCollector, elements: Iterable[tuple[int, Element]]) -> None:
     sitemap = listing.sitemap
     entry_name, is_feed = _SHAPES[sitemap.kind].entry, sitemap.kind in feed.SHAPES
     reader = ElementReader(listing)
@@ -166,7 +166,7 @@ def _check_encoding(sitemap: Sitemap, encoding: str) -> None:
         sitemap.report("encoding", None, message)
 
 
-def _finish(listing: Listing, content: body.Content, response: Response) -> None:
+def _finish(listing: EntryCollector, content: body.Content, response: Response) -> None:
     """What can be said only of the file as a whole."""
     sitemap = listing.sitemap
     sitemap.size = content.size
