@@ -49,9 +49,9 @@ _FAULTS = {
 )
 def down(site: Site) -> Iterator[Hit]:
     """The name is gone, connections are refused twice over, or no page works and the home page
-    gives a server error twice, an error page, an empty page or a redirect loop. A time-out, a bot
-    wall, a 429, a 503 and silence while our own network is in doubt are unknown. It needs the full
-    profile or --owner."""
+    gives a server error twice, an error page, an empty page, a server's stock page or a redirect
+    loop. A time-out, a bot wall, a 429, a 503 and silence while our own network is in doubt are
+    unknown. It needs the full profile or --owner."""
     is_watched = site.config.profile is Profile.FULL or site.config.owner
     if is_watched and (why := why_down(site)):
         yield Hit(site.domain, why)

@@ -106,6 +106,11 @@ def _all_noindex(site: Site, cause: FindingRow) -> Explains:
     return lambda row: everywhere and row.check.endswith("-noindex") and _is_own(site, row)
 
 
+def _pages_lost(site: Site, cause: FindingRow) -> Explains:
+    endings = ("-redirect", "-not-canonical", "-soft-404")
+    return lambda row: row.check.endswith(endings) and _is_own(site, row)
+
+
 def _http_urls(site: Site, cause: FindingRow) -> Explains:
     checks = (
         "sitemap.out-of-scope",
@@ -128,6 +133,7 @@ CAUSES: dict[str, Callable[[Site, FindingRow], Explains]] = {
     "robots.server-error": _server_error,
     "robots.all-blocked": _all_blocked,
     "agreement.home-noindex": _all_noindex,
+    "site.pages-lost": _pages_lost,
     "sitemap.http-urls": _http_urls,
 }
 """The deepest cause comes first. One of these can be explained only by one above it."""

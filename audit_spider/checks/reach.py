@@ -15,6 +15,9 @@ from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, GOOGLE_ROBOTS, coverage.robots)
 
+# Cloudflare and Shopify add these to every page, and block them on purpose.
+_NOT_FOR_DRAWING = ("/cdn-cgi/", "/checkouts/", "/cdn/wpm/", "/wpm@", "/web-pixels")
+
 
 @area.check(
     "site.twin-differs",
@@ -105,9 +108,8 @@ def blocks_assets(site: Site) -> Iterator[Hit]:
 
 
 def _own_assets(site: Site, assets: list[str]) -> list[str]:
-    """Cloudflare adds its own below /cdn-cgi/, and advises owners to block them."""
     own = (url for url in assets if site.is_family(urls.split(url).host))
-    return [url for url in own if not urls.split(url).path.startswith("/cdn-cgi/")]
+    return [url for url in own if not urls.split(url).path.startswith(_NOT_FOR_DRAWING)]
 
 
 def _refusals(site: Site, wanted: list[str]) -> dict[str, dict[str, str]]:

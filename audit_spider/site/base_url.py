@@ -43,6 +43,8 @@ class _OtherHost:
 
     def is_wrong_by(self, placement: Placement) -> bool:
         match placement.way:
+            case Way.REDIRECT:
+                return self._is_for_testing
             case Way.CANONICAL:
                 return self._wrong_by_canonicals(placement)
             case Way.SITEMAP if self._vouches:
@@ -71,6 +73,8 @@ class _OtherHost:
     def _wrong_by_canonicals(self, placement: Placement) -> bool:
         if self._is_suspect:
             return True
+        if self._home_is_its_own_canonical:
+            return False  # a blog whose posts all first appeared elsewhere
         if self._site.target.moved_to == self._host and not self._site.config.stands_in:
             return False  # a static host can announce a move only by a meta refresh
         confirmed = placement.size > 1 or len(self._placements) > 1
@@ -80,12 +84,22 @@ class _OtherHost:
     def is_the_real_site(self) -> bool:
         """The target sends its visitors there, or is itself only a copy for testing."""
         target = self._site.target
+        redirects_there = target.home and target.home.host == self._host
+        if redirects_there and self._kind is not HostKind.OWN:
+            return self._target_is_a_copy or not self._is_for_testing
         if self._site.inventory.is_own_host(self._host):
             return False  # only the path or the port is in question
-        if target.home and target.home.host == self._host:
-            return True
-        is_copy = urls.is_local(target.name) or hostkinds.looks_like_staging(target.name)
-        return is_copy and not self._is_no_public_name
+        return self._target_is_a_copy and not self._is_no_public_name
+
+    @property
+    def _target_is_a_copy(self) -> bool:
+        name = self._site.target.name
+        return urls.is_local(name) or hostkinds.looks_like_staging(name)
+
+    @property
+    def _is_for_testing(self) -> bool:
+        """A product for developers may well live at dev.example.com."""
+        return self._is_no_public_name and not self._host.startswith("dev.")
 
     @property
     def _is_unreachable_name(self) -> bool:

@@ -27,6 +27,7 @@ class Unchecked(StrEnum):
         return _LABELS[self]
 
 
+_FEW_PAGES = 5
 _LABELS = {
     Unchecked.NO_SUCH_SITE: "the name does not exist",
     Unchecked.ROBOTS_UNREAD: "its robots.txt gave no clear answer",
@@ -85,7 +86,9 @@ def _examined_what_it_lists(site: Site) -> bool:
     examined -= _turned_away(site)
     listed = {key for key, listing in inventory.sample.items() if "sitemap" in listing.documents}
     if own := {key for key in listed if inventory.is_own(key)}:
-        return bool(own & examined)
+        # A cache often keeps the home page alive, while all behind it has failed.
+        home = {urls.comparable(site.target.front_page)} if len(own) > _FEW_PAGES else set()
+        return bool((own - home) & examined)
     return bool(examined) and not _lists_only_elsewhere(site, bool(listed & examined))
 
 

@@ -9,10 +9,17 @@ from audit_spider.core.certificates import CertificateFault, fault_of
 from audit_spider.core.model import NO_SUCH_HOST, Failure, Fetch, Purpose, Reason, Response, State
 from audit_spider.formats import body
 from audit_spider.formats.page import Page
+from audit_spider.formats.problems import quoted
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
+# What a server, a host or an installer shows where there is no site.
+_STOCK_TITLE = re.compile(
+    r"welcome to (?:nginx|openresty)[^|]{0,20}|apache2 \w+ default page.*|iis windows(?: server)?"
+    r"|(?:apache )?http server test page.*|test page for the .* http server.*|caddy works!"
+    r"|account suspended|wordpress . (?:installation|setup configuration file)"
+)
 _DATABASE = re.compile(rb"database|datenbank|base de d(?:onn|atos|ados)|mysql|sqlstate", re.I)
 
 
@@ -23,13 +30,14 @@ class BadCertificate(NamedTuple):
 
 def why_down(site: Site) -> str | None:
     robots, home = site.target.robots, site.target.home
-    if any(found.document and found.document.html for found in site.pages.values()):
+    pages = (found.document for found in site.pages.values())
+    if any(page and page.html and not _is_stock_page(page) for page in pages):
         return None
     if home and (fault := _fault_of(home)):
         others = sum(bool(_fault_of(page)) and page.url != home.url for page in site.pages.values())
         if others:
             return f"its home page {fault}, and the other pages that we tried ({others:,}) fail too"
-        if not home.document:  # a lone empty page may be all that the host is meant to serve
+        if not home.document or home.document.html:  # a lone empty page may be meant
             return f"its home page {fault}"
     if _reports_database_error(robots) and not (home and home.fetch.response):
         return "even its robots.txt answers with a database error"
@@ -50,12 +58,18 @@ def _fault_of(found: Artifact[Page]) -> str | None:
         return f"answers with {found.why}"
     if found.document and found.fetch.response and not found.fetch.response.body.size:
         return "is empty"
+    if found.document and _is_stock_page(found.document):
+        return f"shows the server's own page {quoted(found.document.written_title)}"
     if found.reason == Reason.REDIRECT_LOOP:
         # A site that sets a cookie may expect it back, and we keep none.
         hops = (exchange.outcome for exchange in found.fetch.exchanges)
         if not any(isinstance(hop, Response) and hop.all("set-cookie") for hop in hops):
             return "redirects without end"
     return None
+
+
+def _is_stock_page(page: Page) -> bool:
+    return bool(_STOCK_TITLE.fullmatch(page.title))
 
 
 def _reports_database_error(robots: Artifact[Robots]) -> bool:

@@ -24,6 +24,7 @@ class Way(Enum):
     PREFIX = auto()  # the sitemap's URLs share a path or a port that the site does not have
     CANONICAL = auto()
     CANONICAL_PREFIX = auto()  # as PREFIX, for the canonical links
+    REDIRECT = auto()
     FEED = auto()
     SITEMAP_LINE = auto()
     INDEX = auto()
@@ -44,6 +45,7 @@ class Placement(NamedTuple):
 
 def placements(site: Site) -> list[Placement]:
     found = (
+        _by_redirect(site),
         _by_sitemaps(site),
         _by_undeclared_copy(site),
         _by_prefix(site),
@@ -106,6 +108,14 @@ def _by_entries(
             examples = _examples(site, (entry.url for entry in document.entries), host)
             return Placement(way, origin, found.url, clause, counts[host], examples)
     return None
+
+
+def _by_redirect(site: Site) -> Placement | None:
+    home = site.target.home
+    if not home or not urls.parse(home.url) or home.host == site.target.name:
+        return None
+    origin = urls.split(home.url).origin
+    return Placement(Way.REDIRECT, origin, home.fetch.url, "the redirect of its home page", 1)
 
 
 def _by_sitemaps(site: Site) -> Placement | None:
@@ -175,9 +185,7 @@ def _by_canonicals(site: Site) -> Placement | None:
         return None
     home = site.landing(site.target)
     of_home = canonicals.get(home.url) if home else None
-    if of_home and urls.split(of_home).host != host:
-        return None  # a blog whose posts all first appeared elsewhere
-    if not of_home and counts[host] < max(2, len(pages) / 2):
+    if urls.host_of(of_home or "") != host and counts[host] < max(2, len(pages) / 2):
         return None
     page, canonical = next(pair for pair in canonicals.items() if urls.host_of(pair[1]) == host)
     clause = f"the canonical links of {counts[host]:,} pages"

@@ -30,6 +30,7 @@ def every_page(reply, *static):
         every_page(DATABASE),
         every_page(DATABASE, "/robots.txt"),
         every_page(Reason.REFUSED),
+        every_page(html("Welcome to nginx!"), "/robots.txt", "/sitemap.xml"),
         every_page("", "/robots.txt", "/sitemap.xml"),
         every_page(lambda request: redirect(request.path), "/robots.txt"),
         every_page(redirect("https://www.a.example/"), "/robots.txt"),

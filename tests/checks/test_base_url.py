@@ -98,6 +98,16 @@ def test_a_sitemap_may_list_one_section_whose_pages_are_there():
     assert not loud(built(canonicals=f"{OWN}/en") | section) & WRONG
 
 
+def test_production_redirects_to_staging():
+    staging = "staging.site.example"
+    assert loud(moved_to(staging), {staging: built(*[f"https://{staging}"] * 3)}) == WRONG
+
+
+def test_all_pages_but_the_home_page_name_a_preview_host():
+    site = built(canonicals="https://shop-git-main.vercel.app") | {"/": built(canonicals=OWN)["/"]}
+    assert loud(site) == WRONG
+
+
 def test_an_index_names_only_another_host():
     other = "https://other.example"
     site = built(locs=None) | {

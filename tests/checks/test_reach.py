@@ -79,3 +79,10 @@ def test_assets_on_a_sibling_are_under_its_own_rules():
     home = html("Home", head='<link rel="stylesheet" href="//static.a.example/a.css">')
     static = {"static.a.example": {"/robots.txt": robots(rules="Disallow: /")}}
     assert fired(altered({"/": home}) | static) == {"robots.blocks-assets"}
+
+
+def test_a_shop_may_block_its_checkout_and_tracking_scripts():
+    sources = ("/checkouts/internal/preloads.js", "/cdn/wpm/b1.js", "/cdn/shop/theme.js")
+    home = html("Shop", head="".join(f'<script src="{source}"></script>' for source in sources))
+    site = altered(rules("Disallow: /checkouts/\nDisallow: /cdn/wpm/*.js") | {"/": home})
+    assert fired(site) == set()

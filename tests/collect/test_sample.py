@@ -89,6 +89,12 @@ def test_a_name_that_does_not_exist_is_said_plainly(profile):
     assert unchecked(audited({}, profile=profile)) is Unchecked.NO_SUCH_SITE
 
 
+def test_a_cached_home_page_alone_concludes_nothing():
+    paths = [f"/{letter}" for letter in "abcde"]
+    site = tidy_site("a.example", *paths) | dict.fromkeys(paths, (503, {}, ""))
+    assert unchecked(audited({"a.example": site})) is Unchecked.NO_PAGE_EXAMINED
+
+
 class SlowPages(MemorySource):
     def elapsed(self):
         return 1000.0 * any(ask.url.path == "/post" for ask in self.asked)
