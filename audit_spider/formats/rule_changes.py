@@ -80,7 +80,7 @@ def _may_match(patterns: set[str]) -> re.Pattern[str]:
     words = set()
     for pattern in patterns:
         folder = pattern.partition("index.htm")[0]  # to allow that file is to allow its folder
-        words.add(max(re.split(r"%..|[^A-Za-z0-9_.-]", folder), key=len))
+        words.add(max(re.split(r"%..|[^A-Za-z0-9_./-]", folder), key=len))
     return re.compile("|".join(map(re.escape, ["%", *words])) if len(words) < 100 else "")
 
 

@@ -3,16 +3,19 @@
 The lists can hold a million URLs each, so only their hashes are kept in memory.
 """
 
+import re
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress, filterfalse
 from typing import Any
 
 from audit_spider.core import urls
+
+_IS_COMPARABLE = re.compile(r"https?://[a-z0-9.-]+\.[a-z]+/[A-Za-z0-9/._~-]*")  # as most URLs are
 
 
 class _SortedHashes(Set[int]):
@@ -43,9 +46,10 @@ class ListedUrls:
 
     @cached_property
     def keys(self) -> Set[int]:
-        """As `Inventory.keys`: the hashes of the comparable URLs."""
-        whole = (self.origin + url if url.startswith("/") else url for url in self)
-        return _SortedHashes(map(hash, map(urls.comparable, whole)))
+        """As `Inventory.keys`: it holds the hash of each URL's comparable form."""
+        odd = filterfalse(_IS_COMPARABLE.fullmatch, self)
+        whole = (self.origin + url if url.startswith("/") else url for url in odd)
+        return _SortedHashes(chain(self.hashes, map(hash, map(urls.comparable, whole))))
 
     @cached_property
     def hashes(self) -> "array[int]":
@@ -53,7 +57,8 @@ class ListedUrls:
 
     @cached_property
     def _firsts(self) -> bytearray:
-        return _unseen(self.hashes, ())
+        has_repeats = len(set(self.hashes)) < len(self.hashes)
+        return _unseen(self.hashes, ()) if has_repeats else bytearray([True]) * len(self.hashes)
 
     @property
     def count(self) -> int:
@@ -123,12 +128,13 @@ class ListChange:
         return sum(at_sibling or _spelling(url) in spellings for url, at_sibling in pairs)
 
 
-def _unseen(hashes: Iterable[int], others: Iterable[int]) -> bytearray:
+def _unseen(hashes: Sequence[int], others: Iterable[int]) -> bytearray:
     """For each hash, whether it is neither among the others nor a repeat."""
-    seen, marks = set(others), bytearray()
-    for value in hashes:
-        marks.append(value not in seen)
-        seen.add(value)
+    seen, marks = set(others), bytearray(len(hashes))
+    for place, value in enumerate(hashes):
+        if value not in seen:
+            marks[place] = True
+            seen.add(value)
     return marks
 
 
