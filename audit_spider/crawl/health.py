@@ -102,7 +102,8 @@ class Health:
             return self._release(began)
         if await self._any_good_site_answers():
             return self._release(math.inf)
-        while time.time() - began < PATIENCE:
+        give_up_at = time.time() + PATIENCE
+        while time.time() < give_up_at:
             await asyncio.sleep(2)
             if await self._any_good_site_answers():
                 self._recovered_at = time.time()
