@@ -7,6 +7,7 @@ import pandas as pd
 
 from audit_spider.analysis import frames
 from audit_spider.analysis.dossier import body_of
+from audit_spider.analysis.rejudge import is_current
 from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.skew import skews
 from audit_spider.core.errors import InputError
@@ -58,6 +59,7 @@ class Run:
             self.profile: str = run.config.profile.value
             self.started = pd.Timestamp(run.meta("started"))
             self.note: str | None = run.meta("note")
+            self.outdated = not is_current(run)  # another version's checks made its tables
             self.audited = run.done
             self.pending = run.total - run.done
 
@@ -66,7 +68,10 @@ class Run:
 
     def __repr__(self) -> str:
         pending = f", {self.pending:,} pending" if self.pending else ""
-        note = f". {self.note}" if self.note else ""
+        note = f". {self.note.removesuffix('.')}" if self.note else ""
+        note += (
+            ". Judged by another version; `audit-spider recheck` renews it" if self.outdated else ""
+        )
         return f"<Run {self.path.name}: {self.profile}, {self.audited:,} audited{pending}{note}>"
 
     def table(self, name: str) -> pd.DataFrame:

@@ -95,7 +95,8 @@ def test_a_migration_that_fails_leaves_the_old_file(old, monkeypatch):
 def test_reading_changes_nothing(old, journal):
     execute(old, f"PRAGMA journal_mode = {journal}")
     before = files_beside(old)
-    assert len(audit_spider.open_run(old).targets) == 10
+    run = audit_spider.open_run(old)
+    assert len(run.targets) == 10 and run.outdated
     assert audit_spider.diff(old, old).empty
     assert "edge.stale" in audit_spider.write_report(old, "report.md").read_text()
     assert files_beside(old) == before

@@ -11,6 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import StoppedError
 from audit_spider.core.model import Exchange, Failure, Reason, Response
+from audit_spider.formats import page
 from audit_spider.runs.direct import fetch_once
 
 _LARGEST_FILE = 1 << 40
@@ -68,6 +69,8 @@ def _ask_for_rest(url: urls.Url, start: int, config: Config) -> Response | Failu
 
 def _take(response: Response, path: Path) -> bool:
     """Add what came to the file, and say whether it is whole now."""
+    if _is_a_page(response):
+        return False
     size = path.stat().st_size
     span = re.fullmatch(r"bytes (\d+|\*)(?:-\d+)?/(\d+|\*)", response.header("content-range"))
     if response.status == 416 and span and span[2] == str(size):
@@ -83,6 +86,11 @@ def _take(response: Response, path: Path) -> bool:
     return False
 
 
+def _is_a_page(response: Response) -> bool:
+    """Such as a maintenance notice, which may come with status 200."""
+    return response.status == 200 and page.is_html(next(response.body.chunks(), b""))
+
+
 def _tries(outcome: Response | Failure) -> int:
     if isinstance(outcome, Failure):
         if outcome.reason is Reason.REFUSED:
@@ -93,6 +101,8 @@ def _tries(outcome: Response | Failure) -> int:
 
 
 def _in_words(outcome: Response | Failure) -> str:
+    if isinstance(outcome, Response) and _is_a_page(outcome):
+        return "it answers with a web page"
     if isinstance(outcome, Response):
         return "the connection keeps dropping" if outcome.truncated else f"HTTP {outcome.status}"
     words = outcome.reason.replace("_", " ")

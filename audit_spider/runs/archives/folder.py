@@ -31,7 +31,7 @@ def host_of(path: Path) -> str | None:
 def captures(paths: Iterable[Path], date: float | None, account: Account) -> Iterator[Capture]:
     for path in paths:
         if (host := host_of(path)) is None:
-            account.left_out["files whose name is no host"] += 1
+            account.left_out["files that are not named as HOST.txt, HOST or HOST/robots.txt"] += 1
             continue
         try:
             with path.open("rb") as file:

@@ -162,7 +162,7 @@ class _Import:
                 with run.transaction():
                     entries.add_entries(run, str(identity["list"]), _entry_rows(captures))
                 run.set_meta(source=_name_of(request.sources), left_out={})
-            left_out = run.meta("left_out") | _left_out(account, choice)
+            left_out = run.meta("left_out") | _left_out(account, choice, chosen)
             left_out[f"files not chosen by --sample {chosen} --seed {request.seed}"] = (
                 found - chosen
             )
@@ -243,9 +243,9 @@ def _entry_rows(captures: CaptureFile) -> Iterator[entries.EntryRow]:
         yield entries.entry_row(position, entry)
 
 
-def _left_out(account: Account, choice: Choice) -> dict[str, int]:
+def _left_out(account: Account, choice: Choice, files_read: int) -> dict[str, int]:
     return {
-        "of the archive's files: cut off, damaged or missing": len(account.damaged),
+        f"files that are cut off, damaged or missing, of {files_read:,}": len(account.damaged),
         "earlier captures of a host, whose latest was taken": choice.of_listed_hosts - choice.hosts,
         "captures of hosts that are not in --list": choice.captures - choice.of_listed_hosts,
         **account.left_out,

@@ -69,7 +69,11 @@ def pauses(monkeypatch):
 def test_an_archive_that_throttles_and_drops_connections_is_survived(pauses):
     data = FILES[NAMES[0]]
     refusals = iter(
-        [(503, {}, "SlowDown"), (503, {}, "SlowDown"), (429, {"Retry-After": "30"}, "")]
+        [
+            (503, {}, "SlowDown"),
+            (200, {}, "<html>Back soon</html>"),
+            (429, {"Retry-After": "30"}, ""),
+        ]
     )
     third = len(data) // 3 + 1
     with common_crawl(

@@ -64,7 +64,7 @@ def test_a_folder_takes_each_way_to_name_a_host_and_counts_other_files():
     run = imported("files")
     assert states(run) == dict.fromkeys(("a.com", "b.org", "c.net"), PRESENT)
     assert run.left_out == {
-        "files whose name is no host": 3,
+        "files that are not named as HOST.txt, HOST or HOST/robots.txt": 3,
         "capture dates, taken from the files' own for want of --date": 3,
     }
 
