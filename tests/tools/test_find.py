@@ -161,6 +161,15 @@ def test_a_dead_url_stands_for_the_words(find):
         assert urls(find(sites, f"a.example/glacier_melt{end}")) == found
 
 
+def test_a_scripts_address_names_the_document_in_a_value(find):
+    assert find(MAIN, f"{A}/view.php?lang=en&title=glacier-melt").words == ["glacier", "melt"]
+
+
+def test_the_main_site_is_searched_from_one_of_its_siblings(find):
+    sites = {"a.example": tidy_site("a.example", "/glacier"), "lab.a.example": {"/": html("Lab")}}
+    assert urls(find(sites, "glacier", site="lab.a.example")) == [f"{A}/glacier"]
+
+
 def test_a_tag_page_does_not_end_the_search_and_a_heading_stands_for_a_title(find):
     site = tidy_site("a.example", "/tag/glacier-melt") | {
         "/tag/glacier-melt": html("Tag", "/9"),
@@ -235,6 +244,15 @@ def test_the_demo_story_is_solved_offline():
     )
     assert (gone["liveness"], gone["sources"]) == ("broken", ["wayback"])
     assert "web.archive.org" in done.stderr
+
+
+def test_max_seconds_ends_a_slow_source(serve):
+    done = threading.Event()
+    web = serve(MAIN | wayback(lambda _: done.wait(30) and ""))
+    result = finder.find(Config(max_seconds=1, delay=0, **web.settings), "a.example", ["glacier"])
+    done.set()
+    assert (states(result)["wayback"], result.exit) == ("failed", 3)
+    assert "--max-seconds" in result.sources[1].cause
 
 
 def test_a_match_is_shown_while_a_source_is_still_working(serve):

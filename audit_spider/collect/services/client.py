@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from audit_spider.collect.services.service import IncompleteError
 from audit_spider.collect.visit import Visit
+from audit_spider.core import urls
 from audit_spider.core.config import MIB
-from audit_spider.core.model import Failure, Purpose
+from audit_spider.core.model import Failure, Purpose, Response
 from audit_spider.formats import body
 
 _MAX_BYTES = 32 * MIB
@@ -19,9 +20,13 @@ class Limits(NamedTuple):
 
 
 class Reply(NamedTuple):
-    status: int
+    response: Response
     text: str
     whole: bool
+
+    @property
+    def status(self) -> int:
+        return self.response.status
 
     @property
     def lines(self) -> list[str]:
@@ -31,7 +36,9 @@ class Reply(NamedTuple):
 
     def require_ok(self) -> None:
         if self.status != 200:
-            raise IncompleteError(f"it answered HTTP {self.status}")
+            wait = self.response.header("retry-after")[:40]
+            advice = f", with Retry-After: {wait}" if wait else ""
+            raise IncompleteError(f"it answered HTTP {self.status}{advice}")
 
     def require_whole(self) -> None:
         if not self.whole:
@@ -54,8 +61,8 @@ class Client:
         self._times.append(fetch.last.at)
         outcome = fetch.last.outcome
         if isinstance(outcome, Failure):
-            cause = outcome.reason.replace("_", " ")
+            cause = f"no answer from {urls.host_of(url)}: {outcome.reason.replace('_', ' ')}"
             raise IncompleteError(f"{cause} ({outcome.detail})" if outcome.detail else cause)
         content = body.Content(outcome, _MAX_BYTES)
         text = content.read().decode(errors="replace")
-        return Reply(outcome.status, text, content.whole)
+        return Reply(outcome, text, content.whole)

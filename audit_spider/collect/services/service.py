@@ -1,5 +1,6 @@
 """What every source offers, and how a question to one ends."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple, Protocol
 
@@ -10,6 +11,7 @@ from audit_spider.core.model import SourceOutcome, SourceState
 class Inquiry(NamedTuple):
     domain: str  # a registrable domain
     words: tuple[str, ...] = ()  # in the URLs that matter most, should there be too many
+    max_seconds: float | None = None
 
 
 class Mention(NamedTuple):
@@ -38,10 +40,14 @@ async def consult(
     """Hand each page to `take`. Only a source that came to its end has answered."""
     named = 0
     try:
-        async for mentions in service.ask(visit, inquiry):
-            named += len(mentions)
-            take(mentions)
+        async with asyncio.timeout(inquiry.max_seconds):
+            async for mentions in service.ask(visit, inquiry):
+                named += len(mentions)
+                take(mentions)
+        return SourceOutcome(service.name, SourceState.ANSWERED, None, named)
     except IncompleteError as error:
-        state = SourceState.PARTIAL if named else SourceState.FAILED
-        return SourceOutcome(service.name, state, str(error), named)
-    return SourceOutcome(service.name, SourceState.ANSWERED, None, named)
+        cause = str(error)
+    except TimeoutError:
+        cause = "--max-seconds ran out before it had answered"
+    state = SourceState.PARTIAL if named else SourceState.FAILED
+    return SourceOutcome(service.name, state, cause, named)

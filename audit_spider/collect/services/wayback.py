@@ -68,7 +68,8 @@ def _likely(words: tuple[str, ...]) -> str:
 
 def _read(reply: Reply) -> tuple[list[Mention], str | None]:
     """The captures, and the key to the next page, which follows them after a blank line."""
-    if reply.status == 403 and "AccessControlException" in reply.text:
+    error = reply.response.header("x-archive-wayback-runtime-error") or reply.text
+    if reply.status == 403 and "AccessControlException" in error:
         raise IncompleteError("the site is excluded from the archive (HTTP 403)")
     reply.require_ok()
     rows, key = reply.lines, None

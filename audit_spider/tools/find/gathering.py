@@ -33,12 +33,18 @@ class Gathering:
         domain = visit.evidence.target.domain
         self._domain = urls.registrable(domain)
         self._adopted = {domain, f"www.{domain}"}  # hosts that count, whatever their domain
-        self.host_sources: dict[str, set[str]] = {}
+        self._host_sources: dict[str, set[str]] = {}
         self.read: dict[str, Host] = {}
         self.gaps: dict[str, str] = {}  # by host: why we may have missed documents of it
 
     def is_ours(self, host: str) -> bool:
         return host in self._adopted or urls.registrable(host) == self._domain
+
+    def who_named(self, host: str) -> list[str]:
+        """Nobody had to name the host that the user typed."""
+        if self._target and host in self._target.names:
+            return []
+        return sorted(self._host_sources.get(host, ()))
 
     async def ask(self, service: services.Service, words: tuple[str, ...]) -> SourceOutcome:
         def take(mentions: list[services.Mention]) -> None:
@@ -54,7 +60,8 @@ class Gathering:
 
         # Below a public suffix such as gov.uk, only its www. host is the same site.
         domain = self._domain if candidates.has_subdomains(self._domain) else f"www.{self._domain}"
-        return await services.consult(service, self._visit, services.Inquiry(domain, words), take)
+        inquiry = services.Inquiry(domain, words, self._visit.config.max_seconds)
+        return await services.consult(service, self._visit, inquiry, take)
 
     async def take(self, links: Iterable[Link], named_by: str | None = None) -> None:
         """`named_by` is the host whose file or page has these links."""
@@ -63,7 +70,7 @@ class Gathering:
             host = urls.host_of(link.url)
             if host and self.is_ours(host):
                 self._catalogue.add(*link)
-                if host != named_by and link.source not in self.host_sources.get(host, ()):
+                if host != named_by and link.source not in self._host_sources.get(host, ()):
                     self._offer(candidates.candidate(target, host, link.source), link.source)
             if count % 1000 == 0:
                 await asyncio.sleep(0)  # a huge sitemap must not hold up the requests under way
@@ -82,6 +89,7 @@ class Gathering:
         site = Site(visit.artifacts)
         for candidate in await visit.compute(lambda: candidates.named_by_site(site)):
             self._offer(candidate, candidate.source)
+        self._offer(candidates.candidate(visit.evidence.target, self._domain, "label"), "label")
         self._target = target
 
     def visit_new_hosts(self) -> None:
@@ -91,7 +99,7 @@ class Gathering:
             self._tasks.start("host", self._visit_hosts(offered, self._target))
 
     def _offer(self, candidate: Candidate, source: str) -> None:
-        sources = self.host_sources.setdefault(candidate.host, set())
+        sources = self._host_sources.setdefault(candidate.host, set())
         if source not in sources:
             sources.add(source)
             self._offered.append(candidate)

@@ -140,7 +140,7 @@ class _Finder:
             host=document.url.host,
             title=document.title,
             sources=sorted(document.sources),
-            host_sources=sorted(self._gathering.host_sources.get(document.url.host, ())),
+            host_sources=self._gathering.who_named(document.url.host),
             liveness=document.liveness or Liveness.UNDETERMINED,
             detail=document.detail if document.opened else "not opened, since a budget ran out",
             archived=None if live else document.archived,

@@ -1,6 +1,5 @@
 """The answer for people."""
 
-from audit_spider.core.errors import Exit
 from audit_spider.core.model import SourceState
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.report.text import counted
@@ -33,7 +32,12 @@ def show_early(match: Match, screen: Screen) -> None:
 
 
 def show(result: FindResult, screen: Screen) -> None:
-    screen.heading("Matches, the best first" if result.matches else "No match in what was seen")
+    is_lost = all(match.liveness is Liveness.BROKEN for match in result.matches)
+    words = " ".join(result.words)
+    if not result.matches:
+        screen.heading(f'No match for "{words}" in what was seen')
+    else:
+        screen.heading(f'Matches for "{words}", {"all gone" if is_lost else "the best first"}')
     for number, match in enumerate(result.matches, 1):
         _show_match(number, match, screen)
     count = len(result.sources)
@@ -49,7 +53,7 @@ def show(result: FindResult, screen: Screen) -> None:
         screen.heading("Left out")
     for label, number in result.left_out.items():
         screen.line(f"  {label}: {number:,}")
-    if not result.matches:
+    if is_lost:
         screen.line()
         screen.paragraph(_advice(result))
 
@@ -69,7 +73,7 @@ def _show_match(number: int, match: Match, screen: Screen) -> None:
 def _advice(result: FindResult) -> str:
     asked = {source.name for source in result.sources}
     ways = ["other words", *(f"--source {name}" for name in _SERVICES if name not in asked)]
-    if result.exit is Exit.COULD_NOT_TELL:
+    if any(source.state is not SourceState.ANSWERED for source in result.sources):
         reason = "Not everything that was asked answered in full"
     else:
         reason = "These sources know only part of any site"

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from audit_spider.core import urls
 from audit_spider.core.urls import Url
@@ -20,6 +20,8 @@ _ARABIC_ARTICLE = re.compile(r"\bال(?=\w{3})")
 _SPELT_UMLAUT = re.compile(r"(?<=[aou])e")  # München is muenchen in a URL
 _IDENTIFIER = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{8,}\b", re.IGNORECASE)
 _VIEW = re.compile(r"(?:/(?:amp|download|print|view|embed|full|abstract|pdf|html))+$")
+_HAS_WORD = re.compile(r"[^\W\d_]{3}")
+_SCRIPT = re.compile(r"\.(?:php|aspx?|cgi|jsp|cfm)$")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _ENDING = re.compile(r"(?:/index|/default)?(?:\.[A-Za-z]\w{1,4})?/*$")
 _FILLERS = frozenset({"a", "an", "and", "for", "in", "of", "on", "the", "to", "with", "s"})
@@ -47,10 +49,17 @@ def address_text(url: Url) -> str:
 
 
 def slug_text(url: Url) -> str:
-    """The part of a URL that names the document: its last segment with a word in it."""
+    """The part of a URL that names the document: its last segment with a word in it.
+
+    The address of a script, such as view.php?title=glacier-melt, names it in a value instead.
+    """
+    query = urls.comparable(str(url)).partition("?")[2]
+    values = [value for _, value in parse_qsl(query) if _HAS_WORD.search(value)]
     path = _IDENTIFIER.sub("", _VIEW.sub("", unquote(_ENDING.sub("", url.path))))
-    worded = [segment for segment in path.split("/") if re.search(r"[^\W\d_]{3}", segment)]
-    return worded[-1] if worded else address_text(urls.split(urls.comparable(str(url))))
+    segments = [segment for segment in path.split("/") if _HAS_WORD.search(segment)]
+    if values and (_SCRIPT.search(url.path) or not segments):
+        return max(values, key=len)
+    return segments[-1] if segments else f"{path} {query}"
 
 
 class Overlap(NamedTuple):
