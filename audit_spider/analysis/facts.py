@@ -28,7 +28,19 @@ def changes(history: History, now: Snapshot) -> Iterator[Change]:
             )
             yield recovery._replace(news=True, since=previous.started)
         old = history.last_that(lambda site: not site.outage_unlike(now)) or previous
+        yield from _home_host(old, now)
     yield from (change._replace(since=old.started) for change in _states(old, now))
+
+
+def _home_host(old: Snapshot, new: Snapshot) -> Iterator[Change]:
+    """A planned move looks just like a hijacked or lapsed domain, so it is news but no finding."""
+    if not old.usable or not old.answers:
+        return
+    before, after = old.home_host, new.home_host
+    if before and after and before.removeprefix("www.") != after.removeprefix("www."):
+        message = f"the home page now ends on {after}, and used to end on {before}"
+        moved = of_fact(new.domain, "home_host", new.domain, message, before, after)
+        yield moved._replace(news=True, since=old.started)
 
 
 def _states(old: Snapshot, new: Snapshot) -> Iterator[Change]:

@@ -182,6 +182,6 @@ def _naming(unchecked: list[UncheckedSite], total: int) -> str:
 
 
 def _why(site: UncheckedSite) -> str:
-    if site.robots_reason:
+    if site.robots_reason and site.why != Unchecked.NO_SUCH_SITE:
         return "robots.txt: " + site.robots_reason.replace("http_", "HTTP ").replace("_", " ")
     return Unchecked(site.why).label

@@ -17,7 +17,7 @@ from audit_spider.checks.registry import (
 )
 from audit_spider.core import urls
 from audit_spider.core.model import Profile, State
-from audit_spider.core.rows import SitemapRow
+from audit_spider.core.rows import PageRow, SitemapRow
 from audit_spider.formats.rule_changes import Ruling, changed_answers, text_of
 from audit_spider.formats.rules import Rule
 from audit_spider.site.listing import ListChange
@@ -104,7 +104,7 @@ def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     needs=ROBOTS_READ,
     profile=Profile.DISCOVERY,
     citation=f"{RFC_9309}#section-2.2.2",
-    title="robots.txt now blocks pages that the sitemap lists",
+    title="robots.txt now blocks pages that were open",
     why="Crawlers could fetch these pages before, and no longer may. The pages lose their "
     "descriptions in search results, and then their rank.",
     fix="Narrow or remove the rule, and try the draft first with `audit-spider robots`. If the "
@@ -113,12 +113,16 @@ def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
 def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """Every listed URL of the host is tried against the old rules and the new, for each judged
     agent. If the new sitemaps could not be read, the URLs of the old run are tried. It is info
-    when only crawlers that the file does not name are affected.
+    when only crawlers that the file does not name are affected. On a site with no sitemap, it
+    takes most of the sampled pages, and at least 5.
     """
     if not new.robots_read or new.has_robots_of(old):
         return
     listing = new.listing if new.sitemaps_read or new.listing.count else old.listing
     names, agents = new.site.target.names, new.config.agents
+    if not listing.count:
+        yield from _unlisted_pages_blocked(old, new)
+        return
     cost = sum(side.robots.rules_of_crawler(agent).cost for side in (old, new) for agent in agents)
     most = _MAX_RULES_TRIED // max(cost, 1)
     changed = changed_answers(
@@ -144,6 +148,22 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     elif listing.count > most:
         message = f"robots.txt has so many wildcards that only {most:,} listed URLs were tried"
         yield Hit(new.domain, message, unknown=True)
+
+
+def _unlisted_pages_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
+    """Nothing says that a merely linked page is meant to be found, so only most of them count."""
+    live = (page.url for page in old.rows(PageRow) if page.liveness == "live")
+    pages = [url for url in live if urls.host_of(url) in new.site.target.names]
+    agent = new.config.agents[0]
+    blocked = _newly_blocked(changed_answers(old.robots, new.robots, pages, [agent]), [agent])
+    for by_rule, examples in blocked.values():
+        if by_rule.total() >= _FEWEST_LOST and by_rule.total() > len(pages) / 2:
+            rules = [rule for rule, _ in by_rule.most_common()]
+            message = (
+                f"{_lines(rules)} {by_rule.total():,} of the {len(pages):,} linked pages that the "
+                f"old run read for {agent}, such as {', '.join(examples)}"
+            )
+            yield Hit(new.domain, message, document=new.robots_url, line=rules[0].line)
 
 
 class _Blocked(NamedTuple):

@@ -11,7 +11,6 @@ from audit_spider.report.text import counted, visible
 
 # Chat services take about 2,000 characters.
 _ROOM = 1750
-_ALSO = "Also with news: "
 _LINES_A_SITE = 3
 _LONGEST_EVIDENCE = 170
 
@@ -22,14 +21,16 @@ _INERT = str.maketrans("@<>[]`", "＠‹›()'")
 class Urgency(IntEnum):
     DOWN = 0
     ERROR = 1
-    NO_ANSWER = 2
-    WARNING = 3
-    RECOVERED = 4
+    MOVED = 2
+    NO_ANSWER = 3
+    WARNING = 4
+    RECOVERED = 5
 
 
 _HEADLINES = {
     Urgency.DOWN: "down",
     Urgency.ERROR: "with new errors",
+    Urgency.MOVED: "leading elsewhere",
     Urgency.NO_ANSWER: "not answering us",
     Urgency.WARNING: "with new warnings",
     Urgency.RECOVERED: "recovered",
@@ -68,6 +69,8 @@ def _item(group: ChangeGroup) -> News:
 
     if group.section == "recovered":
         return News(first.domain, Urgency.RECOVERED, "Recovered: it answers again.")
+    if first.fact == "home_host":
+        return News(first.domain, Urgency.MOVED, f"Check that this is meant: {evidence}")
     if group.section == "fixed":
         return News(first.domain, Urgency.RECOVERED, f"Fixed: {what}.")
     if group.section == "silent" and first.fails:
@@ -80,31 +83,45 @@ def _item(group: ChangeGroup) -> News:
 
 
 def compose(news: Sequence[News], footer: str) -> Message:
-    """The worst site comes first. Where room runs out, sites are only named, and then counted."""
+    """The worst site comes first."""
     by_site: dict[str, list[News]] = {}
     for item in sorted(news, key=lambda item: item.urgency):
         by_site.setdefault(item.domain, []).append(item)
-
-    body, named, left_out = "", "", 0
-    for_details = _ROOM - len(_ALSO + ", ".join(by_site))
-    for domain, items in by_site.items():
-        details = _details(domain, items)
-        if not body or (not named and len(body + details) <= for_details):
-            body += details
-        elif len(body + named) <= _ROOM:
-            named += f", {domain}" if named else _ALSO + domain
-        else:
-            left_out += 1
-    if named:
-        body += f"{named}, and {left_out:,} more\n\n" if left_out else f"{named}\n\n"
-
-    worst = Counter(Urgency(items[0].urgency) for items in by_site.values())
+    sites = list(by_site.values())
+    worst = Counter(Urgency(items[0].urgency) for items in sites)
     parts = (f"{counted(count, 'site')} {_HEADLINES[one]}" for one, count in worst.items())
-    return Message(f"audit-spider: {', '.join(parts)}", body + footer, min(worst))
+    return Message(f"audit-spider: {', '.join(parts)}", _body(sites) + footer, min(worst))
 
 
-def _details(domain: str, items: list[News]) -> str:
-    lines = [f"- {visible(item.text).translate(_INERT)}" for item in items[:_LINES_A_SITE]]
-    if len(items) > _LINES_A_SITE:
-        lines.append(f"- and {len(items) - _LINES_A_SITE} more")
-    return "\n".join([domain, *lines]) + "\n\n"
+def _body(sites: list[list[News]]) -> str:
+    """Where room runs out, sites get one line each, then only their names, then a count."""
+    in_full = "".join(_details(items, _LINES_A_SITE) for items in sites)
+    if len(in_full) <= _ROOM:
+        return in_full
+    body = ""
+    for number, items in enumerate(sites):
+        line = _details(items, 1)
+        if body and len(body + line + _names(sites[number + 1 :])) > _ROOM:
+            return body + _names(sites[number:], room=_ROOM - len(body))
+        body += line
+    return body
+
+
+def _details(items: list[News], most: int) -> str:
+    lines = [f"- {visible(item.text).translate(_INERT)}" for item in items[:most]]
+    if len(items) > most:
+        lines.append(f"- and {len(items) - most} more")
+    return "\n".join([items[0].domain, *lines]) + "\n\n"
+
+
+def _names(sites: list[list[News]], room: int = _ROOM) -> str:
+    text, urgency = "", None
+    for number, (worst, *_) in enumerate(sites):
+        if len(text) > room:
+            return f"{text.lstrip()}\nand {len(sites) - number:,} more\n\n"
+        label = (
+            ", " if worst.urgency == urgency else f"\nAlso {_HEADLINES[Urgency(worst.urgency)]}: "
+        )
+        text += label + worst.domain
+        urgency = worst.urgency
+    return f"{text.lstrip()}\n\n"

@@ -20,6 +20,7 @@ R = TypeVar("R", bound=Row)
 
 DOWN = ("site.certificate", "site.down")
 """The checks that say that a site as a whole is out of reach."""
+_MANY_PAGES = 5
 _CLEAR_FAILURES = (Reason.REFUSED, Reason.TLS_CERTIFICATE)
 
 
@@ -107,10 +108,31 @@ class Snapshot:
         return self.outage is None
 
     def outage_unlike(self, other: "Snapshot") -> Outage | None:
-        """How the site, or its robots.txt alone, fails to answer where in `other` it did answer."""
+        """How the site, its robots.txt or most of its pages fail, where in `other` they did not."""
         if not other.answers:
             return None
-        return self.outage or (self._robots_outage if other.row.robots in ANSWERED else None)
+        if self.outage:
+            return self.outage
+        if self._robots_outage and other.row.robots in ANSWERED:
+            return self._robots_outage
+        (unread, asked), (unread_then, asked_then) = self._pages_unread, other._pages_unread
+        if unread >= max(_MANY_PAGES, asked * 0.8) and unread_then < asked_then / 2:
+            return Outage(f"{unread} of the {asked} pages asked for gave no clear answer", False)
+        return None
+
+    @cached_property
+    def _pages_unread(self) -> tuple[int, int]:
+        """How many gave no clear answer, and of how many. A cache may keep the home page up."""
+        rows = () if self._is_survey else self.rows(PageRow)
+        asked = [page for page in rows if page.reason not in (*NOT_ASKED, Reason.DISALLOWED)]
+        return sum(page.liveness == "unknown" for page in asked), len(asked)
+
+    @property
+    def home_host(self) -> str | None:
+        """Where the home page ends, after redirects."""
+        if self._is_survey or not (home := self.site.target.home) or home.not_asked:
+            return None
+        return self.site.target.moved_to or home.host
 
     @property
     def robots_read(self) -> bool:

@@ -16,7 +16,7 @@ _COMPARED = (
         FROM exchanges JOIN audits ON audit = id WHERE purpose IN ('robots', 'sitemap', 'home')""",
     """SELECT domain, "check", subject, outcome, severity, ignored
         FROM findings_rows JOIN audits ON audit = id""",
-    "SELECT domain, url, liveness FROM pages_rows JOIN audits ON audit = id",
+    "SELECT domain, url, liveness, served FROM pages_rows JOIN audits ON audit = id",
     "SELECT domain, url, verdict FROM edge_rows JOIN audits ON audit = id",
     "SELECT domain, host, standing FROM siblings_rows JOIN audits ON audit = id",
 )

@@ -181,7 +181,7 @@ def test_what_had_no_effect_is_named(serve):
     for text in (
         "edge.stale at * matched nothing",
         "no site: dcos.a.example",
-        "1 paths of",
+        "paths of targets",
         "1  gone.example",
     ):
         assert text in shown

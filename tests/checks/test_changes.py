@@ -3,7 +3,7 @@ from support.weeks import BAD_GATEWAY, BUSY, WALL, A, changes, numbered, site, w
 
 from audit_spider.core.config import Ignore
 from audit_spider.core.model import Failure, Reason
-from audit_spider.tools.demo.documents import index, moved_to, robots, urlset
+from audit_spider.tools.demo.documents import html, index, moved_to, robots, urlset
 
 SHOP, BLOG = numbered("shop", 60), numbered("blog", 39)
 WHOLE = site(*SHOP, *BLOG)
@@ -58,6 +58,12 @@ def test_a_site_that_never_answered_has_not_stopped():
     assert found({"*": WALL}, {"*": BAD_GATEWAY}) == {}
 
 
+def test_a_cached_home_page_does_not_hide_that_the_rest_is_silent():
+    busy = WHOLE | dict.fromkeys(SHOP + BLOG, BUSY)
+    assert levels(WHOLE, busy, max_pages=20) == {"change.stopped-answering": "unknown"}
+    assert found(WHOLE, WHOLE | dict.fromkeys(BLOG, BUSY), max_pages=20) == {}
+
+
 def test_one_bad_page_is_no_outage():
     assert found(site("/a"), site("/a") | {"/a": BAD_GATEWAY}) == {}
 
@@ -91,6 +97,17 @@ def test_a_removed_allow_blocks_urls_too():
 )
 def test_rules_that_close_no_further_listed_url(after):
     assert found(site(*SHOP, *BLOG, rules="Disallow: /blog/"), after) == {}
+
+
+def test_without_a_sitemap_most_linked_pages_must_be_blocked():
+    def unlisted(rules):
+        files = {"/robots.txt": robots(rules=rules), "/sitemap.xml": (404, {}, "")}
+        return WHOLE | files | {"/": html("Home", *SHOP[:8], BLOG[0])}
+
+    old = unlisted("Allow: /")
+    closed = levels(old, unlisted("Disallow: /*\nAllow: /$"), max_pages=20)
+    assert closed == {"change.urls-blocked": "error"}
+    assert found(old, unlisted("Disallow: /blog"), max_pages=20) == {}
 
 
 def test_blocking_only_unnamed_crawlers_is_info():

@@ -25,6 +25,7 @@ def test_forty_sites_fit_one_chat_message_with_the_worst_first():
     message = compose(news, "The report is report.html.")
     assert message.title == "audit-spider: 1 site with new errors, 40 sites with new warnings"
     assert message.body.startswith("z.example\n") and len(message.body) < 2000
+    assert "\nAlso with new warnings: client-" in message.body
     assert all(domain in message.body for domain in domains)
 
 

@@ -15,7 +15,7 @@ from audit_spider.cli.reports import periodic as command
 from audit_spider.core.model import Reason
 from audit_spider.runs import folder, periodic
 from audit_spider.store.runfile import RunFile
-from audit_spider.tools.demo.documents import robots
+from audit_spider.tools.demo.documents import redirect, robots
 from audit_spider.tools.demo.web import NOT_FOUND
 
 B = {"b.example": site(host="b.example")}
@@ -64,6 +64,14 @@ def test_quiet_prints_only_news_though_the_gate_goes_on_failing(turn):
     assert turn(down, *gate, status=1).output == ""
     assert turn(up, *gate).stdout.startswith("audit-spider: 1 site recovered\n")
     assert turn(up, *gate).output == ""
+
+
+def test_a_home_page_that_leads_elsewhere_is_news_once(turn):
+    turn({"a.example": site()} | B)
+    hijacked = {"a.example": site() | {"/": redirect("https://b.example/", 302)}} | B
+    shown = turn(hijacked, "-q").stdout
+    assert "1 site leading elsewhere" in shown and "now ends on b.example" in shown
+    assert turn(hijacked, "-q").output == ""
 
 
 def test_a_change_fails_the_gate(turn):
