@@ -4,10 +4,13 @@ import datetime
 import os
 import subprocess
 import sys
+import warnings
 from collections.abc import Iterable
 
+from audit_spider.analysis.imported import damaged_files
 from audit_spider.api.run import PathLike, Run, as_path
 from audit_spider.core.errors import AuditError, InputError
+from audit_spider.store.runfile import RunFile
 
 
 def demo_run(output: PathLike, *, week: int = 1) -> Run:
@@ -20,23 +23,35 @@ def import_archives(
     sources: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
-    hosts: PathLike | None = None,
+    hosts: PathLike | Iterable[str] | None = None,
     date: datetime.date | str | None = None,
     sample: int | None = None,
     seed: int = 0,
 ) -> Run:
-    """Make a survey of archived files, as `audit-spider import` does. `hosts` is its --list."""
+    """Make a survey of archived files, as `audit-spider import` does.
+
+    `hosts` are the only ones to keep, or the path of their list. A damaged file gives a warning.
+    """
     listed = [sources] if isinstance(sources, str | os.PathLike) else sources
     places = [os.path.expanduser(source) for source in listed]  # noqa: PTH111 - it may be a URL
-    options = {"list": hosts and as_path(hosts), "date": date, "sample": sample, "seed": seed}
+    options = {"date": date, "sample": sample, "seed": seed}
     words = [f"--{name}={value}" for name, value in options.items() if value is not None]
-    _call("import", "--quiet", f"--output={as_path(output)}", *words, "--", *places)
+    names = ""
+    if isinstance(hosts, str | os.PathLike):
+        words.append(f"--list={as_path(hosts)}")
+    elif hosts is not None:
+        words.append("--list=-")
+        names = "\n".join(hosts)
+    _call("import", "--quiet", f"--output={as_path(output)}", *words, "--", *places, given=names)
+    with RunFile.open(as_path(output)) as run:
+        for line in damaged_files(run):
+            warnings.warn(line, stacklevel=2)
     return Run(output)
 
 
-def _call(*words: str) -> None:
+def _call(*words: str, given: str = "") -> None:
     command = [sys.executable, "-P", "-m", "audit_spider", *words]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, input=given, capture_output=True, text=True)
     if done.returncode:
         error = InputError if done.returncode == InputError.exit else AuditError
         raise error(done.stderr.rpartition("Error: ")[2].strip())

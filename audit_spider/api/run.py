@@ -7,6 +7,7 @@ import pandas as pd
 
 from audit_spider.analysis import frames
 from audit_spider.analysis.dossier import body_of
+from audit_spider.analysis.imported import damaged_files
 from audit_spider.analysis.rejudge import is_current
 from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.skew import skews
@@ -101,9 +102,9 @@ class Run:
 
     @property
     def warnings(self) -> list[str]:
-        """One for each organisation, or identical file, that moves a headline rate by itself."""
+        """What bends the rates: a damaged archive, or one organisation or file that moves one."""
         with RunFile.open(self.path) as run:
-            return [skew.message for skew in skews(Scope(run))]
+            return [*damaged_files(run), *(skew.message for skew in skews(Scope(run)))]
 
 
 def open_run(path: PathLike) -> Run:

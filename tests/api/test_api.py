@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.archives import capture, warc
 from support.registries import HOST, build, page, registry
 
 import audit_spider
@@ -109,6 +110,16 @@ def test_audit_opens_a_protected_site_and_reaches_what_is_pinned(serve):
     assert set(run.sitemaps.state) == {"present"} and len(run.sitemaps) == 2
     assert "https://a.example/pricing" in set(run.pages.url)
     assert not re.search(rb"s3cret|t0ken|bWU6czNjcmV0", run.path.read_bytes())
+
+
+def test_an_import_warns_of_a_cut_file_and_keeps_the_hosts_given():
+    path = Path(warc("cut.warc.gz", *(capture(f"{name}.com", robots()) for name in "abc")))
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.warns(UserWarning, match="cut off after"):
+        run = audit_spider.import_archives(path, "run.sqlite", hosts=["a.com", "c.com"])
+    assert list(run.domains.robots) == ["present", "unknown"]
+    assert "cut off after" in run.warnings[0]
+    assert run.body("https://a.com/robots.txt") == robots().encode()
 
 
 def test_the_package_exports_lazily():
