@@ -199,6 +199,7 @@ def test_robots_txt_is_obeyed(find):
     (match,) = find({"a.example": site}, "glacier").matches
     assert match.liveness == "undetermined"
     assert "/glacier" not in {ask.url.path for ask in find.asked}
+    assert find({"a.example": site}, "volcano").exit == 3  # it may be that page's title
 
 
 ENDLESS = {"a.example": {"/robots.txt": "", "*": lambda r: html("Page", f"{r.path}x/")}}
@@ -227,6 +228,7 @@ def test_a_large_site_costs_few_requests_and_what_is_cut_is_counted(find):
     assert len(find.asked) < 15
     result = find(site, "volcano", max_pages=20)
     assert result.left_out == {"pages judged without opening them (--max-pages)": 283}
+    assert result.exit == 3
 
 
 def test_words_are_needed(find):

@@ -25,7 +25,6 @@ _CONFIRMATIONS = 3 * SHOWN  # beside --max-pages; a broken match gives way to th
 _RIVALS = 25
 _PAGES_AT_ONCE = 4
 _PROMISING = 0.2  # of the words; with less, a page's place in the site says more
-_REFUSED = "pages that were refused or gave no answer"
 _NOT_THE_SITE = frozenset({GIVEN, "wayback", "commoncrawl"})
 _HOST_CUTS = (Cut.HOSTS_NOT_PROBED, Cut.NAMES_NOT_LOOKED_UP, Cut.REQUESTS_OVER_TIME)
 _DOWNLOAD = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|shtml$|xhtml$)[a-z][a-z0-9]{1,3}$")
@@ -129,7 +128,7 @@ class _Finder:
         elif found.disallowed:
             self._unreadable["pages that robots.txt forbids us"] += 1
         elif not found.document and not found.broken:
-            self._unreadable[_REFUSED] += 1
+            self._unreadable["pages that were refused or gave no answer"] += 1
         document.liveness, document.detail = liveness, detail
         await self._gathering.take(indexes.linked(found), found.host)
 
@@ -147,43 +146,37 @@ class _Finder:
         )
 
     def _result(self, ranking: list[Ranked], asked: list[SourceOutcome]) -> FindResult:
-        unopened = [one.document for one in ranking if _may_lead_on(one.document)]
-        cut_short = [] if _solutions(ranking) else unopened
-        budget = "--max-seconds" if self._visit.out_of_time else "--max-pages"
+        unseen = self._unreadable.copy()
+        if not _solutions(ranking):
+            budget = "--max-seconds" if self._visit.out_of_time else "--max-pages"
+            unopened = sum(_may_lead_on(one.document) for one in ranking)
+            unseen[f"pages judged without opening them ({budget})"] = unopened
         matches = _matches(ranking, None)
-        left_out = {cut.label: count for cut, count in self._visit.evidence.cuts.items()}
-        left_out |= self._unreadable
-        left_out[f"pages judged without opening them ({budget})"] = len(cut_short)
+        left_out = {cut.label: count for cut, count in self._visit.evidence.cuts.items()} | unseen
         left_out["addresses that fitted worst, dropped to save memory"] = self._catalogue.forgotten
         left_out[f"weaker matches, beyond the best {SHOWN}"] = len(matches[SHOWN:])
         return FindResult(
             site=self._visit.evidence.target.domain,
             words=list(self._wanted.query.terms),
             matches=[self._match(document) for document in matches[:SHOWN]],
-            sources=[self._site_outcome(ranking, cut_short, budget), *asked],
+            sources=[self._site_outcome(ranking, unseen), *asked],
             hosts=sorted(self._gathering.read),
             left_out={label: count for label, count in left_out.items() if count},
         )
 
-    def _site_outcome(
-        self, ranking: list[Ranked], cut_short: list[Document], budget: str
-    ) -> SourceOutcome:
+    def _site_outcome(self, ranking: list[Ranked], unseen: Counter[str]) -> SourceOutcome:
         """However many hosts and files it has, the organisation is one authority."""
-        gaps = dict(self._gathering.gaps)
-        for host in {document.url.host for document in cut_short}:
-            if not self._has_sitemap(host):
-                gaps.setdefault(host, f"it has no sitemap, and {budget} left links unfollowed")
-        causes = [f"{host}: {gap}" for host, gap in gaps.items()]
         cuts = self._visit.evidence.cuts
-        causes += [f"{cut.label}: {cuts[cut]:,}" for cut in _HOST_CUTS if cuts[cut]]
-        if refused := self._unreadable[_REFUSED]:
-            causes.append(f"{_REFUSED}: {refused:,}")
-        named = sum(bool(one.document.sources - _NOT_THE_SITE) for one in ranking)
+        missed = {cut.label: cuts[cut] for cut in _HOST_CUTS}
+        if not _solutions(ranking):  # then the document may be any page that we did not see
+            missed |= unseen
+        causes = [f"{host}: {gap}" for host, gap in self._gathering.gaps.items()]
+        causes += [f"{label}: {count:,}" for label, count in missed.items() if count]
+        documents = [one.document for one in ranking]
+        named = sum(bool(document.sources - _NOT_THE_SITE) for document in documents)
         if not causes:
             return SourceOutcome("site", SourceState.ANSWERED, None, named)
-        saw_some = self._gathering.read or any(
-            one.document.liveness is Liveness.LIVE for one in ranking
-        )
+        saw_some = self._gathering.read or any(d.liveness is Liveness.LIVE for d in documents)
         state = SourceState.PARTIAL if saw_some else SourceState.FAILED
         more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
         return SourceOutcome("site", state, "; ".join(causes[:3]) + more, named)

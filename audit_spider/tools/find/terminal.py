@@ -73,6 +73,9 @@ def _show_match(number: int, match: Match, screen: Screen) -> None:
 def _advice(result: FindResult) -> str:
     asked = {source.name for source in result.sources}
     ways = ["other words", *(f"--source {name}" for name in _SERVICES if name not in asked)]
+    for flag in ("--max-pages", "--max-siblings", "--max-seconds"):
+        if any(flag in label for label in result.left_out):
+            ways.insert(0, f"a higher {flag}")
     if any(source.state is not SourceState.ANSWERED for source in result.sources):
         reason = "Not everything that was asked answered in full"
     else:
