@@ -26,7 +26,7 @@ from audit_spider.store.runfile import RunFile
 
 logger = logging.getLogger(__name__)
 
-_STARTS_A_TURN = 8
+_STARTS_A_TURN = 64
 _REQUESTS_A_DOMAIN = 4  # at once, outside a survey
 # Domains that have begun, for each place. The others have given up theirs and wait.
 _CROWDED = 3
@@ -122,7 +122,7 @@ class _Pool:
                     await self._places.enter()
                     await self._health.wait()
                     group.create_task(in_its_place(target))
-                    # Only a few new domains a turn of the loop: when we are the bottleneck, work
+                    # Only so many new domains a turn of the loop: when we are the bottleneck, work
                     # waits here and not in sockets whose time-outs are running.
                     if number % _STARTS_A_TURN == 0:
                         await asyncio.sleep(0)
@@ -179,6 +179,8 @@ class _Pool:
         return await self._visitor.visit(target, collect, typed, place)
 
     async def _record(self, visit: Visit) -> None:
+        # The domains of one turn of the loop are then judged in a row, which is a tenth faster.
+        await asyncio.sleep(0)
         judged = await visit.compute(lambda: judge.judge(visit.artifacts))
         await self._recorder.record(judged, heavy=visit.heavy)
 
