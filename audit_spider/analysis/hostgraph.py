@@ -16,6 +16,7 @@ _WAYS = {
     "hreflang": "by sitemap (hreflang)",
     "feed": "by feed",
     "llms": "by llms.txt",
+    "link_header": "by a Link header",
     "link": "only by an HTML link",
     "none": "no path",
     "unknown": "no path seen; not all was read",

@@ -64,7 +64,12 @@ class SiteSection(NamedTuple):
     lines: list[Line]
     lines_left_out: int
     agents: list[AgentRow]  # those that its robots.txt names
-    columns: list[str]  # its values in the columns that the rates are by
+    columns: list[str]  # its values in the columns that the rates are by, or that name the client
+
+    @property
+    def worst(self) -> FindingGroup | None:
+        """Its gravest error or warning."""
+        return next((one for one in self.groups if one.level in ("error", "warning")), None)
 
 
 class Report:
@@ -95,6 +100,8 @@ class Report:
         # The list's columns are the sender's own notes, so a client sees only those asked for.
         self._columns = [column_named(column_values(scope.sites), name) for name in options.by]
         self._columns += [table.by for table in self.survey.tables] if self.survey else []
+        if self.layout is Layout.WATCHER:  # the first ones are likely to name the client
+            self._columns += list(column_values(scope.sites))[:2]
         self.sites_command = _sites_command(len(runs), options)
 
         self._worst_first = summary.worst_first()
@@ -146,7 +153,9 @@ class Report:
             lines=lines[: room.robots_lines],
             lines_left_out=len(lines[room.robots_lines :]),
             agents=[agent for agent in agents if agent.agent != "*"],
-            columns=[value for name, value in site.columns.items() if name in self._columns],
+            columns=[
+                value for name, value in site.columns.items() if value and name in self._columns
+            ],
         )
 
 

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from importlib import resources
 from typing import NamedTuple
@@ -13,9 +12,8 @@ from markupsafe import Markup
 
 from audit_spider.analysis.cohorts import HEADLINE, MEASURES, Cohort
 from audit_spider.analysis.findings import LEVELS, fix_of
-from audit_spider.analysis.scope import Audited
 from audit_spider.report import drawing, wording
-from audit_spider.report.content import Report
+from audit_spider.report.content import Report, SiteSection
 from audit_spider.report.text import counted, visible
 
 MOST_SITES = 2000
@@ -97,8 +95,7 @@ class Entry(NamedTuple):
     """One site in the list, and what the other sections need of it."""
 
     text: Markup
-    site: Audited
-    levels: Counter[str]
+    section: SiteSection
 
 
 def _entries(template: jinja2.Template, report: Report) -> list[Entry]:
@@ -110,13 +107,13 @@ def _entries(template: jinja2.Template, report: Report) -> list[Entry]:
         size += len(text.encode())
         if entries and size > MOST_BYTES:
             break
-        entries.append(Entry(Markup(text), section.site, section.levels))
-    return sorted(entries, key=lambda entry: report.places[entry.site.id])
+        entries.append(Entry(Markup(text), section))
+    return sorted(entries, key=lambda entry: report.places[entry.section.site.id])
 
 
 def _listed_members(report: Report, entries: list[Entry]) -> Iterator[tuple[Cohort, Markup]]:
     """Each cohort, with the positions of its sites in the list."""
-    positions = {entry.site.id: str(position) for position, entry in enumerate(entries)}
+    positions = {entry.section.site.id: str(position) for position, entry in enumerate(entries)}
     for cohort in report.cohorts.values():
         yield (
             cohort,

@@ -28,7 +28,7 @@ _INDENT = " " * 10
 def show(run: RunFile, screen: Screen, gate: Gate | None = None) -> None:
     summary = Summary(Scope(run), gate.changes if gate else ())
     findings = summary.findings.without(gate.known if gate else ())
-    if summary.few:
+    if summary.few and not summary.imported:
         _findings_by_site(findings, screen)
     else:
         _findings_by_check(findings, screen)

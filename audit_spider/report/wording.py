@@ -17,7 +17,7 @@ _NAMED_OF_MANY = 3
 _WORDS = {
     "no_site": "no such site",
     "not_captured": "not in the archive",
-    "nxdomain": "the name does not exist",
+    "nxdomain": "it leads to a name that does not exist",
     "ai_training": "AI training",
     "ai_fetch": "AI, for a user",
 }

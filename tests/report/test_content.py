@@ -94,6 +94,7 @@ def test_the_clients_table(weeks):
     assert cells["back.example"] == ["40", "0", "40", "41"]
     assert cells["tidy.example"] == ["0", "0", "0", "2"]
     assert cells["walled.example"] == ["?"] * 4
+    assert "Media" in rows[0].text_content() and "page that is broken" in rows[0].text_content()
     trends = [row.xpath(".//svg/@aria-label")[0] for row in rows]
     assert "Run by run: not read; 41" in trends
 
@@ -110,6 +111,13 @@ def test_the_clients_table(weeks):
 )
 def test_the_verdict(weeks, domains, verdict):
     assert verdict in text(parsed(weeks[1:], domains=domains), "verdict")
+
+
+def test_a_week_without_news_still_shows_the_open_errors():
+    sites = {"a.example": tidy_site("a.example"), "b.example": {"*": (500, {}, "")}}
+    for week in (0, 1):
+        run_in_memory(sites, *sites, output=f"{week}", now=NOW + week * WEEK)
+    assert "1 site with errors now. The site is down" in text(parsed(["0", "1"]), "open-errors")
 
 
 def test_a_vanished_sitemap_is_no_all_clear_for_a_client():

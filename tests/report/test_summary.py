@@ -14,6 +14,8 @@ from support.reports import (
     written,
 )
 
+from audit_spider.analysis.hostgraph import HostNode
+from audit_spider.site.routes import WAYS
 from audit_spider.tools.demo.documents import html, tidy_site
 
 
@@ -74,6 +76,10 @@ def test_a_healthy_run_is_told_nothing_of_that():
     run_in_memory({"a.example": tidy_site("a.example")}, "a.example")
     shown = terminal("run.sqlite")
     assert "Could not be checked" not in shown and "--retry-unknown" not in shown
+
+
+def test_every_way_between_hosts_has_its_words():
+    assert all(HostNode("a.example", "sibling", "", how).way for how in WAYS)
 
 
 def test_many_sites_are_summed_up_by_check():
