@@ -117,7 +117,7 @@ def test_a_week_without_news_still_shows_the_open_errors():
     sites = {"a.example": tidy_site("a.example"), "b.example": {"*": (500, {}, "")}}
     for week in (0, 1):
         run_in_memory(sites, *sites, output=f"{week}", now=NOW + week * WEEK)
-    assert "1 site with errors now. The site is down" in text(parsed(["0", "1"]), "open-errors")
+    assert "1 site with errors now. robots.txt answers" in text(parsed(["0", "1"]), "open-errors")
 
 
 def test_a_vanished_sitemap_is_no_all_clear_for_a_client():
