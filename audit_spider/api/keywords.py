@@ -38,7 +38,8 @@ def check_number(name: str, value: object, whole: bool) -> None:
     number = float(str(value)) if usable else math.nan
     if not 0 <= number < math.inf or (number == 0 and name not in _MAY_BE_ZERO):
         least = "0 or more" if name in _MAY_BE_ZERO else "above 0"
-        raise InputError(f"{name} takes a {'whole ' * whole}number, {least}, not {value!r}")
+        kind = "whole number" if whole else "number"
+        raise InputError(f"{name} takes a {kind}, {least}, not {value!r}")
 
 
 def _setting(name: str, value: Any) -> Any:
@@ -56,7 +57,7 @@ def _setting(name: str, value: Any) -> Any:
         return value
     if name == "headers" and isinstance(value, Mapping):
         return tuple(f"{header}: {text}" for header, text in value.items())
-    if name == "auth" and isinstance(value, tuple):
+    if name == "auth" and isinstance(value, list | tuple):
         return ":".join(value)
     if isinstance(default, tuple):
         return tuple(map(str, value if isinstance(value, list | tuple) else [value]))

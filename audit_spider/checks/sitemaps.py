@@ -63,8 +63,8 @@ def _refused_to(site: Site, found: File) -> dict[str, str]:
     fix="Restore the file, or correct or remove the line that names it.",
 )
 def unreachable(site: Site) -> Iterator[Hit]:
-    """It fails when the server says that the file is gone, or its host does not exist. A server
-    error, a time-out or a refusal is unknown.
+    """It fails when the server says that the file is gone, or gives a server error twice, or its
+    host does not exist. A time-out, a refusal and a server that is too busy are unknown.
     """
     for host, found in _files(site):
         if found.document or found.state is State.NOT_SITEMAP or found.not_asked:
@@ -75,7 +75,7 @@ def unreachable(site: Site) -> Iterator[Hit]:
             found.fetch.url,
             f"{found.why}; {_who_names(found)}",
             document=_named_in(found),
-            unknown=not found.state.settled,
+            unknown=not found.broken,
             host=host,
         )
 

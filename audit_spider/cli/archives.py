@@ -74,7 +74,7 @@ def import_(
     from audit_spider.store.runfile import RunFile
 
     if given["base_url"] and not urls.parse(given["base_url"]):
-        raise InputError(f"--base-url {given['base_url']!r} is not an http(s) URL")
+        raise InputError("--base-url is not an http(s) URL")
     given["profile"] = Profile.SURVEY
     config = options.take_config(ctx, given)
     at = date.replace(tzinfo=UTC).timestamp() if date else None

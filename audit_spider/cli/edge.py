@@ -9,6 +9,7 @@ from audit_spider.cli import options
 from audit_spider.core import urls
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.model import Verdict
+from audit_spider.core.secrets import without_credentials
 
 _EXITS = {
     Verdict.STALE: Exit.GATE_FAILED,
@@ -40,7 +41,7 @@ def edge(ctx: click.Context, /, url: str, wait: float, **given: Any) -> Exit:
 
     full = url if "://" in url else f"https://{url}{'' if '/' in url else '/robots.txt'}"
     if not (parsed := urls.parse(full)):
-        raise InputError(f"{url!r} is not an http(s) URL")
+        raise InputError(f"{without_credentials(url)!r} is not an http(s) URL")
     config = options.take_config(ctx, given)
     if config.origin and not config.origin_of(parsed.host):
         raise InputError(f"--origin names no origin for {parsed.host}")

@@ -75,7 +75,9 @@ def _checked(path: Path, key: str, value: Any, param: click.Parameter, ctx: clic
     items = value if many and isinstance(value, list) else [value]
     try:
         if not all(isinstance(item, str | int | float) for item in items):
-            raise click.BadParameter("it takes a plain value" + (" or a list of them" * many))
+            raise click.BadParameter(
+                "it takes a plain value or a list of them" if many else "it takes a plain value"
+            )
         converted = [param.type.convert(str(item), param, ctx) for item in items]
     except click.BadParameter as error:
         raise InputError(f"{path}: {key}: {error.message}") from None

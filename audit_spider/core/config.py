@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import fnmatch
 import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -67,7 +68,7 @@ class Ignore:
 
 def _glob(pattern: str, text: str) -> bool:
     """Only `*` is special: `?` and `[` are ordinary in URLs."""
-    return bool(re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.DOTALL))
+    return fnmatch.fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", pattern))
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,8 @@ class Config:
         secrets.check_credentials(self.auth, self.headers)
         if unknown := set(self.sources) - set(SOURCES):
             raise InputError(f"no source is named {min(unknown)!r}; there are {', '.join(SOURCES)}")
+        if "none" in self.sources and len(set(self.sources)) > 1:
+            raise InputError("--source none cannot stand beside another source")
         if self.proxy:
             secrets.check_proxy(self.proxy)
         if re.search(r"[^ -~]", self.full_user_agent):
@@ -213,10 +216,11 @@ class Config:
         return dataclasses.asdict(self)
 
     def for_the_record(self) -> dict[str, Any]:
-        """As `to_json`, without the passwords that URLs can hold."""
+        """As `to_json`, without passwords, nor the keys that a URL's query can hold."""
         values = self.to_json()
-        for name in ("proxy", "preview", "certificate_search"):
-            values[name] = values[name] and secrets.without_credentials(values[name])
+        values["proxy"] = self.proxy and secrets.without_credentials(self.proxy)
+        for name in ("preview", "certificate_search"):
+            values[name] = values[name] and str(urls.split(values[name])).partition("?")[0]
         return values | {"auth": None, "headers": []}
 
     @classmethod

@@ -207,6 +207,11 @@ def has_known_suffix(host: str) -> bool:
     return _suffixes().publicsuffix(host, accept_unknown=False) is not None
 
 
+def is_plausible_name(host: str) -> bool:
+    """Whether it ends like a site's name. Documents and tests use the two reserved suffixes."""
+    return host.endswith((".example", ".test")) or has_known_suffix(host)
+
+
 def relation(host: str | None, to: str) -> Relation:
     if host is None:
         return Relation.INVALID

@@ -1,5 +1,6 @@
 """Handing small shards to Dask workers. The coordinator's run file is the truth."""
 
+import contextlib
 import dataclasses
 import itertools
 import logging
@@ -7,7 +8,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from audit_spider.core import urls
 from audit_spider.core.config import Config
@@ -29,18 +30,14 @@ def run(file: RunFile, job: Job, address: str, stop: threading.Event) -> None:
     config = job.config
     if config.stands_in:
         raise InputError("--site-dir and --preview cannot be used with --cluster")
-    authorities = Path(config.ca_bundle).read_bytes() if config.ca_bundle else None
+    coordinator = Coordinator.of(config)
     with connect(address) as client:
         shards = _shards(file, job, threads(client))
         running: list[Any] = []
         while not stop.is_set():
             for shard in itertools.islice(shards, max(0, 2 * threads(client) - len(running))):
-                arguments = shard, config, authorities, __version__
-                running.append(
-                    client.submit(
-                        audit_shard, _Opaque(arguments), pure=False, retries=_ATTEMPTS - 1
-                    )
-                )
+                task = _Task(shard, config, coordinator)
+                running.append(client.submit(audit_shard, task, pure=False, retries=_ATTEMPTS - 1))
             if not running:
                 return
             for future in [future for future in running if future.done()]:
@@ -50,11 +47,39 @@ def run(file: RunFile, job: Job, address: str, stop: threading.Event) -> None:
             stop.wait(0.2)
 
 
-class _Opaque:
-    """Dask takes lists and tuples apart in search of tasks; it leaves an opaque object alone."""
+@dataclasses.dataclass(frozen=True)
+class Coordinator:
+    """What a Dask worker must know of the machine that gave it a task."""
 
-    def __init__(self, arguments: tuple[Shard, Config, bytes | None, str]) -> None:
-        self.arguments = arguments
+    version: str
+    authorities: bytes | None  # the content of --ca-bundle
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        return cls(__version__, Path(config.ca_bundle).read_bytes() if config.ca_bundle else None)
+
+    @contextlib.contextmanager
+    def workplace(self, config: Config) -> Iterator[tuple[Path, Config]]:
+        """On the worker: a scratch folder, and the settings as they hold there."""
+        if self.version != __version__:
+            raise InputError(
+                f"a worker has audit-spider {__version__}, the coordinator {self.version}"
+            )
+        with tempfile.TemporaryDirectory() as folder:
+            if self.authorities:
+                bundle = Path(folder, "ca.pem")
+                bundle.write_bytes(self.authorities)
+                config = dataclasses.replace(config, ca_bundle=str(bundle))
+            yield Path(folder), config
+
+
+class _Task:
+    """A plain class, since Dask takes lists, tuples and dataclasses apart in search of tasks."""
+
+    def __init__(self, shard: Shard, config: Config, coordinator: Coordinator) -> None:
+        self.shard = shard
+        self.config = config
+        self.coordinator = coordinator
 
 
 def connect(address: str) -> Any:
@@ -114,16 +139,11 @@ def _absorb(file: RunFile, result: bytes) -> None:
             merge.take_audits(file, shard)
 
 
-def audit_shard(task: _Opaque) -> bytes:
+def audit_shard(task: _Task) -> bytes:
     """Runs on a Dask worker, and returns the shard's run file."""
-    shard, config, authorities, version = task.arguments
-    if version != __version__:
-        raise InputError(f"a worker has audit-spider {__version__}, the coordinator {version}")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "shard.sqlite")
-        if authorities:
-            Path(folder, "ca.pem").write_bytes(authorities)
-            config = dataclasses.replace(config, ca_bundle=str(Path(folder, "ca.pem")))
+    shard = task.shard
+    with task.coordinator.workplace(task.config) as (folder, config):
+        path = folder / "shard.sqlite"
         siblings = {target.domain: given for target, given in shard}
         listed = (ListEntry(0, target.domain, target, None, {}, None) for target, _ in shard)
         with RunFile.create(path) as file:

@@ -1,5 +1,6 @@
 """What a user asks of one run."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 
+_PAGE_NAME = re.compile(r"/[^/]*\.(?:html?|php)$")
 LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".gz")  # .zip is also a TLD
 
 
@@ -55,5 +57,5 @@ class RunRequest:
 def folder_of(*places: str) -> str:
     """The first path among them, as a folder: a project site may live below its host's root."""
     parsed = (urls.parse(place if "://" in place else f"https://{place}") for place in places)
-    paths = (url.path.removesuffix("index.html").rstrip("/") for url in parsed if url)
+    paths = (_PAGE_NAME.sub("", url.path).rstrip("/") for url in parsed if url)
     return next(filter(None, paths), "") + "/"

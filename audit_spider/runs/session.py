@@ -3,12 +3,12 @@
 import contextlib
 import dataclasses
 import json
-import os
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +16,7 @@ from typing import Any, Self
 from audit_spider.analysis import gate, rejudge
 from audit_spider.analysis.changes import Change
 from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
+from audit_spider.core.times import stamp
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
@@ -32,10 +33,6 @@ Decide = Callable[[RunFile], gate.Gate]
 
 _DOMAINS_A_WORKER = 1500  # fewer do not pay for the start of another process
 _MAX_WORKERS = 8
-
-
-def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class RunSession:
@@ -91,7 +88,7 @@ class RunSession:
         with files.replacing(self.path) as scratch, RunFile.create(scratch) as run:
             inputs.write(run, partial(suffixes.addressless, self.request.config))
             self._configure(given_to=owners_of_given_urls(run, self.request))
-            run.set_meta(started=_now(), config=self.request.config.for_the_record())
+            run.set_meta(started=stamp(time.time()), config=self.request.config.for_the_record())
             rejudge.note_judge(run)
 
     def _refuse_another_run(self, inputs: Inputs) -> None:
@@ -135,8 +132,7 @@ class RunSession:
 
     @property
     def _workers(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        automatic = min(cores, _MAX_WORKERS, self.pending // _DOMAINS_A_WORKER)
+        automatic = min(workers.cores(), _MAX_WORKERS, self.pending // _DOMAINS_A_WORKER)
         return max(1, min(self.request.workers or automatic, self.pending))
 
     @property
@@ -175,7 +171,7 @@ class RunSession:
             if isinstance(error, InputError):
                 raise error
         if run.done == run.total and not error and (self.pending or not run.meta("finished")):
-            run.set_meta(finished=_now())
+            run.set_meta(finished=stamp(time.time()))
         verdict = decide(run) if decide else verdict_of(run, request)
         if not request.quiet:
             summary.show(run, Screen(summary_to_stderr), verdict)

@@ -24,6 +24,10 @@ class Project(NamedTuple):
     import_path: list[str]
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def run(job: Job, stop: threading.Event, project: Project | None = None) -> Counter[str]:
     """Have other processes do the whole job. Returns the sums of their stats."""
     with _started(job, range(job.workers), project) as processes:

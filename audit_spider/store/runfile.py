@@ -100,12 +100,6 @@ class RunFile:
         row = self.db.execute(query, parameters).fetchone()
         return row[0] if row else None
 
-    def query(self, query: str, *parameters: object) -> sqlite3.Cursor:
-        """Rows that can be indexed by position or by column name."""
-        cursor = self.db.execute(query, parameters)
-        cursor.row_factory = sqlite3.Row
-        return cursor
-
     def rows(self, record: type[R], domain: str | None = None) -> Iterator[R]:
         """The rows of a table, ordered by domain."""
         query, flags = _reading(record)

@@ -106,3 +106,9 @@ def test_a_submitted_sitemap_must_be_there(answer, check):
     row = only({"/extra.xml": answer}, sitemaps=("/extra.xml",))
     assert (row.check, row.document) == (check, None)
     assert "given with --sitemap" in row.message
+
+
+@pytest.mark.parametrize(("status", "mark"), [(500, ""), (502, ""), (503, "?"), (429, "?")])
+def test_a_sitemap_that_gives_a_server_error_twice(status, mark):
+    site = altered({"/sitemap.xml": (status, {}, "")})
+    assert fired(site, profile="discovery") == {f"sitemap.unreachable{mark}"}

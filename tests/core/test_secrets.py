@@ -37,6 +37,7 @@ def test_a_bad_value_is_refused_unseen(setting):
         {"proxy": "u:s3cret@proxy.example:3128"},
         {"proxy": "socks5h://u:s3cret@[::1]:1080/"},
         {"preview": "http://u:s3cret@localhost:4000/"},
+        {"certificate_search": "https://ct.example/?key=s3cret"},
         {"auth": "u:s3cret", "headers": ("X-Token: s3cret",)},
     ],
 )

@@ -40,9 +40,9 @@ def download(url: urls.Url, path: Path, config: Config) -> None:
         failures = 1 if size > most else failures + 1
         most = max(most, size)
         if isinstance(outcome, Response) and outcome.status in (404, 410):
-            raise MissingError(f"cannot download {url}: {_in_words(outcome)}")
+            raise MissingError(_complaint(url, outcome))
         if failures >= _tries(outcome):
-            raise StoppedError(f"cannot download {url}: {_in_words(outcome)}")
+            raise StoppedError(_complaint(url, outcome))
         asked = retries.pause_before_retry(Exchange(str(url), time(), outcome)) or 0
         sleep(min(max(asked, _FIRST_PAUSE * 2 ** (failures - 1)), _LONGEST_PAUSE))
 
@@ -98,6 +98,10 @@ def _tries(outcome: Response | Failure) -> int:
         return _TRIES if outcome.reason in _WORTH_WAITING else 1
     is_refusal = 400 <= outcome.status < 500 and outcome.status not in (408, 429)
     return _TRIES_WHEN_REFUSED if is_refusal else _TRIES
+
+
+def _complaint(url: urls.Url, outcome: Response | Failure) -> str:
+    return f"cannot download {url.origin}{url.path}: {_in_words(outcome)}"
 
 
 def _in_words(outcome: Response | Failure) -> str:

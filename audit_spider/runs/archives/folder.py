@@ -11,7 +11,6 @@ from audit_spider.site.artifacts import ROBOTS_READ_BYTES
 from audit_spider.store.captures import Account
 
 _ENDINGS = (".robots.txt", "_robots.txt", "-robots.txt", ".txt", ".robots")
-_RESERVED_SUFFIXES = (".example", ".test", ".invalid", ".localhost")
 _NO_HOSTS = ("readme.md", "license.md")  # .md is Moldova's suffix
 
 
@@ -23,9 +22,9 @@ def host_of(path: Path) -> str | None:
     if not host or "." not in host or host in _NO_HOSTS:
         return None
     # Without an ending, index.html must not pass for a host.
-    if ending or path.name == "robots.txt" or host.endswith(_RESERVED_SUFFIXES):
+    if ending or path.name == "robots.txt":
         return host
-    return host if urls.has_known_suffix(host) else None
+    return host if urls.is_plausible_name(host) else None
 
 
 def captures(paths: Iterable[Path], date: float | None, account: Account) -> Iterator[Capture]:

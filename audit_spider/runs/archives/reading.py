@@ -1,7 +1,6 @@
 """The first half of an import: one piece of the archive into a database of its own."""
 
 import dataclasses
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from audit_spider.runs.archives import folder, warc
 from audit_spider.runs.archives.download import MissingError, download
 from audit_spider.runs.archives.request import ImportRequest
 from audit_spider.runs.archives.sources import ArchiveFile, short_hash
+from audit_spider.runs.cluster import Coordinator
 from audit_spider.store.captures import Account, CaptureFile
-from audit_spider.version import __version__
 
 _SMALL_FILES_A_PIECE = 2000
 
@@ -56,14 +55,16 @@ def _captures(piece: Piece, downloaded: Path, account: Account) -> Iterator[Capt
         paths = (Path(file.place) for file in piece.files)
         yield from folder.captures(paths, request.date, account)
     elif first.is_remote:
+        url = urls.split(first.place)
+        name = url.origin + url.path  # a query may be a signature, which is never stored
         try:
-            download(urls.split(first.place), downloaded, request.config)
+            download(url, downloaded, request.config)
         except StoppedError as error:
             if not (request.skip_failed or isinstance(error, MissingError)):
                 raise
-            account.damaged[first.place] = str(error).replace(f" {first.place}:", ":")
+            account.damaged[name] = str(error).replace(f" {name}:", ":")
         else:
-            yield from warc.captures(downloaded, first.place, request.date, account)
+            yield from warc.captures(downloaded, name, request.date, account)
     else:
         try:
             yield from warc.captures(Path(first.place), first.place, request.date, account)
@@ -71,17 +72,11 @@ def _captures(piece: Piece, downloaded: Path, account: Account) -> Iterator[Capt
             account.damaged[first.place] = f"cannot be read: {error.strerror}"
 
 
-def read_elsewhere(version: str, authorities: bytes | None, piece: Piece) -> bytes:
+def read_elsewhere(coordinator: Coordinator, piece: Piece) -> bytes:
     """On a Dask worker, which shares no scratch folder with us."""
-    if version != __version__:
-        raise InputError(f"a worker has audit-spider {__version__}, the coordinator {version}")
-    first = piece.files[0]
-    if not first.is_remote and not Path(first.place).parent.exists():
-        raise InputError(f"a worker cannot see {first.place}; use a shared folder, or URLs")
-    with tempfile.TemporaryDirectory() as scratch:
-        if authorities:
-            bundle = Path(scratch, "ca.pem")
-            bundle.write_bytes(authorities)
-            config = dataclasses.replace(piece.request.config, ca_bundle=str(bundle))
-            piece = Piece(piece.files, dataclasses.replace(piece.request, config=config))
-        return read(Path(scratch), piece).read_bytes()
+    with coordinator.workplace(piece.request.config) as (scratch, config):
+        first = piece.files[0]
+        if not first.is_remote and not Path(first.place).parent.exists():
+            raise InputError(f"a worker cannot see {first.place}; use a shared folder, or URLs")
+        request = dataclasses.replace(piece.request, config=config)
+        return read(scratch, Piece(piece.files, request)).read_bytes()

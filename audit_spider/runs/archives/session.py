@@ -1,21 +1,21 @@
 """One import, from its request to a finished run file. Each step can be resumed."""
 
 import itertools
-import os
 import shutil
 import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from audit_spider.analysis import rejudge
 from audit_spider.analysis.imported import ArchiveRead
 from audit_spider.core.errors import InputError, StoppedError
+from audit_spider.core.times import stamp
 from audit_spider.formats import replay
-from audit_spider.runs import cluster, files
+from audit_spider.runs import cluster, files, workers
 from audit_spider.runs.archives import judging, pool, reading, sources
 from audit_spider.runs.archives.request import ImportRequest
 from audit_spider.runs.inputs import Inputs
@@ -24,7 +24,6 @@ from audit_spider.store import entries, merge
 from audit_spider.store.captures import Account, CaptureFile, Choice
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry
-from audit_spider.version import __version__
 
 _DOWNLOADS_AT_ONCE = 8  # Common Crawl's own downloader uses ten
 _HOSTS_A_BATCH = 2000
@@ -57,8 +56,7 @@ class _Import:
     def __init__(self, request: ImportRequest, listed: Inputs | None) -> None:
         self._request = request
         self._listed = listed
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        self._workers = request.workers or cores
+        self._workers = request.workers or workers.cores()
         self._said = time.monotonic()
         self.scratch = _scratch_folder(request.output)
 
@@ -135,11 +133,9 @@ class _Import:
             work = partial(reading.read, self.scratch)
             yield from pool.results(executor if pieces[1:] else None, work, pieces, at_once)
             return
-        bundle = request.config.ca_bundle
-        authorities = Path(bundle).read_bytes() if bundle else None
         with cluster.connect(request.cluster) as client:
             at_once = _DOWNLOADS_AT_ONCE if downloads else 2 * cluster.threads(client)
-            remotely = partial(reading.read_elsewhere, __version__, authorities)
+            remotely = partial(reading.read_elsewhere, cluster.Coordinator.of(request.config))
             part = self.scratch / "from-the-cluster.captures"
             for data in pool.on_cluster(client, remotely, pieces, at_once):
                 part.write_bytes(data)
@@ -170,8 +166,8 @@ class _Import:
             run.set_meta(
                 identity=identity,
                 config=request.config.for_the_record(),
-                started=_stamp(choice.first),
-                finished=_stamp(choice.last),
+                started=stamp(choice.first or time.time()),
+                finished=stamp(choice.last or time.time()),
                 left_out=left_out,
                 note=account.remark,
                 imports={identity["list"]: read._asdict()},
@@ -226,10 +222,6 @@ def _key_of(chosen: list[sources.ArchiveFile], date: float | None) -> str:
 def _name_of(given: tuple[str, ...]) -> str:
     first = Path(given[0].partition("?")[0]).absolute().name
     return f"{first} and {len(given) - 1:,} more" if given[1:] else first
-
-
-def _stamp(at: float | None) -> str:
-    return f"{datetime.fromtimestamp(at or time.time(), UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _entry_rows(captures: CaptureFile) -> Iterator[entries.EntryRow]:
