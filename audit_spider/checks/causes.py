@@ -1,5 +1,6 @@
 """One cause, one finding: which findings explain which others."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -70,6 +71,7 @@ def _wrong_base_url(site: Site, cause: FindingRow) -> Explains:
     assert wrong
     base, right = wrong.placements[0].base, site.target.front_page
     on_own_host = site.inventory.is_own_host(wrong.host)
+    named = re.compile(rf"(?<![\w.-]){re.escape(wrong.host)}(?![\w-]|\.\w)")
     lists_elsewhere = on_own_host or own_entries(site) <= 1
 
     def is_misplaced(row: FindingRow) -> bool:
@@ -81,7 +83,9 @@ def _wrong_base_url(site: Site, cause: FindingRow) -> Explains:
     def explains(row: FindingRow) -> bool:
         if row.check in _UNLISTED:
             return lists_elsewhere
-        return is_misplaced(row) or (row.check in _NAMING_A_HOST and wrong.host in row.message)
+        return is_misplaced(row) or (
+            row.check in _NAMING_A_HOST and bool(named.search(row.message))
+        )
 
     return explains
 
@@ -98,7 +102,13 @@ def _server_error(site: Site, cause: FindingRow) -> Explains:
 
 def _all_blocked(site: Site, cause: FindingRow) -> Explains:
     endings = (".disallowed", "-disallowed", ".noindex-unreachable")
-    return lambda row: row.check.endswith(endings) and _host(row) == _host(cause)
+    is_allow_list = cause.severity == Severity.INFO  # it explains nothing about a named crawler
+
+    def explains(row: FindingRow) -> bool:
+        in_reach = not is_allow_list or row.severity == Severity.INFO
+        return in_reach and row.check.endswith(endings) and _host(row) == _host(cause)
+
+    return explains
 
 
 def _all_noindex(site: Site, cause: FindingRow) -> Explains:

@@ -23,6 +23,7 @@ from audit_spider.site.view import Site
 
 area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.page(None))
 
+_IN_WORDPRESS = 'In WordPress, untick "Discourage search engines" under Settings > Reading.'
 _UTILITY = re.compile(r"/(?:search|log-?in|sign-?in|register|account|user|cart|checkout|admin)\b")
 _PAGE_NUMBER = re.compile(
     r"/(?:page|paged|seite|pagina)[/-]?[0-9]+(?:\.html?|/|/index\.html)?$"
@@ -157,8 +158,7 @@ def canonical_in_body(site: Site) -> Iterator[Hit]:
     title="The site asks search engines not to index it",
     why='The home page says "noindex", so search engines drop it from their results. This is often '
     "a setting of a test site that went live, and then it is on every page.",
-    fix="If the site is meant to be found, remove the noindex. In WordPress, untick "
-    '"Discourage search engines" under Settings > Reading.',
+    fix="If the site is meant to be found, remove the noindex.",
     citation=f"{GOOGLE_META}#noindex",
     covers=coverage.home,
 )
@@ -174,15 +174,17 @@ def home_noindex(site: Site) -> Iterator[Hit]:
         return
     listing = site.inventory.sample.get(urls.comparable(home.url))
     listed = listing is not None and "sitemap" in listing.documents
+    is_wordpress = "wordpress" in page.generator.lower()
+    fix = _IN_WORDPRESS if is_wordpress and said.startswith("<meta") else None
     if doubt := _doubt_that_all_is_hidden(site):
         if not listed:
             yield Hit(home.url, f"it says {said}; {doubt}", severity=INFO)
     elif others := _other_hidden_pages(site, home):
         message = f"it says {said}, as do the other pages that were examined ({others:,})"
-        yield Hit(home.url, message, severity=ERROR)
+        yield Hit(home.url, message, fix=fix, severity=ERROR)
     elif not listed:
-        sure = site.config.owner or "wordpress" in page.generator.lower()
-        yield Hit(home.url, f"it says {said}", severity=ERROR if sure else None)
+        sure = site.config.owner or is_wordpress
+        yield Hit(home.url, f"it says {said}", fix=fix, severity=ERROR if sure else None)
 
 
 def _doubt_that_all_is_hidden(site: Site) -> str | None:

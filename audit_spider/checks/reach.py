@@ -22,7 +22,7 @@ _NOT_FOR_DRAWING = ("/cdn-cgi/", "/checkouts/", "/cdn/wpm/", "/wpm@", "/web-pixe
 @area.check(
     "site.twin-differs",
     ERROR,
-    title="The site has a different robots.txt with and without www",
+    title="The site answers differently with and without www",
     why="Search engines treat the two names as separate sites, each with its own robots.txt. Links "
     "to the other name then lead them to a closed door or the wrong site, and count for nothing.",
     fix="Redirect every address of one name to the other, /robots.txt included.",

@@ -1,6 +1,6 @@
 """What is asked of one domain, in order."""
 
-from audit_spider.collect import base_url, dangling, edge, pages, sample, sitemaps
+from audit_spider.collect import base_url, dangling, edge, pages, sample, services, sitemaps
 from audit_spider.collect.siblings import SiblingSearch
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
@@ -24,7 +24,7 @@ async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
     full = config.profile is Profile.FULL
     if robots.reason == Reason.REFUSED:  # once could be a restart, and twice is an outage
         await visit.get(Purpose.REPEAT, robots.fetch.url, copy_of=Purpose.ROBOTS)
-    if not visit.evidence.answered and not given_siblings:
+    if not (visit.evidence.answered or given_siblings or services.chosen(config)):
         return
     walker = sitemaps.SitemapWalker(visit)
     if robots.state is not State.NO_SITE:

@@ -86,6 +86,7 @@ class Preview:
         self._production = urls.split(production)
         self._session = session
         self._spool = spool
+        self._added_by_host: list[str] = []  # values of X-Robots-Tag
 
     async def lookup(self, host: str) -> Failure | None:
         return None if host == self._production.host else _ELSEWHERE
@@ -95,7 +96,20 @@ class Preview:
             return _ELSEWHERE
         url = self._server._replace(target=self._server.path.rstrip("/") + ask.url.target)
         outcome = await self._session.send(ask, Route(url, url.host, url.port, []), pinned=True)
-        return self._as_production(outcome, ask) if isinstance(outcome, Response) else outcome
+        if not isinstance(outcome, Response):
+            return outcome
+        return self._as_production(self._without_hosts_noindex(outcome, ask), ask)
+
+    def _without_hosts_noindex(self, response: Response, ask: Ask) -> Response:
+        """Hosted previews put a noindex header on every response, even on robots.txt."""
+        if ask.url.path == "/robots.txt" and not urls.is_local(self._server.host):
+            self._added_by_host = response.all("x-robots-tag")
+        added = {("x-robots-tag", value) for value in self._added_by_host}
+        headers = tuple(
+            (f"preview-{name}" if (name, value) in added else name, value)
+            for name, value in response.headers
+        )
+        return dataclasses.replace(response, headers=headers)
 
     def _as_production(self, response: Response, ask: Ask) -> Response:
         ours, theirs = (

@@ -158,8 +158,11 @@ def _note_link(page: Page, url: str, attributes: Mapping[str, str], in_head: boo
     if "alternate" in relations:
         if attributes.get("type", "").lower().partition(";")[0] in _FEED_TYPES:
             page.feeds.append(url)
-        elif "hreflang" in attributes and in_head and len(page.alternates) < _MAX_ALTERNATES:
-            page.alternates.append(Alternate(attributes["hreflang"].strip(), url))
+        elif "hreflang" in attributes and in_head:
+            if len(page.alternates) < _MAX_ALTERNATES:
+                page.alternates.append(Alternate(attributes["hreflang"].strip(), url))
+            else:
+                page.complete = False
 
 
 def _note_text(page: Page, text: str, url: str) -> None:
@@ -198,8 +201,11 @@ class _PageReader:
 
     def _start_shown(self, tag: str, attributes: Mapping[str, str]) -> None:
         href = attributes.get("href", "").strip()
-        if tag == "a" and len(self._links) < markup.MAX_LINKS:
-            self._links[href] = None
+        if tag == "a":
+            if len(self._links) < markup.MAX_LINKS or href in self._links:
+                self._links[href] = None
+            else:
+                self._page.complete = False
         elif tag == "link" and href:
             self._link(href, attributes)
         elif tag == "meta":

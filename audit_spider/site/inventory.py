@@ -8,6 +8,7 @@ from functools import cached_property
 from audit_spider.core import urls
 from audit_spider.core.model import Purpose
 from audit_spider.formats import agents
+from audit_spider.formats.answers import Kind
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.page import Page
@@ -164,7 +165,8 @@ class Inventory:
         if not page or not page.html or self._is_front_page(found.url):
             return None
         its_own = page.canonical and urls.comparable(page.canonical) == urls.comparable(found.url)
-        if _NOT_FOUND.match(page.title) and page.words < _SHORT_PAGE and not its_own:
+        says_so = found.kind is Kind.NOT_FOUND or _NOT_FOUND.match(page.title)
+        if says_so and page.words < _SHORT_PAGE and not its_own:
             return f"it answers 200 with the title {quoted(page.title)}"
         if not self._resembles_control(page):
             return None

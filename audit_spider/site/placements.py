@@ -46,8 +46,7 @@ class Placement(NamedTuple):
 def placements(site: Site) -> list[Placement]:
     found = (
         _by_redirect(site),
-        _by_sitemaps(site),
-        _by_undeclared_copy(site),
+        _by_sitemaps(site) or _by_undeclared_copy(site),
         _by_prefix(site),
         _by_canonicals(site),
         _by_canonical_prefix(site),

@@ -130,3 +130,13 @@ def test_a_block_of_everything_explains_each_blocked_page_and_is_as_severe():
     assert {row.cause for row in rows} == {None, "robots.all-blocked"}
     rows = findings(site, owner=True, ignores=(Ignore("robots.all-blocked", "*", "not yet live"),))
     assert {row.ignored for row in rows} == {"not yet live"}
+
+
+def test_an_allow_list_does_not_explain_what_is_closed_to_a_named_crawler():
+    site = altered(rules("Disallow: /\n\nUser-agent: Googlebot\nDisallow: /post"))
+    assert causes(findings(site, owner=True), "error") == {"agreement.sitemap-disallowed"}
+
+
+def test_a_soft_404_in_another_language():
+    site = altered(LISTS["sitemap"] | {"/page": html("Seite nicht gefunden")})
+    assert fired(site) == {"agreement.sitemap-soft-404"}

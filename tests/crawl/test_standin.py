@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import Results, audit, cli
 
-from audit_spider.tools.demo.documents import html, redirect, robots, tidy_site, urlset
+from audit_spider.tools.demo.documents import NOINDEX, html, redirect, robots, tidy_site, urlset
 
 A = "https://a.example"
 
@@ -89,3 +89,13 @@ def test_credentials_open_the_target_and_go_nowhere_else(serve, previewed):
     assert set(strangers) == (set() if previewed else {(None, None)})
     kept = results.path.read_bytes() + (results.done.stdout + results.done.stderr).encode()
     assert not any(secret in kept for secret in (b"sesame", b"let-me-in", b"YW5uOm9w"))
+
+
+def test_a_hosted_previews_noindex_header_is_not_the_sites(serve):
+    site = tidy_site("a.example", "/a") | {"/a": html("A", head=NOINDEX)}
+    site = {path: (200, {"X-Robots-Tag": "noindex"}, text) for path, text in site.items()}
+    web = serve({"pr-4.example": site})
+    results = audit(web, "a.example", f"--preview=http://pr-4.example:{web.http_port}")
+    assert [
+        (row["check"], row["subject"]) for row in results.findings if row["severity"] == "error"
+    ] == [("agreement.sitemap-noindex", f"{A}/a")]

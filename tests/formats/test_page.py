@@ -86,3 +86,8 @@ def test_the_title_and_the_links():
     texts = link_texts(response(body=f"<html>{markup}"), "https://a.example/")
     assert texts == {"https://a.example/a": "Annual report", "https://a.example/b": "Map"}
     assert found.links == list(texts)
+
+
+@pytest.mark.parametrize(("links", "complete"), [(2000, True), (2001, False)])
+def test_a_page_with_more_links_than_are_kept_is_read_in_part(links, complete):
+    assert parsed("".join(f'<a href="/{n}">x</a>' for n in range(links))).complete is complete
