@@ -85,8 +85,11 @@ class Robots:
     @property
     def signals(self) -> list[str]:
         """The Content-Signal values that are meant for all agents."""
-        for_all = (said for said in self.statements if not said.agents or "*" in said.agents)
-        return [said.value for said in for_all if said.name == "content-signal"]
+        return [said.value for said in self.statements_for_all("content-signal")]
+
+    def statements_for_all(self, name: str) -> list[Statement]:
+        of_name = (said for said in self.statements if said.name == name)
+        return [said for said in of_name if not said.agents or "*" in said.agents]
 
     @property
     def is_meant_as_one(self) -> bool:

@@ -16,10 +16,12 @@ class Rule(NamedTuple):
     allow: bool
     pattern: str
 
+    @property
+    def text(self) -> str:
+        return f"{'Allow' if self.allow else 'Disallow'}: {self.pattern}"
+
     def __str__(self) -> str:
-        return f"line {self.line}, " + quoted(
-            f"{'Allow' if self.allow else 'Disallow'}: {self.pattern}"
-        )
+        return f"line {self.line}, {quoted(self.text)}"
 
 
 def _compile(rules: Sequence[Rule], preface: str = "") -> Protego:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from audit_spider.core import urls
+from audit_spider.core import reasons, urls
 from audit_spider.core.config import Config
 from audit_spider.core.model import (
     NO_SUCH_HOST,
@@ -25,11 +25,6 @@ from audit_spider.formats.rules import Rules
 
 D = TypeVar("D", covariant=True)
 ROBOTS_READ_BYTES = 4 << 20
-_IN_WORDS = {
-    answers.UNNAMED_WALL: "a refusal or challenge",
-    answers.MAINTENANCE: "a maintenance notice",
-    answers.ERROR_PAGE: "an error message",
-}
 _NO_RULES = Rules(())
 _BUSY_OR_LATE = (503, 504, 508, 509, 522, 524, 529)  # overload, or a gateway's own time-out
 
@@ -68,9 +63,7 @@ class Artifact(Generic[D]):
 
     @property
     def why(self) -> str:
-        reason = self.reason or self.state
-        words = _IN_WORDS.get(reason) or reason.replace("http_", "HTTP ").replace("_", " ")
-        return f"{words} ({self.detail})" if self.detail else words
+        return reasons.in_words(self.reason or self.state, self.detail)
 
     @property
     def not_asked(self) -> bool:
