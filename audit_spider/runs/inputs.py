@@ -17,7 +17,7 @@ from audit_spider.store.entries import EntryRow, PlainEntries
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry, PlainRows, Siblings
 from audit_spider.targets.names import PUBLIC_SUFFIX
-from audit_spider.targets.suffixes import below_suffix, is_registry_suffix
+from audit_spider.targets.suffixes import is_registry_suffix, quick_below_suffix
 
 NEEDS_A_PROFILE = 1000
 _PATH = re.compile(r"[^/:]/[\w%~]")
@@ -93,7 +93,7 @@ class Inputs:
 
     def _take_plain(self, rows: PlainRows) -> None:
         self._digest.update("".join([f"https://{name} True\n" for name in rows.names]).encode())
-        domains = list(map(below_suffix, rows.names))
+        domains = list(map(quick_below_suffix, rows.names))
         suffixes = (name for name, domain in zip(rows.names, domains, strict=True) if not domain)
         self._suffixes.update(filter(is_registry_suffix, suffixes))
         self._rows.append(entries.plain_entries(self._selected, rows, domains))

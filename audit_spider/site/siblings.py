@@ -73,19 +73,21 @@ def assess(artifacts: Artifacts, candidate: Candidate, target: Host) -> Sibling:
     if is_wildcard:
         return Sibling(candidate, host, Standing.WILDCARD)
     if is_wildcard is None and standing not in (Standing.NO_SITE, Standing.REDIRECTS):
-        return Sibling(candidate, host, Standing.UNKNOWN, "the control name gave no answer")
+        return Sibling(candidate, host, Standing.UNKNOWN, "it or the control name gave no answer")
     return Sibling(candidate, host, standing, detail)
 
 
 def _is_wildcard(artifacts: Artifacts, host: Host) -> bool | None:
     """Where every name has an address, only a page of its own shows that a host exists.
 
-    The control is a nonsense name beside the host's. None if it failed, which proves nothing.
+    The control is a nonsense name beside the host's. None if either gave no answer.
     """
     name = control_host(host.name)
     failure = artifacts.evidence.lookups.get(name, Reason.NXDOMAIN)
     if failure:
         return False if failure in NO_SUCH_HOST else None
+    if host.home and host.home.reason in _NO_ANSWER:
+        return None
     if not host.home or not host.home.document:
         return True
     fetches = [f for f in artifacts.evidence.of(Purpose.CONTROL) if urls.host_of(f.url) == name]

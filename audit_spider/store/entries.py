@@ -11,7 +11,7 @@ from audit_spider.core.tables import Row
 from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry, PlainRows, Siblings
-from audit_spider.targets.suffixes import below_suffix
+from audit_spider.targets.suffixes import quick_below_suffix
 
 _ROWS_A_STATEMENT = 250
 _FROM_ROW = """SELECT ?, column1, column2, column3, column4, column5, column6, column7,
@@ -46,7 +46,7 @@ def entry_row(position: int, entry: ListEntry) -> EntryRow:
             position, line, text, None, None, None, rank, kept, bucket, "invalid", reason or ""
         )
     domain, origin, bare = target.domain, target.origin, int(target.bare)
-    bucket = _bucket(below_suffix(domain) or domain)
+    bucket = _bucket(quick_below_suffix(domain) or domain)
     return EntryRow(position, line, text, domain, origin, bare, rank, kept, bucket, "", "")
 
 
@@ -59,7 +59,7 @@ class PlainEntries(NamedTuple):
 
 
 def plain_entries(first_position: int, rows: PlainRows, domains: list[str | None]) -> PlainEntries:
-    """`domains` has what `below_suffix` gives for each name."""
+    """`domains` has what `quick_below_suffix` gives for each name."""
     buckets = [_bucket(domain or name) for domain, name in zip(domains, rows.names, strict=True)]
     return PlainEntries(first_position, rows, buckets)
 

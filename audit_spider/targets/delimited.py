@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
 from typing import TypeVar
 
-from audit_spider.targets.passwords import without_credentials
+from audit_spider.targets.passwords import without_logins
 
 Line = tuple[int, str]  # with its number
 Row = tuple[int, list[str]]
@@ -37,7 +37,7 @@ _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 def delimited_rows(text: Iterable[Line], recognise: Recogniser | None = None) -> Iterator[Row]:
     """With `recognise`, columns may also be set apart by spaces."""
     # Before a line is split, since a password may hold a delimiter.
-    scrubbed = ((number, without_credentials(line)) for number, line in text)
+    scrubbed = ((number, without_logins(line)) for number, line in text)
     lines: Iterator[Line] = dropwhile(_is_preamble, scrubbed)
     head = sample_of(lines)
     if any(_RANKED_ROW.match(line) for _, line in head):  # then "#7,..." is a row commented out

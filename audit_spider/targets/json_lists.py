@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from audit_spider.targets import headings
 from audit_spider.targets.limits import MIB, WHOLE_FILE_BYTES, UnreadableError
-from audit_spider.targets.passwords import without_credentials
+from audit_spider.targets.passwords import without_logins
 from audit_spider.targets.records import Record, SiteFinder, parse_rank, worth_keeping
 
 # The most specific first: amass has the host in "name" and its parent in "domain".
@@ -137,5 +137,5 @@ def _names(value: Any) -> list[str]:
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
         text = value.strip().encode(errors="replace").decode()  # JSON allows lone surrogates
-        return without_credentials(text)
+        return without_logins(text)
     return "" if value is None else json.dumps(value)

@@ -7,12 +7,12 @@ from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
 from audit_spider.targets import suffixes
-from audit_spider.targets.passwords import without_credentials
+from audit_spider.targets.passwords import without_logins
 
 PUBLIC_SUFFIX = "a public suffix, not a site"
 
 _PLAIN_NAME = re.compile(r"(?:[a-z0-9][a-z0-9-]{0,62}\.)+[a-z]{2,63}")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\xad\x1a\0"))
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\xad\x1a\0"))
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _BULLET = re.compile(r'^(?:[-*•]\s+|=(?="))')
 _WRAPPING = " \t\xa0\"'`“”‘’<>,;"
@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?%?", re.IGNORECASE)
 def parse_target(text: str) -> Target:
     found = target_or_reason(text)
     if isinstance(found, str):
-        raise InputError(f"cannot audit {without_credentials(text)!r}: {found}")
+        raise InputError(f"cannot audit {without_logins(text)!r}: {found}")
     return found
 
 
@@ -33,8 +33,8 @@ def target_or_reason(text: str, reversed_names: bool = False) -> Target | str:
         text = ".".join(reversed(text.strip().split(".")))
     if len(text) <= 253 and _PLAIN_NAME.fullmatch(text):  # nearly every row of a long list
         return _objection(text) or Target(text, f"https://{text}")
-    text = COLOUR_CODE.sub("", text).translate(_INVISIBLE)
-    text = _COMMENT.sub("", without_credentials(text))
+    text = COLOUR_CODE.sub("", text).translate(INVISIBLE)
+    text = _COMMENT.sub("", without_logins(text))
     text = _BULLET.sub("", text.strip()).strip(_WRAPPING)
     if not text:
         return "no domain given"

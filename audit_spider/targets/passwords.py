@@ -21,7 +21,7 @@ _LOGIN = re.compile(
 _PARAMETER = re.compile(r"""(?<=[?&])(?:password|passwd|pwd|token)=[^\s&,;|"]*""", re.IGNORECASE)
 
 
-def without_credentials(text: str) -> str:
+def without_logins(text: str) -> str:
     """Unlike a URL's user name, an e-mail address stays whole: it must not pass for a domain."""
     if "@" in text and ":" in text:
         text = _LOGIN.sub("", text)

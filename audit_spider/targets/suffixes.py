@@ -7,7 +7,7 @@ from typing import Any
 from audit_spider.core import urls
 
 
-def below_suffix(host: str) -> str | None:
+def quick_below_suffix(host: str) -> str | None:
     """As `urls.below_suffix`, which takes several times as long for an ordinary name.
 
     The answer is the last two labels, unless a rule of the list could concern them.
@@ -22,7 +22,7 @@ def below_suffix(host: str) -> str | None:
 
 def is_registry_suffix(host: str) -> bool:
     """Such as co.uk. A few are sites as well, such as gov.uk, and only DNS can tell which."""
-    if below_suffix(host):
+    if quick_below_suffix(host):
         return False
     return "." in host and not urls.is_address(host) and bool(_registries().is_public(host))
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from audit_spider.targets.delimited import SAMPLE_ROWS, Recogniser, Row, holds_data
 from audit_spider.targets.limits import UnreadableError
-from audit_spider.targets.passwords import without_credentials
+from audit_spider.targets.passwords import without_logins
 
 
 def workbook_rows(
@@ -51,4 +51,4 @@ def _text(value: object) -> str:
         return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else without_credentials(str(value).strip())
+    return "" if value is None else without_logins(str(value).strip())

@@ -124,6 +124,11 @@ def test_a_control_that_fails_proves_nothing(lookup, home, standing):
     assert results.by("siblings", "host")["docs.a.example"]["standing"] == standing
 
 
+def test_a_host_that_times_out_under_wildcard_dns_is_unknown():
+    sites = MAIN | {"*.a.example": {"/": html("Parked")}, "docs.a.example": {"/": Reason.TIMEOUT}}
+    assert discover(sites).by("siblings", "host")["docs.a.example"]["standing"] == "unknown"
+
+
 @pytest.mark.parametrize("target", ["me.github.io", "gov.uk"])
 def test_other_tenants_are_not_siblings(target):
     suffix = target.removeprefix("me.")

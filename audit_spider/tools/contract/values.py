@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, unquote
 
-from audit_spider.core import addresses, urls
+from audit_spider.core import urls
 from audit_spider.formats import dates
 
 _MAX_URL = 2047
@@ -44,13 +44,9 @@ def foreign_sitemap(written: str, site: str) -> str:
     url = urls.split(link(written))
     if url.host == urls.host_of(site):
         raise BadValueError("is on the site's own host, whose sitemap is built from the pages")
-    if _is_local(url.host) and not _is_local(urls.split(site).host):
+    if urls.is_local(url.host) and not urls.is_local(urls.split(site).host):
         raise BadValueError("is on a host that no crawler can reach")
     return str(url)
-
-
-def _is_local(host: str) -> bool:
-    return host == "localhost" or (urls.is_address(host) and not addresses.is_public(host))
 
 
 def relative(written: str, site: str) -> str:

@@ -11,7 +11,7 @@ from audit_spider.core.errors import InputError
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.runs.direct import visit_each
 from audit_spider.targets import parse_target, read_siblings
-from audit_spider.targets.passwords import without_credentials
+from audit_spider.targets.passwords import without_logins
 from audit_spider.tools.find.result import FindResult, Liveness, Match
 from audit_spider.tools.find.search import Wanted, search
 from audit_spider.tools.find.words import Query, slug_text
@@ -33,7 +33,7 @@ def find(
     Before any request, `on_start` gets the names of the outside services that will be asked.
     """
     target = parse_target(site)
-    typed = [without_credentials(word) for word in words or [site]]
+    typed = [without_logins(word) for word in words or [site]]
     addresses = [url for url in map(_as_url, typed) if url]
     query = Query([*(w for w in typed if not _as_url(w)), *map(slug_text, addresses)])
     if not query.terms or not (words or addresses):

@@ -1,7 +1,6 @@
 """Fetching one document, to see whether a reader would get it."""
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
@@ -34,7 +33,7 @@ def headlines(found: Artifact[Page]) -> list[str]:
     response = found.fetch.response
     if not (response and found.document and found.document.html):
         return []
-    _, text = html_to_unicode(response.header("content-type"), body.head_of(response))
+    text = body.html_text(response.header("content-type"), body.head_of(response))
     root = etree.HTML(text.encode(errors="replace"), etree.HTMLParser(encoding="utf-8"))
     if root is None:
         return []

@@ -10,14 +10,13 @@ from audit_spider.core.errors import InputError
 from audit_spider.targets.delimited import Row, delimited_rows
 from audit_spider.targets.files import decoded
 from audit_spider.targets.limits import WHOLE_FILE_BYTES
-from audit_spider.targets.names import target_or_reason
-from audit_spider.targets.passwords import without_credentials
+from audit_spider.targets.names import INVISIBLE, target_or_reason
+from audit_spider.targets.passwords import without_logins
 from audit_spider.targets.unpack import describe, unpacked
 from audit_spider.targets.workbook import workbook_rows
 
 _SITE_NAMES = ("site", "domain", "host", "hostname", "website", "origin", "siteurl", "sitename")
 _SLUG_NAMES = ("slug", "slugs", "articleslug", "postslug", "articles", "posts")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a\0"))
 _FENCE_OR_COMMENT = re.compile(r"^[ \t]*(?:```|//|#).*", re.MULTILINE)
 _Line = tuple[str, str, list[str]]  # where it is written, the site, its slugs
 
@@ -36,7 +35,7 @@ def read_ledger(path: str) -> dict[str, list[str]]:
     try:
         for where, site, slugs in _lines(path):
             if isinstance(reason := target_or_reason(site), str):
-                raise _Fault(f"{where}: {without_credentials(site)!r}: {reason}")
+                raise _Fault(f"{where}: {without_logins(site)!r}: {reason}")
             ledger.setdefault(site, []).extend(filter(None, map(_clean, slugs)))
     except _Fault as fault:
         raise InputError(f"cannot use {describe(path, 'ledger')}: {fault}") from None
@@ -44,7 +43,7 @@ def read_ledger(path: str) -> dict[str, list[str]]:
 
 
 def _clean(text: str) -> str:
-    return text.translate(_INVISIBLE).strip()
+    return text.translate(INVISIBLE).strip()
 
 
 def _name(heading: str) -> str:

@@ -13,12 +13,13 @@ def show(results: list[Publication], screen: Screen) -> None:
         screen.line()
     reasons = Counter(drop.reason for result in results for drop in result.dropped)
     why = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+    dropped = "dropped or held" if DropReason.COULD_NOT_TELL in reasons else "dropped"
     undetermined = sum(result.counts.undetermined for result in results)
     screen.line(
         f"{counted(len(results), 'site')}: ",
         f"{sum(len(result.announce) for result in results):,} to announce",
         f" ({undetermined:,} undetermined)" if undetermined else "",
-        f", {reasons.total():,} dropped{' or held' * (DropReason.COULD_NOT_TELL in reasons)}",
+        f", {reasons.total():,} {dropped}",
         f" ({why})" if why else "",
     )
 
