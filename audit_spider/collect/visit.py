@@ -18,6 +18,7 @@ from audit_spider.core.model import (
     Exchange,
     Failure,
     Fetch,
+    Profile,
     Purpose,
     Reason,
     Response,
@@ -172,7 +173,7 @@ class Visit:
         )
 
     def _wants_certificate(self) -> bool:
-        return self.config.profile != "survey" and not self.evidence.fetches
+        return self.config.profile is not Profile.SURVEY and not self.evidence.fetches
 
     async def _refusal(self, url: str, terms: _Terms, before: list[Exchange]) -> Failure | None:
         """Why this request must not be sent."""

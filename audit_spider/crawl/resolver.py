@@ -21,8 +21,12 @@ _FIRST_PAUSE = 0.25
 class _Pace:
     """Slows our look-ups when more than about one in seven fails, as at a resolver's rate limit."""
 
+    # Each failure adds one to the pressure, and each answer takes a little away.
+    _RELIEF = 1 / 6
     _BEARABLE = 5
-    _MOST = 40  # 20 look-ups a second
+    _MOST = 40  # at which the gap has grown to 50 ms
+    _FIRST_GAP = 0.001  # seconds between two look-ups
+    _GROWTH = 1.12  # of the gap, with each further failure
 
     def __init__(self) -> None:
         self._pressure = 0.0
@@ -33,13 +37,15 @@ class _Pace:
         return self._pressure > self._BEARABLE
 
     def note(self, *, failed: bool) -> None:
-        self._pressure = min(max(self._pressure + (1 if failed else -1 / 6), 0), self._MOST)
+        change = 1 if failed else -self._RELIEF
+        self._pressure = min(max(self._pressure + change, 0), self._MOST)
 
     async def wait(self) -> None:
         if self.is_slowed:
             async with self._queue:
                 if self.is_slowed:
-                    await asyncio.sleep(0.001 * 1.12 ** (self._pressure - self._BEARABLE))
+                    excess = self._pressure - self._BEARABLE
+                    await asyncio.sleep(self._FIRST_GAP * self._GROWTH**excess)
 
 
 class Resolver:

@@ -17,6 +17,8 @@ from audit_spider.crawl.turnstile import Turnstile
 _STRIKES = 3  # time-outs or 429s in a row, after which a host is left alone
 _REST = 600.0  # seconds, after which it gets one more try
 _SILENT_ROUNDS = 6  # how often all requests to an address may time out, with no answer between
+# A server that takes the connection may still answer for its other hosts, so that counts less.
+_WEIGHT_OF_NO_CONNECTION = 3
 _RECENT_HOSTS = 5000
 _REMEMBERED = 50_000
 
@@ -94,8 +96,8 @@ class AddressSchedule:
     def note_outcome(self, outcome: Response | Failure) -> None:
         if isinstance(outcome, Response) or outcome.reason is not Reason.TIMEOUT:
             self.silence = 0
-        else:  # a server that takes the connection may still answer for its other hosts
-            self.silence += 3 if outcome == NO_CONNECTION else 1
+        else:
+            self.silence += _WEIGHT_OF_NO_CONNECTION if outcome == NO_CONNECTION else 1
 
     def give_a_last_chance(self) -> None:
         self.silence = min(self.silence, self._bearable - 1)

@@ -54,7 +54,8 @@ _BY_ERRNO = {
 }
 _CUT_OFF = re.compile(r"reset|unexpected eof|closed abruptly|SSL_ERROR_SYSCALL", re.IGNORECASE)
 _A_DAY = 86_400
-_SECRET_HEADERS = frozenset({"set-cookie", "set-cookie2", "authorization", "proxy-authorization"})
+SECRET_HEADERS = frozenset({"set-cookie", "set-cookie2", "authorization", "proxy-authorization"})
+"""Their values are never stored."""
 
 
 class Route(NamedTuple):
@@ -228,11 +229,11 @@ class Transfer:
             name, colon, value = line.partition(":")
             if line.startswith("HTTP/"):  # an interim response came before
                 pairs = []
-            elif line[:1] in " \t" and pairs and pairs[-1][0] not in _SECRET_HEADERS:
+            elif line[:1] in " \t" and pairs and pairs[-1][0] not in SECRET_HEADERS:
                 pairs[-1] = pairs[-1][0], f"{pairs[-1][1]} {line.strip()}"
             elif colon:
                 name = name.strip().lower()
-                pairs.append((name, "" if name in _SECRET_HEADERS else value.strip()))
+                pairs.append((name, "" if name in SECRET_HEADERS else value.strip()))
         return tuple(pairs)
 
     def _certificate_names(self) -> tuple[str, ...]:

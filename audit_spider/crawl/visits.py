@@ -1,5 +1,6 @@
 """Opening a Visit on the real network."""
 
+import contextlib
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
@@ -42,9 +43,8 @@ class Visitor:
         fetcher = standin.for_target(target, config, session, evidence.spool)
         fetcher = self._wrap(fetcher) if self._wrap else fetcher
         source = LiveSource(evidence, session, fetcher, self.scheduler, place)
-        result = await work(Visit(evidence, config, source, slow_down=self.scheduler.slow_down))
-        session.close()
-        return result
+        with contextlib.closing(session):
+            return await work(Visit(evidence, config, source, slow_down=self.scheduler.slow_down))
 
     async def would_wait(self, target: Target) -> bool:
         """Whether the target's address is busy now."""
