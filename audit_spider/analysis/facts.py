@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audit_spider.analysis.changes import Change, Kind, of_fact
 from audit_spider.analysis.history import History, differing_settings
-from audit_spider.core.model import ANSWERED
+from audit_spider.core.model import ANSWERED, Profile
 from audit_spider.core.rows import DeclarationRow, EdgeRow, HostRow, SiblingRow
 from audit_spider.site.snapshot import Snapshot
 
@@ -45,10 +45,12 @@ def _home_host(old: Snapshot, new: Snapshot) -> Iterator[Change]:
 
 def _states(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     same_settings = not differing_settings(old.config, new.config)
+    # A survey tries no usual paths, so all that it knows of sitemaps is in the declarations.
+    knows_sitemaps = same_settings and new.config.profile is not Profile.SURVEY
     hosts = {row.host: row for row in old.rows(HostRow)}
     for now in new.rows(HostRow):
         if was := hosts.get(now.host):
-            yield from _of_host(was, now, same_settings)
+            yield from _of_host(was, now, knows_sitemaps)
             if was.robots in ANSWERED and now.robots in ANSWERED:
                 yield from _declarations(now.host, old, new)
     if same_settings:
@@ -61,13 +63,13 @@ def _states(old: Snapshot, new: Snapshot) -> Iterator[Change]:
         yield from _siblings(old, new)
 
 
-def _of_host(was: HostRow, now: HostRow, same_settings: bool) -> Iterator[Change]:
+def _of_host(was: HostRow, now: HostRow, knows_sitemaps: bool) -> Iterator[Change]:
     domain, host = now.domain, now.host
     why = f" ({now.robots_reason})" if now.robots_reason else ""
     yield from _changed(domain, "robots", host, was.robots, now.robots, why)
     if was.robots in ANSWERED and now.robots in ANSWERED:
         yield from _changed(domain, "robots_host", host, was.robots_host, now.robots_host)
-        if same_settings:  # a survey tries no usual paths, so it knows less
+        if knows_sitemaps:
             yield from _changed(domain, "sitemap", host, was.sitemap, now.sitemap)
 
 

@@ -1,6 +1,6 @@
 """A diff on a terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from audit_spider.analysis.changes import Change
 from audit_spider.analysis.diff import differing_settings
@@ -9,6 +9,7 @@ from audit_spider.report.screen import STYLES, Screen
 from audit_spider.store.runfile import RunFile
 
 _GROUPS = 40
+_NAMES = 3
 
 
 def introduce(old: RunFile, new: RunFile, screen: Screen) -> None:
@@ -22,15 +23,28 @@ def introduce(old: RunFile, new: RunFile, screen: Screen) -> None:
 
 
 def show(changes: Iterable[Change], screen: Screen) -> None:
-    not_urls = (change for change in changes if change.fact != "url")
-    sections = [section for section in digest(not_urls, _GROUPS) if section.count]
+    unpaired: dict[str, list[str]] = {}
+
+    def worth_an_entry() -> Iterator[Change]:
+        for change in changes:
+            if change.fact == "audited":  # two samples of a survey may share few domains
+                unpaired.setdefault(change.message, []).append(change.domain)
+            elif change.fact != "url":
+                yield change
+
+    sections = [section for section in digest(worth_an_entry(), _GROUPS) if section.count]
     for section in sections:
         screen.heading(f"{section.heading} ({section.count:,})")
         for group in section.groups:
             _group(screen, group)
         if section.left_out:
             screen.line(f"  and {section.left_out:,} more; diff --json lists them all")
-    if not sections:
+    if unpaired:
+        screen.heading(f"Sites not compared ({sum(map(len, unpaired.values())):,})")
+    for why, domains in unpaired.items():
+        more = f" and {len(domains) - _NAMES:,} more" if len(domains) > _NAMES else ""
+        screen.line(f"  {', '.join(domains[:_NAMES])}{more}: {why}")
+    if not sections and not unpaired:
         screen.line("Nothing changed.")
 
 

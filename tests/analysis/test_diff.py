@@ -168,6 +168,7 @@ def test_the_terminal_groups_changes_and_notes_a_swap(runs):
     new = rest.partition("Answering again (")[0]
     assert "Fix: Remove the noindex" in new and "came-back.example  error" in new
     assert "  error  " not in rest.partition("Became unknown (")[2].partition("Became known (")[0]
+    assert "  dropped.example: the new run did not audit this domain" in shown
     assert "is the later run" in invoke(diff, *reversed(runs)).stderr
     assert "Nothing changed" in invoke(diff, runs[0], runs[0]).stdout
 
