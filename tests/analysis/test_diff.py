@@ -303,6 +303,7 @@ def test_consequences_are_folded_under_their_cause():
     assert "Gate failed: 1 new finding at error, with 30 consequences" in shown
 
 
+@pytest.mark.slow
 def test_every_check_can_say_what_a_run_covered():
     """A subject may be a host or a URL, and a run may have seen nothing of either."""
     targets = [line.split(",")[1] for line in demo.LIST.splitlines()[1:]]

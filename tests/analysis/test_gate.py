@@ -173,6 +173,7 @@ def test_other_agents_can_be_judged_afterwards():
     assert decide(path).exit == 1
 
 
+@pytest.mark.slow
 def test_what_had_no_effect_is_named(serve):
     web = serve({"a.example": site()})
     Path("audit-spider.toml").write_text('[[ignore]]\ncheck = "edge.stale"\nreason = "Old"')

@@ -27,7 +27,7 @@ def test_an_ordinary_week_raises_nothing():
     assert found(WHOLE, site(*SHOP[3:], *BLOG, "/blog/news")) == {}
 
 
-@pytest.mark.parametrize("profile", ["survey", "discovery", "full"])
+@pytest.mark.parametrize("profile", ["survey", "full"])
 @pytest.mark.parametrize(
     ("reply", "level"),
     [

@@ -142,6 +142,7 @@ def survey(web, *words):
     return ["periodic", "runs", *web.sites, "--profile", "survey", *flags(web), *words]
 
 
+@pytest.mark.slow
 def test_it_refuses_to_overlap_and_resumes_after_a_kill(serve):
     asked, release = threading.Event(), threading.Event()
 
