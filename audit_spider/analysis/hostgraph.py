@@ -7,6 +7,7 @@ from typing import NamedTuple
 from audit_spider.core import urls
 from audit_spider.core.rows import DeclarationRow, HostRow, PathRow, SiblingRow
 from audit_spider.site.routes import WAYS
+from audit_spider.site.siblings import Standing
 from audit_spider.store.runfile import RunFile
 
 _WAYS = {
@@ -21,7 +22,7 @@ _WAYS = {
     "none": "no path",
     "unknown": "no path seen; not all was read",
 }
-_NO_SITE_OF_ITS_OWN = ("wildcard", "mirror", "no_site")
+_NEVER_DRAWN = (Standing.WILDCARD, Standing.MIRROR, Standing.NO_SITE)
 
 
 @dataclass
@@ -72,15 +73,15 @@ def tree(run: RunFile, domain: str, most: int) -> HostTree:
 
 
 def _is_worth_showing(row: SiblingRow) -> bool:
-    unnamed_alias = row.standing == "redirects" and not row.via
-    return row.standing not in _NO_SITE_OF_ITS_OWN and not unnamed_alias
+    unnamed_alias = row.standing == Standing.REDIRECTS and not row.via
+    return row.standing not in _NEVER_DRAWN and not unnamed_alias
 
 
 def _sibling(row: SiblingRow) -> HostNode:
-    if row.standing == "live":
+    if row.standing == Standing.LIVE:
         kind, note = "invisible" if row.invisible else "sibling", f"sitemap {row.sitemap}"
     else:
-        kind = "unsure" if row.standing in ("blocked", "unknown") else "sibling"
+        kind = "unsure" if row.standing in (Standing.BLOCKED, Standing.UNKNOWN) else "sibling"
         note = ": ".join(filter(None, (row.standing, row.detail))).replace("_", " ")
     return HostNode(row.host, kind, note, row.reach, row.via)
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from audit_spider.core.words import amount, some_of
 from audit_spider.store.runfile import RunFile
 
 Shards = Collection[Sequence[int]]  # each is (part, of), with parts from 0
@@ -23,13 +24,8 @@ def missing_shards(held: Shards) -> list[str]:
 
 def partial_note(run: RunFile) -> str | None:
     missing = missing_shards(shards_held(run.meta("identity"), run.meta("shards")))
-    named = ", ".join(missing[:8]) + (f" and {len(missing) - 8:,} more" if missing[8:] else "")
+    named = some_of(missing[:8], len(missing))
     return f"Shards that are not in this run, nor in its figures: {named}" if missing else None
-
-
-def amount(count: int, plural: str) -> str:
-    """For a phrase that exists only in the plural."""
-    return f"{plural}: 1" if count == 1 else f"{count:,} {plural}"
 
 
 def of_the_input(run: RunFile) -> list[str]:

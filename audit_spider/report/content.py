@@ -53,6 +53,11 @@ class Room(NamedTuple):
     robots_lines: int
 
 
+_ALONE = Room(examples=25, hosts=60, robots_lines=60)
+_AMONG_FEW = Room(examples=10, hosts=30, robots_lines=40)
+_AMONG_MANY = Room(examples=3, hosts=12, robots_lines=12)
+
+
 class SiteSection(NamedTuple):
     """One domain's part of the report."""
 
@@ -135,9 +140,7 @@ class Report:
 
     def _section(self, site: Audited) -> SiteSection:
         summary, run, domain = self.summary, self.run, site.domain
-        room = Room(3, 12, 12)
-        if summary.few:
-            room = Room(25, 60, 60) if summary.sites.count == 1 else Room(10, 30, 40)
+        room = _ALONE if summary.sites.count == 1 else _AMONG_FEW if summary.few else _AMONG_MANY
         groups = summary.findings.of_site(domain, room.examples)
         agents = [row for row in run.rows(AgentRow, domain) if row.host == domain]
         policies = (row for row in run.rows(PolicyRow, domain) if row.host == domain)

@@ -8,8 +8,9 @@ from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.config import Config
 from audit_spider.core.model import Profile
-from audit_spider.report.text import counted
-from audit_spider.report.wording import listing, moment, some_of
+from audit_spider.core.words import amount, counted, some_of
+from audit_spider.report.wording import listing, moment
+from audit_spider.site.siblings import Standing
 
 _PROFILES = {
     Profile.SURVEY: "robots.txt only",
@@ -31,7 +32,7 @@ _LIMITS = {
     ),
     Profile.FULL: ("Pages outside the sample, and anything that JavaScript adds to a page.",),
 }
-_NO_SITE_OF_THEIR_OWN = ("no_site", "wildcard", "redirects", "mirror")
+_NO_SITE_OF_THEIR_OWN = (Standing.NO_SITE, Standing.WILDCARD, Standing.REDIRECTS, Standing.MIRROR)
 
 
 class Method(NamedTuple):
@@ -95,9 +96,9 @@ def left_out(summary: Summary) -> list[str]:
     if summary.pending:
         lines.append(f"{counted(summary.pending, 'domain')} of the list, still pending")
     for cut in summary.cuts:
-        lines.append(f"{omissions.amount(cut.things, cut.what)}, on {counted(cut.sites, 'site')}")
+        lines.append(f"{amount(cut.things, cut.what)}, on {counted(cut.sites, 'site')}")
     if aliases := +Counter({name: summary.standings[name] for name in _NO_SITE_OF_THEIR_OWN}):
-        hosts = omissions.amount(aliases.total(), "candidate hosts with no site of their own")
+        hosts = amount(aliases.total(), "candidate hosts with no site of their own")
         lines.append(f"{hosts} ({listing(aliases)})")
     if mistyped := summary.mistyped_siblings:
         hosts = some_of(mistyped[:3], len(mistyped))

@@ -12,9 +12,10 @@ from markupsafe import Markup
 
 from audit_spider.analysis.cohorts import HEADLINE, MEASURES, Cohort
 from audit_spider.analysis.findings import LEVELS, fix_of
+from audit_spider.core.words import counted
 from audit_spider.report import drawing, wording
 from audit_spider.report.content import Report, SiteSection
-from audit_spider.report.text import counted, visible
+from audit_spider.report.text import visible
 
 MOST_SITES = 2000
 MOST_BYTES = 6_000_000  # for the sites' entries; all else is bounded and far smaller

@@ -12,9 +12,9 @@ from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import Exit
 from audit_spider.core.model import Profile
+from audit_spider.core.words import counted, some_of
 from audit_spider.report import changes, method, wording
 from audit_spider.report.screen import STYLES, Screen
-from audit_spider.report.text import counted
 from audit_spider.store.progress import count_with_unknowns
 from audit_spider.store.runfile import RunFile
 
@@ -175,7 +175,7 @@ def _totals(summary: Summary, screen: Screen) -> None:
     row("Point to another host", funnel.strict, f"{funnel.loose:,} if www and redirects count too")
     if summary.dangling:
         hosts = [host for host, _ in summary.dangling.most_common(_EXAMPLES)]
-        named = wording.some_of(hosts, len(summary.dangling))
+        named = some_of(hosts, len(summary.dangling))
         row("Dangling sitemap hosts", len(summary.dangling), f"no such name: {named}")
     row("Could not be determined", funnel.unknown, wording.listing(summary.undetermined))
     row("No such site", summary.gone.count, wording.names(summary.gone, _EXAMPLES))
@@ -196,7 +196,7 @@ def _totals(summary: Summary, screen: Screen) -> None:
 def _share(rate: Rate) -> str:
     if not rate.of:
         return ""
-    return f"{wording.percent(rate.share)} of the {rate.of:,} that gave a clear answer"
+    return f"{wording.percent(rate.share, rate.of)} of the {rate.of:,} that gave a clear answer"
 
 
 def _levels(findings: Findings) -> str:

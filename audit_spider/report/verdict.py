@@ -5,7 +5,7 @@ from typing import NamedTuple
 from audit_spider.analysis.findings import FindingGroup
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.model import Profile
-from audit_spider.report.text import counted
+from audit_spider.core.words import counted
 from audit_spider.report.wording import unchecked_sites
 
 

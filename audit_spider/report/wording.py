@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from operator import attrgetter
 
 from audit_spider.analysis.digest import ChangeGroup
@@ -10,7 +10,8 @@ from audit_spider.analysis.findings import FindingGroup
 from audit_spider.analysis.rates import Rate
 from audit_spider.analysis.scope import Audited
 from audit_spider.analysis.summary import FEW_SITES, Some, Summary
-from audit_spider.report.text import counted
+from audit_spider.core import reasons
+from audit_spider.core.words import counted, some_of
 from audit_spider.site.conclusive import Unchecked
 
 _NAMED_OF_MANY = 3
@@ -48,18 +49,11 @@ def moment(stamp: str | None) -> str:
 
 def words(name: str) -> str:
     """A stored word, for people."""
-    if name.startswith("wall_"):
-        name = f"{name.removeprefix('wall_')} bot wall"
-    return _WORDS.get(name) or name.replace("http_", "HTTP ").replace("_", " ")
+    return _WORDS.get(name) or reasons.in_words(name)
 
 
 def listing(counts: Counter[str]) -> str:
     return ", ".join(f"{words(name)}: {count:,}" for name, count in counts.most_common() if count)
-
-
-def some_of(shown: Sequence[str], total: int) -> str:
-    more = total - len(shown)
-    return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
 def names(some: Some, most: int) -> str:
