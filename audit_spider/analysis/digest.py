@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from audit_spider.analysis.changes import Change, Kind
+from audit_spider.analysis.findings import Fix
 from audit_spider.checks import CHECKS
 from audit_spider.checks.changes import STOPPED_ANSWERING
 
@@ -54,14 +55,9 @@ class ChangeGroup:
         return CHECKS[self.first.check].title if self.first.check else ""
 
     @property
-    def fixes(self) -> list[str]:
-        return list(dict.fromkeys(change.fix for change in self.examples if change.fix))
-
-    @property
-    def advice(self) -> list[tuple[str, str | None]]:
-        """Each fix as its prose, and the line to paste if there is one."""
-        pastes = {change.fix: change.paste for change in self.examples if change.fix}
-        return [(fix.removesuffix(paste or "").rstrip(), paste) for fix, paste in pastes.items()]
+    def advice(self) -> list[Fix]:
+        fixes = (Fix.of(c.check, c.fix, c.paste) for c in self.examples if c.check and c.fix)
+        return list(dict.fromkeys(fixes))
 
     def add(self, change: Change) -> None:
         self.count += 1

@@ -7,6 +7,7 @@ from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Evidence, Fetch, Purpose, Response
 from audit_spider.core.rows import DeclarationRow, FindingRow, SitemapRow, UrlRow
+from audit_spider.core.secrets import without_credentials
 from audit_spider.formats import sitemap
 from audit_spider.formats.body import Content
 from audit_spider.formats.page import Page
@@ -75,7 +76,7 @@ def body_of(run: RunFile, url: str) -> bytes:
 def _located(run: RunFile, text: str) -> tuple[str, list[str]]:
     parsed = urls.parse(text if "://" in text else f"https://{text}")
     if parsed is None:
-        raise InputError(f"{text!r} is not an http(s) URL")
+        raise InputError(f"{without_credentials(text)!r} is not an http(s) URL")
     domains = lookup.domains_meeting(run, parsed.host, {text, str(parsed)})
     if not domains:
         raise InputError(f"{run.path} knows nothing of {parsed.host}")

@@ -10,14 +10,14 @@ from audit_spider.analysis.diff import compare
 from audit_spider.checks.changes import STOPPED_ANSWERING, explaining
 from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
+from audit_spider.core.reasons import in_words
 from audit_spider.core.rows import FindingRow
 from audit_spider.site.conclusive import Unchecked
 from audit_spider.site.snapshot import DOWN
 from audit_spider.store import outcomes
+from audit_spider.store.findings import Key
 from audit_spider.store.outcomes import Failing, UncheckedSite
 from audit_spider.store.runfile import RunFile
-
-Key = tuple[str, str, str]  # domain, check, subject
 
 _SITES_NAMED = 50
 _NOTHING_REACHED = (
@@ -75,7 +75,8 @@ class _Faults:
     against_baseline: bool
     failing: Counter[tuple[str, str, str | None]] = field(default_factory=Counter)
     known: set[Key] = field(default_factory=set)
-    excused: Counter[str] = field(default_factory=Counter)  # by the words for the excuse
+    in_baseline: int = 0
+    outside_its_sample: int = 0
     of_changes: list[FindingRow] = field(default_factory=list)
     facts: list[Change] = field(default_factory=list)
 
@@ -90,6 +91,7 @@ class _Faults:
                     self._count(
                         Failing(row.domain, row.check, row.subject, row.severity, row.cause)
                     )
+                if change.fails and row.severity == Severity.ERROR:
                     errors.setdefault(row.domain, []).append(row.check)
             elif change.is_new_fault:
                 new.add(key)
@@ -104,7 +106,10 @@ class _Faults:
             if self.against_baseline and hash(identity) not in new:
                 self.known.add(identity)
                 if fails_at(fault.severity, self.fail_on) and not fault.cause:
-                    self.excused["unsampled" if hash(identity) in unsampled else "known"] += 1
+                    if hash(identity) in unsampled:
+                        self.outside_its_sample += 1
+                    else:
+                        self.in_baseline += 1
             else:
                 cause = fault.cause or explaining(fault.check, errors.get(fault.domain, ()))
                 self._count(fault._replace(cause=cause))
@@ -127,9 +132,9 @@ class _Faults:
         if folded:
             text += f", with {folded:,} {'consequence' if folded == 1 else 'consequences'}"
         if self.against_baseline:
-            text += f"; {self.excused['known']:,} more in the baseline"
-        if self.excused["unsampled"]:
-            text += f", and {self.excused['unsampled']:,} on listed pages outside its sample"
+            text += f"; {self.in_baseline:,} more in the baseline"
+        if self.outside_its_sample:
+            text += f", and {self.outside_its_sample:,} on listed pages outside its sample"
         return text
 
 
@@ -163,7 +168,7 @@ def _is_clearly_down(run: RunFile, faults: _Faults) -> bool:
 
 def _way_forward(run: RunFile) -> str:
     if "http_401" in outcomes.robots_reasons(run):
-        return " It asks for a login: give --auth or --header."
+        return " It asks for a login, or refused the one given: see --auth and --header."
     if not run.config.owner:
         return " If robots.txt keeps us out of your own site, add --owner."
     if run.config.stands_in and (url := outcomes.a_listed_url(run)):
@@ -183,5 +188,5 @@ def _naming(unchecked: list[UncheckedSite], total: int) -> str:
 
 def _why(site: UncheckedSite) -> str:
     if site.robots_reason and site.why != Unchecked.NO_SUCH_SITE:
-        return "robots.txt: " + site.robots_reason.replace("http_", "HTTP ").replace("_", " ")
+        return f"robots.txt: {in_words(site.robots_reason)}"
     return Unchecked(site.why).label

@@ -18,7 +18,7 @@ from audit_spider.checks.registry import (
 from audit_spider.core import urls
 from audit_spider.core.model import Profile, State
 from audit_spider.core.rows import PageRow, SitemapRow
-from audit_spider.formats.rule_changes import Ruling, changed_answers, text_of
+from audit_spider.formats.rule_changes import Ruling, changed_answers
 from audit_spider.formats.rules import Rule
 from audit_spider.site.listing import ListChange
 from audit_spider.site.snapshot import Snapshot
@@ -134,7 +134,7 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
         rules = [rule for rule, _ in worst.by_rule.most_common()]
         message = (
             f"{_lines(rules)} {worst.by_rule.total():,} of the {listing.count:,} listed URLs for "
-            f"{' and '.join(alike)} ({', '.join(map(text_of, rules[:_EXAMPLES]))}), "
+            f"{' and '.join(alike)} ({', '.join(rule.text for rule in rules[:_EXAMPLES])}), "
             f"such as {', '.join(worst.examples)}"
         )
         for agent in blocked.keys() - set(alike):

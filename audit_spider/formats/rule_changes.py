@@ -23,10 +23,6 @@ class Ruling(NamedTuple):
     rule: Rule | None  # None when no rule matches
 
 
-def text_of(rule: Rule) -> str:
-    return f"{'Allow' if rule.allow else 'Disallow'}: {rule.pattern}"
-
-
 def answer(robots: Robots, url: str, agent: str) -> Ruling:
     rules = robots.rules_of_crawler(agent)
     return Ruling(url, agent, rules.allows(url), rules.deciding(url))
@@ -101,7 +97,7 @@ def _meaning(rules: Rules) -> dict[str, tuple[str, int | None]]:
         path = re.sub(r"\*+\$?$", "", unquote(rule.pattern)) or "/"
         allows_what_is_open_anyway = rule.allow and path == "/"
         if not allows_what_is_open_anyway:
-            meaning.setdefault(text_of(rule._replace(pattern=path)), (text_of(rule), rule.line))
+            meaning.setdefault(rule._replace(pattern=path).text, (rule.text, rule.line))
     if rules.crawl_delay:
         delay = f"Crawl-delay: {rules.crawl_delay:g}"
         meaning[delay] = delay, None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from audit_spider.analysis.changes import Change
 from audit_spider.analysis.diff import differing_settings
 from audit_spider.analysis.digest import ChangeGroup, digest
+from audit_spider.analysis.findings import Fix
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.store.runfile import RunFile
 
@@ -73,5 +74,11 @@ def _group(screen: Screen, group: ChangeGroup) -> None:
     if group.folded:
         folded = ", ".join(f"{check} ({count:,})" for check, count in group.folded.items())
         screen.line("    ", (f"This explains: {folded}", "dim"))
-    for fix in group.fixes:
-        screen.line("    ", ("Fix: ", "green"), fix)
+    for fix in group.advice:
+        show_fix(fix, screen, indent=4)
+
+
+def show_fix(fix: Fix, screen: Screen, indent: int) -> None:
+    screen.line(" " * indent, ("Fix: ", "green"), fix.prose)
+    for line in (fix.paste or "").splitlines():
+        screen.line(" " * (indent + len("Fix: ")), (line, "bold"))

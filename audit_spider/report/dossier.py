@@ -3,12 +3,14 @@
 from datetime import UTC, datetime
 
 from audit_spider.analysis.dossier import Dossier
-from audit_spider.checks import CHECKS
+from audit_spider.analysis.findings import fix_of
 from audit_spider.core.model import Exchange, Failure, Fetch, Response, Step
+from audit_spider.core.reasons import in_words
 from audit_spider.core.rows import FindingRow
 from audit_spider.formats import body, sitemap
 from audit_spider.formats.page import Page
 from audit_spider.formats.robots import lines_of
+from audit_spider.report.changes import show_fix
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.report.text import counted
 
@@ -78,8 +80,7 @@ def _hop(label: str, hop: Exchange, screen: Screen) -> None:
     screen.line(f"  {label}: GET ", (hop.url, "underline"), (f"  {when}", "dim"))
     outcome = hop.outcome
     if isinstance(outcome, Failure):
-        detail = f" ({outcome.detail})" if outcome.detail else ""
-        screen.line("    no response: ", outcome.reason.replace("_", " "), detail)
+        screen.line("    no response: ", in_words(outcome.reason, outcome.detail))
         return
     cut = f", cut short ({outcome.truncated})" if outcome.truncated else ""
     peer = f", from {outcome.peer}" if outcome.peer else ""
@@ -113,4 +114,4 @@ def _finding(finding: FindingRow, screen: Screen) -> None:
     if finding.ignored:
         screen.line(" " * 10, f"Ignored: {finding.ignored}")
     elif level != "unknown":
-        screen.line(" " * 10, ("Fix: ", "green"), finding.fix or CHECKS[finding.check].fix)
+        show_fix(fix_of(finding), screen, indent=10)

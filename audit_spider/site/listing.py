@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, filterfalse
+from operator import not_
 from typing import Any
 
 from audit_spider.core import urls
@@ -122,8 +123,12 @@ class ListChange:
         """How many of those gone were a second spelling, or went to a sibling host's sitemap."""
         known = set(map(hash, self.old.of_siblings()))
         taken_over = (_name(url) for url in self.new.of_siblings() if hash(url) not in known)
-        at_siblings = _paired(map(_name, self.gone()), taken_over)
-        spellings = set(map(_spelling, self.new))
+        gone_names = compress(self._left_names, map(not_, self._moved_out))
+        at_siblings = _paired(gone_names, taken_over)
+        names = set(self._left_names)  # only URLs with these can be the same page
+        spellings = {_spelling(url) for url in self.new if _name(url) in names}
+        if not spellings:
+            return at_siblings.count(True)
         pairs = zip(self.gone(), at_siblings, strict=True)
         return sum(at_sibling or _spelling(url) in spellings for url, at_sibling in pairs)
 

@@ -11,7 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.formats.robots import Robots
-from audit_spider.formats.rule_changes import Ruling, answer, changed_answers, text_of
+from audit_spider.formats.rule_changes import Ruling, answer, changed_answers
 from audit_spider.report.screen import Screen
 from audit_spider.report.text import counted
 from audit_spider.site.snapshot import Snapshot
@@ -144,5 +144,5 @@ def _as_text(result: Result, width: int) -> str:
 def _as_json(result: Result) -> str:
     url, agent, allowed, rule = result.answer
     fields: dict[str, object] = {"url": url, "agent": agent, "allowed": allowed}
-    fields |= {"line": rule.line if rule else None, "rule": text_of(rule) if rule else None}
+    fields |= {"line": rule.line if rule else None, "rule": rule.text if rule else None}
     return json.dumps(fields if result.was is None else fields | {"was": result.was})
