@@ -115,7 +115,8 @@ def weblike_mild(folder: Path, peers: list[str]) -> None:
     """An address for each host, and a faultless resolver."""
     hosts = _mixed(hanging=3, dead=10, moved=33, slow=54)
     with testbed.serving(folder, hosts):
-        _race(folder, hosts, peers, [[_SURVEY]], expected=len(_healthy(hosts)))
+        variants = [[_SURVEY, "--no-second-pass"], [_SURVEY]]
+        _race(folder, hosts, peers, variants, expected=len(_healthy(hosts)))
         _show_states(folder)
 
 

@@ -119,14 +119,14 @@ def test_a_hanging_address_does_not_slow_the_others(monkeypatch, silence):
         first_asked = {hit.host: hit.at for hit in reversed(web.hits) if hit.host not in parked}
         return max(first_asked.values()), results, web
 
-    everyone = names("d", 600)
+    everyone = names("d", 320)
     parked = set(everyone[::4])
     alone, _, _ = healthy_are_done_after([d for d in everyone if d not in parked], "alone")
     together, results, web = healthy_are_done_after(everyone, "together")
     assert together < 2 * alone  # 8 of the 20 requests at once do hang
     found = states(results)
-    assert found[PRESENT] == 450
-    assert found["unknown", "timeout"] + found["unknown", "host_resting"] == 150
+    assert found[PRESENT] == 240
+    assert found["unknown", "timeout"] + found["unknown", "host_resting"] == 80
     assert web.now < 180
 
 

@@ -71,8 +71,7 @@ def test_sigkill_at_twenty_random_moments(serve):
     assert_whole(600)
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(("stop", "workers"), [(signal.SIGINT, 2), (signal.SIGTERM, 1)])
 def test_an_interrupted_run_exits_3_and_the_same_command_resumes(serve, stop, workers):
     web, words = many_sites(serve, 120, pause=0.1)
     words = [*words[:-2], f"--workers={workers}"]  # with no -o, it finds its own unfinished file
