@@ -108,8 +108,8 @@ def _is_unlinked(site: Site, host: Host) -> bool | None:
     sampled = (found.document for found in site.pages.values() if found.document)
     if any(urls.host_of(link) in host.names for page in sampled for link in page.links):
         return False
-    home = site.target.home
-    return True if site.indexes_settled and home and home.document else None
+    home = site.target.home and site.target.home.document
+    return True if site.indexes_settled and home and home.complete else None
 
 
 def _covers_unlinked(site: Site, subject: str, document: str | None) -> Coverage:

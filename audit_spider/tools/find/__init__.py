@@ -38,8 +38,6 @@ def find(
     query = Query([*(w for w in typed if not _as_url(w)), *map(slug_text, addresses)])
     if not query.terms or not (words or addresses):
         raise InputError("give some words of the document's title, or its old URL, after the site")
-    if "none" in config.sources and len(set(config.sources)) > 1:
-        raise InputError("--source none cannot stand beside another source")
     config = config if config.sources else replace(config, sources=("wayback",))
     is_named = "." in target.domain and not urls.is_address(target.domain)
     outside = services.chosen(config) if is_named else []
@@ -57,7 +55,4 @@ def _as_url(word: str) -> urls.Url | None:
     if "://" in word:
         return urls.parse(word.strip())
     url = urls.parse(f"https://{word}") if "/" in word and " " not in word else None
-    if url is None or "." not in url.host:
-        return None
-    made_up = url.host.endswith((".example", ".test"))
-    return url if made_up or urls.has_known_suffix(url.host) else None
+    return url if url and "." in url.host and urls.is_plausible_name(url.host) else None
