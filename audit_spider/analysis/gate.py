@@ -12,6 +12,7 @@ from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
 from audit_spider.core.reasons import in_words
 from audit_spider.core.rows import FindingRow
+from audit_spider.core.words import counted
 from audit_spider.site.conclusive import Unchecked
 from audit_spider.site.snapshot import DOWN
 from audit_spider.store import outcomes
@@ -130,7 +131,7 @@ class _Faults:
         text += " findings" if count > 1 else " finding"
         text += " at error" if self.fail_on == "error" else " at warning or worse"
         if folded:
-            text += f", with {folded:,} {'consequence' if folded == 1 else 'consequences'}"
+            text += f", with {counted(folded, 'consequence')}"
         if self.against_baseline:
             text += f"; {self.in_baseline:,} more in the baseline"
         if self.outside_its_sample:

@@ -7,6 +7,7 @@ from audit_spider.analysis.history import History
 from audit_spider.checks.change_registry import ROBOTS_READ
 from audit_spider.core.model import Profile
 from audit_spider.core.rows import PolicyRow
+from audit_spider.core.words import some_of
 from audit_spider.formats import managed
 from audit_spider.formats import robots as robots_txt
 from audit_spider.formats.robots import Robots
@@ -52,9 +53,7 @@ def _robots_of(snapshot: Snapshot, host: str) -> Robots:
 def _rules(domain: str, host: str, old: Robots, new: Robots) -> Iterator[Change]:
     by_cdn = {False: managed.edge_lines(old.text), True: managed.edge_lines(new.text)}
     for text, added, line, agents in changed_rules(old, new):
-        named = ", ".join(agents[:_AGENTS_NAMED])
-        if len(agents) > _AGENTS_NAMED:
-            named += f" and {len(agents) - _AGENTS_NAMED:,} more"
+        named = some_of(agents[:_AGENTS_NAMED], len(agents))
         message = f'"{text}" was {"added" if added else "removed"} for {named}'
         if line in by_cdn[added]:
             message += f", by {_BY_CDN}"

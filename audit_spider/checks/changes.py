@@ -18,6 +18,7 @@ from audit_spider.checks.registry import (
 from audit_spider.core import urls
 from audit_spider.core.model import Profile, State
 from audit_spider.core.rows import PageRow, SitemapRow
+from audit_spider.core.words import some_of
 from audit_spider.formats.rule_changes import Ruling, changed_answers
 from audit_spider.formats.rules import Rule
 from audit_spider.site.listing import ListChange
@@ -184,8 +185,8 @@ def _newly_blocked(changed: Iterable[Ruling], agents: Sequence[str]) -> dict[str
 def _lines(rules: list[Rule]) -> str:
     if len(rules) == 1:
         return f"line {rules[0].line} now blocks"
-    more = f" and {len(rules) - _EXAMPLES:,} more" if len(rules) > _EXAMPLES else ""
-    return f"lines {', '.join(str(rule.line) for rule in rules[:_EXAMPLES])}{more} now block"
+    numbers = [str(rule.line) for rule in rules[:_EXAMPLES]]
+    return f"lines {some_of(numbers, len(rules))} now block"
 
 
 @change_check(

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from audit_spider.analysis.changes import Change
 from audit_spider.analysis.digest import ChangeGroup, grouped
-from audit_spider.report.text import counted, visible
+from audit_spider.core.words import counted
+from audit_spider.report.text import visible
 
 # Chat services take about 2,000 characters.
 _ROOM = 1750

@@ -6,6 +6,7 @@ from audit_spider.analysis.changes import Change
 from audit_spider.analysis.diff import differing_settings
 from audit_spider.analysis.digest import ChangeGroup, digest
 from audit_spider.analysis.findings import Fix
+from audit_spider.core.words import some_of
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.store.runfile import RunFile
 
@@ -43,8 +44,7 @@ def show(changes: Iterable[Change], screen: Screen) -> None:
     if unpaired:
         screen.heading(f"Sites not compared ({sum(map(len, unpaired.values())):,})")
     for why, domains in unpaired.items():
-        more = f" and {len(domains) - _NAMES:,} more" if len(domains) > _NAMES else ""
-        screen.line(f"  {', '.join(domains[:_NAMES])}{more}: {why}")
+        screen.line(f"  {some_of(domains[:_NAMES], len(domains))}: {why}")
     if not sections and not unpaired:
         screen.line("Nothing changed.")
 

@@ -11,10 +11,10 @@ from audit_spider.analysis.changes import Change, spooled
 from audit_spider.analysis.diff import latest_changes
 from audit_spider.analysis.gate import Gate
 from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.words import counted
 from audit_spider.report import alerts, changes
 from audit_spider.report.content import Options
 from audit_spider.report.screen import Screen
-from audit_spider.report.text import counted
 from audit_spider.runs import files, folder
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.notifying import Destination, Outbox

@@ -10,10 +10,10 @@ from audit_spider.analysis.rejudge import judged_today
 from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.words import counted
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.rule_changes import Ruling, answer, changed_answers
 from audit_spider.report.screen import Screen
-from audit_spider.report.text import counted
 from audit_spider.site.snapshot import Snapshot
 from audit_spider.targets.files import read_text
 from audit_spider.tools.robots_tester import inputs
