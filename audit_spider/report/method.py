@@ -97,7 +97,7 @@ def left_out(summary: Summary) -> list[str]:
         lines.append(f"{counted(summary.pending, 'domain')} of the list, still pending")
     for cut in summary.cuts:
         lines.append(f"{amount(cut.things, cut.what)}, on {counted(cut.sites, 'site')}")
-    if aliases := +Counter({name: summary.standings[name] for name in _NO_SITE_OF_THEIR_OWN}):
+    if aliases := +Counter({name.value: summary.standings[name] for name in _NO_SITE_OF_THEIR_OWN}):
         hosts = amount(aliases.total(), "candidate hosts with no site of their own")
         lines.append(f"{hosts} ({listing(aliases)})")
     if mistyped := summary.mistyped_siblings:
