@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from audit_spider.api import (
         Run,
         audit,
+        build_contract,
+        check_ledger,
+        check_published,
         demo_run,
         diff,
         find,
@@ -17,8 +20,6 @@ if TYPE_CHECKING:
         open_run,
         write_report,
     )
-    from audit_spider.tools.contract import build_contract
-    from audit_spider.tools.published import check_ledger, check_published
 
 __all__ = [
     "AuditError",
@@ -37,18 +38,12 @@ __all__ = [
     "write_report",
 ]
 
-_OUTSIDE_API = {
-    "build_contract": "tools.contract",
-    "check_ledger": "tools.published",
-    "check_published": "tools.published",
-}
-
 
 def __getattr__(name: str) -> object:
     """The interface needs pandas, which the command line must not wait for."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"audit_spider.{_OUTSIDE_API.get(name, 'api')}"), name)
+    return getattr(importlib.import_module("audit_spider.api"), name)
 
 
 def __dir__() -> list[str]:

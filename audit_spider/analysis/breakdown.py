@@ -88,18 +88,15 @@ def column_named(columns: Iterable[str], wanted: str) -> str:
     raise InputError(f"the list has no column {wanted!r}; rates can be by {', '.join(names)}")
 
 
-def breakdowns(
-    sites: Sequence[Audited], asked: Sequence[str], with_columns: bool
-) -> tuple[list[Breakdown], list[str]]:
+def breakdowns(sites: Sequence[Audited], asked: Sequence[str]) -> tuple[list[Breakdown], list[str]]:
     """Those to show, and the columns that are not. A column of unique values groups nothing."""
-    columns_of_list = column_values(sites)
-    columns = columns_of_list if with_columns else {}
+    columns = column_values(sites)
     usual = ["rank", "suffix"] if any(site.rank for site in sites) else ["suffix"]
     if not asked:
         repeating = [name for name, values in columns.items() if len(values) <= len(sites) / 2]
         usual += repeating[:_COLUMNS]
     most_groups = dict.fromkeys(usual, _GROUPS)
     for name in asked:
-        most_groups[column_named(columns_of_list, name)] = _GROUPS_ASKED_FOR
+        most_groups[column_named(columns, name)] = _GROUPS_ASKED_FOR
     shown = [breakdown(sites, by, most) for by, most in most_groups.items()]
     return shown, [name for name in columns if name not in most_groups]

@@ -54,7 +54,7 @@ class Survey:
             for one in agents
             if one.named.sites or one.shut_out_with_everyone.sites
         ]
-        shown, self.other_columns = breakdowns(scope.sites, by, True)
+        shown, self.other_columns = breakdowns(scope.sites, by)
         self.tables = [self._table(one) for one in shown]
 
     def _figure(self, key: str, label: str, sites: Sequence[int]) -> Figure:

@@ -16,7 +16,15 @@ _WORKED_OUT = ("profile", "ignores", "contract", "subtrees", "given_to")
 _DEFAULTS = {f.name: f.default for f in dataclasses.fields(Config) if f.name not in _WORKED_OUT}
 _DEFAULTS["timeout"] = USUAL_TIMEOUT
 _AS_THE_FLAG = {name: f"{name}s" for name in ("agent", "sitemap", "page", "header", "source")}
-_MAY_BE_ZERO = ("delay", "max_wait", "max_pages", "max_sitemaps", "max_siblings", "seed")
+_MAY_BE_ZERO = (
+    "delay",
+    "max_wait",
+    "max_pages",
+    "max_sitemaps",
+    "max_siblings",
+    "concurrency",
+    "seed",
+)
 
 
 def settings_from(keywords: Mapping[str, Any]) -> dict[str, Any]:

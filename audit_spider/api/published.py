@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 
 from audit_spider.api import keywords
 from audit_spider.core.config import Config
-from audit_spider.tools.published import MAX_SITEMAPS, Publication, ask
+from audit_spider.tools.published import MAX_SITEMAPS, ask
 from audit_spider.tools.published.ledger import read_ledger
+from audit_spider.tools.published.result import Publication
 
 
 def check_published(
@@ -39,6 +40,6 @@ def check_ledger(
     **network_options: Any,
 ) -> list[Publication]:
     """As `check_published`, for every site of a JSON or CSV file, or of a mapping, at once."""
-    config = Config(**{"max_sitemaps": MAX_SITEMAPS} | keywords.settings_from(network_options))
+    config = Config(**keywords.settings_from({"max_sitemaps": MAX_SITEMAPS, **network_options}))
     sites = ledger if isinstance(ledger, Mapping) else read_ledger(str(ledger))
     return ask(config, sites.items(), date, str(tz), exact)

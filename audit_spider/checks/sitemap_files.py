@@ -66,7 +66,7 @@ def encoding(site: Site) -> Iterator[Hit]:
     title="A sitemap lists nothing",
     why="It announces no pages, and Search Console reports it as an error. If it used to list "
     "some, the program that writes it has probably failed.",
-    fix="Fill it, or stop naming it.",
+    fix="Fill it, or stop naming it. MkDocs writes an empty one until site_url is set.",
 )
 def empty(site: Site) -> Iterator[Hit]:
     """The file was read whole and has no entry. It is info if its URL contains "news", since a news

@@ -95,8 +95,8 @@ def build(registry: str, output: str, as_of: str | None) -> Exit:
 
     The same registry always gives the same bytes. If it has a fault, nothing is written.
     """
+    from audit_spider.core.words import counted
     from audit_spider.report.screen import Screen
-    from audit_spider.report.text import counted
     from audit_spider.tools.contract import build_contract
 
     built, screen = build_contract(registry, Path(output), as_of=as_of), Screen()

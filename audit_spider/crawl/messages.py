@@ -12,13 +12,13 @@ from audit_spider.collect.source import Ask
 from audit_spider.core import urls
 from audit_spider.core.model import Response
 from audit_spider.core.spool import Body
+from audit_spider.crawl.transfer import SECRET_HEADERS
 from audit_spider.formats import body
 
 SPOOLED = "spooled"
 """The flag of a response whose body is too large to be copied into it."""
 
 _ABOUT_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding")
-_SECRET = ("set-cookie", "set-cookie2", "authorization", "proxy-authorization")
 
 
 def url_of(request: scrapy.Request) -> urls.Url:
@@ -66,7 +66,7 @@ def for_scrapy(
 def from_scrapy(given: scrapy.http.Response, received: Response | None) -> Response:
     """The evidence for a response that a middleware made, or made out of the `received` one."""
     pairs = [(name.lower(), value) for name, value in _pairs(given.headers)]
-    headers = [(n, "" if n in _SECRET else v) for n, v in pairs if n not in _ABOUT_THE_WIRE]
+    headers = [(n, "" if n in SECRET_HEADERS else v) for n, v in pairs if n not in _ABOUT_THE_WIRE]
     if received is None:
         return Response(given.status, tuple(headers), Body.of(given.body))
     content = Body.of(given.body)

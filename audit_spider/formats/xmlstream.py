@@ -36,6 +36,10 @@ class Fault(Exception):
         self.line = line
 
 
+class LongGap(Fault):
+    """It is our own limit, and no flaw, if every entry can be salvaged."""
+
+
 class WrongLabel(Fault):
     """It is fatal to a strict parser, but some platforms label all their UTF-8 as UTF-16."""
 
@@ -91,7 +95,7 @@ class Strict:
                     pending = 0
                     yield child
                 if pending > MAX_ENTRY_BYTES:
-                    raise Fault(None, "more than 2 MB of it hold no complete entry")
+                    raise LongGap(None, "more than 2 MB of it hold no complete entry")
             whole = parser.close()
         except etree.XMLSyntaxError as error:
             raise Fault(error.lineno, re.sub(r",? line \d+, column \d+.*", "", error.msg)) from None

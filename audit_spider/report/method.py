@@ -4,7 +4,6 @@ from collections import Counter
 from typing import NamedTuple
 
 from audit_spider.analysis import omissions
-from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.config import Config
 from audit_spider.core.model import Profile
@@ -39,10 +38,6 @@ class Method(NamedTuple):
     facts: dict[str, str]
     left_out: list[str]
     limits: list[str]
-
-
-def describe(scope: Scope) -> Method:
-    return of_summary(Summary(scope))
 
 
 def of_summary(summary: Summary) -> Method:

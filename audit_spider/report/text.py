@@ -16,7 +16,3 @@ def cell(text: str) -> str:
     """A spreadsheet takes a leading apostrophe to mean text, where it would run a formula."""
     text = visible(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -177,7 +177,7 @@ def _robots_facts(document: robots.Robots) -> Iterator[str]:
     for group in document.groups:
         agents = f" (for {', '.join(sorted(set(group.agents)))[:200]})"
         for rule in group.rules:
-            yield f"{'Allow' if rule.allow else 'Disallow'}: {rule.pattern}{agents}"
+            yield f"{rule.text}{agents}"
         if not group.rules:
             yield f"no restrictions{agents}"
         yield from (f"{name}: {value}{agents}" for name, value in group.extras)

@@ -18,6 +18,14 @@ def test_malformed():
     assert serving(GOOD.replace("/post", "/post?a&amp;b")) == set()
 
 
+@pytest.mark.parametrize(
+    "gap", [" " * 3_000_000, f"<!--{' ' * 3_000_000}-->"], ids=["space", "comment"]
+)
+def test_a_long_gap_between_entries_is_no_flaw(gap):
+    assert serving(GOOD.replace("</url>", f"</url>{gap}", 1)) == set()
+    assert "sitemap.malformed" in serving(GOOD.replace("</url>", f"</url><!--{gap[4:-3]}", 1))
+
+
 def test_compression():
     assert serving(gzip.compress(GOOD.encode()) + b"<!-- cached -->") == {"sitemap.compression"}
     assert serving(gzip.compress(GOOD.encode())) == set()

@@ -77,7 +77,8 @@ def _read_xml(feed: Feed, chunks: Iterator[bytes], content: body.Content) -> _Pa
         salvage = Salvage(iter(content), shape)
         _, items = _sort_elements(feed.kind, shape, salvage)
         feed.complete = salvage.whole
-        if content.whole:
+        only_a_gap = isinstance(fault, xmlstream.LongGap) and salvage.whole
+        if content.whole and not only_a_gap:
             feed.problems.append(Problem("malformed", fault.line, f"not well-formed XML: {fault}"))
         # A repair may drop any part but the link and the date, so no part counts as missing.
         header = dict.fromkeys(rules.REQUIRED[feed.kind], "")

@@ -126,6 +126,8 @@ def _salvage(listing: EntryCollector, content: body.Content, fault: xmlstream.Fa
     _check_encoding(sitemap, salvage.encoding)
     if not salvage.whole:
         sitemap.complete = False
+    if isinstance(fault, xmlstream.LongGap) and salvage.whole:
+        return
     if isinstance(fault, xmlstream.WrongLabel) and salvage.whole:
         sitemap.report("encoding", fault.line, str(fault))
     elif content.whole:  # else the break is where the download or the archive stopped

@@ -11,6 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.config import Config
 from audit_spider.core.errors import StoppedError
 from audit_spider.core.model import Exchange, Failure, Reason, Response
+from audit_spider.core.reasons import in_words
 from audit_spider.formats import page
 from audit_spider.runs.direct import fetch_once
 
@@ -109,5 +110,4 @@ def _in_words(outcome: Response | Failure) -> str:
         return "it answers with a web page"
     if isinstance(outcome, Response):
         return "the connection keeps dropping" if outcome.truncated else f"HTTP {outcome.status}"
-    words = outcome.reason.replace("_", " ")
-    return f"{words} ({outcome.detail})" if outcome.detail else words
+    return in_words(outcome.reason, outcome.detail)

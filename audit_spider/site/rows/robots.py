@@ -89,7 +89,7 @@ def policy(host: Host) -> PolicyRow:
         known = agents.AGENTS[purpose] if closed else ()
         return ", ".join(agent for agent in known if robots.group_for(agent) in closed) or None
 
-    signals = _statements(robots, "content-signal")
+    signals = robots.statements_for_all("content-signal")
     edge_lines = managed.edge_lines(robots.text) if signals else frozenset()
     return PolicyRow(
         domain=host.domain,
@@ -99,16 +99,10 @@ def policy(host: Host) -> PolicyRow:
         ai_training_blocked=shut_out("ai_training"),
         ai_fetch_blocked=shut_out("ai_fetch"),
         content_signal=_joined(signals),
-        content_usage=_joined(_statements(robots, "content-usage")),
+        content_usage=_joined(robots.statements_for_all("content-usage")),
         license=_joined(said for said in robots.statements if said.name == "license"),
         signal_written_by=_writer((said.line for said in signals), edge_lines),
     )
-
-
-def _statements(robots: Robots, name: str) -> list[Statement]:
-    """Those that are meant for all agents."""
-    of_name = (said for said in robots.statements if said.name == name)
-    return [said for said in of_name if not said.agents or "*" in said.agents]
 
 
 def _joined(statements: Iterable[Statement]) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC
 
 from lxml import etree
-from lxml.builder import E  # type: ignore[import-not-found]
+from lxml.builder import E
 
 from audit_spider.formats import sitemap
 from audit_spider.formats.dates import Moment

@@ -1,8 +1,8 @@
 """The answer for people."""
 
 from audit_spider.core.model import SourceState
+from audit_spider.core.words import counted
 from audit_spider.report.screen import STYLES, Screen
-from audit_spider.report.text import counted
 from audit_spider.tools.find.result import FindResult, Liveness, Match
 
 _SERVICES = {

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from audit_spider.core.words import counted
 from audit_spider.report.screen import STYLES, Screen
-from audit_spider.report.text import counted
 from audit_spider.tools.published.result import DropReason, Publication
 
 
