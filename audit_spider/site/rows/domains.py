@@ -1,8 +1,6 @@
 """The one row that sums up a domain."""
 
-from datetime import UTC, datetime
-
-from audit_spider.core import urls
+from audit_spider.core import times, urls
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import ANSWERED, Evidence, Profile, State
 from audit_spider.core.rows import DomainRow
@@ -21,7 +19,7 @@ def row(site: Site) -> DomainRow:
     why_unchecked = unchecked(site)
     return DomainRow(
         domain=site.domain,
-        checked_at=_started(site.evidence),
+        checked_at=times.stamp(site.evidence.started),
         robots=found.state,
         robots_reason=found.reason,
         declarations=declared.lines if declared else None,
@@ -45,7 +43,7 @@ def row(site: Site) -> DomainRow:
 def unjudged(evidence: Evidence) -> DomainRow:
     return DomainRow(
         domain=evidence.target.domain,
-        checked_at=_started(evidence),
+        checked_at=times.stamp(evidence.started),
         robots=State.UNKNOWN,
         robots_reason=Unchecked.INTERNAL_ERROR,
         declarations=None,
@@ -63,7 +61,3 @@ def unjudged(evidence: Evidence) -> DomainRow:
         robots_digest=None,
         unchecked=Unchecked.INTERNAL_ERROR,
     )
-
-
-def _started(evidence: Evidence) -> str:
-    return datetime.fromtimestamp(evidence.started, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
