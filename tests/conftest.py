@@ -16,3 +16,8 @@ def serve():
     """serve(sites, records) starts a loopback web that lasts until the test ends."""
     with contextlib.ExitStack() as stack:
         yield lambda sites, records=None: stack.enter_context(Web(sites, records))
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes can hold the time, and all workers must give a test the same name."""
+    return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 100) else None

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from audit_spider.analysis.changes import Change
@@ -172,6 +173,11 @@ def _way_forward(run: RunFile) -> str:
         return " It asks for a login, or refused the one given: see --auth and --header."
     if not run.config.owner:
         return " If robots.txt keeps us out of your own site, add --owner."
+    if (folder := run.config.site_dir) and not Path(folder, "index.html").exists():
+        inner = next(Path(folder).glob("*/index.html"), None)
+        return f" {folder} has no index.html" + (
+            f"; did you mean {inner.parent}?" if inner else "."
+        )
     if run.config.stands_in and (url := outcomes.a_listed_url(run)):
         return f" The site names {url[:200]}: build it for the target, or make that the target."
     return ""

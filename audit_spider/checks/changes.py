@@ -20,14 +20,13 @@ from audit_spider.core.model import Profile, State
 from audit_spider.core.rows import PageRow, SitemapRow
 from audit_spider.core.words import some_of
 from audit_spider.formats.rule_changes import Ruling, changed_answers
-from audit_spider.formats.rules import Rule
+from audit_spider.formats.rules import MAX_RULES_TRIED, Rule
 from audit_spider.site.listing import ListChange
 from audit_spider.site.snapshot import Snapshot
 
 _MAJOR_CRAWLERS = ("Googlebot", "bingbot")
 _FEWEST_LOST = 5
 _EXAMPLES = 3
-_MAX_RULES_TRIED = 100_000_000
 
 
 STOPPED_ANSWERING = "change.stopped-answering"
@@ -125,7 +124,7 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
         yield from _unlisted_pages_blocked(old, new)
         return
     cost = sum(side.robots.rules_of_crawler(agent).cost for side in (old, new) for agent in agents)
-    most = _MAX_RULES_TRIED // max(cost, 1)
+    most = MAX_RULES_TRIED // max(cost, 1)
     changed = changed_answers(
         old.robots, new.robots, itertools.islice(listing.distinct(), most), agents
     )

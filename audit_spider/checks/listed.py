@@ -6,11 +6,10 @@ from audit_spider.checks.registry import INFO, Hit
 from audit_spider.core import urls
 from audit_spider.core.model import Severity
 from audit_spider.formats.page import Page
+from audit_spider.formats.rules import MAX_RULES_TRIED
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.inventory import Listing
 from audit_spider.site.view import Site
-
-_MAX_RULES_TRIED = 100_000_000
 
 
 def sampled(site: Site, source: str) -> Iterator[tuple[Listing, Artifact[Page]]]:
@@ -29,7 +28,7 @@ def refusal_text(site: Site, refused: dict[str, str]) -> tuple[str, Severity | N
 
 def disallowed(site: Site, source: str) -> Iterator[Hit]:
     inventory = site.inventory
-    listed, allowance = inventory.listed(source), inventory.rules_tried + _MAX_RULES_TRIED
+    listed, allowance = inventory.listed(source), inventory.rules_tried + MAX_RULES_TRIED
     for checked, (url, document, entry) in enumerate(listed):
         if inventory.rules_tried > allowance:
             unchecked = 1 + sum(1 for _ in listed)

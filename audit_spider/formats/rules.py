@@ -10,6 +10,9 @@ from protego import Protego
 
 from audit_spider.formats.problems import quoted
 
+MAX_RULES_TRIED = 100_000_000
+"""URLs times wildcard rules, for one check of one site."""
+
 
 class Rule(NamedTuple):
     line: int

@@ -99,3 +99,10 @@ def test_a_hosted_previews_noindex_header_is_not_the_sites(serve):
     assert [
         (row["check"], row["subject"]) for row in results.findings if row["severity"] == "error"
     ] == [("agreement.sitemap-noindex", f"{A}/a")]
+
+
+def test_a_folder_one_level_too_high_is_named():
+    Path("dist/browser").mkdir(parents=True)
+    Path("dist/browser/index.html").write_text(html("Home"))
+    done = cli("run", "a.example", "--site-dir=dist", "--fail-on=error", "-q", status=3)
+    assert "did you mean dist/browser?" in done.stderr
