@@ -101,7 +101,8 @@ class Resolver:
                 self._answered_at = self._clock.now()
                 self._pace.note(failed=False)
                 return found
-            if pause == _FIRST_PAUSE:  # a broken name counts once
+            # A broken name counts once. A resolver that has never answered is dead, not busy.
+            if pause == _FIRST_PAUSE and math.isfinite(self._answered_at):
                 self._pace.note(failed=True)
             spent += self._clock.now() - began + pause
             if spent > self._patience():
