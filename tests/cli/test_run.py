@@ -62,7 +62,7 @@ def test_every_state_has_its_reason(serve):
     results = audit(serve(sites, records), *expected, "--profile=survey", "--timeout=4")
     assert {r["host"]: (r["robots"], r["robots_reason"]) for r in results.hosts} == expected
     assert results.declarations == []
-    assert results.failed() == {"robots.missing", "robots.unknown-directive"}
+    assert results.failed() == {"robots.missing", "robots.redirects", "robots.unknown-directive"}
     assert "Could not be determined" in results.done.stdout
 
 
@@ -245,6 +245,7 @@ def test_the_real_site(tmp_path):
     }
     assert results.failed() == {
         "agreement.sitemap-noindex",
+        "feed.invalid-date",  # Hugo dates a page that has no date in the year 1
         "feed.relative-url",
         "sitemap.empty-entry",
     }
