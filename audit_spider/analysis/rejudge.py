@@ -10,6 +10,7 @@ from pathlib import Path
 from audit_spider.checks.judge import judge
 from audit_spider.core.config import Config
 from audit_spider.site.artifacts import Artifacts
+from audit_spider.store import evidence
 from audit_spider.store.runfile import RunFile
 from audit_spider.version import __version__
 
@@ -48,6 +49,16 @@ def rejudge(run: RunFile, config: Config) -> None:
             run.replace_rows(domain, judge(Artifacts(run.load(domain), config)).rows)
         run.set_meta(config=config.for_the_record())
         note_judge(run)
+
+
+def lift_doubts(run: RunFile) -> None:
+    """A worker that met only silent domains doubts its network. Another's answers vouch for it."""
+    if not run.answered_targets(1):
+        return
+    config = run.config
+    with run.transaction():
+        for domain in evidence.lift_doubts(run.db):
+            run.replace_rows(domain, judge(Artifacts(run.load(domain), config)).rows)
 
 
 @contextlib.contextmanager

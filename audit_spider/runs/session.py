@@ -171,6 +171,8 @@ class RunSession:
             if isinstance(error, InputError):
                 raise error
         if run.done == run.total and not error and (self.pending or not run.meta("finished")):
+            if not self.in_process:
+                rejudge.lift_doubts(run)
             run.set_meta(finished=stamp(time.time()))
         verdict = decide(run) if decide else verdict_of(run, request)
         if not request.quiet:

@@ -134,3 +134,13 @@ def _outcome(db: sqlite3.Connection, row: Any) -> Response | Failure:
 def _block(db: sqlite3.Connection, digest: str, part: int) -> bytes:
     query = "SELECT zlib FROM bodies WHERE digest = ? AND part = ?"
     return bytes(db.execute(query, (digest, part)).fetchone()[0])
+
+
+def lift_doubts(db: sqlite3.Connection) -> list[str]:
+    """Note that our network did work, and name the domains where that was in doubt."""
+    doubted = "NOT answered AND json_extract(notes, '$.network_in_doubt')"
+    domains = [domain for (domain,) in db.execute(f"SELECT domain FROM audits WHERE {doubted}")]
+    db.execute(
+        f"UPDATE audits SET notes = json_remove(notes, '$.network_in_doubt') WHERE {doubted}"
+    )
+    return domains
