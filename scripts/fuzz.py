@@ -16,8 +16,9 @@ from audit_spider.collect.recipe import collect
 from audit_spider.collect.source import Ask
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response, Target
+from audit_spider.core.network import NetworkSettings
+from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Body, Spool
 from audit_spider.formats import (
     answers,
@@ -155,8 +156,9 @@ class DamagedWeb:
 
 
 def audit_damaged_web(rng: random.Random) -> None:
-    config = Config(owner=True, sources=("wayback", "crtsh", "commoncrawl"), max_pages=3)
-    visit = Visit(Evidence(Target("a.example", "https://a.example"), NOW), config, DamagedWeb(rng))
+    scope = Scope(owner=True, sources=("wayback", "crtsh", "commoncrawl"), max_pages=3)
+    evidence = Evidence(Target("a.example", "https://a.example"), NOW, scope)
+    visit = Visit(evidence, NetworkSettings(), DamagedWeb(rng))
     asyncio.run(collect(visit, []))
     for rows in judge(visit.artifacts).rows.values():
         for row in rows:

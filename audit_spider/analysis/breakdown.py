@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from audit_spider.analysis.rates import Funnel
-from audit_spider.analysis.scope import Audited
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
+from audit_spider.store.selection import Audited
 
 _BLANK = "(blank)"
 _GROUPS = 15

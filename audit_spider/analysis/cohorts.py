@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from audit_spider.analysis.findings import CheckTotal
-from audit_spider.analysis.scope import Audited
 from audit_spider.core.model import State
+from audit_spider.store.selection import Audited
 
 _SHOWN_OF_EACH = 25
 _UNDETERMINED = (State.BLOCKED, State.UNKNOWN)

@@ -1,6 +1,5 @@
 """What changed between runs. `diff`, `--baseline`, the report and the alerts all start here."""
 
-import dataclasses
 from collections.abc import Collection, Iterator, Sequence
 
 from audit_spider.analysis import facts, finding_changes, robots_facts, sitemap_facts
@@ -45,9 +44,7 @@ def latest_changes(
     if len(runs) < 2:
         return
     compared = [ComparedRun.of(run) for run in runs]
-    if shrink_threshold is not None:
-        config = dataclasses.replace(compared[-1].config, shrink_threshold=shrink_threshold)
-        compared[-1] = compared[-1]._replace(config=config)
+    compared[-1] = compared[-1]._replace(shrink_threshold=shrink_threshold)
     before, after = comparing.fingerprints(runs[-2]), comparing.fingerprints(runs[-1])
     for domain in sorted(before.keys() | after.keys()):
         if before.get(domain) != after.get(domain) and (only is None or domain in only):
@@ -72,7 +69,7 @@ def _of_site(history: History, urls: bool) -> Iterator[Change]:
 
 def _change_findings(history: History, now: Snapshot) -> Iterator[Change]:
     for check_id, check in CHANGE_CHECKS.items():
-        if CHECKS[check_id].profile not in now.config.profile.and_smaller:
+        if CHECKS[check_id].profile not in now.scope.profile.and_smaller:
             continue
         old = history.last_that(*check.needs)
         if old is None:

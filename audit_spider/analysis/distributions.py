@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from audit_spider.analysis.cohorts import Cohort, Cohorts
 from audit_spider.analysis.summary import Summary, visibility
-from audit_spider.core.model import Profile, Verdict
+from audit_spider.core.model import Verdict
 from audit_spider.core.urls import Relation
 from audit_spider.store import totals
 
@@ -56,14 +56,14 @@ class Chart(NamedTuple):
 class Charts:
     def __init__(self, summary: Summary, cohorts: Cohorts) -> None:
         self._summary = summary
-        self._scope = summary.scope
+        self._selection = summary.selection
         self._cohorts = cohorts
 
     def all(self) -> Iterator[Chart]:
         yield self._robots()
         yield self._declarations_per_site()
         yield from self._where_declarations_point()
-        if self._summary.config.profile is not Profile.SURVEY:
+        if self._summary.scope.profile.reads_sitemaps:
             yield self._siblings()
             yield self._caches()
 
@@ -74,7 +74,7 @@ class Charts:
 
     def _robots(self) -> Chart:
         members = defaultdict(list)
-        for site in self._scope.sites:
+        for site in self._selection.sites:
             members[site.robots].append(site.id)
         bars = [
             self._bar(label, tone, f"robots:{state}", f"robots.txt: {label}", members[state])
@@ -85,7 +85,7 @@ class Charts:
 
     def _declarations_per_site(self) -> Chart:
         members: dict[str, list[int]] = {band: [] for band in (*_DECLARATION_BANDS, "over 100")}
-        for site in self._scope.sites:
+        for site in self._selection.sites:
             if site.declarations is not None:
                 fitting = (band for band, n in _DECLARATION_BANDS.items() if site.declarations <= n)
                 members[next(fitting, "over 100")].append(site.id)
@@ -101,7 +101,7 @@ class Charts:
     def _where_declarations_point(self) -> Iterator[Chart]:
         relations, kinds = defaultdict(list), defaultdict(list)
         hosts, providers, dangling = defaultdict(list), defaultdict(list), defaultdict(list)
-        for line in totals.declarations(self._scope):
+        for line in totals.declarations(self._selection):
             relations[line.relation].append(line.audit)
             is_real = line.kind not in _NO_REAL_HOST
             if line.sitemap_host and line.relation == Relation.THIRD_PARTY and is_real:
@@ -161,7 +161,7 @@ class Charts:
 
     def _siblings(self) -> Chart:
         summary, members = self._summary, defaultdict(list)
-        for sibling in totals.live_siblings(self._scope):
+        for sibling in totals.live_siblings(self._selection):
             if (seen := visibility(sibling)) == summary.siblings[sibling.host]:
                 members[seen].append(sibling.audit)
         hosts, bars = Counter(summary.siblings.values()), []
@@ -175,7 +175,7 @@ class Charts:
 
     def _caches(self) -> Chart:
         by_cdn = defaultdict(list)
-        for copy in totals.copies(self._scope):
+        for copy in totals.copies(self._selection):
             by_cdn[copy.cdn or "no CDN seen"].append(copy)
         ranked = sorted(by_cdn.items(), key=lambda pair: -len(pair[1]))
         if len(rest := ranked[_TOP:]) > 1:

@@ -95,14 +95,14 @@ def _fetches(evidence: Evidence, url: str) -> list[Fetch]:
 
 
 def _dossier(run: RunFile, url: str, domain: str, domains: list[str]) -> Dossier:
-    site, key = Site(Artifacts(run.load(domain), run.config)), urls.comparable(url)
+    site, key = Site(Artifacts(run.load(domain))), urls.comparable(url)
     parsed = urls.split(url)
     robots = site.artifacts.robots(parsed.origin)
     if robots is None and parsed.host in site.target.names:
         robots = site.target.robots
     answers = []
     if robots and robots.state.settled:
-        answers = [answer(robots.document or Robots(), url, one) for one in run.config.agents]
+        answers = [answer(robots.document or Robots(), url, one) for one in site.scope.agents]
 
     fetches = _fetches(site.evidence, url)
     pages = [fetch for fetch in fetches if fetch.purpose in (Purpose.PAGE, Purpose.HOME)]

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audit_spider.analysis.scope import Audited
-from audit_spider.core.config import Config
 from audit_spider.core.model import State
 from audit_spider.core.rows import DeclarationRow
 from audit_spider.formats.robots import Robots, lines_of
@@ -13,6 +11,7 @@ from audit_spider.formats.rules import Rules
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.site.view import Site
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Audited
 
 _AGENT = re.compile(r"\s*user[ -]?agent\b", re.IGNORECASE)
 _RULE = re.compile(r"\s*(dis)?allow\b", re.IGNORECASE)
@@ -25,7 +24,7 @@ class Line(NamedTuple):
     meaning: str = ""
 
 
-def excerpt(run: RunFile, config: Config, site: Audited, has_policy: bool) -> list[Line]:
+def excerpt(run: RunFile, site: Audited, has_policy: bool) -> list[Line]:
     """The file is parsed again only if it `has_policy`: it shuts someone out, or gives a signal."""
     if site.robots != State.PRESENT:
         return []
@@ -33,7 +32,7 @@ def excerpt(run: RunFile, config: Config, site: Audited, has_policy: bool) -> li
         _declared(row) for row in run.rows(DeclarationRow, site.domain) if row.host == site.domain
     ]
     if has_policy:
-        robots = Site(Artifacts(run.load(site.domain), config)).target.robots.document
+        robots = Site(Artifacts(run.load(site.domain))).target.robots.document
         lines += _policy(robots) if robots else ()
     return sorted(lines)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from audit_spider.analysis.changes import Change, Kind, of_fact
 from audit_spider.analysis.history import History, differing_settings
-from audit_spider.core.model import ANSWERED, Profile
+from audit_spider.core import urls
+from audit_spider.core.model import ANSWERED
 from audit_spider.core.rows import DeclarationRow, EdgeRow, HostRow, SiblingRow
 from audit_spider.site.snapshot import Snapshot
 
@@ -37,16 +38,16 @@ def _home_host(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     if not old.usable or not old.answers:
         return
     before, after = old.home_host, new.home_host
-    if before and after and before.removeprefix("www.") != after.removeprefix("www."):
+    if before and after and not urls.same_site(before, after):
         message = f"the home page now ends on {after}, and used to end on {before}"
         moved = of_fact(new.domain, "home_host", new.domain, message, before, after)
         yield moved._replace(news=True, since=old.started)
 
 
 def _states(old: Snapshot, new: Snapshot) -> Iterator[Change]:
-    same_settings = not differing_settings(old.config, new.config)
+    same_settings = not differing_settings(old.scope, new.scope)
     # A survey tries no usual paths, so all that it knows of sitemaps is in the declarations.
-    knows_sitemaps = same_settings and new.config.profile is not Profile.SURVEY
+    knows_sitemaps = same_settings and new.scope.profile.reads_sitemaps
     hosts = {row.host: row for row in old.rows(HostRow)}
     for now in new.rows(HostRow):
         if was := hosts.get(now.host):

@@ -114,14 +114,14 @@ def _change(
 def _obstacle(
     finding: FindingRow, was: FindingRow | None, old: Snapshot, now: Snapshot
 ) -> str | None:
-    if settings := differing_settings(old.config, now.config):
+    if settings := differing_settings(old.scope, now.scope):
         return f"the runs differ in {' and '.join(settings)}"
     if finding.ignored:
         return f"it is ignored ({finding.ignored})"
     if was and was.ignored:
         return f"the old run ignored it ({was.ignored})"
     is_edge = finding.check.startswith("edge.")
-    if is_edge and old.config.origins().keys() != now.config.origins().keys():
+    if is_edge and old.scope.origins().keys() != now.scope.origins().keys():
         return "the runs differ in --origin"  # some stale copies show only against the origin
     return None
 

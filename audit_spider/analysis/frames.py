@@ -9,10 +9,10 @@ from audit_spider.analysis import policy
 from audit_spider.analysis.breakdown import breakdown, column_named, column_values
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.analysis.rates import Funnel, Rate, by_registrable
-from audit_spider.analysis.scope import Scope
 from audit_spider.core.errors import InputError
 from audit_spider.core.tables import Table
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
 
 _DTYPES = {"text": "string", "word": "string", "int": "Int64", "bool": "boolean", "real": "Float64"}
 _CHANGE_KINDS = dict.fromkeys(Change._fields, "text") | {"news": "bool", "line": "int"}
@@ -49,7 +49,7 @@ def _rate_row(measure: str, rate: Rate) -> tuple[object, ...]:
     return measure, *rate, rate.share, *rate.interval
 
 
-def _funnels(scope: Scope, by: str | None, unit: str) -> dict[str, Funnel]:
+def _funnels(selection: Selection, by: str | None, unit: str) -> dict[str, Funnel]:
     if not isinstance(by, str | None):
         raise InputError(f"by takes the name of one column, not {by!r}")
     if unit not in ("host", "registrable"):
@@ -57,25 +57,25 @@ def _funnels(scope: Scope, by: str | None, unit: str) -> dict[str, Funnel]:
     if unit == "registrable":
         if by:
             raise InputError("the hosts of a registrable domain can be in several groups; drop by")
-        return {"all": by_registrable(scope)}
+        return {"all": by_registrable(selection)}
     if not by:
-        return {"all": Funnel.of(scope.each_site())}
-    column = column_named(column_values(scope.sites), by)
-    return {group.name: group.funnel for group in breakdown(scope.sites, column).groups}
+        return {"all": Funnel.of(selection.each_site())}
+    column = column_named(column_values(selection.sites), by)
+    return {group.name: group.funnel for group in breakdown(selection.sites, column).groups}
 
 
-def of_rates(scope: Scope, by: str | None, unit: str = "host") -> pd.DataFrame:
+def of_rates(selection: Selection, by: str | None, unit: str = "host") -> pd.DataFrame:
     rows = (
         (group, *_rate_row(measure, rate))
-        for group, funnel in _funnels(scope, by, unit).items()
+        for group, funnel in _funnels(selection, by, unit).items()
         for measure, rate in funnel.rates.items()
     )
     return _frame(rows, {"group": "text"} | _RATE_KINDS)
 
 
-def of_agents(scope: Scope) -> pd.DataFrame:
+def of_agents(selection: Selection) -> pd.DataFrame:
     rows = []
-    for one in policy.by_agent(scope, Funnel.of(scope.each_site())):
+    for one in policy.by_agent(selection, Funnel.of(selection.each_site())):
         about = one.agent.token, one.agent.operator, one.agent.purpose, one.agent.retired
         for measure in policy.AgentPolicy._fields[1:]:
             rows.append((*about, *_rate_row(measure, getattr(one, measure).rate)))

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audit_spider.analysis.changes import Change
-from audit_spider.analysis.diff import compare
 from audit_spider.checks.changes import STOPPED_ANSWERING, explaining
 from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
@@ -44,21 +43,16 @@ def fails_at(severity: str, fail_on: str) -> bool:
 def decide(
     run: RunFile,
     fail_on: str,
-    baseline: RunFile | None = None,
     *,
+    against_baseline: bool = False,
     require_all: bool = False,
-    changes: Iterable[Change] | None = None,
+    changes: Iterable[Change] = (),
 ) -> Gate:
-    """With a `baseline`, which today's checks have judged, only what is new fails.
-
-    A caller that has compared the run with earlier ones already gives the `changes`.
-    """
+    """Give a run its verdict. `against_baseline`, only what the `changes` show as new fails."""
     if pending := run.total - run.done:
         message = f"Domains left: {pending:,}. The same command resumes."
         return Gate(Exit.COULD_NOT_TELL, message, notice=message)
-    if changes is None:
-        changes = compare(baseline, run) if baseline else ()
-    faults = _Faults(fail_on, against_baseline=baseline is not None)
+    faults = _Faults(fail_on, against_baseline)
     faults.gather(run, changes)
     unchecked = outcomes.unchecked(run) if fail_on != "never" or require_all else []
     status, verdict = _verdict(run, faults, unchecked, require_all)
@@ -171,14 +165,15 @@ def _is_clearly_down(run: RunFile, faults: _Faults) -> bool:
 def _way_forward(run: RunFile) -> str:
     if "http_401" in outcomes.robots_reasons(run):
         return " It asks for a login, or refused the one given: see --auth and --header."
-    if not run.config.owner:
+    scope = run.scope.asked
+    if not scope.owner:
         return " If robots.txt keeps us out of your own site, add --owner."
-    if (folder := run.config.site_dir) and not Path(folder, "index.html").exists():
+    if (folder := scope.site_dir) and not Path(folder, "index.html").exists():
         inner = next(Path(folder).glob("*/index.html"), None)
         return f" {folder} has no index.html" + (
             f"; did you mean {inner.parent}?" if inner else "."
         )
-    if run.config.stands_in and (url := outcomes.a_listed_url(run)):
+    if scope.stands_in and (url := outcomes.a_listed_url(run)):
         return f" The site names {url[:200]}: build it for the target, or make that the target."
     return ""
 

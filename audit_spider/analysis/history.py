@@ -1,16 +1,17 @@
 """One site in the latest run, and in as many earlier runs as it takes to know how it stood."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from audit_spider.core.config import Config
+from audit_spider.core.scope import Scope
 from audit_spider.site.snapshot import Snapshot
 from audit_spider.store import comparing
 from audit_spider.store.runfile import RunFile
 
 
-def differing_settings(old: Config, new: Config) -> list[str]:
+def differing_settings(old: Scope, new: Scope) -> list[str]:
     """The settings under which the same site gives other findings."""
     same = {
         "profile": old.profile == new.profile,
@@ -23,21 +24,23 @@ def differing_settings(old: Config, new: Config) -> list[str]:
 
 class ComparedRun(NamedTuple):
     file: RunFile
-    config: Config
     started: str | None
+    shrink_threshold: int | None = None  # in place of each audit's own
 
     @classmethod
     def of(cls, run: RunFile) -> "ComparedRun":
-        return cls(run, run.config, run.meta("started"))
+        return cls(run, run.meta("started"))
 
     def site(self, domain: str) -> Snapshot | None:
-        origin = comparing.origin_of(self.file, domain)
-        if origin is None:
+        if (asked := comparing.asked_of(self.file, domain)) is None:
             return None
+        origin, scope = asked
+        if self.shrink_threshold:
+            scope = dataclasses.replace(scope, shrink_threshold=self.shrink_threshold)
         samples = comparing.sample_findings(self.file, domain)
         return Snapshot(
             run=self.file,
-            config=self.config,
+            scope=scope,
             domain=domain,
             origin=origin,
             faults={one.check: one for one in samples if one.outcome == "fail"},
@@ -83,4 +86,4 @@ class History(NamedTuple):
 
 
 def _is_enough(site: Snapshot, now: Snapshot) -> bool:
-    return site.fully_read and not differing_settings(site.config, now.config)
+    return site.fully_read and not differing_settings(site.scope, now.scope)

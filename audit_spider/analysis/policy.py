@@ -39,11 +39,11 @@ def _site_lists() -> defaultdict[tuple[str, str], MutableSequence[int]]:
 
 
 def by_agent(
-    scope: Selection, funnel: Funnel, panel: Container[int] | None = None
+    selection: Selection, funnel: Funnel, panel: Container[int] | None = None
 ) -> list[AgentPolicy]:
     """Every known agent, the most often named and shut out first. `panel` narrows the sites."""
     sites = _site_lists()
-    for site, named in figures.named_agents(scope):
+    for site, named in figures.named_agents(selection):
         if panel is None or site in panel:
             for key in _treatments(named):
                 sites[key].append(site)
@@ -78,10 +78,10 @@ def _treatments(named: dict[str, NamedAgent]) -> Iterator[tuple[str, str]]:
             yield token, "shut_out_with_everyone"
 
 
-def signals(scope: Selection, funnel: Funnel) -> list[Signal]:
+def signals(selection: Selection, funnel: Funnel) -> list[Signal]:
     """The three kinds of line, and each refusal that some Content-Signal makes."""
     sites = _site_lists()
-    for row in figures.signals(scope):
+    for row in figures.signals(selection):
         for label in _signal_labels(row):
             sites[label, "given"].append(row.site)
             if label.startswith("Content-Signal") and row.signal_written_by == "cdn":

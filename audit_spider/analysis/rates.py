@@ -91,9 +91,9 @@ class Funnel:
         }
 
 
-def by_registrable(scope: Selection) -> Funnel:
+def by_registrable(selection: Selection) -> Funnel:
     """Each registrable domain counts once, and has whatever any of its hosts has."""
     funnel = Funnel()
-    for outcome, count in figures.organisations(scope):
+    for outcome, count in figures.organisations(selection):
         funnel.add(outcome, count)
     return funnel

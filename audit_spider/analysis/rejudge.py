@@ -3,12 +3,12 @@
 import contextlib
 import functools
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from audit_spider.checks.judge import judge
-from audit_spider.core.config import Config
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store import evidence
 from audit_spider.store.runfile import RunFile
@@ -42,23 +42,28 @@ def is_current(run: RunFile) -> bool:
     return bool(run.meta("judge") == fingerprint())
 
 
-def rejudge(run: RunFile, config: Config) -> None:
-    """In one transaction, so that a kill leaves the old tables whole."""
+def rejudge(run: RunFile, **judging: Any) -> None:
+    """Judge every audit again, each within its own scope, and with any other `agents` or `ignores`.
+
+    It is one transaction, so that a kill leaves the old tables whole.
+    """
     with run.transaction():
-        for domain in run.domains():
-            run.replace_rows(domain, judge(Artifacts(run.load(domain), config)).rows)
-        run.set_meta(config=config.for_the_record())
+        if judging:
+            run.judge_differently(**judging)
+        _judge_again(run, run.domains())
         note_judge(run)
 
 
-def lift_doubts(run: RunFile) -> None:
-    """A worker that met only silent domains doubts its network. Another's answers vouch for it."""
-    if not run.answered_targets(1):
-        return
-    config = run.config
-    with run.transaction():
-        for domain in evidence.lift_doubts(run.db):
-            run.replace_rows(domain, judge(Artifacts(run.load(domain), config)).rows)
+def _judge_again(run: RunFile, domains: Iterable[str]) -> None:
+    for domain in domains:
+        run.replace_rows(domain, judge(Artifacts(run.load(domain))).rows)
+
+
+def confirm_network(run: RunFile) -> None:
+    """Judge again the silent domains of a worker that doubted its network, if another's worked."""
+    if run.answered_targets(1):
+        with run.transaction():
+            _judge_again(run, evidence.confirm_network(run.db))
 
 
 @contextlib.contextmanager
@@ -69,5 +74,5 @@ def judged_today(path: str | Path) -> Iterator[RunFile]:
             yield run
             return
         with run.scratch_copy() as copy:
-            rejudge(copy, copy.config)
+            rejudge(copy)
             yield copy

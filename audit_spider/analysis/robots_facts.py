@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from audit_spider.analysis.changes import Change, of_fact
 from audit_spider.analysis.history import History
 from audit_spider.checks.change_registry import ROBOTS_READ
-from audit_spider.core.model import Profile
 from audit_spider.core.rows import PolicyRow
 from audit_spider.core.words import some_of
 from audit_spider.formats import managed
@@ -30,7 +29,7 @@ def changes(history: History, now: Snapshot) -> Iterator[Change]:
     old = history.last_that(*ROBOTS_READ)
     if old is None or not now.robots_read:
         return
-    if now.config.profile is Profile.SURVEY and now.has_robots_of(old):  # it has no other host
+    if not now.scope.profile.reads_sitemaps and now.has_robots_of(old):  # it has no other host
         return
     policies = {row.host: row for row in old.rows(PolicyRow)}
     for policy in now.rows(PolicyRow):

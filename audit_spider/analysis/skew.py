@@ -47,9 +47,9 @@ class Skew(NamedTuple):
     shifts: list[Shift]
     message: str
 
-    def sites(self, scope: Selection) -> list[int]:
+    def sites(self, selection: Selection) -> list[int]:
         """The ids of the sites behind it."""
-        return figures.members(scope, self.column, self.value)
+        return figures.members(selection, self.column, self.value)
 
 
 class _Mover(NamedTuple):
@@ -57,16 +57,16 @@ class _Mover(NamedTuple):
     shifts: list[Shift]
 
 
-def skews(scope: Selection) -> list[Skew]:
-    whole = figures.totals(scope)
-    shut_out = figures.shut_out_by_name(scope)
+def skews(selection: Selection) -> list[Skew]:
+    whole = figures.totals(selection)
+    shut_out = figures.shut_out_by_name(selection)
     found = []
-    organisations = _movers(scope, "registrable", whole, shut_out)
+    organisations = _movers(selection, "registrable", whole, shut_out)
     for name, mover in organisations.items():
         cause = f"One organisation, {name}, holds"
         found.append(Skew("registrable", name, mover.shifts, _message(cause, mover, whole)))
-    for digest, mover in _movers(scope, "robots_digest", whole, shut_out).items():
-        host, registrable = figures.first_server_of(scope, digest)
+    for digest, mover in _movers(selection, "robots_digest", whole, shut_out).items():
+        host, registrable = figures.first_server_of(selection, digest)
         if registrable in organisations and mover.answered <= organisations[registrable].answered:
             continue  # that organisation's warning covers it
         cause = f"One identical robots.txt, that of {host}, is served by"
@@ -75,10 +75,10 @@ def skews(scope: Selection) -> list[Skew]:
 
 
 def _movers(
-    scope: Selection, column: SharedColumn, whole: Totals, shut_out: Counter[str]
+    selection: Selection, column: SharedColumn, whole: Totals, shut_out: Counter[str]
 ) -> dict[str, _Mover]:
-    groups = figures.largest_groups(scope, column, _FEWEST_HOSTS, _GROUPS_TRIED)
-    shut_out_within = figures.shut_out_by_name_in(scope, column, groups) if groups else {}
+    groups = figures.largest_groups(selection, column, _FEWEST_HOSTS, _GROUPS_TRIED)
+    shut_out_within = figures.shut_out_by_name_in(selection, column, groups) if groups else {}
     movers = {}
     for value, group in groups.items():
         if shifts := _shifts(group, whole, shut_out_within[value], shut_out):

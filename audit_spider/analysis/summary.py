@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from audit_spider.analysis import imported
 from audit_spider.analysis.findings import Findings
 from audit_spider.analysis.rates import Funnel, by_registrable
-from audit_spider.analysis.scope import Audited, Scope
 from audit_spider.analysis.skew import skews
 from audit_spider.core.model import State
 from audit_spider.core.rows import FindingRow
 from audit_spider.store import totals
 from audit_spider.store.findings import ignore_reasons
+from audit_spider.store.selection import Audited, Selection
 
 FEW_SITES = 50
 """Up to here an output goes through the sites one by one."""
@@ -36,35 +36,38 @@ class Some:
 
 
 class Summary:
-    def __init__(self, scope: Scope, changes: Iterable[FindingRow] = ()) -> None:
-        self.scope = scope
-        self.run = run = scope.run
-        self.config = run.config
+    def __init__(self, selection: Selection, changes: Iterable[FindingRow] = ()) -> None:
+        self.selection = selection
+        self.run = run = selection.run
+        self.scopes = selection.scopes()
+        self.scope = self.scopes[0]  # for what all the audits of a run share, such as the profile
         self.imported = imported.describe(run)
-        self.pending = 0 if scope.only else run.total - run.done
+        self.pending = 0 if selection.only else run.total - run.done
 
         self.sites = Some()
         self.gone = Some()
         self.unchecked: dict[str, Some] = defaultdict(Some)  # by the reason
         self.undetermined: Counter[str] = Counter()  # blocked and unknown, by the reason
-        self.funnel = Funnel.of(self._noting(scope.each_site()))
-        self.by_registrable = by_registrable(scope)
-        self.skews = skews(scope)
-        self.dangling = totals.dangling_hosts(scope)
+        self.funnel = Funnel.of(self._noting(selection.each_site()))
+        self.by_registrable = by_registrable(selection)
+        self.skews = skews(selection)
+        self.dangling = totals.dangling_hosts(selection)
 
-        self.findings = Findings(scope, changes)
-        self.effort = totals.effort(scope)
-        self.cuts = totals.cuts(scope)
-        self.standings = totals.standings(scope)
-        self.siblings = _visibility_by_host(totals.live_siblings(scope))
-        self.verdicts = Counter({copy.url: copy.verdict for copy in totals.copies(scope)}.values())
+        self.findings = Findings(selection, changes)
+        self.effort = totals.effort(selection)
+        self.cuts = totals.cuts(selection)
+        self.standings = totals.standings(selection)
+        self.siblings = _visibility_by_host(totals.live_siblings(selection))
+        self.verdicts = Counter(
+            {copy.url: copy.verdict for copy in totals.copies(selection)}.values()
+        )
 
         # The list and the settings are the sender's own, so a client is told nothing of them.
-        self.rejected = [] if scope.only else totals.rejected(run)
-        self.mistyped_siblings = totals.mistyped_siblings(scope)
-        ignores = () if scope.only else self.config.ignores
-        ignores = tuple(one for one in ignores if not one.check.startswith("change."))  # not stored
-        used = ignore_reasons(scope) if ignores else set()
+        self.rejected = [] if selection.only else totals.rejected(run)
+        self.mistyped_siblings = totals.mistyped_siblings(selection)
+        given = () if selection.only else (one for scope in self.scopes for one in scope.ignores)
+        ignores = [one for one in dict.fromkeys(given) if not one.check.startswith("change.")]
+        used = ignore_reasons(selection) if ignores else set()
         self.idle_ignores = [ignore for ignore in ignores if ignore.reason not in used]
 
     def _noting(self, sites: Iterable[Audited]) -> Iterator[Audited]:
@@ -95,7 +98,7 @@ class Summary:
         by_check = reversed(self.findings.by_check)
         gravest = {site: total.first.gravity[:2] for total in by_check for site in total.sites}
         return sorted(
-            self.scope.sites,
+            self.selection.sites,
             key=lambda site: (
                 site.id not in gravest,
                 gravest.get(site.id),

@@ -41,31 +41,31 @@ class Survey:
     def __init__(self, summary: Summary, cohorts: Cohorts, by: Sequence[str]) -> None:
         self._summary = summary
         self._cohorts = cohorts
-        scope = summary.scope
+        selection = summary.selection
         self.skews = [
-            (skew.message, cohorts.add(f"skew:{number}", "Moves a rate", skew.sites(scope)))
+            (skew.message, cohorts.add(f"skew:{number}", "Moves a rate", skew.sites(selection)))
             for number, skew in enumerate(summary.skews, 1)
         ]
         self.charts = list(Charts(summary, cohorts).all())
         self.policy = list(self._policy())
-        agents = policy.by_agent(scope, summary.funnel)
+        agents = policy.by_agent(selection, summary.funnel)
         self.agents = [
             self._agent(one)
             for one in agents
             if one.named.sites or one.shut_out_with_everyone.sites
         ]
-        shown, self.other_columns = breakdowns(scope.sites, by)
+        shown, self.other_columns = breakdowns(selection.sites, by)
         self.tables = [self._table(one) for one in shown]
 
     def _figure(self, key: str, label: str, sites: Sequence[int]) -> Figure:
         return Figure(self._summary.funnel.rate(len(sites)), self._cohorts.add(key, label, sites))
 
     def _policy(self) -> Iterator[Figure]:
-        scope = self._summary.scope
+        selection = self._summary.selection
         yield self._figure(
-            "closed", "Shuts out all unnamed crawlers", totals.closed_to_unnamed(scope)
+            "closed", "Shuts out all unnamed crawlers", totals.closed_to_unnamed(selection)
         )
-        for label, given, by_cdn in policy.signals(scope, self._summary.funnel):
+        for label, given, by_cdn in policy.signals(selection, self._summary.funnel):
             yield self._figure(f"signal:{label}", label, given.sites)
             if by_cdn.sites:
                 yield self._figure(

@@ -9,32 +9,32 @@ from audit_spider.analysis.cohorts import HEADLINE, MEASURES, Cohort, Cohorts
 from audit_spider.analysis.diff import differing_settings, latest_changes
 from audit_spider.analysis.digest import digest
 from audit_spider.analysis.policy import AgentPolicy
-from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.trends import Trend, trend
 from audit_spider.checks.changes import STOPPED_ANSWERING
 from audit_spider.core.rows import DomainRow, FindingRow
 from audit_spider.store.findings import Key
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
 
 _GROUPS_A_SECTION = 50
 
 
 class Timeline:
-    def __init__(self, earlier: Sequence[RunFile], scope: Scope, cohorts: Cohorts) -> None:
-        self._runs = [*earlier, scope.run]
-        self._scope = scope
-        self._scopes = [*(Scope(run, scope.only) for run in earlier), scope]
+    def __init__(self, earlier: Sequence[RunFile], selection: Selection, cohorts: Cohorts) -> None:
+        self._runs = [*earlier, selection.run]
+        self._selection = selection
+        self._selections = [*(Selection(run, selection.only) for run in earlier), selection]
         self._cohorts = cohorts
         self.since = earlier[-1].meta("started")
-        self.differing = differing_settings(earlier[-1].config, scope.run.config)
+        self.differing = differing_settings(earlier[-1].scope.asked, selection.run.scope.asked)
 
         self.findings: list[FindingRow] = []  # of the checks that compare two runs
         self.new: set[Key] = set()
         self._new_checks: dict[str, Counter[str]] = defaultdict(Counter)  # by domain
         self.new_levels: Counter[str] = Counter()
-        changes = self._noting(latest_changes(self._runs, scope.only))
+        changes = self._noting(latest_changes(self._runs, selection.only))
         self.sections = {one.name: one for one in digest(changes, _GROUPS_A_SECTION)}
-        with_news = (site.id for site in scope.sites if site.domain in self._new_checks)
+        with_news = (site.id for site in selection.sites if site.domain in self._new_checks)
         cohorts.add("new", "Has a new finding", with_news)
 
     def _noting(self, changes: Iterable[Change]) -> Iterator[Change]:
@@ -64,21 +64,23 @@ class Timeline:
 
     @cached_property
     def trend(self) -> Trend:
-        return trend(self._scopes)
+        return trend(self._selections)
 
     def policies_of(self, token: str) -> list[AgentPolicy]:
         return [point.agents[token] for point in self.trend.points]
 
     def trend_cohorts(self) -> list[dict[str, Cohort]]:
         """For each point of the trend: by measure, and by the token of each agent."""
-        latest = {site.domain: site.id for site in self._scope.sites}
+        latest = {site.domain: site.id for site in self._selection.sites}
         return [self._cohorts_at(number, latest) for number in range(len(self._runs))]
 
     def _cohorts_at(self, number: int, latest: dict[str, int]) -> dict[str, Cohort]:
         """An earlier run has its own ids, and a cohort needs those of the latest."""
         point = self.trend.points[number]
         panel = [
-            site for site in self._scopes[number].each_site() if site.domain in self.trend.members
+            site
+            for site in self._selections[number].each_site()
+            if site.domain in self.trend.members
         ]
         ids = {site.id: latest[site.domain] for site in panel}
 

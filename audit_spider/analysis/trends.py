@@ -33,30 +33,30 @@ class Trend(NamedTuple):
         ]
 
 
-def trend(scopes: Sequence[Selection]) -> Trend:
+def trend(selections: Sequence[Selection]) -> Trend:
     """Each run is read twice, so that only one is in memory at a time."""
     seen: set[str] = set()
     common: set[str] | None = None
     silent: set[str] = set()
-    for scope in scopes:
-        answered = {site.domain: site.answered for site in scope.each_site()}
+    for selection in selections:
+        answered = {site.domain: site.answered for site in selection.each_site()}
         common = set(answered) if common is None else common & answered.keys()
         seen.update(answered)
         silent.update(domain for domain in answered if not answered[domain])
     common = common or set()
-    points = [_point(scope, common, silent) for scope in scopes]
+    points = [_point(selection, common, silent) for selection in selections]
     panel = frozenset(common - silent)
     return Trend(points, len(common), len(panel), len(seen - common), panel)
 
 
-def _point(scope: Selection, common: set[str], silent: set[str]) -> Point:
-    sites = [site for site in scope.each_site() if site.domain in common]
+def _point(selection: Selection, common: set[str], silent: set[str]) -> Point:
+    sites = [site for site in selection.each_site() if site.domain in common]
     panel = [site for site in sites if site.domain not in silent]
     funnel = Funnel.of(panel)
-    agents = policy.by_agent(scope, funnel, {site.id for site in panel})
+    agents = policy.by_agent(selection, funnel, {site.id for site in panel})
     return Point(
-        started=scope.run.meta("started"),
-        profile=scope.run.config.profile,
+        started=selection.run.meta("started"),
+        profile=selection.run.scope.asked.profile,
         funnel=funnel,
         unknown=Funnel.of(sites).unknown,
         agents={one.agent.token: one for one in agents},

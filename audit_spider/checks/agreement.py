@@ -16,7 +16,7 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
@@ -67,7 +67,7 @@ def sitemap_noindex(site: Site) -> Iterator[Hit]:
     """A robots meta tag or an X-Robots-Tag header says noindex or none, or gives an
     unavailable_after date that has passed."""
     for listing, found in listed.sampled(site, "sitemap"):
-        said = found.document and found.document.noindex_for(site.config.agents)
+        said = found.document and found.document.noindex_for(site.scope.agents)
         if said and not found.moved:
             yield Hit(listing.url, f"the page says {said}", document=listing.documents["sitemap"])
 
@@ -160,7 +160,7 @@ def pinned_unfit(site: Site) -> Iterator[Hit]:
             yield Hit(url, message, severity=severity)
         elif not found.document:
             yield Hit(url, found.why, unknown=not found.broken)
-        elif said := found.document.noindex_for(site.config.agents):
+        elif said := found.document.noindex_for(site.scope.agents):
             yield Hit(url, f"the page says {said}")
         elif why := inventory.soft_404(found):
             yield Hit(url, why)

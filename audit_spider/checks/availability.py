@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, GOOGLE, WARNING, Area, Hit
 from audit_spider.core.certificates import CertificateFault
-from audit_spider.core.model import Profile, Purpose
+from audit_spider.core.model import Purpose
+from audit_spider.core.scope import Profile
 from audit_spider.site.outage import bad_certificates, why_down
 from audit_spider.site.view import Site
 
@@ -52,7 +53,7 @@ def down(site: Site) -> Iterator[Hit]:
     gives a server error twice, an error page, an empty page, a server's stock page or a redirect
     loop. A time-out, a bot wall, a 429, a 503 and silence while our own network is in doubt are
     unknown. It needs the full profile or --owner."""
-    is_watched = site.config.profile is Profile.FULL or site.config.owner
+    is_watched = site.scope.profile.reads_pages or site.scope.owner
     if is_watched and (why := why_down(site)):
         yield Hit(site.domain, why)
 
@@ -71,7 +72,7 @@ def certificate(site: Site) -> Iterator[Hit]:
     """The certificate does not verify when robots.txt or the home page is fetched. An expired one
     on the twin with or without www is a warning. In a survey it needs --owner."""
     target = site.target
-    if site.config.profile is Profile.SURVEY and not site.config.owner:
+    if not site.scope.profile.reads_sitemaps and not site.scope.owner:
         return
     entrances = [found.fetch for found in (*target.robots_files, target.home) if found]
     for host, fault in bad_certificates(site, *entrances):

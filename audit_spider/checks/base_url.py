@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, GOOGLE_SITEMAPS, Area, Hit
-from audit_spider.core.model import Profile, Purpose
+from audit_spider.core.model import Purpose
+from audit_spider.core.scope import Profile
 from audit_spider.formats import generators
 from audit_spider.formats.generators import Generator
 from audit_spider.site.base_url import wrong_base

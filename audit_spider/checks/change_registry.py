@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import Area, Hit
-from audit_spider.core.model import Profile, Severity
+from audit_spider.core.model import Severity
+from audit_spider.core.scope import Profile
 from audit_spider.site.snapshot import Snapshot
 from audit_spider.site.view import Site
 

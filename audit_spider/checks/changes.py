@@ -16,8 +16,9 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import Profile, State
+from audit_spider.core.model import State
 from audit_spider.core.rows import PageRow, SitemapRow
+from audit_spider.core.scope import Profile
 from audit_spider.core.words import some_of
 from audit_spider.formats.rule_changes import Ruling, changed_answers
 from audit_spider.formats.rules import MAX_RULES_TRIED, Rule
@@ -119,7 +120,7 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     if not new.robots_read or new.has_robots_of(old):
         return
     listing = new.listing if new.sitemaps_read or new.listing.count else old.listing
-    names, agents = new.site.target.names, new.config.agents
+    names, agents = new.site.target.names, new.scope.agents
     if not listing.count:
         yield from _unlisted_pages_blocked(old, new)
         return
@@ -154,7 +155,7 @@ def _unlisted_pages_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """Nothing says that a merely linked page is meant to be found, so only most of them count."""
     live = (page.url for page in old.rows(PageRow) if page.liveness == "live")
     pages = [url for url in live if urls.host_of(url) in new.site.target.names]
-    agent = new.config.agents[0]
+    agent = new.scope.agents[0]
     blocked = _newly_blocked(changed_answers(old.robots, new.robots, pages, [agent]), [agent])
     for by_rule, examples in blocked.values():
         if by_rule.total() >= _FEWEST_LOST and by_rule.total() > len(pages) / 2:
@@ -210,7 +211,7 @@ def sitemap_shrank(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     before, after = old.listing.count, new.listing.count
     had, has = _files_with_urls(old), _files_with_urls(new)
     emptied = [url for url in had if url not in has]
-    enough = before * new.config.shrink_threshold / 100
+    enough = before * new.scope.shrink_threshold / 100
     if emptied and has.keys() <= had.keys():  # else the files were renamed, or they rotate
         enough = min(enough, sum(had[url] for url in emptied) / 2)
     enough = max(enough, _FEWEST_LOST) if after else 1

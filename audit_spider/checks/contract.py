@@ -16,7 +16,8 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import ANSWERED, Profile, State
+from audit_spider.core.model import ANSWERED, State
+from audit_spider.core.scope import Profile
 from audit_spider.formats import agents
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
@@ -82,7 +83,7 @@ def _served(site: Site, found: Artifact[Page]) -> bool | None:
 def _closed(site: Site, url: str) -> bool | None:
     """Whether robots.txt keeps every judged crawler from a URL."""
     robots = site.artifacts.robots(urls.split(url).origin) or site.target.robots
-    rules = [rules_of(robots, *agents.tokens(agent)) for agent in site.config.agents]
+    rules = [rules_of(robots, *agents.tokens(agent)) for agent in site.scope.agents]
     return None if None in rules else not any(one and one.allows(url) for one in rules)
 
 
@@ -178,7 +179,7 @@ def quarantined_indexable(site: Site, intent: Intent) -> Iterator[Hit]:
             unsampled += 1
             continue
         served, seen = _served(site, found), found.document
-        if served is False or (seen and seen.noindex_for(site.config.agents)):
+        if served is False or (seen and seen.noindex_for(site.scope.agents)):
             continue
         if served and seen and seen.complete:
             yield Hit(page.url, f"the registry has it as {page.status}, but it has no noindex")
@@ -233,7 +234,7 @@ def private_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
     """A site whose home page asks for a login is private enough, and raises no finding."""
     robots, home = site.target.robots, site.target.home
     if intent.private and not (home and home.status == 401):
-        for agent in site.config.agents if robots.state is not State.NO_SITE else ():
+        for agent in site.scope.agents if robots.state is not State.NO_SITE else ():
             if (rules := rules_of(robots, *agents.tokens(agent))) and rules.access != "none":
                 yield Hit(site.domain, f"robots.txt does not disallow everything for {agent}")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 from enum import Enum, auto
 
 from audit_spider.core import urls
-from audit_spider.core.model import ANSWERED, NO_SUCH_HOST, Profile, Response, State, Verdict
+from audit_spider.core.model import ANSWERED, NO_SUCH_HOST, Response, State, Verdict
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
@@ -162,7 +162,7 @@ def hreflang(site: Site, subject: str, document: str | None) -> Coverage:
 
 def answering(site: Site, subject: str, document: str | None) -> Coverage:
     """Only a page that works shows that a site is up again. A time-out does not."""
-    if site.target.home is None and site.config.profile is Profile.SURVEY:
+    if site.target.home is None and not site.scope.profile.reads_sitemaps:
         return _known(site.target.robots.state in ANSWERED)
     pages = (site.target.home, *site.pages.values())
     return _known(any(found and found.document for found in pages))

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, INFO, RFC_9111, RFC_9309, WARNING, Area, Hit
-from audit_spider.core.model import Profile, Verdict
+from audit_spider.core.model import Verdict
+from audit_spider.core.scope import Profile
 from audit_spider.formats import robots
 from audit_spider.formats.robots import Robots
 from audit_spider.site.copies import Copy, some_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, INFO, WARNING, Area, Hit, one_hit
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
 _ATOM = "https://www.rfc-editor.org/rfc/rfc4287"

@@ -6,7 +6,7 @@ from audit_spider.checks import coverage
 from audit_spider.checks.coverage import Coverage
 from audit_spider.checks.registry import INFO, RFC_9309, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site

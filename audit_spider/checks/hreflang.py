@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import WARNING, Area, Hit
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.formats.languages import hreflang_fault
 from audit_spider.formats.page import Alternate
 from audit_spider.site.view import Site

@@ -5,13 +5,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from audit_spider.checks.registry import CHECKS
-from audit_spider.core.config import Ignore
 from audit_spider.core.errors import InputError
+from audit_spider.core.scope import Ignore
 
 _KEYS = ("check", "url", "reason")
 
 
-def read_ignore(where: str, table: Mapping[str, Any]) -> Ignore:
+def read_ignores(tables: object) -> tuple[Ignore, ...]:
+    if not isinstance(tables, list | tuple) or not all(isinstance(t, Mapping) for t in tables):
+        raise InputError("each ignore is a table, or a dict, with check, reason and perhaps url")
+    return tuple(_ignore(f"ignore {number}", table) for number, table in enumerate(tables, 1))
+
+
+def _ignore(where: str, table: Mapping[str, Any]) -> Ignore:
     if unknown := sorted(table.keys() - set(_KEYS)):
         raise InputError(f"{where}: unknown key {unknown[0]!r}; it takes check, url and reason")
     values = {"url": "*", **table}

@@ -16,7 +16,7 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
@@ -35,7 +35,7 @@ def _indexable(site: Site, found: Artifact[Page]) -> bool:
     page, inventory = found.document, site.inventory
     if not page or not page.html or not page.complete or not inventory.is_inside(found.url):
         return False
-    if page.noindex_for(site.config.agents) or page.refreshes_to or inventory.soft_404(found):
+    if page.noindex_for(site.scope.agents) or page.refreshes_to or inventory.soft_404(found):
         return False
     own = all(urls.comparable(url) == urls.comparable(found.url) for url in page.canonicals)
     return own and inventory.refusals(found.url) == {}
@@ -170,7 +170,7 @@ def home_noindex(site: Site) -> Iterator[Hit]:
     page = home.document if home else None
     if not home or not page or page.asks_password or page.refreshes_to or home.fetch.detour:
         return
-    if not (said := page.noindex_for(site.config.agents)):
+    if not (said := page.noindex_for(site.scope.agents)):
         return
     listing = site.inventory.sample.get(urls.comparable(home.url))
     listed = listing is not None and "sitemap" in listing.documents
@@ -183,7 +183,7 @@ def home_noindex(site: Site) -> Iterator[Hit]:
         message = f"it says {said}, as do the other pages that were examined ({others:,})"
         yield Hit(home.url, message, fix=fix, severity=ERROR)
     elif not listed:
-        sure = site.config.owner or is_wordpress
+        sure = site.scope.owner or is_wordpress
         yield Hit(home.url, f"it says {said}", fix=fix, severity=ERROR if sure else None)
 
 
@@ -205,6 +205,6 @@ def _other_hidden_pages(site: Site, home: Artifact[Page]) -> int:
     hidden = {
         urls.page_key(found.url)
         for found in site.pages.values()
-        if found.document and found.document.noindex_for(site.config.agents)
+        if found.document and found.document.noindex_for(site.scope.agents)
     }
     return len(hidden - {urls.page_key(home.url)})

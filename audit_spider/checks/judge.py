@@ -58,7 +58,7 @@ def _bug_row(domain: str, errors: list[str]) -> FindingRow:
 
 
 def _findings(site: Site) -> Iterator[FindingRow]:
-    errors, profiles = [], site.config.profile.and_smaller
+    errors, profiles = [], site.scope.profile.and_smaller
     for check in [check for check in CHECKS.values() if check.profile in profiles]:
         seen: set[int] = set()
         try:
@@ -80,7 +80,7 @@ def _findings(site: Site) -> Iterator[FindingRow]:
 def finding_row(site: Site, check: Check, hit: Hit) -> FindingRow:
     # A gate on one site must not fail for a host that its user never mentioned.
     found_by_us = hit.host and hit.host not in site.named_by_user
-    reasons = (i.reason for i in site.config.ignores if i.matches(check.id, hit.subject))
+    reasons = (i.reason for i in site.scope.ignores if i.matches(check.id, hit.subject))
     return FindingRow(
         domain=site.domain,
         check=check.id,

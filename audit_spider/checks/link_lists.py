@@ -15,7 +15,7 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
 feeds = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#rss", coverage.page("feed"))
@@ -32,7 +32,7 @@ def _noindex(site: Site, source: str) -> Iterator[Hit]:
     for listing, found in listed.sampled(site, source):
         page = found.document
         if page and page.html and site.inventory.is_own(found.url):
-            said = page.noindex_for(site.config.agents)
+            said = page.noindex_for(site.scope.agents)
             if said and not _REVISION.search(urls.split(found.fetch.url).target):
                 yield Hit(listing.url, f"the page says {said}", document=listing.documents[source])
 

@@ -23,7 +23,7 @@ def refusal_text(site: Site, refused: dict[str, str]) -> tuple[str, Severity | N
     """Keeping out only the agents that the file does not name is an allow-list, so it is info."""
     rule = next(iter(refused.values()))
     message = f"robots.txt disallows it for {' and '.join(refused)} ({rule})"
-    return message, INFO if list(refused) == ["*"] and len(site.config.agents) > 1 else None
+    return message, INFO if list(refused) == ["*"] and len(site.scope.agents) > 1 else None
 
 
 def disallowed(site: Site, source: str) -> Iterator[Hit]:

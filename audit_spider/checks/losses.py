@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from audit_spider.checks import coverage, listed
 from audit_spider.checks.registry import ERROR, GOOGLE, Area, Hit
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site

@@ -6,7 +6,7 @@ from audit_spider.checks import coverage
 from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import ERROR, GOOGLE, GOOGLE_ROBOTS, WARNING, Area, Hit
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.formats import agents
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.rules import Rules
@@ -46,7 +46,7 @@ def twin_differs(site: Site) -> Iterator[Hit]:
     if redirects or is_the_site:
         return
     differing = {}
-    for agent in site.config.agents:
+    for agent in site.scope.agents:
         theirs, own = (rules_of(found, *agents.tokens(agent)) for found in (twin, ours))
         if theirs and own and _in_effect(theirs) != _in_effect(own):
             differing[agent] = theirs

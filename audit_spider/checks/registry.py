@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from audit_spider.checks.coverage import Covers
-from audit_spider.core.model import Profile, Severity
+from audit_spider.core.model import Severity
+from audit_spider.core.scope import Profile
 from audit_spider.formats.problems import Problem
 from audit_spider.site.view import Site
 

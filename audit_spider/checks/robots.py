@@ -6,7 +6,8 @@ from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, GOOGLE_ROBOTS, INFO, RFC_9309, WARNING, Area, Hit
 from audit_spider.core import reasons
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
-from audit_spider.core.model import Profile, Reason, State, Step
+from audit_spider.core.model import Reason, State, Step
+from audit_spider.core.scope import Profile
 from audit_spider.formats.answers import Kind
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
@@ -89,7 +90,7 @@ def server_error(site: Site) -> Iterator[Hit]:
 
 
 def _is_server_error(site: Site, found: Artifact[Robots]) -> bool:
-    only_counting = site.config.profile is Profile.SURVEY and not site.config.owner
+    only_counting = not site.scope.profile.reads_sitemaps and not site.scope.owner
     return not only_counting and found.outage and (found.status or 0) >= 500
 
 

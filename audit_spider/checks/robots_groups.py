@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, INFO, RFC_9309, WARNING, Area, Hit
 from audit_spider.checks.robots import is_too_far
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.formats import agents
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.robots import Robots
@@ -33,7 +33,7 @@ def all_blocked(site: Site) -> Iterator[Hit]:
     that it lets in, and shuts out the rest, is a deliberate allow-list, and the finding is info.
     """
     for host, found, robots in site.robots_documents:
-        shut = [a for a in site.config.agents if robots.rules_of_crawler(a).closes_every_page]
+        shut = [a for a in site.scope.agents if robots.rules_of_crawler(a).closes_every_page]
         rule = robots.rules_of_crawler(shut[0]).site_wide_block if shut else None
         if rule is None or is_too_far(found):
             continue
@@ -45,9 +45,9 @@ def all_blocked(site: Site) -> Iterator[Hit]:
         elif admitted := _allow_list(robots, shut):
             message += f"; the file lets in only the crawlers that it names, such as {admitted}"
             fix = "To let another crawler in, give it a group of its own."
-        if shut == ["*"] and len(site.config.agents) > 1:
+        if shut == ["*"] and len(site.scope.agents) > 1:
             severity = INFO
-        elif site.config.owner and host == site.target.name and "Googlebot" in shut:
+        elif site.scope.owner and host == site.target.name and "Googlebot" in shut:
             severity = ERROR
         yield Hit(
             found.url, message, fix=fix, paste=paste, line=rule.line, severity=severity, host=host

@@ -14,7 +14,7 @@ from audit_spider.checks.registry import (
     Hit,
     one_hit,
 )
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.formats.problems import Problem
 from audit_spider.site.view import Site
 

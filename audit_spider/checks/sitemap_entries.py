@@ -14,7 +14,7 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.checks.sitemap_problems import noted
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#xmlTagDefinitions", coverage.sitemap_content)

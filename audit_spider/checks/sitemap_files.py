@@ -7,7 +7,7 @@ from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, INFO, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.checks.sitemap_problems import noted
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#xmlTagDefinitions", coverage.sitemap_content)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, GOOGLE, WARNING, Area, Hit
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.site.tree import children
 from audit_spider.site.view import Site
 

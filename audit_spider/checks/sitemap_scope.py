@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from audit_spider.checks import coverage
 from audit_spider.checks.registry import ERROR, GOOGLE_SITEMAPS, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.core import urls
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile
 from audit_spider.core.urls import Relation
 from audit_spider.formats.sitemap import SitemapEntry
 from audit_spider.site.tree import File
@@ -53,7 +53,7 @@ def http_urls(site: Site) -> Iterator[Hit]:
     http://. There is one finding for the host, however many files are affected.
     """
     for host in site.hosts:
-        own = {*host.names, *(f"www.{name}" for name in host.names), host.name.removeprefix("www.")}
+        own = {*host.names, *(f"www.{name}" for name in host.names), urls.without_www(host.name)}
         files, entries = [], 0
         for found, document in host.tree.lists() if host.base.startswith("https:") else ():
             if {scheme for scheme, name, _ in document.origins if name in own} == {"http"}:

@@ -17,7 +17,8 @@ from audit_spider.checks.registry import (
 )
 from audit_spider.core import urls
 from audit_spider.core.cuts import SITEMAP_BUDGETS
-from audit_spider.core.model import Profile, Reason, State
+from audit_spider.core.model import Reason, State
+from audit_spider.core.scope import Profile
 from audit_spider.formats import placeholders
 from audit_spider.site.hosts import SUBMITTED
 from audit_spider.site.tree import File

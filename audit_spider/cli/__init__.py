@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import os
 import signal
 import sys
@@ -10,26 +11,32 @@ from typing import Any
 
 import click
 
-from audit_spider.cli import (
-    archives,
-    edge,
-    evidence,
-    export,
-    find,
-    grouped,
-    owners,
-    reports,
-    results,
-    run,
-    sites,
-)
+from audit_spider.cli import audits, export, files, questions, results
 from audit_spider.core.errors import AuditError, Exit
 from audit_spider.report.text import visible
 from audit_spider.store.errors import explained
 from audit_spider.version import __version__
 
+_BY_TASK = {
+    "Audit": (audits.run, audits.periodic, audits.import_, audits.demo),
+    "Read the results": (
+        *(results.report, results.diff, results.show, results.sites),
+        *(export.export, results.explain),
+    ),
+    "Ask one question": (questions.find, questions.robots, questions.edge, questions.published),
+    "Look after files": (files.recheck, files.merge, files.contract),
+}
 
-class _Commands(grouped.Group):
+
+class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for task, commands in _BY_TASK.items():
+            with formatter.section(task):
+                formatter.write_dl(
+                    [(str(one.name).ljust(width), one.get_short_help_str(80)) for one in commands]
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -53,25 +60,7 @@ def commands() -> None:
     """
 
 
-for _command in (
-    run.run,
-    run.demo,
-    edge.edge,
-    owners.published,
-    owners.contract,
-    reports.report,
-    reports.diff,
-    reports.periodic,
-    find.find,
-    evidence.robots,
-    evidence.show,
-    sites.sites,
-    archives.import_,
-    export.export,
-    results.recheck,
-    results.merge,
-    results.explain,
-):
+for _command in itertools.chain(*_BY_TASK.values()):
     commands.add_command(_command)
 
 

@@ -1,67 +1,148 @@
-"""Commands that work on run files, with no network."""
+"""The commands that read runs: `report`, `diff`, `show`, `sites` and `explain`."""
 
-import dataclasses
 import difflib
+import json
+import sys
 from pathlib import Path
 
 import click
 
-from audit_spider.cli import options, settings_file
+from audit_spider.cli.options import Command
 from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.options import Values
+from audit_spider.report.text import visible
+from audit_spider.runs.request import FAIL_ON
+
+_PATH = click.Path(path_type=Path)
 
 
-@click.command(short_help="Judge a run again from its stored responses.")
-@click.argument("run_file", metavar="RUN")
-@options.agent
-@options.config_file
-@click.pass_context
-def recheck(ctx: click.Context, run_file: str, agents: tuple[str, ...]) -> None:
-    """Rebuild the tables of RUN with today's parsers and checks. Nothing is fetched."""
-    from audit_spider.analysis import rejudge
-    from audit_spider.report import summary
-    from audit_spider.report.screen import Screen
-    from audit_spider.runs import files
-    from audit_spider.store.runfile import RunFile
-
-    RunFile.open(run_file).close()
-    with files.locked(Path(run_file)), RunFile.open(run_file, write=True) as run:
-        config, ignores = run.config, settings_file.ignores(ctx)
-        ignores = config.ignores if ignores is None else ignores
-        config = dataclasses.replace(config, agents=agents or config.agents, ignores=ignores)
-        rejudge.rejudge(run, config)
-        summary.show(run, Screen())
-
-
-@click.command(short_help="Join shards into one run file.")
-@click.argument(
-    "run_files", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path)
-)
+@click.command(cls=Command, short_help="Write a report as one HTML or Markdown file.")
+@click.argument("run_files", metavar="RUN...", nargs=-1, required=True, type=_PATH)
 @click.option(
     "-o",
     "--output",
-    metavar="RUN",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="Made if missing, else added to.",
+    metavar="FILE",
+    type=_PATH,
+    default="report.html",
+    help="FILE.html or FILE.md. Default: report.html.",
 )
-def merge(run_files: tuple[Path, ...], output: Path) -> None:
-    """Merge runs of one profile. Merging the same file again changes nothing.
+@click.option(
+    "--domain",
+    "domains",
+    multiple=True,
+    metavar="NAME",
+    help="Show this domain and nothing of the others; repeat for more.",
+)
+def report(
+    run_files: tuple[Path, ...], output: Path, domains: tuple[str, ...], values: Values
+) -> None:
+    """Report on the latest RUN. Earlier ones add the trend, and what is new and fixed."""
+    from audit_spider.report.content import Options
+    from audit_spider.runs.reporting import write_report
 
-    A domain that several runs hold keeps the first audit that got an answer, so name the newest
-    run first.
+    write_report(run_files, output, Options(domains, **values))
+    click.echo(f"Wrote {output}", err=True)
+
+
+@click.command(short_help="Show what is new, fixed and changed between two runs.")
+@click.argument("old")
+@click.argument("new")
+@click.option("--urls", is_flag=True, help="Also list each URL that entered or left the sitemaps.")
+@click.option("--json", "as_json", is_flag=True, help="Print every change, as JSON Lines.")
+@click.option(
+    "--fail-on",
+    type=FAIL_ON,
+    default="never",
+    help="Exit 1 on such a new finding, as `run --baseline` does. Default: never.",
+)
+@click.option(
+    "--shrink-threshold",
+    type=click.IntRange(1, 100),
+    metavar="PERCENT",
+    help="The loss of listed URLs that is a finding. Default: as NEW was run, usually 20.",
+)
+def diff(
+    old: str, new: str, urls: bool, as_json: bool, fail_on: str, shrink_threshold: int | None
+) -> Exit:
+    """Compare the runs OLD and NEW, both as today's checks judge them.
+
+    A finding is fixed only if NEW looked at the same thing and found it gone.
     """
-    from audit_spider.runs import merging
+    from audit_spider.analysis import gate
+    from audit_spider.analysis.changes import spooled
+    from audit_spider.analysis.diff import compare
+    from audit_spider.analysis.rejudge import judged_today
+    from audit_spider.report import changes
+    from audit_spider.report.screen import Screen
+
+    with judged_today(old) as before, judged_today(new) as after:
+        if (before.meta("started") or "") > (after.meta("started") or ""):
+            click.echo(f"Note: {old} is the later run, so new and fixed are swapped.", err=True)
+        found = spooled(compare(before, after, urls=urls, shrink_threshold=shrink_threshold))
+        screen = Screen()
+        if as_json:
+            for change in found:
+                screen.plain(json.dumps(change._asdict()))
+        else:
+            changes.introduce(before, after, screen)
+            changes.show(found, screen)
+            changes.show_urls(found, screen)
+        if fail_on == "never":
+            return Exit.OK
+        verdict = gate.decide(after, fail_on, against_baseline=True, changes=found)
+        Screen(stderr=as_json).heading(verdict.message)
+        return verdict.exit
+
+
+@click.command(short_help="Show all that a run knows of one URL.")
+@click.argument("run_file", metavar="RUN")
+@click.argument("url")
+@click.option("--body", is_flag=True, help="Print only the stored body of its response.")
+def show(run_file: str, url: str, body: bool) -> None:
+    """Show who lists URL, the rule that decides it, each request and response, and its findings."""
+    from audit_spider.analysis import dossier
+    from audit_spider.analysis.rejudge import judged_today
+    from audit_spider.report import dossier as terminal
+    from audit_spider.report.screen import Screen
     from audit_spider.store.runfile import RunFile
 
-    missing, repeated = merging.merge(run_files, output)
-    with RunFile.open(output) as run:
-        click.echo(
-            f"{output} holds {run.done:,} audited domains; {run.total - run.done:,} are pending."
-        )
-    if repeated:
-        click.echo(f"Audited in more than one run, and kept once: {repeated:,}")
-    if missing:
-        click.echo(f"Shards not merged yet: {', '.join(missing)}", err=True)
+    if body:
+        with RunFile.open(run_file) as run:
+            response = dossier.response_to(run, url)
+            if response.truncated:
+                click.echo(f"Only part of the body was read ({response.truncated}).", err=True)
+            if sys.stdout.isatty():
+                terminal.show_body(response, Screen())
+            else:
+                sys.stdout.buffer.write(dossier.served_bytes(response))
+        return
+    with judged_today(run_file) as run:
+        found = dossier.dossier(run, url)
+        terminal.show(found, Screen())
+    if not found.was_met:
+        raise InputError(f"{run_file} neither lists nor requested {found.url}")
+
+
+@click.command(cls=Command, short_help="Print all the sites behind a figure of the report.")
+@click.argument("run_files", metavar="RUN...", nargs=-1, required=True, type=_PATH)
+@click.option("--figure", metavar="KEY", help="As the report names it. Default: list the keys.")
+def sites(run_files: tuple[Path, ...], figure: str | None, values: Values) -> None:
+    """Print the domains that one figure of `report RUN...` counts, one a line."""
+    from audit_spider.report.content import Options
+    from audit_spider.runs.reporting import report_of
+
+    with report_of(run_files, Options(**values)) as report:
+        cohorts = report.cohorts
+        domains = {site.id: site.domain for site in report.summary.selection.sites}
+    if figure is None:
+        lines = [f"{one.key}\t{len(one.sites)}\t{visible(one.label)}" for one in cohorts.values()]
+    elif figure in cohorts:
+        lines = sorted(domains[site] for site in cohorts[figure].sites)
+    else:
+        close = difflib.get_close_matches(figure, cohorts, 3)
+        hint = f"did you mean {' or '.join(close)}?" if close else "leave out --figure to list them"
+        raise InputError(f"the report has no figure {figure!r}; {hint}")
+    click.echo("".join(f"{line}\n" for line in lines), nl=False)
 
 
 @click.command(short_help="Describe a check, or list them all.")

@@ -34,7 +34,7 @@ class Candidates:
 
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
-        self._probes_left = visit.config.max_siblings
+        self._probes_left = visit.scope.max_siblings
         self._named = self._guessed = 0
         self.sources: defaultdict[str, set[str]] = defaultdict(set)  # by host
 
@@ -73,7 +73,7 @@ class Candidates:
         visit, found = self._visit, []
         waiting = iter(candidates)
         while batch := list(itertools.islice(waiting, _LOOKUPS_AT_ONCE)):
-            if visit.out_of_time or not visit.config.max_siblings:
+            if visit.out_of_time or not visit.scope.max_siblings:
                 visit.evidence.cuts[Cut.NAMES_NOT_LOOKED_UP] += len(batch)
                 continue
             failures = await asyncio.gather(*(visit.lookup(one.host) for one in batch))

@@ -13,7 +13,7 @@ _MOST_NAMES = 50  # for one file; beyond them, `dangling` stays null
 
 async def look_up_declared_hosts(visit: Visit, robots: Artifact[Robots]) -> None:
     # Behind a proxy our own resolver may know no outside name, and a stand-in asks nobody.
-    if not robots.document or visit.config.proxy or visit.config.stands_in:
+    if not robots.document or visit.network.proxy or visit.scope.stands_in:
         return
     real = (line.url for line in robots.document.declarations if line.url and not line.kind)
     foreign = [

@@ -56,7 +56,7 @@ async def _fetch_copies(visit: Visit, plain: Fetch) -> None:
         return
     if plain.response.body.size <= _BIG or not first.cache.from_upstream:
         await _ask(visit, plain, Purpose.PROBE)
-    if visit.config.origin_of(first.found.host):
+    if visit.scope.origin_of(first.found.host):
         await _ask(visit, plain, Purpose.ORIGIN)
     copies = await visit.compute(read)
     if await visit.compute(partial(_differ, copies)):  # is the difference there each time?
@@ -79,5 +79,5 @@ async def _ask(visit: Visit, plain: Fetch, purpose: Purpose) -> None:
         address = urls.with_parameter(url, f"{PARAMETER}={token}")
     else:  # the fragment is never sent: it keeps repeated requests apart in the evidence
         address = f"{url}#{token}"
-    origin = visit.config.origin_of(urls.split(url).host) if purpose is Purpose.ORIGIN else None
+    origin = visit.scope.origin_of(urls.split(url).host) if purpose is Purpose.ORIGIN else None
     await visit.get(purpose, address, url, copy_of=plain.purpose, origin=origin)

@@ -40,7 +40,7 @@ async def read_feeds_and_llms(visit: Visit, host: Host) -> None:
     pages = [found.document for found in starts if found and found.document]
     feeds = [url for page in pages for url in page.feeds]
     if host.is_target:
-        feeds += intent.feeds(visit.config, host.domain)
+        feeds += intent.feeds(visit.scope, host.domain)
     await _read_feeds(visit, host, list(dict.fromkeys(feeds)))
     described_by = [url for page in pages for url in page.described_by]
     for url in [url for url in described_by if urls.host_of(url) in host.names][:_MAX_LLMS]:

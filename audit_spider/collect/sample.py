@@ -56,7 +56,7 @@ class _Lowest:
 
 def _listed_queue(site: Site, limit: int) -> list[_Pick]:
     """The sources take turns, so that a big sitemap does not crowd out a small feed."""
-    withheld = map(_Pick, intent.pages(site.config, site.domain))
+    withheld = map(_Pick, intent.pages(site.scope, site.domain))
     sources = [_Lowest(limit + 1, withheld).drain()]
     sources += [_files_in_turn(site, source, limit + 1) for source in SOURCES]
     queue: dict[str, _Pick] = {}
@@ -80,7 +80,7 @@ def _files_in_turn(site: Site, source: str, count: int) -> list[_Pick]:
 class _Sampler:
     def __init__(self, visit: Visit) -> None:
         self.site = Site(visit.artifacts)
-        self.left = visit.config.max_pages
+        self.left = visit.scope.max_pages
         self.taken: set[str] = set()
         self._visit = visit
         self._inventory = self.site.inventory
@@ -137,7 +137,7 @@ class _Sampler:
         if self._inventory.is_own(url):
             return True
         is_real = placeholders.kind_of(urls.split(url).host, self.site.domain) is None
-        return is_real and not self.site.config.stands_in
+        return is_real and not self.site.scope.stands_in
 
     def _new(self, links: Iterable[str]) -> Iterator[str]:
         return (key for key in map(urls.comparable, links) if key not in self.taken)
@@ -150,7 +150,7 @@ class _Sampler:
 
 
 async def sample_pages(visit: Visit) -> None:
-    sampler, limit = _Sampler(visit), visit.config.max_pages
+    sampler, limit = _Sampler(visit), visit.scope.max_pages
     site = sampler.site
     listed = await visit.compute(lambda: _listed_queue(site, limit))
     for origin in await visit.compute(lambda: _listed_origins(site)):

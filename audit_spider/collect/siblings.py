@@ -8,7 +8,7 @@ from audit_spider.collect.sitemaps import SitemapWalker
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import Candidate, Profile, Purpose, SourceState, Step
+from audit_spider.core.model import Candidate, Purpose, SourceState, Step
 from audit_spider.site import siblings
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import GUESSED, Sibling, Standing
@@ -38,7 +38,7 @@ class SiblingSearch:
         visit = self._visit
         if not Site(visit.artifacts).target.owns_root:  # the other hosts are someone else's too
             return
-        answers = await asyncio.gather(*map(self._ask, services.chosen(visit.config)))
+        answers = await asyncio.gather(*map(self._ask, services.chosen(visit.scope, visit.network)))
         searched = [candidate for answer in answers for candidate in answer]
         for _ in range(_ROUNDS):
             site = Site(visit.artifacts)
@@ -72,8 +72,8 @@ class SiblingSearch:
         async with self._turns:
             sibling = await probe(visit, candidate, target)
             if sibling.host and sibling.standing is Standing.LIVE:
-                await self._walker.walk(sibling.host.robots, visit.config.max_sibling_sitemaps)
-                if visit.config.profile is Profile.FULL:
+                await self._walker.walk(sibling.host.robots, visit.scope.max_sibling_sitemaps)
+                if visit.scope.profile.reads_pages:
                     await pages.read_feeds_and_llms(visit, sibling.host)
 
 

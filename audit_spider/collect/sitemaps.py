@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.config import MIB
 from audit_spider.core.cuts import SITEMAP_BUDGETS, Cut
 from audit_spider.core.model import NO_SUCH_HOST, Exchange, Failure, Fetch, Purpose, Reason
+from audit_spider.core.network import MIB
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact
@@ -113,12 +113,12 @@ class SitemapWalker:
         return found
 
     def _spent(self, files_left: int, depth: int) -> str | None:
-        config = self._visit.config
+        scope = self._visit.scope
         spent = {
             "--max-sitemaps": files_left <= 0,
-            "--max-depth": depth > config.max_depth,
-            "--max-megabytes": self._bytes >= config.max_megabytes * MIB,
-            "--max-urls": self._entries >= config.max_urls,
+            "--max-depth": depth > scope.max_depth,
+            "--max-megabytes": self._bytes >= scope.max_megabytes * MIB,
+            "--max-urls": self._entries >= scope.max_urls,
             "--max-seconds": self._visit.out_of_time,
         }
         return next((flag for flag, over in spent.items() if over), None)
@@ -142,14 +142,12 @@ def _https_may_help(found: Artifact[Sitemap]) -> bool:
 async def ask_for_proof(visit: Visit, walker: SitemapWalker) -> None:
     """Read the robots.txt of each host whose URLs a sitemap lists, the most listed first."""
     site = Site(visit.artifacts)
-    for origin in (await visit.compute(lambda: _unasked_origins(site)))[
-        : visit.config.max_siblings
-    ]:
+    for origin in (await visit.compute(lambda: _unasked_origins(site)))[: visit.scope.max_siblings]:
         await visit.robots(origin)
     # A host may vouch through an index of its own that leads to the sitemap.
     doubted = await visit.compute(lambda: _doubted_hosts(Site(visit.artifacts)))
     for robots in doubted:
-        await walker.walk(robots, visit.config.max_sibling_sitemaps)
+        await walker.walk(robots, visit.scope.max_sibling_sitemaps)
 
 
 def _unasked_origins(site: Site) -> list[str]:
@@ -159,7 +157,7 @@ def _unasked_origins(site: Site) -> list[str]:
             origins.setdefault(host, origin)
     claims = sorted(site.claims, key=lambda claim: -claim.entries)
     hosts = dict.fromkeys(c.host for c in claims if c.host not in site.robots_by_host)
-    if (over := len(hosts) - site.config.max_siblings) > 0:
+    if (over := len(hosts) - site.scope.max_siblings) > 0:
         site.evidence.cuts[Cut.HOSTS_NOT_ASKED_FOR_PROOF] += over
     return [origins[host] for host in hosts]
 

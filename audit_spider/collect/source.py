@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from audit_spider.core.config import Endpoint
+from audit_spider.core.addresses import Endpoint
 from audit_spider.core.model import Exchange, Failure
 from audit_spider.core.urls import Url
 

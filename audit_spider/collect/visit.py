@@ -11,19 +11,19 @@ from typing import NamedTuple, TypeVar
 from audit_spider.collect import hops, retries
 from audit_spider.collect.source import Ask, Source
 from audit_spider.core import urls
-from audit_spider.core.config import Config, Endpoint
+from audit_spider.core.addresses import Endpoint
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import (
     Evidence,
     Exchange,
     Failure,
     Fetch,
-    Profile,
     Purpose,
     Reason,
     Response,
     Step,
 )
+from audit_spider.core.network import NetworkSettings
 from audit_spider.formats import body, feed, page, sitemap
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import ROBOTS_READ_BYTES, Artifact, Artifacts
@@ -55,7 +55,7 @@ class Visit:
     def __init__(
         self,
         evidence: Evidence,
-        config: Config,
+        network: NetworkSettings,
         source: Source,
         *,
         retry: bool = True,
@@ -66,8 +66,9 @@ class Visit:
         `slow_down` is told of each host whose robots.txt has a Crawl-delay for us.
         """
         self.evidence = evidence
-        self.config = config
-        self.artifacts = Artifacts(evidence, config)
+        self.scope = evidence.scope
+        self.network = network
+        self.artifacts = Artifacts(evidence)
         self.heavy = False  # some body was big enough to stall the event loop
         self._source = source
         self._retry = retry
@@ -78,7 +79,7 @@ class Visit:
 
     @property
     def out_of_time(self) -> bool:
-        return self._source.elapsed() > self.config.max_seconds
+        return self._source.elapsed() > self.scope.max_seconds
 
     def _now(self) -> float:
         return self.evidence.started + self._source.elapsed()
@@ -104,13 +105,13 @@ class Visit:
         return self._robots[origin]
 
     def _honour_crawl_delay(self, found: Artifact[Robots]) -> None:
-        if not found.document or not self._slow_down or self.config.owner:
+        if not found.document or not self._slow_down or self.scope.owner:
             return
-        if asked := found.document.rules_for(*self.config.robots_tokens).crawl_delay:
+        if asked := found.document.rules_for(*self.network.robots_tokens).crawl_delay:
             # The file also speaks for each host whose own /robots.txt was on the way to it.
             passed = (urls.split(exchange.url) for exchange in found.fetch.exchanges)
             for host in {url.host for url in passed if url.path == "/robots.txt"}:
-                self._slow_down(host, min(asked, self.config.max_wait))
+                self._slow_down(host, min(asked, self.network.max_wait))
 
     def skip(self, purpose: Purpose, url: str, parent: str | None, budget: str) -> None:
         outcome = Failure(Reason.BUDGET, budget)
@@ -166,14 +167,14 @@ class Visit:
             terms.max_bytes,
             certificate=self._wants_certificate(),
             origin=terms.origin,
-            credentials=self.config.credentials if own_origin else (),
+            credentials=self.network.credentials if own_origin else (),
             shareable=purpose not in _ALWAYS_SENT,
             seconds=terms.seconds,
             pause=terms.pause,
         )
 
     def _wants_certificate(self) -> bool:
-        return self.config.profile is not Profile.SURVEY and not self.evidence.fetches
+        return self.scope.profile.reads_sitemaps and not self.evidence.fetches
 
     async def _refusal(self, url: str, terms: _Terms, before: list[Exchange]) -> Failure | None:
         """Why this request must not be sent."""
@@ -192,9 +193,9 @@ class Visit:
         if terms.is_service or terms.kind is Purpose.ROBOTS or parsed.path == "/robots.txt":
             return None
         robots = await self.robots(parsed.origin)
-        if self.config.owner:
+        if self.scope.owner:
             return None
-        verdict = partial(hops.forbidden, robots, url, self.config.robots_tokens)
+        verdict = partial(hops.forbidden, robots, url, self.network.robots_tokens)
         is_long = robots.document and len(robots.document.text) >= body.CHUNK
         return await self.compute(verdict) if is_long else verdict()
 
@@ -227,7 +228,7 @@ class Visit:
 
     def _is_worth_a_retry(self, exchange: Exchange) -> bool:
         pause = retries.pause_before_retry(exchange) if self._retry else None
-        return pause is not None and not retries.is_too_long(pause, self.config.max_wait)
+        return pause is not None and not retries.is_too_long(pause, self.network.max_wait)
 
 
 def _reason(exchange: Exchange) -> Reason | None:

@@ -1,21 +1,40 @@
-"""Which addresses a fetched file may send us to."""
+"""Addresses and routes, as a user writes them."""
 
-import ipaddress
+import re
+from typing import NamedTuple
 
-_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
-_GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
-_IETF_ASSIGNMENTS = ipaddress.IPv4Network("192.0.0.0/24")  # older Pythons call most of it global
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError
+
+_HOST = r"(\[[^\]]*\]|[^:]*)"
 
 
-def is_public(text: str) -> bool:
-    try:
-        address = ipaddress.ip_address(text)
-    except ValueError:
-        return False
-    if isinstance(address, ipaddress.IPv4Address):
-        return address.is_global and not address.is_multicast and address not in _IETF_ASSIGNMENTS
-    if address in _NAT64:
-        return is_public(str(ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)))
-    if inner := address.ipv4_mapped or address.sixtofour:
-        return is_public(str(inner))
-    return address in _GLOBAL_UNICAST and address.is_global
+class ConnectTo(NamedTuple):
+    """curl's HOST1:PORT1:HOST2:PORT2. An empty part matches, or keeps, anything."""
+
+    host: str
+    port: int
+    to_host: str
+    to_port: int
+
+    @classmethod
+    def parse(cls, text: str) -> "ConnectTo":
+        match = re.fullmatch(rf"{_HOST}:([0-9]{{0,5}}):{_HOST}:([0-9]{{0,5}})", text)
+        if match:
+            host, to_host = (urls.normal_host(part) if part else "" for part in match.group(1, 3))
+            port, to_port = int(match[2] or 0), int(match[4] or 0)
+            if host is not None and to_host is not None and max(port, to_port) < 65536:
+                return cls(host, port, to_host, to_port)
+        raise InputError(f"--connect-to {text!r} is not HOST1:PORT1:HOST2:PORT2")
+
+
+class Endpoint(NamedTuple):
+    host: str
+    port: int  # 0: the usual one
+
+    @classmethod
+    def parse(cls, text: str) -> "Endpoint | None":
+        match = re.fullmatch(rf"{_HOST}(?::([0-9]{{1,5}}))?", text)
+        name, port = (match[1], int(match[2] or 0)) if match else (text, 0)
+        host = urls.normal_host(name)
+        return cls(host, port) if host and port < 65536 else None

@@ -5,20 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from audit_spider.core.cuts import Cut
+from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Body, Spool
-
-
-class Profile(StrEnum):
-    SURVEY = "survey"
-    DISCOVERY = "discovery"
-    FULL = "full"
-
-    @property
-    def and_smaller(self) -> list["Profile"]:
-        return _PROFILES[: _PROFILES.index(self) + 1]
-
-
-_PROFILES = list(Profile)
 
 
 class State(StrEnum):
@@ -240,6 +228,7 @@ class Evidence:
 
     target: Target
     started: float
+    scope: Scope = field(default_factory=Scope)
     fetches: dict[tuple[Purpose, str], Fetch] = field(default_factory=dict)
     candidates: list[Candidate] = field(default_factory=list)
     lookups: dict[str, Reason | None] = field(default_factory=dict)  # None: it has an address

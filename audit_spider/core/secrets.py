@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
+from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 
 _PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
@@ -10,8 +11,18 @@ _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\n-\x1f\x7f]*", re.ASCII)
 
 
 def without_credentials(url: str) -> str:
-    """Up to the last @ goes, since a password may hold a slash, a space or an @ of its own."""
+    """Drop all up to the last @, since a password may hold a slash, a space or an @ of its own."""
     return re.sub(r"^(\w+://)?.*@", r"\1", url, flags=re.DOTALL)
+
+
+def without_query(url: str) -> str:
+    """A valid URL without its login and its query, either of which may hold a key."""
+    return str(urls.split(url)).partition("?")[0]
+
+
+def check_url(flag: str, url: str) -> None:
+    if not urls.parse(url):
+        raise InputError(f"{flag} {without_credentials(url)!r} is not an http(s) URL")
 
 
 def check_proxy(proxy: str) -> None:

@@ -12,8 +12,6 @@ from urllib.parse import quote, unquote, urljoin
 
 import idna
 
-from audit_spider.core import addresses
-
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _NAME = re.compile(r"(?:(?!-)[a-z0-9_-]{1,63}\.)*(?!-)[a-z0-9_-]{1,63}")
@@ -23,6 +21,7 @@ _AUTHORITY = re.compile(r"(?:[^\\]*@)?(\[[^\]]+\]|[^:@]+)(?::([0-9]{1,5}))?")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _NEEDS_ESCAPE = re.compile(r"[^A-Za-z0-9\-._~:/?\[\]@!$&'()*+,;=%|]")
 _SAFE_IN_TARGET = ":/?[]@!$&'()*+,;=%|"
+_PAGE_NAME = re.compile(r"/[^/]*\.(?:html?|php)$")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _TRACKING = re.compile(
@@ -30,6 +29,9 @@ _TRACKING = re.compile(
     r"|_hsenc|_hsmi|mkt_tok|at_medium|at_campaign|(?:pk|mtm)_(?:campaign|source|medium|kwd))(?:=|$)",
     re.IGNORECASE,
 )
+_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
+_GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
+_IETF_ASSIGNMENTS = ipaddress.IPv4Network("192.0.0.0/24")  # older Pythons call most of it global
 
 
 class Relation(StrEnum):
@@ -84,9 +86,24 @@ def is_address(host: str) -> bool:
     return ":" in host or host.rpartition(".")[2].isdigit()
 
 
+def is_public(text: str) -> bool:
+    """Whether an address is on the internet, so that a fetched file may send us there."""
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    if isinstance(address, ipaddress.IPv4Address):
+        return address.is_global and not address.is_multicast and address not in _IETF_ASSIGNMENTS
+    if address in _NAT64:
+        return is_public(str(ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)))
+    if inner := address.ipv4_mapped or address.sixtofour:
+        return is_public(str(inner))
+    return address in _GLOBAL_UNICAST and address.is_global
+
+
 def is_local(host: str) -> bool:
-    """Only its own machine or network can reach it."""
-    return host == "localhost" or (is_address(host) and not addresses.is_public(host))
+    """Whether only its own machine or network can reach a host."""
+    return host == "localhost" or (is_address(host) and not is_public(host))
 
 
 @lru_cache(maxsize=4096)
@@ -171,6 +188,13 @@ def page_path(url: Url) -> str:
     return path.removesuffix("/index.html").removesuffix("/index.htm").rstrip("/") + mark + query
 
 
+def folder_of(*places: str) -> str:
+    """The first path among some URLs, as a folder. A site may live below its host's root."""
+    parsed = (parse(place if "://" in place else f"https://{place}") for place in places)
+    paths = (_PAGE_NAME.sub("", url.path).rstrip("/") for url in parsed if url)
+    return next(filter(None, paths), "") + "/"
+
+
 def page_key(url: str) -> str:
     """Equal for two URLs exactly when they are the same page."""
     parsed = parse(url)
@@ -210,6 +234,20 @@ def has_known_suffix(host: str) -> bool:
 def is_plausible_name(host: str) -> bool:
     """Whether it ends like a site's name. Documents and tests use the two reserved suffixes."""
     return host.endswith((".example", ".test")) or has_known_suffix(host)
+
+
+def without_www(host: str) -> str:
+    return host.removeprefix("www.")
+
+
+def www_twin(host: str) -> str:
+    """The same name without `www.` if it has that, and else with it."""
+    return without_www(host) if host.startswith("www.") else f"www.{host}"
+
+
+def same_site(host: str, other: str) -> bool:
+    """Whether two names differ by `www.` at most."""
+    return without_www(host) == without_www(other)
 
 
 def relation(host: str | None, to: str) -> Relation:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from cachetools import TTLCache
 
 from audit_spider.collect.source import Ask
-from audit_spider.core.config import MIB
 from audit_spider.core.model import Exchange, Failure, Reason, Response
+from audit_spider.core.network import MIB
 from audit_spider.core.spool import Body
 
 _SECONDS = 600

@@ -7,8 +7,8 @@ from collections.abc import Awaitable
 import pycares
 
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.model import NO_SUCH_HOST, Failure, Reason
+from audit_spider.core.network import NetworkSettings
 
 _REASONS = {
     pycares.errno.ARES_ENOTFOUND: Reason.NXDOMAIN,
@@ -26,17 +26,17 @@ _LONGEST_WAIT = 10.0
 class Channel:
     """c-ares on the event loop itself. Its own thread would fight the loop for the interpreter."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, settings: NetworkSettings) -> None:
         self.started = 0
         self._running = 0
         self._retired = False
-        self._seconds = min(config.request_seconds, _LONGEST_WAIT)
+        self._seconds = min(settings.request_seconds, _LONGEST_WAIT)
         self._loop = asyncio.get_running_loop()
         self._sockets: set[int] = set()
-        server = config.name_server()
+        server = settings.name_server()
         self._ares = pycares.Channel(
             servers=[f"{urls.bracketed(server.host)}:{server.port or 53}"] if server else None,
-            timeout=min(2.0, config.request_seconds / 4),
+            timeout=min(2.0, settings.request_seconds / 4),
             # c-ares shortens its wait to 250 ms for a quick resolver, then doubles it at each try.
             tries=6,
             flags=pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS | pycares.ARES_FLAG_STAYOPEN,

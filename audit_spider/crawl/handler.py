@@ -16,8 +16,8 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from audit_spider.collect.source import Ask
-from audit_spider.core.config import MIB, Config
 from audit_spider.core.model import Failure, Response
+from audit_spider.core.network import MIB, NetworkSettings
 from audit_spider.core.spool import Spool
 from audit_spider.crawl import messages, settings
 from audit_spider.crawl.fetcher import Fetcher
@@ -72,7 +72,7 @@ class CurlDownloadHandler(BaseDownloadHandler):
     async def _on_its_own(self, request: scrapy.Request) -> scrapy.http.Response:
         """A request of `scrapy fetch`, of the shell, or of a user's own component."""
         if self._network is None:
-            self._network = await self._stack.enter_async_context(Network(self._config()))
+            self._network = await self._stack.enter_async_context(Network(self._settings()))
         url, limit = messages.url_of(request), sitemap.READ_BYTES
         typed = [] if request.meta.get("redirect_times") else [url.host]
         session = Session(self._network, Spool(), typed)
@@ -80,9 +80,9 @@ class CurlDownloadHandler(BaseDownloadHandler):
         session.close()
         return messages.for_scrapy(_or_raise(outcome), request, limit, limit)
 
-    def _config(self) -> Config:
+    def _settings(self) -> NetworkSettings:
         job = getattr(self.crawler.spider, "job", None)
-        return job.config if job else settings.config_from(self.crawler.settings)
+        return job.network if job else settings.network_from(self.crawler.settings)
 
 
 @functools.cache

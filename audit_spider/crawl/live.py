@@ -49,7 +49,7 @@ class LiveSource:
         self._scheduler = scheduler
         self._place = place
         self._network = session.network
-        self._config = session.network.config
+        self._settings = session.network.settings
         self._charged = Stopwatch(session.network.clock)
         self._has_asked = False
 
@@ -82,7 +82,7 @@ class LiveSource:
             host.turn.leave()
 
     async def _address_of(self, ask: Ask) -> AddressSchedule | None:
-        if self._config.stands_in:
+        if self._evidence.scope.stands_in:
             return None
         with self._for_lookups():
             text = await self._session.address_of(ask)
@@ -99,7 +99,7 @@ class LiveSource:
         """However short --max-seconds is, a domain gets its first request."""
         if ask.pause or not self._has_asked:
             return math.inf
-        return self._config.max_seconds - self.elapsed()
+        return self._evidence.scope.max_seconds - self.elapsed()
 
     def _step_aside(self) -> None:
         """Let another domain have our place, unless ours has results that take up memory."""
@@ -167,7 +167,7 @@ class LiveSource:
                 if self._time_left(ask) <= 0:
                     return _unsent(ask, _OUT_OF_TIME)
                 at, attempt = time.time(), load.begin(address, is_repeat=number > 0)
-                time_left = self._config.max_seconds - self.elapsed()
+                time_left = self._evidence.scope.max_seconds - self.elapsed()
                 with self._charged:
                     outcome = await self._fetcher.fetch(ask._replace(time_left=time_left))
                 reviewed = load.review(attempt, outcome)
@@ -176,7 +176,7 @@ class LiveSource:
             if reviewed not in (None, OVERLOADED) or self._network.closed:
                 break
             self._session.close()
-            await asyncio.sleep(max(self._config.delay, retries.SHORT_PAUSE))
+            await asyncio.sleep(max(self._settings.delay, retries.SHORT_PAUSE))
         outcome = reviewed or outcome
         sent = isinstance(outcome, Response) or outcome.reason not in _NEVER_SENT
         return Exchange(str(ask.url), at, outcome, sent=sent)

@@ -4,8 +4,8 @@ import heapq
 import time
 from dataclasses import dataclass, field
 
-from audit_spider.core.config import Config
 from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.clock import Clock
 from audit_spider.crawl.transfer import SLOWEST_DOWNLOAD
 from audit_spider.crawl.turnstile import Turnstile
@@ -47,9 +47,9 @@ class Load:
     well be many dead sites, so those are proof only if asking again brings an answer.
     """
 
-    def __init__(self, config: Config, clock: Clock, most_at_once: int) -> None:
+    def __init__(self, settings: NetworkSettings, clock: Clock, most_at_once: int) -> None:
         self.requests = Turnstile(most_at_once)
-        self._config = config
+        self._settings = settings
         self._clock = clock
         self._most = most_at_once
         self._lowered_at = 0.0
@@ -91,7 +91,7 @@ class Load:
         return outcome
 
     def _stalled(self, attempt: Attempt) -> bool:
-        patience = self._config.request_seconds
+        patience = self._settings.request_seconds
         since = max(attempt.began, time.monotonic() - patience)
         longest = heapq.nlargest(_TURNS_A_REQUEST, self._clock.stalls_since(since))
         return sum(longest) > patience / 4
@@ -99,7 +99,7 @@ class Load:
     def _is_in_doubt(self, attempt: Attempt, outcome: Response | Failure) -> bool:
         if self._is_gentle or not attempt.cohort.is_stuck:
             return False
-        if isinstance(outcome, Response) and self._config.timeout is None:
+        if isinstance(outcome, Response) and self._settings.timeout is None:
             speed = outcome.body.size / (time.monotonic() - attempt.began)
             if speed > SLOWEST_DOWNLOAD / 16:  # many downloads crawl together: our link is full
                 self._lower_for_the_link(attempt)

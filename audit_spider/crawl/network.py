@@ -8,9 +8,9 @@ from typing import Self
 import pycurl
 
 from audit_spider.collect.source import Ask
-from audit_spider.core import addresses, urls
-from audit_spider.core.config import Config
+from audit_spider.core import urls
 from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.network import NetworkSettings
 from audit_spider.core.spool import Spool
 from audit_spider.crawl.clock import Clock
 from audit_spider.crawl.load import Load
@@ -23,14 +23,14 @@ _CLOSED = Failure(Reason.OVERLOADED, "the run was stopped")
 
 
 class Network:
-    def __init__(self, config: Config, requests_at_once: int = 128) -> None:
-        self.config = config
+    def __init__(self, settings: NetworkSettings, requests_at_once: int = 128) -> None:
+        self.settings = settings
         self.clock = Clock()
-        self.load = Load(config, self.clock, requests_at_once)
-        self.resolver = Resolver(config, self.clock)
-        self.routes = config.routes()
+        self.load = Load(settings, self.clock, requests_at_once)
+        self.resolver = Resolver(settings, self.clock)
+        self.routes = settings.routes()
         self.closed = False
-        self._options = common_options(config)
+        self._options = common_options(settings)
         self._multi = pycurl.AsyncCurlMulti()
         self._multi.setopt(pycurl.M_MAXCONNECTS, _IDLE_CONNECTIONS_A_DOMAIN)
 
@@ -69,7 +69,7 @@ class Session:
 
     def __init__(self, network: Network, spool: Spool, typed: Iterable[str]) -> None:
         self.network = network
-        self._config = network.config
+        self._settings = network.settings
         self._spool = spool
         self._typed = {host for host in typed if urls.is_address(host) or host == "localhost"}
         # One answer a name for the whole visit: a name cannot pass the guard and then move.
@@ -127,7 +127,7 @@ class Session:
         return self._public_route(ask.url)
 
     def _public_route(self, url: urls.Url) -> tuple[Route, bool]:
-        proxy = self._config.proxy or ""
+        proxy = self._settings.proxy or ""
         for rule in self.network.routes:
             if rule.host in ("", url.host) and rule.port in (0, url.port):
                 host, port = rule.to_host or url.host, rule.to_port or url.port
@@ -145,9 +145,9 @@ class Session:
         if isinstance(found, Failure):
             # Behind a proxy our own resolver may know no outside names.
             return [] if route.proxy else found
-        if pinned or self._config.allow_private or route.host in self._typed:
+        if pinned or self._settings.allow_private or route.host in self._typed:
             return found
-        public = [address for address in found if addresses.is_public(address)]
+        public = [address for address in found if urls.is_public(address)]
         if not public or (route.proxy and public != found):
             return Failure(Reason.PRIVATE_ADDRESS, f"{found[0]}; --allow-private permits it")
         return public
@@ -157,7 +157,7 @@ class Session:
             self._connections = pycurl.CurlShare()
             self._connections.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_CONNECT)
             self._connections.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
-        transfer = Transfer(ask, route, self._spool, self._config)
+        transfer = Transfer(ask, route, self._spool, self._settings)
         self._transfers += 1
         try:
             return await self.network.perform(transfer, self._connections)

@@ -10,9 +10,9 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from audit_spider.checks import judge
 from audit_spider.collect import recipe, retries
 from audit_spider.collect.visit import Visit
-from audit_spider.core.config import Config
 from audit_spider.core.errors import StoppedError
-from audit_spider.core.model import Evidence, Failure, Profile, Reason, Target
+from audit_spider.core.model import Evidence, Failure, Reason, Target
+from audit_spider.core.network import NetworkSettings
 from audit_spider.core.spool import Spool, SpooledList
 from audit_spider.crawl.health import Health
 from audit_spider.crawl.job import Job
@@ -34,9 +34,8 @@ _MOST_BEGUN = 12
 _BEFORE_THE_SECOND_PASS = 1.0  # seconds
 
 
-def _domains_at_once(config: Config) -> int:
-    survey = config.profile is Profile.SURVEY
-    wanted = config.concurrency or (400 if survey else 48)
+def _domains_at_once(settings: NetworkSettings, survey: bool) -> int:
+    wanted = settings.concurrency or (400 if survey else 48)
     if sys.platform == "win32":
         return min(wanted, 100 if survey else 24)  # select() takes 512 sockets there
     import resource
@@ -50,28 +49,37 @@ async def audit_pending(job: Job, wrap: Wrap | None) -> None:
     # A parser thread would keep the interpreter for 5 ms after each system call of the loop.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # the collector need not walk all that was imported, again and again
-    if job.config.profile is Profile.SURVEY:  # nor the domains under way, which end soon anyway
+    survey = not job.scope.asked.profile.reads_sitemaps
+    if survey:  # nor the domains under way, which end soon anyway
         gc.set_threshold(50_000)
-    per_address = max(1, job.config.per_address // job.workers)
-    config = dataclasses.replace(job.config, per_address=per_address)
-    places = _domains_at_once(config)
-    requests = places if config.profile is Profile.SURVEY else places * _REQUESTS_A_DOMAIN
+    per_address = max(1, job.network.per_address // job.workers)
+    settings = dataclasses.replace(job.network, per_address=per_address)
+    places = _domains_at_once(settings, survey)
+    requests = places if survey else places * _REQUESTS_A_DOMAIN
     with RunFile.open(job.path, write=True) as writer, RunFile.open(job.path) as reader:
-        async with Recorder(writer) as recorder, Network(config, requests) as network:
+        async with Recorder(writer) as recorder, Network(settings, requests) as network:
             try:
-                await _Pool(reader, recorder, network, wrap, places).work(job.targets(reader))
+                await _Pool(job, reader, recorder, network, wrap, places).work(job.targets(reader))
             except ExceptionGroup as group:
                 raise group.exceptions[0] from None
 
 
 class _Pool:
     def __init__(
-        self, run: RunFile, recorder: Recorder, network: Network, wrap: Wrap | None, places: int
+        self,
+        job: Job,
+        run: RunFile,
+        recorder: Recorder,
+        network: Network,
+        wrap: Wrap | None,
+        places: int,
     ) -> None:
+        self._job = job
+        self._scope = job.scope.asked
         self._run = run
         self._recorder = recorder
         self._network = network
-        self._config = network.config
+        self._settings = network.settings
         self._wrap = wrap
         self._visitor = Visitor(network, wrap)
         self._places = Turnstile(places)
@@ -139,7 +147,7 @@ class _Pool:
     async def _audit_or_postpone(self, target: Target, place: DomainPlace) -> None:
         """Once many wait for busy addresses, further such domains wait on disk instead."""
         crowded = self._begun.inside > self._places.limit * _CROWDED
-        if crowded and not self._config.stands_in and await self._visitor.would_wait(target):
+        if crowded and not self._scope.stands_in and await self._visitor.would_wait(target):
             self._postponed.append(target)
         else:
             await self._audit(target, place)
@@ -162,7 +170,7 @@ class _Pool:
             await self._record(visit)
 
     async def _collect(self, target: Target, place: DomainPlace) -> Visit:
-        survey = self._config.profile is Profile.SURVEY
+        survey = not self._scope.profile.reads_sitemaps
         siblings = [] if survey else self._run.given_siblings(target.domain)
 
         async def collect(visit: Visit) -> Visit:
@@ -176,7 +184,9 @@ class _Pool:
             return visit
 
         typed = [candidate.host for candidate in siblings if candidate.source == "user"]
-        return await self._visitor.visit(target, collect, typed, place)
+        return await self._visitor.visit(
+            target, self._job.scope.of(target.domain), collect, typed, place
+        )
 
     async def _record(self, visit: Visit) -> None:
         # The domains of one turn of the loop are then judged in a row, which is a tenth faster.
@@ -186,11 +196,10 @@ class _Pool:
 
     async def _record_silent(self, evidence: Evidence) -> None:
         self._note_bad_luck(evidence)
-        await self._recorder.record(judge.judge(Artifacts(evidence, self._config)))
+        await self._recorder.record(judge.judge(Artifacts(evidence)))
 
     def _note_bad_luck(self, evidence: Evidence) -> None:
-        has_second_pass = self._config.second_pass and self._config.profile is Profile.SURVEY
-        if has_second_pass and retries.may_go_better_later(evidence):
+        if self._job.has_second_pass and retries.may_go_better_later(evidence):
             self._unlucky.append(evidence.target)
 
     async def _still_answers(self, target: Target) -> bool:
@@ -200,9 +209,11 @@ class _Pool:
             await recipe.target_robots(visit)
             return visit.evidence.answered
 
-        await asyncio.sleep(self._config.delay)
+        await asyncio.sleep(self._settings.delay)
         self._network.resolver.forget()
-        return await Visitor(self._network, self._wrap).visit(target, ask)
+        return await Visitor(self._network, self._wrap).visit(
+            target, self._job.scope.of(target.domain), ask
+        )
 
     def _start_over(self) -> None:
         self._network.resolver.forget()

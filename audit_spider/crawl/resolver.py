@@ -7,8 +7,8 @@ import random
 from cachetools import TTLCache
 
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.model import NO_SUCH_HOST, Failure, Reason
+from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.clock import Clock
 from audit_spider.crawl.dns import Channel
 
@@ -49,8 +49,8 @@ class _Pace:
 
 
 class Resolver:
-    def __init__(self, config: Config, clock: Clock) -> None:
-        self._config = config
+    def __init__(self, settings: NetworkSettings, clock: Clock) -> None:
+        self._settings = settings
         self._clock = clock
         self._channel: Channel | None = None
         self._pace = _Pace()
@@ -114,13 +114,13 @@ class Resolver:
         """A resolver that answers some of us and fails many is overburdened, and worth a wait."""
         answers_others = self._clock.now() - self._answered_at < _PATIENCE
         if self.is_slowed and answers_others:
-            return max(self._config.request_seconds, 2 * _PATIENCE)
+            return max(self._settings.request_seconds, 2 * _PATIENCE)
         return _PATIENCE
 
     async def _ask(self, host: str) -> list[str] | Failure:
         if self._channel and self._channel.started >= _LOOKUPS_A_CHANNEL:
             self._retire_channel()
-        self._channel = self._channel or Channel(self._config)
+        self._channel = self._channel or Channel(self._settings)
         return await self._channel.addresses(host)
 
     def _retire_channel(self) -> None:

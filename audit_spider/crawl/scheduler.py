@@ -7,8 +7,8 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from audit_spider.collect import retries
-from audit_spider.core.config import Config
 from audit_spider.core.model import Exchange, Failure, Reason, Response
+from audit_spider.core.network import NetworkSettings
 from audit_spider.core.urls import Url
 from audit_spider.crawl.answers import Answers
 from audit_spider.crawl.transfer import NO_CONNECTION
@@ -26,10 +26,10 @@ _REMEMBERED = 50_000
 class HostSchedule:
     """One request at a time, with a pause between, and none while the host is left alone."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, settings: NetworkSettings) -> None:
         self.turn = Turnstile(1)
         self.crawl_delay = 0.0
-        self._config = config
+        self._settings = settings
         self._ended = -math.inf
         self._not_before = -math.inf  # a short Retry-After, which we wait for
         self._resting_until = -math.inf  # a long one, or too many 429s
@@ -44,7 +44,7 @@ class HostSchedule:
 
     def pause(self, at_least: float = 0.0) -> float:
         """The seconds until its next request may begin."""
-        gap = max(self._config.delay, self.crawl_delay, at_least)
+        gap = max(self._settings.delay, self.crawl_delay, at_least)
         return max(self._ended + gap, self._not_before) - time.monotonic()
 
     def resting(self, url: Url) -> Failure | None:
@@ -70,10 +70,10 @@ class HostSchedule:
                 self._resting_until = now + _REST
         if (pause := retries.pause_before_retry(exchange)) is None:
             return
-        if retries.is_too_long(pause, self._config.max_wait):
+        if retries.is_too_long(pause, self._settings.max_wait):
             self._resting_until = max(self._resting_until, now + pause)
         else:
-            self._not_before = now + min(pause, self._config.max_wait)
+            self._not_before = now + min(pause, self._settings.max_wait)
 
 
 class AddressSchedule:
@@ -106,10 +106,10 @@ class AddressSchedule:
 class Scheduler:
     """Its memory is bounded. What is in use is never forgotten, and what is notable goes last."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, settings: NetworkSettings) -> None:
         self.answers = Answers()
-        self._config = config
-        self._slots = config.per_address
+        self._settings = settings
+        self._slots = settings.per_address
         self._hosts: WeakValueDictionary[str, HostSchedule] = WeakValueDictionary()
         self._addresses: WeakValueDictionary[str, AddressSchedule] = WeakValueDictionary()
         self._recent: LRUCache[HostSchedule, None] = LRUCache(_RECENT_HOSTS)
@@ -117,7 +117,7 @@ class Scheduler:
 
     def host(self, name: str) -> HostSchedule:
         if (host := self._hosts.get(name)) is None:
-            host = self._hosts[name] = HostSchedule(self._config)
+            host = self._hosts[name] = HostSchedule(self._settings)
         return host
 
     def address(self, text: str) -> AddressSchedule:

@@ -2,8 +2,9 @@
 
 from scrapy.settings import BaseSettings
 
-from audit_spider.core.config import Config
-from audit_spider.core.errors import InputError
+from audit_spider.core import options
+from audit_spider.core.network import NetworkSettings
+from audit_spider.core.scope import Scope
 
 OPTIONS = "AUDIT_SPIDER_OPTIONS"
 """The setting that holds network options for requests outside an audit."""
@@ -14,11 +15,9 @@ def is_given(settings: BaseSettings, name: str) -> bool:
     return bool(settings.getpriority(name))
 
 
-def config_from(settings: BaseSettings) -> Config:
-    options = settings.getdict(OPTIONS)
+def network_from(settings: BaseSettings) -> NetworkSettings:
+    given = settings.getdict(OPTIONS)
     if is_given(settings, "DOWNLOAD_TIMEOUT"):
-        options.setdefault("timeout", settings.getfloat("DOWNLOAD_TIMEOUT"))
-    try:
-        return Config(**options)
-    except TypeError as error:
-        raise InputError(f"{OPTIONS}: {error}") from None
+        given.setdefault("timeout", settings["DOWNLOAD_TIMEOUT"])
+    values = options.checked(options.declared(NetworkSettings, Scope), given, f"key of {OPTIONS}")
+    return options.filled(NetworkSettings, values)

@@ -21,11 +21,11 @@ class JobSpider(scrapy.Spider):
     error: Exception | None = None  # Scrapy would only log it, and exit 0
 
     async def work(self) -> None:
-        config = self.job.config
+        network = self.job.network
         in_flight = None
-        if is_given(self.settings, "CONCURRENT_REQUESTS") and config.concurrency:
-            in_flight = asyncio.Semaphore(config.concurrency)
-        wrap = partial(EngineFetcher, self.crawler.engine, config.full_user_agent, in_flight)
+        if is_given(self.settings, "CONCURRENT_REQUESTS") and network.concurrency:
+            in_flight = asyncio.Semaphore(network.concurrency)
+        wrap = partial(EngineFetcher, self.crawler.engine, network.full_user_agent, in_flight)
         await audit_pending(self.job, wrap)
 
     async def start(self) -> AsyncIterator[Any]:

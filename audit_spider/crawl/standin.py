@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from audit_spider.collect.source import Ask
 from audit_spider.core import folders, urls
-from audit_spider.core.config import Config
 from audit_spider.core.model import Failure, Reason, Response, Target
+from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Body, Spool
 from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.network import Session
@@ -18,14 +18,14 @@ from audit_spider.formats import body
 _ELSEWHERE = Failure(Reason.NOT_PREVIEWED, "only the previewed host is asked")
 
 
-def for_target(target: Target, config: Config, session: Session, spool: Spool) -> Fetcher:
+def for_target(target: Target, scope: Scope, session: Session, spool: Spool) -> Fetcher:
     """What answers for a target: its stand-in if it has one, else the network."""
     fetcher: Fetcher = session
-    if config.site_dir:
-        fetcher = Folder(config.site_dir, target.domain, spool)
-    elif config.preview:
-        fetcher = Preview(config.preview, target.origin + config.base_path, session, spool)
-    return fetcher if config.base_path == "/" else Mounted(fetcher, config.base_path, spool)
+    if scope.site_dir:
+        fetcher = Folder(scope.site_dir, target.domain, spool)
+    elif scope.preview:
+        fetcher = Preview(scope.preview, target.origin + scope.base_path, session, spool)
+    return fetcher if scope.base_path == "/" else Mounted(fetcher, scope.base_path, spool)
 
 
 class Mounted:

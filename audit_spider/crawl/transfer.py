@@ -16,9 +16,9 @@ import pycurl
 from audit_spider.collect.source import Ask
 from audit_spider.core import urls
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF, fault_of
-from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.network import NetworkSettings
 from audit_spider.core.spool import BodyWriter, Spool
 
 SLOWEST_DOWNLOAD = 8000
@@ -69,8 +69,8 @@ class Route(NamedTuple):
     proxy: str = ""  # empty also turns off the proxy variables of the environment
 
 
-def trusted_authorities(config: Config) -> str:
-    chosen = config.ca_bundle or os.environ.get("SSL_CERT_FILE")
+def trusted_authorities(settings: NetworkSettings) -> str:
+    chosen = settings.ca_bundle or os.environ.get("SSL_CERT_FILE")
     if not chosen:
         return ssl.get_default_verify_paths().cafile or certifi.where()
     try:
@@ -82,7 +82,7 @@ def trusted_authorities(config: Config) -> str:
     return chosen
 
 
-def common_options(config: Config) -> list[tuple[int, Any]]:
+def common_options(settings: NetworkSettings) -> list[tuple[int, Any]]:
     for_speed = [
         # With a folder as well, libcurl parses the bundle at every handshake.
         (pycurl.CAPATH, None),
@@ -92,8 +92,8 @@ def common_options(config: Config) -> list[tuple[int, Any]]:
     return [
         *(pair for pair in for_speed if _is_supported(*pair)),
         (pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS),
-        (pycurl.USERAGENT, config.full_user_agent),
-        (pycurl.CAINFO, trusted_authorities(config)),
+        (pycurl.USERAGENT, settings.full_user_agent),
+        (pycurl.CAINFO, trusted_authorities(settings)),
         (pycurl.HTTP_CONTENT_DECODING, 0),  # libcurl takes cut-off gzip for whole
         (pycurl.SSL_SESSIONID_CACHE, 0),  # connections are reused, so sessions would not be
         (pycurl.NOSIGNAL, 1),
@@ -120,7 +120,7 @@ def _header_lines(ask: Ask, route: Route) -> list[str]:
 
 
 class Transfer:
-    def __init__(self, ask: Ask, route: Route, spool: Spool, config: Config) -> None:
+    def __init__(self, ask: Ask, route: Route, spool: Spool, settings: NetworkSettings) -> None:
         self.curl = curl = pycurl.Curl()
         self._ask = ask
         self._route = route
@@ -132,7 +132,7 @@ class Transfer:
         url, place = route.url, f"{urls.bracketed(route.host)}:{route.port}"
         curl.setopt(pycurl.URL, str(url))
         curl.setopt(pycurl.HTTPHEADER, _header_lines(ask, route))
-        self._limit_time(config)
+        self._limit_time(settings)
         curl.setopt(pycurl.HEADERFUNCTION, self._lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, self._write)
         curl.setopt(pycurl.PROXY, route.proxy)
@@ -147,11 +147,11 @@ class Transfer:
         if not route.proxy:
             curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
 
-    def _limit_time(self, config: Config) -> None:
-        if whole := config.timeout or self._ask.seconds:
+    def _limit_time(self, settings: NetworkSettings) -> None:
+        if whole := settings.timeout or self._ask.seconds:
             self.curl.setopt(pycurl.TIMEOUT_MS, max(1, int(whole * 1000)))
             return
-        patience = config.request_seconds
+        patience = settings.request_seconds
         longest = min(max(self._ask.time_left, patience), _A_DAY)
         self.curl.setopt(pycurl.CONNECTTIMEOUT_MS, int(patience * 1000))
         self.curl.setopt(pycurl.LOW_SPEED_LIMIT, SLOWEST_DOWNLOAD)

@@ -9,6 +9,7 @@ from audit_spider.collect.source import Ask
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import Evidence, Target
+from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Spool
 from audit_spider.crawl import standin
 from audit_spider.crawl.fetcher import Fetcher
@@ -26,25 +27,26 @@ class Visitor:
 
     def __init__(self, network: Network, wrap: Wrap | None = None) -> None:
         self.network = network
-        self.scheduler = Scheduler(network.config)
+        self.scheduler = Scheduler(network.settings)
         self._wrap = wrap
 
     async def visit(
         self,
         target: Target,
+        scope: Scope,
         work: Callable[[Visit], Awaitable[T]],
         typed: Iterable[str] = (),
         place: DomainPlace | None = None,
     ) -> T:
         """Run `work` on a new visit. `typed` are further hosts that the user wrote out."""
-        config, evidence = self.network.config, Evidence(target, time.time())
-        search = urls.host_of(config.certificate_search or "") or ""
+        settings, evidence = self.network.settings, Evidence(target, time.time(), scope)
+        search = urls.host_of(settings.ct_url or "") or ""
         session = Session(self.network, evidence.spool, (target.domain, search, *typed))
-        fetcher = standin.for_target(target, config, session, evidence.spool)
+        fetcher = standin.for_target(target, scope, session, evidence.spool)
         fetcher = self._wrap(fetcher) if self._wrap else fetcher
         source = LiveSource(evidence, session, fetcher, self.scheduler, place)
         with contextlib.closing(session):
-            return await work(Visit(evidence, config, source, slow_down=self.scheduler.slow_down))
+            return await work(Visit(evidence, settings, source, slow_down=self.scheduler.slow_down))
 
     async def would_wait(self, target: Target) -> bool:
         """Whether the target's address is busy now."""

@@ -4,19 +4,19 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.tables import TABLES, Table
 from audit_spider.report import method
 from audit_spider.report.text import visible
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
 
 _FIELD_TYPES = {"int": "integer", "bool": "boolean", "time": "datetime"}
 
 
 def descriptions(run: RunFile, ending: str) -> dict[str, str]:
     """By file name: one text for people, and the same facts as a Frictionless Data Package."""
-    summary = Summary(Scope(run))
+    summary = Summary(Selection(run))
     how = method.of_summary(summary)
     warnings = [*filter(None, [run.meta("note")]), *(one.message for one in summary.skews)]
     package = {

@@ -20,7 +20,7 @@ def introduce(old: RunFile, new: RunFile, screen: Screen) -> None:
     for label, run in (("Old", old), ("New", new)):
         pending = f", {run.total - run.done:,} pending" if run.done < run.total else ""
         screen.line(f"{label}: {run.path} ({run.meta('started')}, {run.done:,} audited{pending})")
-    if settings := differing_settings(old.config, new.config):
+    if settings := differing_settings(old.scope.asked, new.scope.asked):
         screen.line(f"The runs differ in {' and '.join(settings)}, so no finding is new or fixed.")
 
 

@@ -14,18 +14,16 @@ from audit_spider.analysis.cohorts import Cohorts
 from audit_spider.analysis.excerpt import Line, excerpt
 from audit_spider.analysis.findings import FindingGroup, by_level
 from audit_spider.analysis.omissions import partial_note
-from audit_spider.analysis.scope import Audited, Scope
 from audit_spider.analysis.summary import Summary
 from audit_spider.analysis.survey import Survey
 from audit_spider.analysis.timeline import Timeline
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
-from audit_spider.core.model import Profile
 from audit_spider.core.rows import AgentRow, PolicyRow
 from audit_spider.report import method
 from audit_spider.report.verdict import verdict
 from audit_spider.store.runfile import RunFile
-from audit_spider.store.selection import is_listed
+from audit_spider.store.selection import Audited, Selection, is_listed
 
 _A_HANDFUL = 15  # of findings, which a reader takes in without filters
 
@@ -84,15 +82,15 @@ class Report:
         runs = sorted(runs, key=lambda run: run.meta("started") or "")
         self.run = run = runs[-1]
         only = [_audited(run, name) for name in options.domains] or None
-        scope = Scope(run, only)
+        selection = Selection(run, only)
         self.started = run.meta("started")
         self.notes = list(dict.fromkeys(filter(None, (one.meta("note") for one in runs))))
         self.notes += filter(None, [None if only else partial_note(run)])
 
         self.cohorts = cohorts = Cohorts()
-        cohorts.add_measures(scope.sites)
-        self.history = Timeline(runs[:-1], scope, cohorts) if runs[1:] else None
-        self.summary = summary = Summary(scope, self.history.findings if self.history else ())
+        cohorts.add_measures(selection.sites)
+        self.history = Timeline(runs[:-1], selection, cohorts) if runs[1:] else None
+        self.summary = summary = Summary(selection, self.history.findings if self.history else ())
         cohorts.add_checks(summary.findings.by_check)
         self.layout = _layout(summary, len(runs))
         self.title = options.title or self._usual_title()
@@ -103,10 +101,10 @@ class Report:
         self.survey = None if for_client else Survey(summary, cohorts, options.by)
         self.trend_cohorts = self.history.trend_cohorts() if self.history and self.survey else []
         # The list's columns are the sender's own notes, so a client sees only those asked for.
-        self._columns = [column_named(column_values(scope.sites), name) for name in options.by]
+        self._columns = [column_named(column_values(selection.sites), name) for name in options.by]
         self._columns += [table.by for table in self.survey.tables] if self.survey else []
         if self.layout is Layout.WATCHER:  # the first ones are likely to name the client
-            self._columns += list(column_values(scope.sites))[:2]
+            self._columns += list(column_values(selection.sites))[:2]
         self.sites_command = _sites_command(len(runs), options)
 
         self._worst_first = summary.worst_first()
@@ -146,7 +144,7 @@ class Report:
         policies = (row for row in run.rows(PolicyRow, domain) if row.host == domain)
         signals = (row.content_signal or row.content_usage or row.license for row in policies)
         has_policy = any(agent.shut_out for agent in agents) or any(signals)
-        lines = excerpt(run, summary.config, site, has_policy)
+        lines = excerpt(run, site, has_policy)
         return SiteSection(
             site=site,
             groups=groups,
@@ -163,9 +161,9 @@ class Report:
 
 
 def _layout(summary: Summary, runs: int) -> Layout:
-    if summary.scope.only or summary.sites.count == 1:
+    if summary.selection.only or summary.sites.count == 1:
         return Layout.CLIENT
-    if runs > 1 and summary.config.profile is not Profile.SURVEY:
+    if runs > 1 and summary.scope.profile.reads_sitemaps:
         return Layout.WATCHER
     return Layout.RESEARCHER
 
@@ -183,7 +181,6 @@ def _audited(run: RunFile, name: str) -> str:
         return domain
     if is_listed(run, domain):
         raise InputError(f"{domain} is still pending in {run.path}; resume the run first")
-    bare = domain.removeprefix("www.")
-    near = next(filter(run.has, (bare, f"www.{bare}")), None)
+    near = next(filter(run.has, (domain, urls.www_twin(domain))), None)
     hint = f"did you mean {near}?" if near else "`export --table domains` lists those that it has"
     raise InputError(f"{run.path} has no audit of {name!r}; {hint}")

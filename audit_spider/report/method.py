@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from audit_spider.analysis import omissions
 from audit_spider.analysis.summary import Summary
-from audit_spider.core.config import Config
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import Profile, Scope
 from audit_spider.core.words import amount, counted, some_of
 from audit_spider.report.wording import listing, moment
 from audit_spider.site.siblings import Standing
@@ -41,28 +40,31 @@ class Method(NamedTuple):
 
 
 def of_summary(summary: Summary) -> Method:
-    run, config, effort = summary.run, summary.config, summary.effort
+    run, scope, effort = summary.run, summary.scope, summary.effort
+    network = run.network
     facts = {"Date": " to ".join(dict.fromkeys((moment(effort.first), moment(effort.last))))}
-    if summary.scope.only is None:
+    if summary.selection.only is None:
         facts["List"] = f"{run.meta('source')}, {counted(run.total, 'domain')}"
-    facts["Profile"] = f"{config.profile}: {_PROFILES[config.profile]}"
-    facts["Requests"] = f"{effort.requests:,}, as {config.full_user_agent}"
+    facts["Profile"] = f"{scope.profile}: {_PROFILES[scope.profile]}"
+    facts["Requests"] = f"{effort.requests:,}, as {network.full_user_agent}"
     facts["Conduct"] = (
-        f"{'run as the owner, not bound by' if config.owner else 'obeyed'} robots.txt; "
-        f"{config.delay:g} s between requests to a host; {config.request_seconds:g} s time-out"
+        f"{'run as the owner, not bound by' if scope.owner else 'obeyed'} robots.txt; "
+        f"{network.delay:g} s between requests to a host; {network.request_seconds:g} s time-out"
     )
-    if config.stands_in:
+    if scope.stands_in:
         facts["Stand-in"] = "a built folder or a preview server answered for the production host"
-    facts["Rules judged for"] = ", ".join(config.agents)
-    if config.profile is Profile.FULL:
+    facts["Rules judged for"] = ", ".join(
+        dict.fromkeys(a for one in summary.scopes for a in one.agents)
+    )
+    if scope.profile.reads_pages:
         facts["Pages"] = f"{effort.pages_examined:,} examined of {effort.pages_known:,} known"
-    if config.profile is not Profile.SURVEY:
-        facts["Budgets a domain"] = _budgets(config)
+    if scope.profile.reads_sitemaps:
+        facts["Budgets a domain"] = "; or ".join(dict.fromkeys(map(_budgets, summary.scopes)))
     facts["Versions"] = ", ".join(map(" ".join, (run.meta("versions") or {}).items()))
     limits = [
-        text for p, texts in _LIMITS.items() if p in config.profile.and_smaller for text in texts
+        text for p, texts in _LIMITS.items() if p in scope.profile.and_smaller for text in texts
     ]
-    if config.profile is Profile.SURVEY:
+    if not scope.profile.reads_sitemaps:
         limits.append("Whether a declared sitemap exists. This profile fetches none.")
     if archive := summary.imported:
         del facts["Requests"]
@@ -72,17 +74,17 @@ def of_summary(summary: Summary) -> Method:
     return Method(facts, left_out(summary), limits)
 
 
-def _budgets(config: Config) -> str:
-    pages = f"{config.max_pages:,} pages, " if config.profile is Profile.FULL else ""
+def _budgets(scope: Scope) -> str:
+    pages = f"{scope.max_pages:,} pages, " if scope.profile.reads_pages else ""
     return (
-        f"{config.max_sitemaps:,} sitemaps, {config.max_urls:,} URLs, "
-        f"{config.max_megabytes:,} MB, {config.max_siblings:,} hosts, {pages}"
-        f"{config.max_seconds:g} s"
+        f"{scope.max_sitemaps:,} sitemaps, {scope.max_urls:,} URLs, "
+        f"{scope.max_megabytes:,} MB, {scope.max_siblings:,} hosts, {pages}"
+        f"{scope.max_seconds:g} s"
     )
 
 
 def left_out(summary: Summary) -> list[str]:
-    lines = omissions.of_the_input(summary.run) if summary.scope.only is None else []
+    lines = omissions.of_the_input(summary.run) if summary.selection.only is None else []
     lines += [
         f"{counted(one.rows, f'{one.state} row')}, such as line {one.line}, {one.input[:60]!r}: "
         f"{one.reason} (all are in --table targets)"

@@ -8,15 +8,14 @@ from audit_spider.analysis.cohorts import HEADLINE, MEASURES
 from audit_spider.analysis.findings import LEVELS, FindingGroup, Findings, Fix, fix_of
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.rates import Rate
-from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import Exit
-from audit_spider.core.model import Profile
 from audit_spider.core.words import counted, some_of
 from audit_spider.report import changes, method, wording
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.store.progress import count_with_unknowns
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
 
 _GROUPS = 60
 _EXAMPLES = 3
@@ -26,7 +25,7 @@ _INDENT = " " * 10
 
 
 def show(run: RunFile, screen: Screen, gate: Gate | None = None) -> None:
-    summary = Summary(Scope(run), gate.changes if gate else ())
+    summary = Summary(Selection(run), gate.changes if gate else ())
     findings = summary.findings.without(gate.known if gate else ())
     if summary.few and not summary.imported:
         _findings_by_site(findings, screen)
@@ -41,7 +40,7 @@ def show(run: RunFile, screen: Screen, gate: Gate | None = None) -> None:
     _section(screen, "Read the rates with care", [skew.message for skew in summary.skews])
     _section(screen, "Left out", method.left_out(summary))
     screen.line()
-    in_doubt = 0 if summary.imported or summary.config.stands_in else count_with_unknowns(run)
+    in_doubt = 0 if summary.imported or summary.scope.stands_in else count_with_unknowns(run)
     if in_doubt:
         screen.line(
             f"Something could not be told of {counted(in_doubt, 'site')}. ",
@@ -167,7 +166,7 @@ def _totals(summary: Summary, screen: Screen) -> None:
             f"  {label:<26}", (f"{number:>8,}", "bold"), (f"  {note}" if note else "", "dim")
         )
 
-    funnel, profile, effort = summary.funnel, summary.config.profile, summary.effort
+    funnel, profile, effort = summary.funnel, summary.scope.profile, summary.effort
     screen.heading(f"Summary ({profile} profile)")
     row("Sites checked", funnel.checked)
     row("Have a robots.txt", funnel.robots["present"], _share(funnel.rates["has_robots"]))
@@ -183,10 +182,10 @@ def _totals(summary: Summary, screen: Screen) -> None:
         row("Registrable domains", owners.checked, "each has what any of its hosts has")
         for name in HEADLINE:
             row(f"  {MEASURES[name].label}", owners.rates[name].sites, _share(owners.rates[name]))
-    if profile is not Profile.SURVEY:
+    if profile.reads_sitemaps:
         row("Live sibling hosts", len(summary.siblings), f"{summary.invisible:,} invisible")
         row("Edge copies compared", summary.verdicts.total(), wording.listing(summary.verdicts))
-    if profile is Profile.FULL:
+    if profile.reads_pages:
         note = f"examined {effort.pages_examined:,} of {effort.pages_known:,}"
         note += f"; {effort.pages_unread:,} not read" if effort.pages_unread else ""
         row("Pages", effort.pages_examined, note)

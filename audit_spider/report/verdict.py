@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from audit_spider.analysis.findings import FindingGroup
 from audit_spider.analysis.summary import Summary
-from audit_spider.core.model import Profile
 from audit_spider.core.words import counted
 from audit_spider.report.wording import unchecked_sites
 
@@ -48,10 +47,10 @@ def _headline(summary: Summary, errors: int, warnings: int) -> tuple[str, str]:
 def _basis(summary: Summary) -> str:
     if summary.unchecked_count == summary.sites.count:
         return "Too little could be read, so there may be faults that are not shown."
-    if summary.config.profile is Profile.SURVEY:
+    if not summary.scope.profile.reads_sitemaps:
         return "Only robots.txt was read: no sitemap and no page."
     read = "The audit read the files that guide search engines"
-    if summary.config.profile is Profile.DISCOVERY:
+    if not summary.scope.profile.reads_pages:
         return f"{read}, but not the pages that they list."
     effort = summary.effort
     pages = effort.pages_examined - effort.pages_unread

@@ -10,8 +10,8 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from audit_spider.core.captures import NOTE_TYPE, WARC_TRUNCATED
-from audit_spider.core.config import PRODUCT
 from audit_spider.core.model import Evidence, Exchange, Reason, Response
+from audit_spider.core.network import PRODUCT
 from audit_spider.formats import replay
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection

@@ -8,11 +8,11 @@ from operator import attrgetter
 from audit_spider.analysis.digest import ChangeGroup
 from audit_spider.analysis.findings import FindingGroup
 from audit_spider.analysis.rates import Rate
-from audit_spider.analysis.scope import Audited
 from audit_spider.analysis.summary import FEW_SITES, Some, Summary
 from audit_spider.core import reasons
 from audit_spider.core.words import counted, some_of
 from audit_spider.site.conclusive import Unchecked
+from audit_spider.store.selection import Audited
 
 _NAMED_OF_MANY = 3
 _WORDS = {

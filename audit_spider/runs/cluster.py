@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.errors import AuditError, InputError, StoppedError
 from audit_spider.core.extras import needing
-from audit_spider.core.model import Candidate, Profile, Target
+from audit_spider.core.model import Candidate, Target
+from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.job import Job
 from audit_spider.runs import workers
 from audit_spider.store import entries, merge, progress
@@ -27,8 +27,8 @@ _ATTEMPTS = 3
 
 
 def run(file: RunFile, job: Job, address: str, stop: threading.Event) -> None:
-    config = job.config
-    if config.stands_in:
+    config = job.network
+    if job.scope.asked.stands_in:
         raise InputError("--site-dir and --preview cannot be used with --cluster")
     coordinator = Coordinator.of(config)
     with connect(address) as client:
@@ -36,7 +36,7 @@ def run(file: RunFile, job: Job, address: str, stop: threading.Event) -> None:
         running: list[Any] = []
         while not stop.is_set():
             for shard in itertools.islice(shards, max(0, 2 * threads(client) - len(running))):
-                task = _Task(shard, config, coordinator)
+                task = _Task(shard, job, coordinator)
                 running.append(client.submit(audit_shard, task, pure=False, retries=_ATTEMPTS - 1))
             if not running:
                 return
@@ -55,11 +55,11 @@ class Coordinator:
     authorities: bytes | None  # the content of --ca-bundle
 
     @classmethod
-    def of(cls, config: Config) -> Self:
+    def of(cls, config: NetworkSettings) -> Self:
         return cls(__version__, Path(config.ca_bundle).read_bytes() if config.ca_bundle else None)
 
     @contextlib.contextmanager
-    def workplace(self, config: Config) -> Iterator[tuple[Path, Config]]:
+    def workplace(self, config: NetworkSettings) -> Iterator[tuple[Path, NetworkSettings]]:
         """On the worker: a scratch folder, and the settings as they hold there."""
         if self.version != __version__:
             raise InputError(
@@ -76,9 +76,9 @@ class Coordinator:
 class _Task:
     """A plain class, since Dask takes lists, tuples and dataclasses apart in search of tasks."""
 
-    def __init__(self, shard: Shard, config: Config, coordinator: Coordinator) -> None:
+    def __init__(self, shard: Shard, job: Job, coordinator: Coordinator) -> None:
         self.shard = shard
-        self.config = config
+        self.job = job
         self.coordinator = coordinator
 
 
@@ -113,7 +113,7 @@ def _result(future: Any) -> bytes | None:
 
 def _shards(file: RunFile, job: Job, thread_count: int) -> Iterator[Shard]:
     """Small enough that a lost one costs little; a registrable domain stays whole if it can."""
-    largest = 2000 if job.config.profile is Profile.SURVEY else 100
+    largest = 2000 if not job.scope.asked.profile.reads_sitemaps else 100
     size = max(1, min(largest, (file.total - file.done) // (4 * max(thread_count, 2))))
     shard: Shard = []
     again = progress.with_unknowns(file, job.retry_up_to)
@@ -142,7 +142,7 @@ def _absorb(file: RunFile, result: bytes) -> None:
 def audit_shard(task: _Task) -> bytes:
     """Runs on a Dask worker, and returns the shard's run file."""
     shard = task.shard
-    with task.coordinator.workplace(task.config) as (folder, config):
+    with task.coordinator.workplace(task.job.network) as (folder, config):
         path = folder / "shard.sqlite"
         siblings = {target.domain: given for target, given in shard}
         listed = (ListEntry(0, target.domain, target, None, {}, None) for target, _ in shard)
@@ -153,7 +153,7 @@ def audit_shard(task: _Task) -> bytes:
                 )
                 entries.add_siblings(file, siblings.__getitem__)
             with file.shared_with_workers():
-                workers.run(Job(str(path), config), threading.Event())
+                workers.run(Job(str(path), task.job.scope, config), threading.Event())
             if file.done < file.total:
                 raise StoppedError("a worker was interrupted")
         return path.read_bytes()

@@ -10,11 +10,12 @@ from audit_spider.collect import edge
 from audit_spider.collect.source import Ask
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.config import Config
-from audit_spider.core.model import Failure, Purpose, Response, Target
+from audit_spider.core.model import NO_SUCH_HOST, Failure, Purpose, Response, Target
+from audit_spider.core.network import NetworkSettings
 from audit_spider.core.spool import Spool
 from audit_spider.crawl.network import Network, Session
 from audit_spider.crawl.visits import Visitor
+from audit_spider.runs.request import Request
 from audit_spider.site.edge import Comparison
 
 T = TypeVar("T")
@@ -22,31 +23,31 @@ _AT_ONCE = 32
 
 
 def visit_each(
-    config: Config,
+    request: Request,
     jobs: Sequence[tuple[Target, Callable[[Visit], Awaitable[T]]]],
     typed: Sequence[str] = (),
 ) -> list[T]:
-    """Blocks until every job is done. `typed` are further hosts that the user wrote out."""
+    """Do each job on a visit to its target. `typed` are further hosts that the user wrote out."""
 
     async def all_jobs() -> list[T]:
         room = asyncio.Semaphore(_AT_ONCE)
 
         async def one(target: Target, work: Callable[[Visit], Awaitable[T]]) -> T:
             async with room:
-                return await visitor.visit(target, work, typed)
+                return await visitor.visit(target, request.scope, work, typed)
 
-        async with Network(config) as network:
+        async with Network(request.network) as network:
             visitor = Visitor(network)
             return await asyncio.gather(*(one(*job) for job in jobs))
 
     return _wait_for(all_jobs)
 
 
-def fetch_once(config: Config, ask: Ask) -> Response | Failure:
+def fetch_once(settings: NetworkSettings, ask: Ask) -> Response | Failure:
     """One guarded request to a host that the user named: no robots.txt, redirect or retry."""
 
     async def fetch() -> Response | Failure:
-        async with Network(config) as network:
+        async with Network(settings) as network:
             with contextlib.closing(Session(network, Spool(), [ask.url.host])) as session:
                 return await session.fetch(ask)
 
@@ -54,7 +55,7 @@ def fetch_once(config: Config, ask: Ask) -> Response | Failure:
 
 
 def _wait_for(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    """It also works where an event loop already runs, as in a notebook."""
+    """Run a coroutine to its end, also where an event loop already runs, as in a notebook."""
 
     def in_own_loop() -> T:
         with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
@@ -70,7 +71,7 @@ def _wait_for(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
     return in_own_loop()
 
 
-def compare_url(config: Config, url: urls.Url) -> Comparison:
+def compare_url(request: Request, url: urls.Url) -> Comparison:
     async def work(visit: Visit) -> Comparison:
         name = url.path.rpartition("/")[2].lower()
         if name == "robots.txt":
@@ -80,4 +81,16 @@ def compare_url(config: Config, url: urls.Url) -> Comparison:
             plain = await visit.get(Purpose.PAGE, str(url))
         return await edge.compare(visit, plain)
 
-    return visit_each(config, [(Target(url.host, url.origin, bare=False), work)])[0]
+    return visit_each(request, [(Target(url.host, url.origin, bare=False), work)])[0]
+
+
+def addressless(request: Request, hosts: list[str]) -> set[str]:
+    """Those hosts that clearly have no address, such as co.uk as against gov.uk."""
+    if request.network.proxy or request.scope.stands_in:  # then our own resolver does not decide
+        return set()
+
+    async def has_none(visit: Visit) -> bool:
+        return await visit.lookup(visit.evidence.target.domain) in NO_SUCH_HOST
+
+    answers = visit_each(request, [(Target(host, f"https://{host}"), has_none) for host in hosts])
+    return {host for host, none in zip(hosts, answers, strict=True) if none}

@@ -39,7 +39,7 @@ def next_run(folder: Path, identity: Mapping[str, object]) -> Path:
     """The latest run, if it is unfinished and has the same list and settings. Else a new name."""
     if latest := max(folder.glob(_DATED), default=None):
         with contextlib.suppress(InputError), RunFile.open(latest) as run:
-            if not is_finished(run) and run.meta("identity") == identity:
+            if not is_finished(run) and run.identity == identity:
                 return latest
     while (path := folder / f"run-{datetime.now(UTC):%Y-%m-%d-%H%M%S}.sqlite").exists():
         time.sleep(0.2)

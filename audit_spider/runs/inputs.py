@@ -9,9 +9,9 @@ from pathlib import Path
 from audit_spider import targets
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
-from audit_spider.core.model import Profile
+from audit_spider.core.scope import RunScope
 from audit_spider.core.spool import Spool, SpooledList
-from audit_spider.runs.request import RunRequest, folder_of
+from audit_spider.runs.request import RunRequest
 from audit_spider.store import entries
 from audit_spider.store.entries import EntryRow, PlainEntries
 from audit_spider.store.runfile import RunFile
@@ -22,6 +22,7 @@ from audit_spider.targets.suffixes import is_registry_suffix, quick_below_suffix
 NEEDS_A_PROFILE = 1000
 _PATH = re.compile(r"[^/:]/[\w%~]")
 _REQUESTS_A_DOMAIN = {"survey": 1.5, "discovery": 30, "full": 130}
+_CLOSEST_FIRST = (urls.Relation.SAME_HOST, urls.Relation.WWW_VARIANT, urls.Relation.SIBLING)
 
 Addressless = Callable[[list[str]], set[str]]
 """Of some host names, those that clearly have no address."""
@@ -35,7 +36,7 @@ class Inputs:
         self._first_fault: ListEntry | None = None
         self._suffixes: set[str] = set()  # rows such as co.uk and gov.uk
         self.columns: set[str] = set()
-        self.paths: dict[str, str] = {}  # by domain, with --subtree
+        self._paths: dict[str, str] = {}  # by domain, with --subtree
         self._digest = hashlib.sha256()
         for piece in self._chosen():
             if isinstance(piece, PlainRows):
@@ -57,19 +58,38 @@ class Inputs:
         return "the targets given" if request.targets else "the starter list"
 
     @property
-    def identity(self) -> dict[str, object]:
-        """What must stay the same for a run to be resumed, by the name that an error gives it."""
-        request, config = self._request, self._request.config
+    def _list_identity(self) -> dict[str, object]:
         hosts = sorted(self._siblings.all_hosts()) if self._siblings else []
         return {
             "list": self.list_id,
-            "profile": config.profile.value,
             "--siblings": hashlib.sha256(" ".join(hosts).encode()).hexdigest()[:12],
-            "--shard": list(request.shard) if request.shard else None,
-            "--owner": config.owner,
-            "--contract": hashlib.sha256(repr(config.contract).encode()).hexdigest()[:12],
-            "--site-dir or --preview": config.stands_in,
+            "--shard": list(self._request.shard) if self._request.shard else None,
         }
+
+    @property
+    def identity(self) -> dict[str, object]:
+        """What must stay the same for a run to be resumed, by the name that an error gives it."""
+        return self._list_identity | RunScope(self._request.scope, self._paths).identity
+
+    def scope(self, run: RunFile) -> RunScope:
+        """What each target of a run that holds this list is to be audited for."""
+        return RunScope(self._request.scope, self._paths, self._owners_of_given_urls(run))
+
+    def _owners_of_given_urls(self, run: RunFile) -> dict[str, str]:
+        """Find whose each URL of --sitemap or --page is. A lone target takes any sitemap."""
+        scope, shard = self._request.scope, self._request.shard
+        given = {text: url for text in (*scope.sitemaps, *scope.pages) if (url := urls.parse(text))}
+        domains = list(entries.listed_domains(run)) if given else []
+        owners = {}
+        for text, url in given.items():
+            related = (
+                d for way in _CLOSEST_FIRST for d in domains if urls.relation(url.host, d) is way
+            )
+            takes_any = len(domains) == 1 and not shard and text not in scope.pages
+            owners[text] = next(related, domains[0] if takes_any else "")
+            if not owners[text] and not shard:  # else its target may be in another shard
+                raise InputError(f"{url} is on none of the targets' domains; audit its site alone")
+        return owners
 
     def _chosen(self) -> Iterator[ListEntry | PlainRows]:
         request = self._request
@@ -115,8 +135,8 @@ class Inputs:
             self.valid += 1
             if "/" in entry.input and _PATH.search(entry.input):
                 self._with_path += 1
-            if request.subtree and (path := folder_of(entry.input)) != "/":
-                self.paths.setdefault(target.domain, path)
+            if request.subtree and (path := urls.folder_of(entry.input)) != "/":
+                self._paths.setdefault(target.domain, path)
             is_suffix = target.bare and is_registry_suffix(target.domain)
             if is_suffix and entry.input not in request.targets:
                 self._suffixes.add(target.domain)
@@ -136,11 +156,11 @@ class Inputs:
             )
             raise InputError(f"a list of {self.valid:,} targets needs an explicit profile:{costs}")
         one_named_target = self.valid == 1 and (request.targets or request.list_file)
-        if request.config.stands_in and not one_named_target:
+        if request.scope.stands_in and not one_named_target:
             raise InputError("--site-dir and --preview need one target: the production host")
 
     def write(self, run: RunFile, addressless: Addressless = set) -> None:
-        """A listed public suffix is audited only if `addressless` leaves it out."""
+        """Fill a new run file. A listed public suffix is audited unless it is `addressless`."""
         request = self._request
         mere_suffixes = addressless(sorted(self._suffixes)) if self._suffixes else set()
         with run.transaction():
@@ -153,20 +173,20 @@ class Inputs:
             if self._siblings:
                 entries.add_sibling_list(run, self._siblings)
                 left_out |= self._siblings_left_out(run, self._siblings)
-            if request.config.origin and not request.shard:
+            if request.scope.origin and not request.shard:
                 left_out["hosts in --origin that belong to no target"] = self._stray_origins(run)
-            if request.config.profile is not Profile.SURVEY:
+            if request.scope.profile.reads_sitemaps:
                 entries.add_sibling_list(run, targets.bundled_siblings())
-            run.set_meta(
-                identity=self.identity, source=self.source, left_out=left_out, note=request.note
-            )
+            run.set_meta(identity=self._list_identity, source=self.source, left_out=left_out)
+            run.set_meta(note=request.note)
+            run.begin(self.scope(run), request.network)
 
     def _rows_left_out(self) -> dict[str, int]:
         request = self._request
         chosen_by = [f"--top {request.top}"] if request.top else []
         chosen_by += [f"--sample {request.sample} --seed {request.seed}"] if request.sample else []
         left_out = {f"rows not chosen by {' '.join(chosen_by)}": self._read - self._selected}
-        if not request.config.stands_in and not request.subtree:
+        if not request.scope.stands_in and not request.subtree:
             label = "paths of targets, since a whole host is audited without --subtree"
             left_out[label] = self._with_path
         return left_out
@@ -177,7 +197,7 @@ class Inputs:
             lines = ", ".join(str(row.line) for row in siblings.rejected[:10])
             label = f"unusable rows of --siblings (line {lines}: {siblings.rejected[0].reason})"
             left_out[label] = len(siblings.rejected)
-        if request.config.profile is Profile.SURVEY:
+        if not request.scope.profile.reads_sitemaps:
             label = "hosts of --siblings, which a survey does not probe"
             left_out[label] = entries.sibling_count(run)
         unused = 0 if request.shard else entries.unused_hosts(run, siblings.all_hosts())
@@ -187,4 +207,4 @@ class Inputs:
     def _stray_origins(self, run: RunFile) -> int:
         """No error, since one settings file may serve several lists."""
         listed = {urls.registrable(domain) for domain in entries.listed_domains(run)}
-        return sum(urls.registrable(host) not in listed for host in self._request.config.origins())
+        return sum(urls.registrable(host) not in listed for host in self._request.scope.origins())

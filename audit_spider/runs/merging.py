@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from audit_spider.analysis import rejudge
 from audit_spider.analysis.omissions import missing_shards, shards_held
 from audit_spider.core.errors import InputError
+from audit_spider.core.scope import RunScope
 from audit_spider.runs import files
 from audit_spider.store import merge as rows
 from audit_spider.store.runfile import RunFile
@@ -42,8 +43,8 @@ def merge(sources: Sequence[Path], output: Path) -> Merged:
             others = [path for path in sources if path.resolve() != output.resolve()]
             repeated = sum(_absorb(run, path) for path in others)
             run.set_meta(**_joined(metas))
-            if any(_judged_by(meta) != _judged_by(metas[0]) for meta in metas):
-                rejudge.rejudge(run, run.config)
+            if len({meta.get("judge") for meta in metas}) > 1:
+                rejudge.rejudge(run)
             return Merged(missing_shards(run.meta("shards")), repeated)
 
 
@@ -52,8 +53,9 @@ def _refuse_a_mixture(metas: list[Meta]) -> None:
         raise InputError(
             "imported and live runs cannot be merged, since their rates mean different things"
         )
+    asked = [RunScope.from_record(meta["config"]).identity for meta in metas]
     for name in ("profile", "--owner", "--contract"):
-        if len({meta["identity"][name] for meta in metas}) > 1:
+        if len({identity[name] for identity in asked}) > 1:
             raise InputError(f"these runs differ in their {name}, so their rates cannot be mixed")
     if len({meta["identity"]["list"] for meta in metas if meta["identity"]["--shard"]}) > 1:
         raise InputError(
@@ -83,7 +85,3 @@ def _joined(metas: list[Meta]) -> Meta:
         "started": min(meta["started"] for meta in metas),
         "finished": max(meta.get("finished") or "" for meta in metas) or None,
     }
-
-
-def _judged_by(meta: Meta) -> list[Any]:
-    return [meta.get("judge"), meta["config"]["agents"], meta["config"]["ignores"]]

@@ -3,7 +3,6 @@
 import dataclasses
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from audit_spider.analysis.breakdown import column_named
@@ -19,42 +18,29 @@ from audit_spider.runs import files, folder
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.notifying import Destination, Outbox
 from audit_spider.runs.reporting import renderer_for, write_report
-from audit_spider.runs.request import RunRequest
+from audit_spider.runs.request import RunRequest, Schedule
 from audit_spider.runs.session import execute, verdict_of
 from audit_spider.store.runfile import RunFile
 
 _RUNS_COMPARED = 12
 
 
-@dataclass(frozen=True)
-class Schedule:
-    directory: Path
-    report: Path
-    presentation: Options
-    history: int  # runs in the report
-    keep: int | None = None
-    notify: Sequence[str] = dataclasses.field(default=(), repr=False)
-
-
-def run_period(schedule: Schedule, request: RunRequest) -> Exit:
-    _refuse_bad_input(schedule, request)
-    destinations = [Destination(url, number) for number, url in enumerate(schedule.notify, 1)]
-    with files.locked(schedule.directory / "periodic"):
-        return _Turn(schedule, request, destinations).take()
-
-
-def _refuse_bad_input(schedule: Schedule, request: RunRequest) -> None:
-    """Now, not when the run is over."""
-    renderer_for(schedule.report)
+def run_period(directory: Path, schedule: Schedule, request: RunRequest) -> Exit:
+    report = Path(schedule.report or directory / "report.html")
+    renderer_for(report)  # all bad input is refused now, and not when the run is over
     if request.list_file == "-":
         raise InputError("periodic reads its list more than once, so --list needs a file")
-    if schedule.directory.exists() and not schedule.directory.is_dir():
+    if directory.exists() and not directory.is_dir():
         raise InputError(
-            f"{schedule.directory} is not a folder; the first argument is where the runs are kept"
+            f"{directory} is not a folder; the first argument is where the runs are kept"
         )
-    columns = sorted(Inputs(request).columns) if schedule.presentation.by else []
-    for name in schedule.presentation.by:
-        column_named(columns, name)
+    inputs = Inputs(request)
+    for name in schedule.by:
+        column_named(sorted(inputs.columns), name)
+    destinations = [Destination(url, number) for number, url in enumerate(schedule.notify, 1)]
+    with files.locked(directory / "periodic"):
+        path = folder.next_run(directory, inputs.identity)
+        return _Turn(path, report, schedule, request, destinations).take()
 
 
 def _changes_since(earlier: Sequence[Path], run: RunFile) -> Iterable[Change]:
@@ -64,12 +50,17 @@ def _changes_since(earlier: Sequence[Path], run: RunFile) -> Iterable[Change]:
 
 class _Turn:
     def __init__(
-        self, schedule: Schedule, request: RunRequest, destinations: Sequence[Destination]
+        self,
+        path: Path,
+        report: Path,
+        schedule: Schedule,
+        request: RunRequest,
+        destinations: Sequence[Destination],
     ) -> None:
+        self.path, self.report = path, report
         self.schedule, self.request, self.destinations = schedule, request, destinations
-        self.path = folder.next_run(schedule.directory, Inputs(request).identity)
-        self.earlier = folder.finished_runs(schedule.directory, self.path, request.quiet)
-        self.outbox = Outbox.load(schedule.directory / "alerts.json")
+        self.earlier = folder.finished_runs(path.parent, path, request.quiet)
+        self.outbox = Outbox.load(path.parent / "alerts.json")
         self.changes: Iterable[Change] | None = None  # set once the run is finished
 
     def take(self) -> Exit:
@@ -77,8 +68,8 @@ class _Turn:
         status = execute(request, decide=self._decide)
         delivered = self._tell_news()
         if self.changes is None:
-            report = self.schedule.report
-            print(f"{report} was not rebuilt; the next call resumes {self.path}.", file=sys.stderr)
+            note = f"{self.report} was not rebuilt; the next call resumes {self.path}."
+            print(note, file=sys.stderr)
         else:
             self._rebuild_report()
             self._prune()
@@ -88,7 +79,7 @@ class _Turn:
         if not folder.is_finished(run):
             return verdict_of(run, self.request)
         self.changes = _changes_since(self.earlier, run)
-        verdict = verdict_of(run, self.request, None if self.request.baseline else self.changes)
+        verdict = verdict_of(run, self.request, self.changes)
         if verdict.exit is Exit.COULD_NOT_TELL or not self.earlier:
             return verdict
         return verdict._replace(notice="")  # with -q the news is printed, and nothing else
@@ -105,7 +96,7 @@ class _Turn:
         if self.outbox.last_run:
             self.outbox.save()
 
-        footer = f"The report is {self.schedule.report}."
+        footer = f"The report is {self.report}."
         if not folder.reached_a_target(self.path):
             footer = f"Nothing at all answered, so our own network may be at fault. {footer}"
         if self.request.quiet and news:
@@ -129,15 +120,13 @@ class _Turn:
         # The trend is over the sites that answered in every run, which must not be none.
         runs = [*filter(folder.reached_a_target, self.earlier), self.path]
         shown = runs[-self.schedule.history :]
-        write_report(shown, self.schedule.report, self.schedule.presentation)
-        self._say(
-            f"Rebuilt {self.schedule.report} from the latest {len(shown)} of {len(runs)} runs."
-        )
+        write_report(shown, self.report, Options((), self.schedule.by, self.schedule.title))
+        self._say(f"Rebuilt {self.report} from the latest {len(shown)} of {len(runs)} runs.")
 
     def _prune(self) -> None:
         if keep := self.schedule.keep:
             kept = folder.still_needed([*self.earlier, self.path], keep)
-            if deleted := folder.prune(self.schedule.directory, kept):
+            if deleted := folder.prune(self.path.parent, kept):
                 self._say(f"Deleted {counted(deleted, 'old run')}.")
             for path in kept[:-keep]:
                 self._say(f"Kept {path}, the last run in which some site could be read.")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.rejudge import judged_today
-from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import InputError
 from audit_spider.report import render
@@ -16,6 +15,7 @@ from audit_spider.report.content import Options, Report
 from audit_spider.runs import files
 from audit_spider.runs.request import RunRequest
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
 
 _FORMATS = {".html": render.html, ".htm": render.html, ".md": render.markdown}
 
@@ -44,8 +44,8 @@ def write_report(runs: Sequence[Path], output: Path, options: Options) -> None:
 def write_for_ci(run: RunFile, gate: Gate, request: RunRequest) -> None:
     if not (request.sarif or request.junit or request.annotations):
         return
-    summary = Summary(Scope(run), gate.changes)
-    places = Places(request.config, request.sarif_anchor)
+    summary = Summary(Selection(run), gate.changes)
+    places = Places(request.scope, request.sarif_anchor)
     if request.sarif:
         files.write_text(Path(request.sarif), sarif.document(summary, gate, places))
     if request.junit:

@@ -1,61 +1,208 @@
-"""What a user asks of one run."""
+"""What a user asks of a command: the options that are neither its scope nor about the network."""
 
-import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
-from audit_spider.core import urls
-from audit_spider.core.config import Config
-from audit_spider.core.errors import InputError
+import click
 
-_PAGE_NAME = re.compile(r"/[^/]*\.(?:html?|php)$")
+from audit_spider.core import options
+from audit_spider.core.network import NetworkSettings
+from audit_spider.core.options import (
+    FETCHING,
+    GATE,
+    GENERAL,
+    HOSTS,
+    INPUT,
+    LARGE_RUNS,
+    LISTS,
+    OUTPUT,
+    POSITIVE,
+    SUBJECT,
+    Encoding,
+    Option,
+    Section,
+)
+from audit_spider.core.scope import Scope
+
 LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".gz")  # .zip is also a TLD
+COMMON_CRAWL = "https://data.commoncrawl.org/"
+FAIL_ON = click.Choice(["error", "warning", "never"])
+
+_IMPORT = Section(GENERAL.title, "import")
+_PERIODIC = Section(GENERAL.title, "periodic")
 
 
 class Shard(NamedTuple):
     part: int  # from 0
     of: int
 
-    @classmethod
-    def parse(cls, text: str) -> "Shard":
-        """Counting from 1 to N or from 0 to N-1 both cover the list once."""
-        part, _, of = text.partition("/")
+
+class _ShardText(click.ParamType[Shard]):
+    name = "shard"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: Any) -> Shard:
+        """Read I/N. Counting from 1 to N or from 0 to N-1 both cover the list once."""
+        part, _, of = value.partition("/")
         if not (part.isdecimal() and of.isdecimal() and int(part) <= int(of) and int(of) > 0):
-            raise InputError(f"--shard {text!r} is not I/N with I at most N, such as 2/8")
-        return cls(int(part) % int(of), int(of))
+            self.fail(f"{value!r} is not I/N with I at most N, such as 2/8", param, ctx)
+        return Shard(int(part) % int(of), int(of))
 
 
 @dataclass(frozen=True)
-class RunRequest:
-    config: Config = field(default_factory=Config)
+class Request:
+    """What the commands that fetch have in common."""
+
+    scope: Scope = field(default_factory=Scope)
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    siblings: str | None = HOSTS.option("--siblings FILE", "Other hosts of the targets.", INPUT)
+    encoding: str | None = LISTS.option(
+        "--encoding NAME",
+        "The encoding of the lists, such as cp1251. Default: told from their bytes.",
+        Encoding(),
+        commands="run periodic find published import",
+    )
+    workers: int | None = LARGE_RUNS.option(
+        "--workers N",
+        "Processes. Default: up to one for each core.",
+        POSITIVE,
+        commands="run periodic import",
+    )
+    cluster: str | None = LARGE_RUNS.option(
+        "--cluster ADDRESS", "Hand the work to this Dask scheduler.", commands="run periodic import"
+    )
+    quiet: bool = GENERAL.option(
+        "-q --quiet", "Print no progress and no summary.", commands="run periodic import demo"
+    )
+    config: str | None = GENERAL.option(
+        "--config FILE",
+        "Settings and ignores. Default: audit-spider.toml, if it is in this folder.",
+        INPUT,
+        commands=f"{FETCHING} recheck",
+    )
+
+
+@dataclass(frozen=True)
+class RunRequest(Request):
+    targets: tuple[str, ...] = GENERAL.option("[TARGET]...", "", default=())
+    output: str | None = GENERAL.option(
+        "-o --output RUN", "The run file. Default: audit-DATE-TIME.sqlite.", OUTPUT, commands="run"
+    )
+    list_file: str | None = LISTS.option("--list FILE", "A list of domains; - is stdin.", INPUT)
+    column: str | None = LISTS.option(
+        "--column NAME", "The list's domain column, by name or number."
+    )
+    top: int | None = LISTS.option("--top N", "Keep the N best-ranked.", POSITIVE)
+    sample: int | None = LISTS.option("--sample N", "Keep a random N.", POSITIVE)
+    seed: int = LISTS.option("--seed N", "The seed of --sample.", click.INT, 0)
+    reversed_names: bool = LISTS.option("--reversed-names", "The lists spell com.example.www.")
+    subtree: bool = SUBJECT.option("--subtree", "Audit only what lies below each target's path.")
+    registry: str | None = SUBJECT.option(
+        "--contract FILE", "Audit the site against this registry.", INPUT
+    )
+    as_of: str | None = SUBJECT.option(
+        "--as-of YYYY-MM-DD",
+        "Admissions that ended before this day (or `today`) have lapsed. Default: none has.",
+        commands="run periodic build",
+    )
+    fail_on: str = GATE.option(
+        "--fail-on [error|warning|never]",
+        "Exit 1 on such a finding. Default: never, or error with --baseline.",
+        FAIL_ON,
+        "never",
+    )
+    require_all: bool = GATE.option("--require-all", "Exit 3 if any site could not be checked.")
+    baseline: str | None = GATE.option(
+        "--baseline RUN", "Findings that this run has too fail nothing.", INPUT
+    )
+    sarif: str | None = GATE.option(
+        "--sarif FILE", "Also write the findings as SARIF 2.1.0.", OUTPUT
+    )
+    sarif_anchor: str | None = GATE.option(
+        "--sarif-anchor FILE",
+        "The repository's file on which SARIF and annotations place a live site's findings. "
+        "Default: audit-spider.toml, else README.md.",
+        INPUT,
+    )
+    annotations: str | None = GATE.option(
+        "--annotations FILE", "Also write the findings as GitHub Actions annotations.", OUTPUT
+    )
+    junit: str | None = GATE.option("--junit FILE", "Also write the findings as JUnit XML.", OUTPUT)
+    shard: Shard | None = LARGE_RUNS.option(
+        "--shard I/N", "Audit only part I of N, for `merge` to join.", _ShardText()
+    )
+    retry_unknown: bool = LARGE_RUNS.option(
+        "--retry-unknown", "Audit again the domains with unknowns."
+    )
+
     profile_chosen: bool = True
-    targets: tuple[str, ...] = ()
-    list_file: str | None = None
-    column: str | None = None
-    reversed_names: bool = False
-    top: int | None = None
-    sample: int | None = None
-    seed: int = 0
-    siblings: str | None = None
-    output: str | None = None
-    retry_unknown: bool = False
-    shard: Shard | None = None
-    workers: int | None = None
-    cluster: str | None = None
-    subtree: bool = False
-    fail_on: str = "never"
-    require_all: bool = False
-    baseline: str | None = None
-    sarif: str | None = None
-    junit: str | None = None
-    sarif_anchor: str | None = None
-    annotations: str | None = None
-    quiet: bool = False
     note: str | None = None  # shown with every report of the run, such as that it is a demo
 
 
-def folder_of(*places: str) -> str:
-    """The first path among them, as a folder: a project site may live below its host's root."""
-    parsed = (urls.parse(place if "://" in place else f"https://{place}") for place in places)
-    paths = (_PAGE_NAME.sub("", url.path).rstrip("/") for url in parsed if url)
-    return next(filter(None, paths), "") + "/"
+@dataclass(frozen=True)
+class ImportRequest(Request):
+    """Its list and its sample are options of its own, so that those for `run` do not apply."""
+
+    archives: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()  # to keep, as a program gives them in place of a list
+    output: str = _IMPORT.option("-o --output RUN", "The run file.", OUTPUT, "")
+    list_file: str | None = _IMPORT.option(
+        "--list FILE", "Keep only the hosts of this list.", INPUT
+    )
+    column: str | None = _IMPORT.option(
+        "--column NAME", "The list's domain column, by name or number."
+    )
+    date: datetime | None = _IMPORT.option(
+        "--date YYYY-MM-DD",
+        "When a folder's files were fetched. Default: when each was last changed.",
+        click.DateTime(["%Y-%m-%d"]),
+    )
+    sample: int | None = _IMPORT.option("--sample N", "Read a random N files.", POSITIVE)
+    seed: int = _IMPORT.option("--seed N", "The seed of --sample.", click.INT, 0)
+    base_url: str | None = _IMPORT.option(
+        "--base-url URL",
+        f"Where the files of a robotstxt.paths.gz are. Default: beside it, else {COMMON_CRAWL}",
+    )
+    skip_failed: bool = _IMPORT.option(
+        "--skip-failed", "Count a file that will not download, and go on."
+    )
+
+    @property
+    def timestamp(self) -> float | None:
+        return self.date.replace(tzinfo=UTC).timestamp() if self.date else None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """What `periodic` does beyond a run."""
+
+    report: str | None = _PERIODIC.option(
+        "--report FILE", "FILE.html or FILE.md. Default: DIR/report.html.", OUTPUT
+    )
+    history: int = _PERIODIC.option("--history N", "The latest runs to report on.", POSITIVE, 12)
+    keep: int | None = _PERIODIC.option(
+        "--keep N", "Delete the runs before the latest N. Default: keep all.", POSITIVE
+    )
+    notify: tuple[str, ...] = _PERIODIC.option(
+        "--notify APPRISE_URL",
+        "Send the news of a run here: Slack, mail, a webhook and more. Repeat for several.",
+        default=(),
+        envvar="AUDIT_SPIDER_NOTIFY",
+    )
+    by: tuple[str, ...] = _PERIODIC.option(
+        "--by COLUMN",
+        "Give the rates by this column of the list. Default: by those whose values repeat.",
+        default=(),
+        commands="periodic report sites",
+    )
+    title: str | None = _PERIODIC.option(
+        "--title TEXT", "The report's heading.", commands="periodic report"
+    )
+
+
+_ALL = options.declared(RunRequest, ImportRequest, Schedule, Scope, NetworkSettings)
+
+
+def options_of(*commands: str) -> list[Option]:
+    """The declared options that any of these commands offers."""
+    return [option for option in _ALL if not set(commands).isdisjoint(option.commands)]

@@ -1,8 +1,6 @@
 """One run, from its request to its exit code. The command, the spider and the API share it."""
 
 import contextlib
-import dataclasses
-import json
 import sys
 import threading
 import time
@@ -11,17 +9,17 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from audit_spider.analysis import gate, rejudge
 from audit_spider.analysis.changes import Change
+from audit_spider.analysis.diff import compare
 from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.core.times import stamp
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
-from audit_spider.runs import files, suffixes, workers
-from audit_spider.runs.given import owners_of_given_urls
+from audit_spider.runs import direct, files, workers
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.workers import Project
@@ -45,10 +43,8 @@ class RunSession:
 
     def __enter__(self) -> Self:
         request = self.request
-        trusted_authorities(request.config)
+        trusted_authorities(request.network)
         inputs = Inputs(request)
-        if request.subtree:
-            self._configure(subtrees=inputs.paths)
         self.path = Path(request.output) if request.output else _default_path(inputs)
         if request.baseline:
             RunFile.open(request.baseline).close()
@@ -66,19 +62,16 @@ class RunSession:
             self.pending = self.file.total - self.file.done
             if not fresh:
                 self._resume()
+            scope = inputs.scope(self.file)
             stack.enter_context(self.file.shared_with_workers())
             self._stack = stack.pop_all()
         self.job = Job(
-            str(self.path), self.request.config, self._retry_up_to, workers=self._workers
+            str(self.path), scope, request.network, self._retry_up_to, workers=self._workers
         )
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
-
-    def _configure(self, **learnt_from_the_list: Any) -> None:
-        config = dataclasses.replace(self.request.config, **learnt_from_the_list)
-        self.request = dataclasses.replace(self.request, config=config)
 
     def _say(self, text: str) -> None:
         if not self.request.quiet:
@@ -86,30 +79,28 @@ class RunSession:
 
     def _create(self, inputs: Inputs) -> None:
         with files.replacing(self.path) as scratch, RunFile.create(scratch) as run:
-            inputs.write(run, partial(suffixes.addressless, self.request.config))
-            self._configure(given_to=owners_of_given_urls(run, self.request))
-            run.set_meta(started=stamp(time.time()), config=self.request.config.for_the_record())
+            inputs.write(run, partial(direct.addressless, self.request))
+            run.set_meta(started=stamp(time.time()))
             rejudge.note_judge(run)
 
     def _refuse_another_run(self, inputs: Inputs) -> None:
         with RunFile.open(self.path) as run:
-            before = run.meta("identity")
+            before = run.identity
         if before.get("import"):
             raise InputError(f"{self.path} was imported from an archive; give a new file with -o")
         if changed := [name for name, now in inputs.identity.items() if before.get(name) != now]:
             was = f" (it was {before['profile']})" if "profile" in changed else ""
+            only_judging = set(changed) <= {"--agent", "set of ignores"}
             raise InputError(
-                f"{self.path} was begun with another {' and '.join(changed)}{was}. Repeat the "
-                "first command to resume it, or give a new file with -o; it was left untouched"
+                f"{self.path} holds an audit with another {' and '.join(changed)}{was}. "
+                f"Repeat the first command to resume it, or give a new file with -o; it was left "
+                "untouched" + (". `recheck` judges it with the new ones" if only_judging else "")
             )
 
     def _resume(self) -> None:
-        self._configure(given_to=owners_of_given_urls(self.file, self.request))
-        run, config = self.file, self.request.config
-        judged_alike = (run.config.agents, run.config.ignores) == (config.agents, config.ignores)
-        if not (judged_alike and rejudge.is_current(run)):
-            rejudge.rejudge(run, config)
-        run.set_meta(config=config.for_the_record())
+        run = self.file
+        if not rejudge.is_current(run):
+            rejudge.rejudge(run)
         again = progress.count_with_unknowns(run) if self.request.retry_unknown else 0
         if not again and not outcomes.reached_a_target(run):  # it may have been our own network
             with run.transaction():
@@ -125,7 +116,7 @@ class RunSession:
             return
         finished = f"{self.path} was finished at {run.meta('finished')}"
         advice = "For a new audit, give a new file with -o"
-        if config.stands_in:  # the build has most likely changed since
+        if self.request.scope.stands_in:  # the build has most likely changed since
             raise InputError(f"{finished}. {advice}")
         if not self.request.quiet or self.request.fail_on != "never":
             print(f"{finished}, so nothing is fetched. {advice}.", file=sys.stderr)
@@ -172,7 +163,7 @@ class RunSession:
                 raise error
         if run.done == run.total and not error and (self.pending or not run.meta("finished")):
             if not self.in_process:
-                rejudge.lift_doubts(run)
+                rejudge.confirm_network(run)
             run.set_meta(finished=stamp(time.time()))
         verdict = decide(run) if decide else verdict_of(run, request)
         if not request.quiet:
@@ -185,14 +176,14 @@ class RunSession:
         return verdict.exit
 
 
-def verdict_of(
-    run: RunFile, request: RunRequest, changes: Iterable[Change] | None = None
-) -> gate.Gate:
-    name = request.baseline
-    with rejudge.judged_today(name) if name else contextlib.nullcontext() as baseline:
-        return gate.decide(
-            run, request.fail_on, baseline, require_all=request.require_all, changes=changes
-        )
+def verdict_of(run: RunFile, request: RunRequest, changes: Iterable[Change] = ()) -> gate.Gate:
+    """Apply the request's gate. The `changes` since earlier runs count if there is no baseline."""
+    decide = partial(gate.decide, run, request.fail_on, require_all=request.require_all)
+    if not request.baseline:
+        return decide(changes=changes)
+    with rejudge.judged_today(request.baseline) as baseline:
+        changes = compare(baseline, run, shrink_threshold=request.scope.shrink_threshold)
+        return decide(against_baseline=True, changes=changes)
 
 
 def _as_audit_error(error: BaseException) -> AuditError:
@@ -209,10 +200,7 @@ def _default_path(inputs: Inputs) -> Path:
     """The latest unfinished run of the same command in this folder, or a new dated name."""
     for path in sorted(Path().glob("audit-2*.sqlite"), reverse=True)[:20]:
         with contextlib.suppress(InputError), RunFile.open(path) as run:
-            if (
-                run.meta("identity") == json.loads(json.dumps(inputs.identity))
-                and run.done < run.total
-            ):
+            if run.identity == inputs.identity and run.done < run.total:
                 return path
     stem = datetime.now().astimezone().strftime("audit-%Y%m%d-%H%M%S")
     names = (Path(f"{stem}{f'-{n}' if n else ''}.sqlite") for n in range(1000))

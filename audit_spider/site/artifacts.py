@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from audit_spider.core import reasons, urls
-from audit_spider.core.config import Config
 from audit_spider.core.model import (
     NO_SUCH_HOST,
     NOT_ASKED,
@@ -185,9 +184,9 @@ def _read_page(fetch: Fetch, response: Response, kind: Kind) -> Artifact[page.Pa
 class Artifacts:
     """Safe to use while the evidence grows: it remembers single fetches only."""
 
-    def __init__(self, evidence: Evidence, config: Config) -> None:
+    def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
-        self.config = config
+        self.scope = evidence.scope
         self._read: dict[tuple[object, int], Artifact[Any]] = {}
         self._by_response: dict[tuple[object, ...], Artifact[Any]] = {}
 

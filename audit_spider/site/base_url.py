@@ -75,7 +75,7 @@ class _OtherHost:
             return True
         if self._home_is_its_own_canonical:
             return False  # a blog whose posts all first appeared elsewhere
-        if self._site.target.moved_to == self._host and not self._site.config.stands_in:
+        if self._site.target.moved_to == self._host and not self._site.scope.stands_in:
             return False  # a static host can announce a move only by a meta refresh
         confirmed = placement.size > 1 or len(self._placements) > 1
         return confirmed or own_entries(self._site) <= 1

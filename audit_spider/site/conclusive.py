@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import ANSWERED, Failure, Fetch, Profile, Reason, State
+from audit_spider.core.model import ANSWERED, Failure, Fetch, Reason, State
 from audit_spider.site.view import Site
 
 
@@ -46,7 +46,7 @@ def unchecked(site: Site) -> Unchecked | None:
         return Unchecked.INTERNAL_ERROR
     if target.robots.state is State.NO_SITE:
         return Unchecked.NO_SUCH_SITE
-    if site.config.profile is Profile.SURVEY:
+    if not site.scope.profile.reads_sitemaps:
         return None if target.robots.state in ANSWERED else Unchecked.ROBOTS_UNREAD
     if cut := _work_cut(site):
         return cut
@@ -54,7 +54,7 @@ def unchecked(site: Site) -> Unchecked | None:
     if not any(found and found.document for found in asked):
         kept_out = target.home and target.home.disallowed
         return Unchecked.DISALLOWED if kept_out else Unchecked.NOTHING_READ
-    only_a_signpost = site.config.stands_in and target.moved_to  # no page is sampled then
+    only_a_signpost = site.scope.stands_in and target.moved_to  # no page is sampled then
     if (site.pages or only_a_signpost) and not _examined_what_it_lists(site):
         return Unchecked.NO_PAGE_EXAMINED
     return None

@@ -30,7 +30,7 @@ class Host:
     @property
     def base_path(self) -> str:
         """Where on the host its site begins."""
-        return self.artifacts.config.base_path_of(self.domain) if self.is_target else "/"
+        return self.artifacts.scope.base_path if self.is_target else "/"
 
     @property
     def owns_root(self) -> bool:
@@ -110,8 +110,7 @@ class Host:
     @cached_property
     def submitted(self) -> list[str]:
         """The sitemaps that the user names, as an owner does in a search console."""
-        config = self.artifacts.config
-        given = config.given_for(self.domain, config.sitemaps) if self.is_target else []
+        given = self.artifacts.scope.sitemaps if self.is_target else []
         resolved = (urls.resolve(self.front_page, text) for text in given)
         return list(dict.fromkeys(filter(None, resolved)))
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from audit_spider.core import urls
-from audit_spider.core.config import Config
+from audit_spider.core.scope import Scope
 
 
 class Status(StrEnum):
@@ -29,21 +29,21 @@ class Intended(NamedTuple):
 
 
 def describes(origin: str, domain: str) -> bool:
-    return urls.split(origin).host.removeprefix("www.") == domain.removeprefix("www.")
+    return urls.same_site(urls.split(origin).host, domain)
 
 
-def _for(config: Config, domain: str) -> dict[str, Any]:
-    contract = config.contract or {}
+def _for(scope: Scope, domain: str) -> dict[str, Any]:
+    contract = scope.contract or {}
     return contract if contract and describes(contract["origin"], domain) else {}
 
 
-def feeds(config: Config, domain: str) -> list[str]:
-    return list(_for(config, domain).get("feeds", ()))
+def feeds(scope: Scope, domain: str) -> list[str]:
+    return list(_for(scope, domain).get("feeds", ()))
 
 
-def pages(config: Config, domain: str) -> list[str]:
+def pages(scope: Scope, domain: str) -> list[str]:
     """The pages that no list leads to. Admitted ones are sampled from the sitemap like any."""
-    listed = _for(config, domain).get("pages", ())
+    listed = _for(scope, domain).get("pages", ())
     return [page["url"] for page in listed if page["status"] in _WITHHELD]
 
 
@@ -72,6 +72,6 @@ class Intent:
         return [page for page in self.pages if page.status in statuses]
 
 
-def of(config: Config, domain: str) -> Intent | None:
-    contract = _for(config, domain)
+def of(scope: Scope, domain: str) -> Intent | None:
+    contract = _for(scope, domain)
     return Intent(contract) if contract else None

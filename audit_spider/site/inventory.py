@@ -95,8 +95,7 @@ class Inventory:
     @cached_property
     def pinned(self) -> list[str]:
         """The pages that the user wants in every sample."""
-        config = self.target.artifacts.config
-        given = config.given_for(self.target.domain, config.pages)
+        given = self.target.artifacts.scope.pages
         resolved = (urls.resolve(self.target.front_page, text) for text in given)
         return list(dict.fromkeys(filter(None, resolved)))
 
@@ -137,7 +136,7 @@ class Inventory:
         robots = self.target.artifacts.robots(urls.split(url).origin)
         refused = {}
         answers: dict[Rules, str | None] = {}  # agents mostly share one group
-        for agent in self.target.artifacts.config.agents:
+        for agent in self.target.artifacts.scope.agents:
             if (rules := rules_of(robots, *agents.tokens(agent))) is None:
                 return None
             if rules not in answers:

@@ -162,4 +162,4 @@ def _name(url: str) -> int:
 
 def _spelling(url: str) -> int:
     """The hash of a page, whatever its scheme, and with or without `www.`."""
-    return hash(urls.page_key(url).partition("://")[2].removeprefix("www."))
+    return hash(urls.without_www(urls.page_key(url).partition("://")[2]))

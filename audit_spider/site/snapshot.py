@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
-from audit_spider.core.config import Config
-from audit_spider.core.model import ANSWERED, NOT_ASKED, Evidence, Profile, Reason
+from audit_spider.core.model import ANSWERED, NOT_ASKED, Evidence, Reason
 from audit_spider.core.rows import DomainRow, FindingRow, PageRow, SitemapRow
+from audit_spider.core.scope import Scope
 from audit_spider.core.tables import Row
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
@@ -39,7 +39,7 @@ class Outage(NamedTuple):
 @dataclass(eq=False)
 class Snapshot:
     run: StoredRun
-    config: Config
+    scope: Scope
     domain: str
     origin: str
     faults: Mapping[str, FindingRow]  # the checks that fail, each with one of its findings
@@ -57,9 +57,7 @@ class Snapshot:
 
     @cached_property
     def site(self) -> Site:
-        return StoredSite(
-            self.run.load(self.domain), self.config, self.rows(SitemapRow), self.listing
-        )
+        return StoredSite(self.run.load(self.domain), self.rows(SitemapRow), self.listing)
 
     @property
     def usable(self) -> bool:
@@ -69,7 +67,7 @@ class Snapshot:
     @property
     def _is_survey(self) -> bool:
         """Then the rows tell nearly all, which spares us the evidence of a million domains."""
-        return self.config.profile is Profile.SURVEY
+        return not self.scope.profile.reads_sitemaps
 
     @cached_property
     def outage(self) -> Outage | None:
@@ -160,7 +158,7 @@ class Snapshot:
 
     def has_scope_of(self, other: "Snapshot") -> bool:
         """Whether it is of the same part of the host, and was given all the other's --sitemap."""
-        same_part = self.config.base_path_of(self.domain) == other.config.base_path_of(self.domain)
+        same_part = self.scope.base_path == other.scope.base_path
         return same_part and set(self.site.target.submitted) >= set(other.site.target.submitted)
 
     @cached_property

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Set
 from functools import cached_property, partial
 from typing import Any, cast
 
-from audit_spider.core.config import Config
 from audit_spider.core.model import Evidence, Fetch, Response, State
 from audit_spider.core.rows import SitemapRow
 from audit_spider.formats.answers import Kind
@@ -35,8 +34,8 @@ class _Unparsed:
 
 
 class _StoredArtifacts(Artifacts):
-    def __init__(self, evidence: Evidence, config: Config, rows: Iterable[SitemapRow]) -> None:
-        super().__init__(evidence, config)
+    def __init__(self, evidence: Evidence, rows: Iterable[SitemapRow]) -> None:
+        super().__init__(evidence)
         self._lists = {row.url: row for row in rows if row.kind not in (None, "index")}
 
     def _read_sitemap(self, fetch: Fetch, response: Response, kind: Kind) -> Artifact[Sitemap]:
@@ -56,13 +55,9 @@ class _StoredInventory(Inventory):
 
 class StoredSite(Site):
     def __init__(
-        self,
-        evidence: Evidence,
-        config: Config,
-        sitemaps: Iterable[SitemapRow],
-        listing: ListedUrls,
+        self, evidence: Evidence, sitemaps: Iterable[SitemapRow], listing: ListedUrls
     ) -> None:
-        super().__init__(_StoredArtifacts(evidence, config, sitemaps))
+        super().__init__(_StoredArtifacts(evidence, sitemaps))
         self._listing = listing
 
     @cached_property

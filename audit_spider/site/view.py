@@ -42,7 +42,7 @@ class Site:
     def __init__(self, artifacts: Artifacts) -> None:
         self.artifacts = artifacts
         self.evidence = artifacts.evidence
-        self.config = artifacts.config
+        self.scope = artifacts.scope
         self.domain = self.evidence.target.domain
         robots = artifacts.robots(self.evidence.target.origin)
         assert robots, "the target's robots.txt is always asked for"
@@ -55,7 +55,7 @@ class Site:
     @cached_property
     def intent(self) -> intent.Intent | None:
         """What the owner's registry asks of this site, if the run has one."""
-        return intent.of(self.config, self.domain)
+        return intent.of(self.scope, self.domain)
 
     def landing(self, host: Host) -> Artifact[Page] | None:
         """The home page, or the page of the same host to which it sends on by a meta refresh."""
@@ -65,7 +65,7 @@ class Site:
 
     def served_type(self, found: Artifact[object]) -> str:
         """The media type that a server gave a file. A folder has no server, so it gives none."""
-        response = found.fetch.response if found.document and not self.config.site_dir else None
+        response = found.fetch.response if found.document and not self.scope.site_dir else None
         return response.media_type if response else ""
 
     @cached_property

@@ -1,1 +1,1 @@
-"""The Scrapy door: `scrapy crawl robots_audit`."""
+"""The spider of `scrapy crawl robots_audit`, with its settings and its command."""

@@ -1,16 +1,17 @@
 """From a spider's arguments and Scrapy's settings to the request for a run."""
 
 import logging
+import re
 from collections.abc import Mapping
 
-import click
 from scrapy.settings import BaseSettings
 
-from audit_spider.cli import run as command
-from audit_spider.core.config import Config
-from audit_spider.core.errors import InputError
+from audit_spider.core import options
+from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.settings import OPTIONS, is_given
-from audit_spider.runs.request import RunRequest
+from audit_spider.runs.request import RunRequest, options_of
+from audit_spider.runs.settings_file import with_defaults
+from audit_spider.tools.requests import run_request
 
 logger = logging.getLogger(__name__)
 
@@ -46,57 +47,35 @@ _ALTERNATIVES = {
 }
 
 
-def request_from(arguments: Mapping[str, str], settings: BaseSettings) -> RunRequest:
-    """The `run` command parses them, so that the spider and the command cannot drift apart."""
-    given = {name.replace("-", "_"): value for name, value in arguments.items()}
-    words = _as_words(_from_settings(settings) | given)
-    ctx = command.run.make_context("scrapy crawl robots_audit", words)
-    request = command.request_from(ctx, ctx.params)
+def request_from(arguments: Mapping[str, object], settings: BaseSettings) -> RunRequest:
+    """Check the arguments as `audit-spider run` checks its options. They win over the settings."""
+    offered, given = options_of("run"), {}
+    for word, value in (*_from_settings(settings).items(), *arguments.items()):
+        option = options.named(offered, _ALIASES.get(word, word), "spider argument")
+        if option.repeats and isinstance(value, str):
+            separator = option.kind.envvar_list_splitter or ("," if option.flags else r"[,\s]+")
+            value = [one for one in re.split(separator, value) if one]
+        given[option.key] = value
+    request = run_request(with_defaults("run", options.checked(offered, given, "spider argument")))
     _warn_of_idle_settings(settings, request)
     return request
 
 
-def _from_settings(settings: BaseSettings) -> dict[str, str]:
-    arguments = {
-        name: ",".join(value) if isinstance(value, list | tuple) else str(value)
-        for name, value in settings.getdict(OPTIONS).items()
-    }
+def _from_settings(settings: BaseSettings) -> dict[str, object]:
+    arguments: dict[str, object] = settings.getdict(OPTIONS)
     for setting, name in _AS_ARGUMENTS.items():
         if is_given(settings, setting):
             arguments[name] = str(settings[setting])
     if is_given(settings, "CONCURRENT_REQUESTS") and settings.getint("CONCURRENT_REQUESTS"):
         # Scrapy's limit holds for one process, so more of them come only when asked for.
-        arguments = {"workers": "1"} | arguments
+        arguments.setdefault("workers", 1)
         arguments["concurrency"] = str(settings["CONCURRENT_REQUESTS"])
     headers = {name.lower(): v for name, v in settings.getdict("DEFAULT_REQUEST_HEADERS").items()}
     user_agent = settings["USER_AGENT"] if is_given(settings, "USER_AGENT") else None
-    if (user_agent := headers.get("user-agent", user_agent)) not in (
-        None,
-        Config().full_user_agent,
-    ):
+    user_agent = headers.get("user-agent", user_agent)
+    if user_agent not in (None, NetworkSettings().full_user_agent):
         arguments["user_agent"] = user_agent
     return arguments
-
-
-def _as_words(arguments: Mapping[str, str]) -> list[str]:
-    params = {opt.removeprefix("--"): param for param in command.run.params for opt in param.opts}
-    words: list[str] = []
-    targets: list[str] = []
-    for written, value in arguments.items():
-        name = _ALIASES.get(written, written).replace("_", "-")
-        if name not in params or name.startswith("-"):
-            raise InputError(f"unknown spider argument {written!r}; see `audit-spider run --help`")
-        param = params[name]
-        if name == "targets":
-            targets = value.replace(",", " ").split()
-        elif isinstance(param, click.Option) and param.is_flag:
-            words += [f"--{name}"] if click.BOOL.convert(value, param, None) else []
-        elif param.multiple:
-            separator = param.type.envvar_list_splitter or ","  # a header may hold commas
-            words += [f"--{name}={one}" for one in value.split(separator)]
-        else:
-            words.append(f"--{name}={value}")
-    return [*words, "--", *targets]
 
 
 def _warn_of_idle_settings(settings: BaseSettings, request: RunRequest) -> None:

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
-from audit_spider.core.model import Profile
 from audit_spider.core.rows import HostRow
 from audit_spider.crawl import spider
 from audit_spider.crawl.settings import is_given
@@ -38,15 +37,13 @@ class RobotsAuditSpider(spider.JobSpider):
         """Our crawl command brings a session and ends it. In a user's script the spider does."""
         if "session" in kwargs:
             return super().from_crawler(crawler, **kwargs)
-        arguments = {name: str(value) for name, value in kwargs.items()}
-        session = RunSession(request_from(arguments, crawler.settings)).__enter__()
+        session = RunSession(request_from(kwargs, crawler.settings)).__enter__()
         return super().from_crawler(crawler, session=session, owns_session=True)
 
     async def work(self) -> None:
         """Items come from the run file, so it does not matter which process committed them."""
-        second_pass = self.job.config.second_pass and self.job.config.profile is Profile.SURVEY
         with RunFile.open(self.job.path) as run:
-            commits = Commits(run, self.job.retry_up_to, second_pass)
+            commits = Commits(run, self.job.retry_up_to, self.job.has_second_pass)
             done = asyncio.Event()
             try:
                 async with asyncio.TaskGroup() as group:

@@ -3,7 +3,7 @@
 A project of your own starts its settings with `from audit_spider.spiders.settings import *`.
 """
 
-from audit_spider.core.config import Config
+from audit_spider.core.network import NetworkSettings
 
 _HANDLER = "audit_spider.crawl.handler.CurlDownloadHandler"
 
@@ -12,7 +12,7 @@ LOG_LEVEL = "WARNING"
 LOG_VERSIONS: list[str] = []
 SPIDER_MODULES = ["audit_spider.spiders.robots_audit"]
 COMMANDS_MODULE = "audit_spider.spiders.commands"
-USER_AGENT = Config().full_user_agent
+USER_AGENT = NetworkSettings().full_user_agent
 DEFAULT_REQUEST_HEADERS: dict[str, str] = {}
 
 TWISTED_REACTOR_ENABLED = False

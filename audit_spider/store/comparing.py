@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from audit_spider.core.rows import FindingRow
+from audit_spider.core.scope import Scope
 from audit_spider.core.tables import TABLE_OF
-from audit_spider.store import schema, writing
+from audit_spider.store import evidence, schema, writing
 from audit_spider.store.runfile import RunFile
 
 _FINDINGS = f"""SELECT {schema.quoted_columns(TABLE_OF[FindingRow])}
@@ -31,10 +32,11 @@ def fingerprints(run: RunFile) -> dict[str, int]:
     return sums
 
 
-def origin_of(run: RunFile, domain: str) -> str | None:
-    """None if the run did not audit the domain."""
-    origin: str | None = run.value("SELECT origin FROM audits WHERE domain = ?", domain)
-    return origin
+def asked_of(run: RunFile, domain: str) -> tuple[str, Scope] | None:
+    """The origin and the scope of a domain's audit. None if the run did not audit it."""
+    query = "SELECT origin, record FROM audits JOIN scopes ON scope = scopes.id WHERE domain = ?"
+    row = run.db.execute(query, (domain,)).fetchone()
+    return (row[0], evidence.parse_scope(row[1])) if row else None
 
 
 def sample_findings(run: RunFile, domain: str) -> list[FindingRow]:

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -23,10 +23,23 @@ from audit_spider.core.model import (
     Step,
     Target,
 )
+from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Body
 from audit_spider.core.tables import Row
 
 _compact = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def scope_id(db: sqlite3.Connection, scope: Scope) -> int:
+    """Store a scope unless it is there already. Most audits of a run share one."""
+    row = db.execute("SELECT id FROM main.scopes WHERE record = ?", (scope.record,)).fetchone()
+    query = "INSERT INTO main.scopes (record) VALUES (?) RETURNING id"
+    return int((row or db.execute(query, (scope.record,)).fetchone())[0])
+
+
+@lru_cache(maxsize=16)
+def parse_scope(record: str) -> Scope:
+    return Scope.from_record(json.loads(record))
 
 
 def save(db: sqlite3.Connection, evidence: Evidence) -> int:
@@ -41,10 +54,9 @@ def save(db: sqlite3.Connection, evidence: Evidence) -> int:
         "error": evidence.error,
     }
     kept = _compact({key: value for key, value in notes.items() if value})
-    audit = db.execute(
-        "INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (target.domain, target.origin, target.bare, evidence.started, evidence.answered, kept),
-    ).lastrowid
+    about = target.domain, target.origin, target.bare, evidence.started, evidence.answered, kept
+    query = "INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+    audit = db.execute(query, (*about, scope_id(db, evidence.scope))).lastrowid
     assert audit
     rows, bodies = [], {}
     for number, fetch in enumerate(evidence.fetches.values()):
@@ -80,12 +92,14 @@ def _outcome_columns(o: Response | Failure) -> Row:
 
 
 def load(db: sqlite3.Connection, domain: str) -> Evidence:
-    query = "SELECT id, origin, bare, started, notes FROM audits WHERE domain = ?"
-    audit, origin, bare, started, text = db.execute(query, (domain,)).fetchone()
+    query = """SELECT audits.id, origin, bare, started, notes, record
+        FROM audits JOIN scopes ON scope = scopes.id WHERE domain = ?"""
+    audit, origin, bare, started, text, scope = db.execute(query, (domain,)).fetchone()
     notes = json.loads(text)
     evidence = Evidence(
         Target(domain, origin, bool(bare)),
         started,
+        parse_scope(scope),
         candidates=[Candidate(*parts) for parts in notes.get("candidates", ())],
         lookups={h: Reason(r) if r else None for h, r in notes.get("lookups", {}).items()},
         compared=[(Purpose(purpose), url) for purpose, url in notes.get("compared", ())],
@@ -136,7 +150,7 @@ def _block(db: sqlite3.Connection, digest: str, part: int) -> bytes:
     return bytes(db.execute(query, (digest, part)).fetchone()[0])
 
 
-def lift_doubts(db: sqlite3.Connection) -> list[str]:
+def confirm_network(db: sqlite3.Connection) -> list[str]:
     """Note that our network did work, and name the domains where that was in doubt."""
     doubted = "NOT answered AND json_extract(notes, '$.network_in_doubt')"
     domains = [domain for (domain,) in db.execute(f"SELECT domain FROM audits WHERE {doubted}")]

@@ -48,9 +48,12 @@ def _attached(run: RunFile, other: RunFile) -> Iterator[None]:
 def _copy_audits(run: RunFile) -> None:
     db = run.db
     offset = run.value("SELECT coalesce(max(id), 0) FROM main.audits")
+    db.execute("INSERT OR IGNORE INTO main.scopes (record) SELECT record FROM other.scopes")
     db.execute(
         """INSERT OR IGNORE INTO main.audits
-        SELECT id + ?, domain, origin, bare, started, answered, notes FROM other.audits""",
+        SELECT a.id + ?, domain, origin, bare, started, answered, notes, ours.id
+        FROM other.audits a CROSS JOIN other.scopes theirs ON a.scope = theirs.id
+        CROSS JOIN main.scopes ours USING (record)""",
         (offset,),
     )
     for name in ("exchanges", *(f"{table.name}_stored" for table in DERIVED)):

@@ -5,6 +5,7 @@ Every stored value is kept, and what the old format had no place for comes from 
 """
 
 import contextlib
+import dataclasses
 import json
 import sqlite3
 from collections.abc import Mapping
@@ -12,18 +13,18 @@ from pathlib import Path
 from typing import Any
 
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import ANSWERED
 from audit_spider.core.rows import AgentRow
+from audit_spider.core.scope import RunScope
 from audit_spider.core.tables import DERIVED, TABLES
 from audit_spider.site.artifacts import Artifacts
-from audit_spider.site.hosts import Host
+from audit_spider.site.hosts import SUBMITTED, Host
 from audit_spider.site.rows import robots
 from audit_spider.site.view import Site
 from audit_spider.store import evidence, schema, writing
 
-_UNCHANGED = ("meta", "entries", "given_siblings", "audits", "exchanges", "bodies")
+_EVIDENCE = ("meta", "entries", "given_siblings", "audits", "exchanges", "bodies")
 
 _CUTS_OF_FORMAT_1 = {
     "sitemaps over --max-sitemaps": Cut.SITEMAPS_OVER_FILES,
@@ -45,14 +46,17 @@ _CUTS_OF_FORMAT_1 = {
 }
 
 
-def upgrade(old: Path, new: Path) -> None:
+def upgrade(old: Path, new: Path, version: int) -> None:
     with contextlib.closing(sqlite3.connect(new, isolation_level=None)) as db:
         schema.create(db)
         db.execute("ATTACH ? AS old", (str(old),))
         db.execute("BEGIN")
-        _copy(db)
-        _name_cuts(db)
-        _fill_from_robots_files(db)
+        _copy(db, version)
+        if version < 3:
+            _store_scopes(db)
+        if version < 2:
+            _name_cuts(db)
+            _fill_from_robots_files(db)
         db.execute("COMMIT")
 
 
@@ -62,14 +66,44 @@ def _old_columns(db: sqlite3.Connection, table: str) -> list[str]:
     ]
 
 
-def _copy(db: sqlite3.Connection) -> None:
-    for name in _UNCHANGED:
-        db.execute(f"INSERT INTO main.{name} SELECT * FROM old.{name}")
+def _copy(db: sqlite3.Connection, version: int) -> None:
+    """Copy every column that the old file has. Tables and columns that are new stay empty."""
+    for name in (*_EVIDENCE, "agent_lists", *(f"{table.name}_stored" for table in DERIVED)):
+        # Format 1 kept a table's rows as they are, in the order of their rowids.
+        is_unpacked = version == 1 and name.endswith("_stored")
+        source = name.replace("_stored", "_rows") if is_unpacked else name
+        if columns := ", ".join(f'"{column}"' for column in _old_columns(db, source)):
+            into, chosen = (f"position, {columns}", "rowid, *") if is_unpacked else (columns, "*")
+            db.execute(f"INSERT INTO main.{name} ({into}) SELECT {chosen} FROM old.{source}")
     db.execute(schema.ENTRIES_INDEX)
-    for name in (table.name for table in DERIVED):
-        if columns := ", ".join(f'"{column}"' for column in _old_columns(db, f"{name}_rows")):
-            old_rows = f"SELECT rowid, * FROM old.{name}_rows"
-            db.execute(f"INSERT INTO main.{name}_stored (position, {columns}) {old_rows}")
+
+
+def _store_scopes(db: sqlite3.Connection) -> None:
+    """Give each audit its scope. Before format 3 there was only one, for the whole run."""
+    (stored,) = db.execute("SELECT value FROM meta WHERE key = 'config'").fetchone()
+    config = json.loads(stored)
+    if config.get("certificate_search"):
+        config["sources"] = sorted({*config.get("sources", ()), "crtsh"} - {"none"})
+        db.execute("UPDATE main.meta SET value = ? WHERE key = 'config'", (json.dumps(config),))
+    asked = RunScope.from_record(config)
+    # A merge or a second call overwrote that one, but an audit shows what it was given.
+    query = f"""SELECT id, domain,
+        (SELECT json_group_array(coalesce(wanted, url)) FROM exchanges
+            WHERE audit = id AND hop = 0 AND parent = '{SUBMITTED}'),
+        (SELECT json_group_array(subject) FROM findings_rows
+            WHERE audit = id AND "check" = 'agreement.pinned-unfit')
+        FROM old.audits"""
+    for audit, domain, sitemaps, pages in db.execute(query):
+        scope = asked.of(domain)
+        if (sitemaps, pages) != ("[]", "[]"):
+            sitemaps, pages = _joined(scope.sitemaps, sitemaps), _joined(scope.pages, pages)
+            scope = dataclasses.replace(scope, sitemaps=sitemaps, pages=pages)
+        kept = evidence.scope_id(db, scope)
+        db.execute("UPDATE main.audits SET scope = ? WHERE id = ?", (kept, audit))
+
+
+def _joined(known: tuple[str, ...], more: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*known, *json.loads(more))))
 
 
 def _name_cuts(db: sqlite3.Connection) -> None:
@@ -83,14 +117,12 @@ def _name_cuts(db: sqlite3.Connection) -> None:
 
 
 def _fill_from_robots_files(db: sqlite3.Connection) -> None:
-    (stored,) = db.execute("SELECT value FROM old.meta WHERE key = 'config'").fetchone()
-    config = Config.from_json(json.loads(stored))
     added = {
         name: [c for c in TABLES[name].names[1:] if c not in _old_columns(db, f"{name}_rows")]
         for name in ("declarations", "policy")
     }
     for audit, domain in db.execute("SELECT id, domain FROM old.audits"):
-        hosts = _answered_hosts(db, audit, Artifacts(evidence.load(db, domain), config))
+        hosts = _answered_hosts(db, audit, Artifacts(evidence.load(db, domain)))
         digest = robots.digest(hosts[domain]) if domain in hosts else None
         values = {"registrable": urls.registrable(domain), "robots_digest": digest}
         _update(db, "domains", values, audit=audit)

@@ -27,13 +27,13 @@ def to_read(path: Path) -> sqlite3.Connection:
 
 def to_write(path: Path) -> sqlite3.Connection:
     """The caller holds the file's lock. An older file is first replaced by its upgrade."""
-    if _format_of(path) < schema.FORMAT_VERSION:
+    if (version := _format_of(path)) < schema.FORMAT_VERSION:
         with contextlib.closing(connect(path)) as old:
             old.execute("PRAGMA journal_mode = DELETE")  # no log may outlive the old file
         upgraded = path.with_name(f".{path.name}.partial")
         try:
             upgraded.unlink(missing_ok=True)
-            migrations.upgrade(path, upgraded)
+            migrations.upgrade(path, upgraded, version)
             shutil.copymode(path, upgraded)
             upgraded.replace(path.resolve())
         finally:

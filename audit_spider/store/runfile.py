@@ -1,17 +1,20 @@
 """An open run file: its settings, its rows and evidence, and commits to it."""
 
 import contextlib
+import dataclasses
 import functools
 import json
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from audit_spider.core.config import Config
+from audit_spider.core import options
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Candidate, Evidence, Target
+from audit_spider.core.network import NetworkSettings
+from audit_spider.core.scope import RunScope, Scope
 from audit_spider.core.tables import TABLE_OF, Judged, Row, Rows, Table
 from audit_spider.store import errors, opening, replacing, schema, writing
 from audit_spider.store import evidence as evidence_rows
@@ -129,9 +132,40 @@ class RunFile:
         with errors.writing(self.path):
             self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
+    def begin(self, scope: RunScope, network: NetworkSettings) -> None:
+        """Note what the run is asked to do."""
+        self.set_meta(config=scope.to_record() | network.to_record())
+
     @property
-    def config(self) -> Config:
-        return Config.from_json(self.meta("config"))
+    def scope(self) -> RunScope:
+        """What the run was begun with. Judging never reads this, but each audit's own scope."""
+        return RunScope.from_record(self.meta("config"))
+
+    @property
+    def network(self) -> NetworkSettings:
+        # A stored run needs no proxy, and its record may be cut short.
+        return options.filled(NetworkSettings, self.meta("config") | {"proxy": None})
+
+    @property
+    def identity(self) -> dict[str, object]:
+        """What a command must have in common with this run in order to resume it."""
+        return dict(self.meta("identity")) | self.scope.identity
+
+    def scopes(self, domains: Collection[str] | None = None) -> list[Scope]:
+        """The distinct scopes of some audits, or of all. With no audit yet, the run's."""
+        where = "" if domains is None else "WHERE domain IN (SELECT value FROM json_each(?))"
+        query = f"SELECT record FROM scopes WHERE id IN (SELECT scope FROM audits {where})"
+        records = self.db.execute(query, () if domains is None else (json.dumps(list(domains)),))
+        return [evidence_rows.parse_scope(record) for (record,) in records] or [self.scope.asked]
+
+    def judge_differently(self, **judging: Any) -> None:
+        """Give the run and all its audits other `agents` or `ignores`. Inside a transaction."""
+        for old, record in self.db.execute("SELECT id, record FROM scopes").fetchall():
+            scope = dataclasses.replace(evidence_rows.parse_scope(record), **judging)
+            new = evidence_rows.scope_id(self.db, scope)
+            self.db.execute("UPDATE audits SET scope = ? WHERE scope = ?", (new, old))
+        asked = json.loads(dataclasses.replace(self.scope.asked, **judging).record)
+        self.set_meta(config=self.meta("config") | asked)
 
     @property
     def done(self) -> int:

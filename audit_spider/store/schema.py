@@ -6,7 +6,7 @@ from audit_spider.core.tables import DERIVED, Table
 from audit_spider.store import packing
 
 APPLICATION_ID = 0x41535044  # "ASPD"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """A change to a released table needs a new version, and a step in migrations.py."""
 
 _EVIDENCE = """
@@ -21,8 +21,9 @@ CREATE TABLE given_siblings (
 ) WITHOUT ROWID;
 CREATE TABLE audits (
     id INTEGER PRIMARY KEY, domain TEXT UNIQUE, origin TEXT, bare INTEGER, started REAL,
-    answered INTEGER, notes TEXT
+    answered INTEGER, notes TEXT, scope INTEGER
 );
+CREATE TABLE scopes (id INTEGER PRIMARY KEY, record TEXT UNIQUE);
 CREATE TABLE exchanges (
     audit INTEGER, fetch INTEGER, hop INTEGER, purpose TEXT, wanted TEXT, parent TEXT, url TEXT,
     step TEXT, at REAL, sent INTEGER, status INTEGER, reason TEXT, detail TEXT, headers TEXT,

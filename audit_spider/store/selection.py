@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from audit_spider.core.model import ANSWERED
+from audit_spider.core.scope import Scope
 from audit_spider.store import writing
 from audit_spider.store.runfile import RunFile
 
@@ -47,6 +48,7 @@ class Selection:
     def __init__(self, run: RunFile, only: Collection[str] | None = None) -> None:
         self.run = run
         self.only = only
+        self._sites: list[Audited] | None = None
         self._where = ""
         if only is not None:
             found = (str(audit) for audit in map(self.id_of, only) if audit is not None)
@@ -64,13 +66,29 @@ class Selection:
         return f"""(SELECT r.* FROM {self.rows(table)} r
             CROSS JOIN audits ON id = audit AND domain = host)"""
 
+    @property
+    def sites(self) -> list[Audited]:
+        """All its sites, kept in memory."""
+        if self._sites is None:
+            seen: dict[Any, Any] = {}  # most values repeat, and one copy of each halves the memory
+            self._sites = [
+                Audited._make(map(seen.setdefault, one, one)) for one in self.each_site()
+            ]
+        return self._sites
+
     def each_site(self) -> Iterator[Audited]:
-        """One at a time, so that a run of millions needs no memory."""
+        """Its sites one at a time, so that a run of millions needs no memory."""
+        if self._sites is not None:
+            return iter(self._sites)
         query = f"""SELECT {", ".join(Audited._fields)} FROM {self.rows("domains")}
             CROSS JOIN audits ON id = audit
             LEFT JOIN (SELECT domain, rank, attributes FROM entries WHERE rejected IS NULL)
             USING (domain)"""
         return map(Audited._make, self.run.db.execute(query))
+
+    def scopes(self) -> list[Scope]:
+        """The distinct scopes of its audits."""
+        return self.run.scopes(self.only)
 
 
 def is_listed(run: RunFile, domain: str) -> bool:

@@ -17,9 +17,9 @@ from support.weeks import (
     week_of,
 )
 
-from audit_spider.cli.reports import diff
-from audit_spider.core.config import Ignore
+from audit_spider.cli.results import diff
 from audit_spider.core.model import Reason
+from audit_spider.core.scope import Ignore
 from audit_spider.tools.demo import sites as demo
 from audit_spider.tools.demo.documents import (
     NOINDEX,

@@ -6,7 +6,7 @@ import pytest
 from support import COMMAND
 from support.weeks import A, invoke, site, week
 
-from audit_spider.cli.evidence import show
+from audit_spider.cli.results import show
 from audit_spider.tools.demo.documents import NOINDEX, html, redirect, robots, urlset
 
 PAGE = html("New \x1b]0;title\x07", head=NOINDEX + '<link rel="canonical" href="/other">')

@@ -7,10 +7,10 @@ from support.memory import NOW, run_in_memory
 import audit_spider
 from audit_spider.analysis import policy
 from audit_spider.analysis.rates import Funnel
-from audit_spider.analysis.scope import Scope
 from audit_spider.analysis.trends import trend
 from audit_spider.core.model import Reason
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
 
 FROM_THE_CDN = """# BEGIN Cloudflare Managed content
 User-Agent: *
@@ -131,7 +131,7 @@ def test_named_and_shut_out_is_kept_apart_from_shut_out_with_everyone():
 
 def test_signals_are_counted_with_the_part_that_the_cdn_wrote():
     with RunFile.open(survey(POLICIES).path) as run:
-        scope = Scope(run)
+        scope = Selection(run)
         signals = policy.signals(scope, Funnel.of(scope.sites))
     assert {one.label: (one.given.rate.sites, one.by_cdn.rate.sites) for one in signals} == {
         "Content-Signal": (2, 1),
@@ -148,7 +148,7 @@ def test_the_trend_of_an_agent_is_of_the_sites_that_answered_every_time():
     )
     new = survey({"a.com": blocks, "b.com": "", "c.com": blocks, "d.com": blocks})
     with RunFile.open(old.path) as before, RunFile.open(new.path) as after:
-        found = trend([Scope(before), Scope(after)])
+        found = trend([Selection(before), Selection(after)])
     assert found.agents == ["GPTBot"]
     assert [point.agents["GPTBot"].named_and_shut_out.rate[:2] for point in found.points] == [
         (0, 2),

@@ -8,10 +8,11 @@ from support import audit
 from support.weeks import BAD_GATEWAY, WALL, A, invoke, numbered, opened, site, week, week_of
 
 from audit_spider.analysis import gate
-from audit_spider.cli.results import recheck
-from audit_spider.cli.run import run
-from audit_spider.core.config import Ignore
+from audit_spider.analysis.diff import compare
+from audit_spider.cli.audits import run
+from audit_spider.cli.files import recheck
 from audit_spider.core.model import Reason
+from audit_spider.core.scope import Ignore
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.session import verdict_of
 from audit_spider.store.runfile import RunFile
@@ -23,7 +24,8 @@ FAULTY = site("/x", "/y") | {"/x": html("X", head=NOINDEX)}
 
 def decide(path, fail_on="error", baseline=None, **options):
     with opened(path, *filter(None, [baseline])) as (new, *old):
-        return gate.decide(new, fail_on, *old, **options)
+        changes = compare(*old, new) if old else ()
+        return gate.decide(new, fail_on, against_baseline=bool(old), changes=changes, **options)
 
 
 def test_only_new_findings_fail_against_a_baseline():
@@ -152,7 +154,7 @@ def test_a_quiet_gate_with_a_settings_file(serve):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("max-page = 3", "did you mean 'max-pages'"),
+        ("max-page = 3", "did you mean 'max_pages'"),
         ('timeout = "soon"', "timeout"),
         ("max-pages = 1.5", "max-pages"),
         ("profile = ", "not valid TOML"),

@@ -4,7 +4,7 @@ import pytest
 from support.memory import findings, fired
 from support.sites import GOOD, HOME, POST, altered, causes, rules
 
-from audit_spider.core.config import Ignore
+from audit_spider.core.scope import Ignore
 from audit_spider.tools.demo.documents import NOINDEX, atom, html, redirect, robots, urlset
 
 PAGE = "https://@/page"

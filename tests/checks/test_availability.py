@@ -1,11 +1,11 @@
 """A site that is down or has a bad certificate, and the answers that prove neither."""
 
 import pytest
+from support import requested
 from support.memory import MemorySource, findings, visited
 from support.sites import GOOD, altered, causes
 
 from audit_spider.core.certificates import CertificateFault
-from audit_spider.core.config import Config
 from audit_spider.core.model import Failure, Reason
 from audit_spider.site.outage import why_down
 from audit_spider.site.view import Site
@@ -80,7 +80,7 @@ def test_in_a_survey_it_is_a_state(profile, owner, expected):
 
 
 def test_a_name_is_not_gone_while_our_network_is_in_doubt():
-    visit = visited(MemorySource({}), parse_target("a.example"), Config())
+    visit = visited(MemorySource({}), parse_target("a.example"), requested())
     visit.evidence.network_in_doubt = True
     assert why_down(Site(visit.artifacts)) is None
 

@@ -4,8 +4,8 @@ import pytest
 from support.memory import findings
 from support.sites import causes
 
-from audit_spider.core.config import Ignore
 from audit_spider.core.model import Reason
+from audit_spider.core.scope import Ignore
 from audit_spider.tools.demo.documents import atom, html, index, moved_to, robots, urlset
 
 OWN = "https://site.example"
@@ -89,7 +89,7 @@ def test_the_base_has_a_part_that_the_site_lacks(base, where):
 
 def test_the_base_lacks_the_path_below_which_the_site_is_served():
     site = {f"/project{path}": reply for path, reply in built().items()}
-    assert loud(site, subtrees={"site.example": "/project/"}) == WRONG
+    assert loud(site, base_path="/project/") == WRONG
 
 
 def test_a_sitemap_may_list_one_section_whose_pages_are_there():

@@ -1,8 +1,8 @@
 import pytest
 from support.weeks import BAD_GATEWAY, BUSY, WALL, A, changes, numbered, site, week, week_of
 
-from audit_spider.core.config import Ignore
 from audit_spider.core.model import Failure, Reason
+from audit_spider.core.scope import Ignore
 from audit_spider.tools.demo.documents import html, index, moved_to, robots, urlset
 
 SHOP, BLOG = numbered("shop", 60), numbered("blog", 39)

@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from support import Results, audit, cli, flags
+from support import Results, audit, cli, flags, requested
 from support.memory import findings, run_in_memory
 from support.registries import ADMISSION, FEED, HOST, ORIGIN, build, page, registry
 
-from audit_spider.core.config import Config
 from audit_spider.site import intent
 from audit_spider.tools.contract import recording
 from audit_spider.tools.demo.documents import NOINDEX, html, redirect, robots, tidy_site, urlset
@@ -133,7 +132,7 @@ def test_the_origin_is_the_target_and_recheck_needs_no_file(serve):
 
 def test_the_registry_applies_only_to_its_own_site(serve):
     web = serve({HOST: deployed(), "other.example": tidy_site("other.example", "/held")})
-    config = Config(contract=recording.record("site.json", AS_OF))
+    config = requested(contract=recording.record("site.json", AS_OF)).scope
     assert findings(web.sites, "other.example", contract=config.contract) == []
     assert intent.pages(config, "other.example") == intent.feeds(config, "other.example") == []
     refused = cli("run", "other.example", "--contract", "site.json", *flags(web), status=2)

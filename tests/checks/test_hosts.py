@@ -1,11 +1,11 @@
 """Each check on finding a host and its sitemap, with no other finding beside it."""
 
 import pytest
+from support import requested
 from support.memory import MemorySource, findings, fired, visited
 from support.sites import FEED_LINK, altered
 
 from audit_spider.checks.judge import judge
-from audit_spider.core.config import Config
 from audit_spider.core.model import Candidate
 from audit_spider.core.rows import FindingRow
 from audit_spider.targets import parse_target
@@ -79,7 +79,7 @@ def test_access_walled():
 
 
 def test_internal_error():
-    visit = visited(MemorySource(altered({})), parse_target("a.example"), Config())
+    visit = visited(MemorySource(altered({})), parse_target("a.example"), requested())
     visit.evidence.error = "KeyError('x')"
     (row,) = judge(visit.artifacts).rows[FindingRow]
     assert (row.check, row.outcome, row.message) == ("internal.error", "unknown", "KeyError('x')")

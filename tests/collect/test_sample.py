@@ -1,11 +1,12 @@
 """Which pages are examined, and whether they are enough to conclude anything."""
 
 import pytest
+from support import requested
 from support.memory import MemorySource, findings, run_in_memory, visited
 from support.sites import HOME, POST, altered
 
-from audit_spider.core.config import Config
-from audit_spider.core.model import Profile, Reason
+from audit_spider.core.model import Reason
+from audit_spider.core.scope import Profile
 from audit_spider.site.conclusive import Unchecked, unchecked
 from audit_spider.site.view import Site
 from audit_spider.targets import parse_target
@@ -15,7 +16,7 @@ A = "https://a.example"
 
 
 def audited(sites, source=MemorySource, **settings):
-    return Site(visited(source(sites), parse_target("a.example"), Config(**settings)).artifacts)
+    return Site(visited(source(sites), parse_target("a.example"), requested(**settings)).artifacts)
 
 
 def test_the_sample_is_stable_and_says_its_size():
@@ -57,12 +58,12 @@ def test_a_subtree_is_audited_alone_and_under_its_hosts_rules(own_sitemap):
     site = DOCS | (
         {"/docs/sitemap.xml": DOCS["/sitemap.xml"].replace("shop", "docs")} if own_sitemap else {}
     )
-    rows = findings({"a.example": site}, subtrees={"a.example": "/docs/"})
+    rows = findings({"a.example": site}, base_path="/docs/")
     assert {(row.check, row.subject) for row in rows if row.severity != "info"} == {
         ("agreement.sitemap-broken", f"{A}/docs/gone"),
         ("agreement.sitemap-disallowed", f"{A}/docs/closed"),
     }
-    pages = audited({"a.example": site}, subtrees={"a.example": "/docs/"}).pages
+    pages = audited({"a.example": site}, base_path="/docs/").pages
     assert all(url.startswith(f"{A}/docs/") for url in pages)
 
 

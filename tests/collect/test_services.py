@@ -4,7 +4,7 @@ import asyncio
 import json
 
 import pytest
-from support import shared
+from support import requested, shared
 from support.memory import NOW, MemorySource
 from support.services import (
     NO_CAPTURES,
@@ -20,7 +20,6 @@ from support.services import (
 from audit_spider.collect import services
 from audit_spider.collect.services.wayback import MAX_PAGES, PAGE_ROWS
 from audit_spider.collect.visit import Visit
-from audit_spider.core.config import Config
 from audit_spider.core.model import Evidence, Reason, Response
 from audit_spider.core.spool import Body
 from audit_spider.targets import parse_target
@@ -30,9 +29,9 @@ A, B = "https://a.example/one", "https://b.a.example/two"
 
 def consult(name, sites, words=()):
     """The outcome, all that was named, and the requests."""
-    source, config, mentions = MemorySource(sites), Config(sources=(name,)), []
-    visit = Visit(Evidence(parse_target("a.example"), NOW), config, source)
-    (service,) = services.chosen(config)
+    source, asked, mentions = MemorySource(sites), requested(sources=(name,)), []
+    visit = Visit(Evidence(parse_target("a.example"), NOW, asked.scope), asked.network, source)
+    (service,) = services.chosen(asked.scope, asked.network)
     inquiry = services.Inquiry("a.example", words)
     outcome = asyncio.run(services.consult(service, visit, inquiry, mentions.extend))
     return outcome, mentions, source.asked

@@ -139,7 +139,7 @@ def test_other_tenants_are_not_siblings(target):
 
 def test_a_site_below_the_root_has_no_siblings():
     sites = MAIN | {"docs.a.example": {"/": html("Manual")}}
-    results = discover(sites, subtrees={"a.example": "/project/"}, sources=("wayback",))
+    results = discover(sites, base_path="/project/", sources=("wayback",))
     assert (results.siblings, results.sources) == ([], [])
 
 

@@ -162,6 +162,6 @@ def test_a_submitted_path_is_not_asked_of_a_sibling():
 def test_a_site_below_the_root_is_read_from_its_own_sitemap(declared, files, expected):
     site = dict.fromkeys(files, urlset(f"{A}/docs/"))
     site["/robots.txt"] = robots(*(A + path for path in declared))
-    results = discover({"a.example": site}, subtrees={"a.example": "/docs/"})
+    results = discover({"a.example": site}, base_path="/docs/")
     assert list(read(results)) == [A + expected]
     assert results.domains[0]["sitemap_urls"] == 1

@@ -3,8 +3,8 @@
 import json
 
 import pytest
+from support import requested
 
-from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 
 
@@ -26,7 +26,7 @@ from audit_spider.core.errors import InputError
 )
 def test_a_bad_value_is_refused_unseen(setting):
     with pytest.raises(InputError) as refusal:
-        Config(**setting)
+        requested(**setting)
     assert "s3c" not in str(refusal.value)
 
 
@@ -37,9 +37,10 @@ def test_a_bad_value_is_refused_unseen(setting):
         {"proxy": "u:s3cret@proxy.example:3128"},
         {"proxy": "socks5h://u:s3cret@[::1]:1080/"},
         {"preview": "http://u:s3cret@localhost:4000/"},
-        {"certificate_search": "https://ct.example/?key=s3cret"},
+        {"ct_url": "https://ct.example/?key=s3cret"},
         {"auth": "u:s3cret", "headers": ("X-Token: s3cret",)},
     ],
 )
 def test_a_good_value_is_not_recorded(setting):
-    assert "s3c" not in json.dumps(Config(**setting).for_the_record())
+    asked = requested(**setting)
+    assert "s3c" not in json.dumps(asked.network.to_record()) + asked.scope.record

@@ -152,5 +152,5 @@ def test_each_gets_a_typed_outcome(outcome):
 def test_many_resets_are_never_taken_for_time_outs(serve):
     web = serve({"*.example": {"/robots.txt": reset}})
     names = [f"d{n}.example" for n in range(20)]
-    results = crawl(web, *names, per_address=20, second_pass=False)
+    results = crawl(web, *names, per_address=20, no_second_pass=True)
     assert {row["reason"] for row in results.requests} == {"connection_reset"}

@@ -9,8 +9,8 @@ import dns.rcode
 import dns.rdatatype
 import dns.rrset
 import pytest
+from support import requested
 
-from audit_spider.core.config import Config
 from audit_spider.core.model import Failure, Reason
 from audit_spider.crawl.network import Network
 
@@ -42,7 +42,7 @@ def look_up(answer, count=1, timeout=2.0):
 
     async def ask():
         asyncio.get_running_loop().add_reader(server, reply)
-        config = Config(resolver=f"127.0.0.1:{server.getsockname()[1]}", timeout=timeout)
+        config = requested(resolver=f"127.0.0.1:{server.getsockname()[1]}", timeout=timeout).network
         async with Network(config) as network:
             asking = (network.resolver.addresses("a.example") for _ in range(count))
             return await asyncio.gather(*asking)

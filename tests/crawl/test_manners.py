@@ -8,7 +8,7 @@ from support import audit
 from support.crawling import crawl
 from support.memory import run_in_memory
 
-from audit_spider.core.addresses import is_public
+from audit_spider.core.urls import is_public
 from audit_spider.tools.demo.documents import redirect, robots, tidy_site
 
 

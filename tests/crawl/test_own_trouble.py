@@ -31,7 +31,7 @@ def test_a_stall_is_not_a_time_out(monkeypatch):
         return None
 
     web.server = overloaded_for_a_while
-    results = web.crawl(*NAMES, concurrency=100, second_pass=False)
+    results = web.crawl(*NAMES, concurrency=100, no_second_pass=True)
     assert states(results) == {PRESENT: 300}
     assert len(results.requests) == 300 < len(web.hits)
 
@@ -39,7 +39,7 @@ def test_a_stall_is_not_a_time_out(monkeypatch):
 def test_a_machine_that_is_slow_but_listens_still_records_a_time_out(monkeypatch):
     web = Simulation(monkeypatch, ALL_PLAIN | {"mute.example": {"*": Reason.TIMEOUT}})
     web.server = lambda hit: web.stall(0.5)
-    found = states(web.crawl("mute.example", *NAMES[:40], concurrency=2, second_pass=False))
+    found = states(web.crawl("mute.example", *NAMES[:40], concurrency=2, no_second_pass=True))
     assert found == {PRESENT: 40, ("unknown", "timeout"): 1}
     assert len(web.hits_of("mute.example")) == 1
 
@@ -47,7 +47,7 @@ def test_a_machine_that_is_slow_but_listens_still_records_a_time_out(monkeypatch
 def test_too_few_sockets_lower_the_concurrency(monkeypatch):
     web = Simulation(monkeypatch, ALL_PLAIN)
     web.server = lambda hit: hit.in_all > 10 and Reason.OVERLOADED
-    assert states(web.crawl(*NAMES, second_pass=False)) == {PRESENT: 300}
+    assert states(web.crawl(*NAMES, no_second_pass=True)) == {PRESENT: 300}
 
 
 def test_overloaded_is_never_a_finished_result(monkeypatch):
@@ -71,14 +71,14 @@ def test_downloads_that_crawl_together_are_asked_again_fewer_at_once(monkeypatch
     web.server = lambda hit: (
         (hit.in_all > 12 or (hit.host in began_alone and hit.at < 1)) and crawling
     )
-    assert states(web.crawl(*NAMES[:48], second_pass=False)) == {PRESENT: 48}
+    assert states(web.crawl(*NAMES[:48], no_second_pass=True)) == {PRESENT: 48}
 
 
 def test_many_dead_sites_do_not_lower_the_concurrency(monkeypatch):
     web = Simulation(monkeypatch, ALL_PLAIN)
     dead = set(NAMES[::2])
     web.server = lambda hit: hit.host in dead and NO_CONNECTION
-    found = states(web.crawl(*NAMES, concurrency=50, second_pass=False))
+    found = states(web.crawl(*NAMES, concurrency=50, no_second_pass=True))
     assert found == {PRESENT: 150, ("unknown", "timeout"): 150}
     assert max(hit.in_all for hit in web.hits[-50:]) == 50
 
@@ -92,7 +92,7 @@ def test_a_resolver_with_a_rate_limit(monkeypatch):
 
     web.dns = refuses_above_100_a_second
     names = [f"d{n}.example" for n in range(1000)]
-    assert states(web.crawl(*names, second_pass=False)) == {PRESENT: 1000}
+    assert states(web.crawl(*names, no_second_pass=True)) == {PRESENT: 1000}
     assert web.now < 40  # 20 s is the least that it allows
 
 
@@ -119,7 +119,7 @@ def test_no_network_stops_the_run_and_records_nothing(monkeypatch, reason, count
 def test_an_outage_that_ends_records_no_dead_sites(monkeypatch, lie):
     web = Simulation(monkeypatch, ALL_PLAIN)
     web.dns = lambda host, family: lie if 0.5 < web.now < 15 else None
-    assert states(web.crawl(*NAMES, concurrency=20, second_pass=False)) == {PRESENT: 300}
+    assert states(web.crawl(*NAMES, concurrency=20, no_second_pass=True)) == {PRESENT: 300}
 
 
 def test_an_outage_that_lasts_stops_the_run(monkeypatch):

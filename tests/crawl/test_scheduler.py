@@ -134,7 +134,7 @@ def test_hanging_hosts_do_not_condemn_their_address(monkeypatch):
     sites = {name: {"*": Reason.TIMEOUT} for name in names("mute", 30)}
     sites |= dict.fromkeys(names("d", 30), PLAIN)
     web = Simulation(monkeypatch, sites, dict.fromkeys(sites, "127.0.0.9"))
-    found = states(web.crawl(*sites, second_pass=False))
+    found = states(web.crawl(*sites, no_second_pass=True))
     assert found == {PRESENT: 30, ("unknown", "timeout"): 30}
 
 
@@ -169,5 +169,5 @@ def test_the_second_pass_is_gentler_and_can_be_turned_off(monkeypatch):
     web, found = survey()
     assert found == {PRESENT: 200}
     assert max(hit.in_all for hit in web.hits[-40:]) == 10
-    _, found = survey(second_pass=False, output="once")
+    _, found = survey(no_second_pass=True, output="once")
     assert found == {PRESENT: 160, ("unknown", "connection_reset"): 40}

@@ -10,13 +10,14 @@ from datetime import UTC, datetime
 import pycurl
 import pytest
 import trustme
+from support import requested
 from support.crawling import crawl
 
 from audit_spider.collect.source import Ask
-from audit_spider.core import config as config_module
+from audit_spider.core import network as network_module
 from audit_spider.core import urls
+from audit_spider.core.addresses import Endpoint
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF, CertificateFault, fault_of
-from audit_spider.core.config import Config, Endpoint
 from audit_spider.core.model import Failure, Reason
 from audit_spider.crawl.transfer import NO_CONNECTION
 from audit_spider.runs.direct import fetch_once
@@ -27,7 +28,7 @@ SECRET = "Authorization: Basic c2VjcmV0"
 
 
 def fetch(web, ask=None, **settings):
-    return fetch_once(Config(**web.settings | settings), ask or Ask(URL, 1 << 24))
+    return fetch_once(requested(**web.settings | settings).network, ask or Ask(URL, 1 << 24))
 
 
 def stream(piece, count):
@@ -44,7 +45,7 @@ def stream(piece, count):
 
 @pytest.fixture
 def short_patience(monkeypatch):
-    monkeypatch.setattr(config_module, "USUAL_TIMEOUT", 1.0)
+    monkeypatch.setattr(network_module, "USUAL_TIMEOUT", 1.0)
 
 
 @pytest.mark.usefixtures("short_patience")
@@ -191,6 +192,6 @@ def test_a_proxy_is_used_when_named_and_never_sees_credentials(serve, monkeypatc
 def test_behind_a_proxy_a_site_that_is_only_at_www_is_found(serve):
     web = serve({"www.a.example": {"/robots.txt": robots()}})
     with proxy_to(web) as (url, _):
-        rows = crawl(web, "a.example", "gone.example", proxy=url, second_pass=False).domains
+        rows = crawl(web, "a.example", "gone.example", proxy=url, no_second_pass=True).domains
     found = [(row["robots"], row["robots_reason"]) for row in rows]
     assert found == [("present", None), ("unknown", "proxy_error")]

@@ -3,7 +3,6 @@
 import pytest
 from support.memory import run_in_memory
 
-from audit_spider.core.config import Config
 from audit_spider.core.model import Evidence, Exchange, Fetch, Purpose, Reason, Response, Target
 from audit_spider.core.spool import Body
 from audit_spider.formats import llms
@@ -50,7 +49,7 @@ def test_a_broken_download_lacks_nothing(sent, kind, state):
     response = Response(200, headers, Body.of(sent.encode()), Reason.TIMEOUT)
     evidence = Evidence(Target("a.example", "https://a.example"), 0)
     fetch = Fetch(Purpose.LLMS, URL, (Exchange(URL, 0, response),))
-    found = Artifacts(evidence, Config()).as_llms(fetch)
+    found = Artifacts(evidence).as_llms(fetch)
     assert found.state == state
     assert not found.document or (found.document.problems, found.document.complete) == ([], False)
 

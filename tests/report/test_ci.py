@@ -14,22 +14,22 @@ from support import ROOT, program
 from support.memory import run_in_memory
 from support.reports import one_built_for_staging, with_dead_pages
 
-from audit_spider.analysis import gate
-from audit_spider.core.config import Ignore
+from audit_spider.core.scope import Ignore
 from audit_spider.report.ci import sarif
 from audit_spider.runs.reporting import write_for_ci
 from audit_spider.runs.request import RunRequest
+from audit_spider.runs.session import verdict_of
 from audit_spider.store.runfile import RunFile
 from audit_spider.tools.demo.documents import NOINDEX, html, robots, urlset
 
 A = "https://a.example"
 
 
-def write(baseline=None, **options):
+def write(**options):
     """The three files, read back."""
     request = RunRequest(fail_on="error", sarif="s", junit="j", annotations="a", **options)
     with RunFile.open("run.sqlite") as run:
-        write_for_ci(run, gate.decide(run, "error", baseline), request)
+        write_for_ci(run, verdict_of(run, request), request)
     log = json.loads(Path("s").read_text())["runs"][0]
     return log, etree.parse("j").getroot(), Path("a").read_text().splitlines()
 
@@ -77,8 +77,7 @@ def test_what_is_ignored_or_unknown_is_no_alert():
 def test_a_baseline_s_findings_stay_alerts_but_fail_no_case():
     run_in_memory({"a.example": with_dead_pages("a.example", 1)}, "a.example", output="old")
     run_in_memory({"a.example": with_dead_pages("a.example", 2)}, "a.example")
-    with RunFile.open("old") as old:
-        log, suites, annotations = write(old)
+    log, suites, annotations = write(baseline="old")
     states = {one["properties"]["url"]: one["baselineState"] for one in log["results"]}
     assert states == {f"{A}/gone-0": "unchanged", f"{A}/gone-1": "new"}
     assert (suites.get("failures"), suites.get("skipped")) == ("1", "1")

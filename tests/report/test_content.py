@@ -13,7 +13,7 @@ from support import COMMAND, ROOT, Results, cli, require, shared
 from support.memory import NOW, run_in_memory
 from support.reports import SECTORS, WEEK, client_weeks, parsed, survey_of, terminal, text, written
 
-from audit_spider.cli.sites import sites as sites_command
+from audit_spider.cli.results import sites as sites_command
 from audit_spider.core.errors import InputError
 from audit_spider.report import render, wording
 from audit_spider.store.runfile import RunFile

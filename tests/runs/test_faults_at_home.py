@@ -196,7 +196,7 @@ def test_a_check_that_crashes_harms_no_other(version_1, monkeypatch):
         dataclasses.replace(CHECKS["robots.missing"], find=lambda _: 1 / 0),
     )
     with RunFile.open("v1.sqlite") as run:
-        rows = list(judge.judge(Artifacts(run.load("news.example"), run.config)).rows[FindingRow])
+        rows = list(judge.judge(Artifacts(run.load("news.example"))).rows[FindingRow])
     assert [(row.check, row.outcome) for row in rows] == [
         ("edge.stale", "fail"),
         ("internal.error", "unknown"),

@@ -72,5 +72,5 @@ def test_a_recheck_that_is_stopped_leaves_the_old_tables(monkeypatch):
     judge = rejudge.judge
     monkeypatch.setattr(rejudge, "judge", judge_one_then_stop)
     with RunFile.open(results.path, write=True) as run, pytest.raises(KeyboardInterrupt):
-        rejudge.rejudge(run, run.config)
+        rejudge.rejudge(run)
     assert results.findings == before != []

@@ -11,7 +11,7 @@ from support import COMMAND, ROOT, Results, cli, flags
 from support.inboxes import webhook
 from support.weeks import BAD_GATEWAY, WALL, invoke, numbered, site, week_of
 
-from audit_spider.cli.reports import periodic as command
+from audit_spider.cli.audits import periodic as command
 from audit_spider.core.model import Reason
 from audit_spider.runs import folder, periodic
 from audit_spider.store.runfile import RunFile

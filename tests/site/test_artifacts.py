@@ -3,11 +3,12 @@
 import gzip
 
 import pytest
+from support import requested
 from support.memory import MemorySource, visited
 from support.sites import altered
 
-from audit_spider.core.config import Config
-from audit_spider.core.model import Profile, Purpose
+from audit_spider.core.model import Purpose
+from audit_spider.core.scope import Profile
 from audit_spider.formats import body
 from audit_spider.targets import parse_target
 from audit_spider.tools.demo.documents import html
@@ -27,7 +28,7 @@ READERS = {
 
 def artifact(path, reply, profile=Profile.FULL):
     source = MemorySource(altered({path: reply}))
-    artifacts = visited(source, parse_target("a.example"), Config(profile)).artifacts
+    artifacts = visited(source, parse_target("a.example"), requested(profile)).artifacts
     purpose, reader = READERS[path]
     return getattr(artifacts, reader)(
         artifacts.evidence.fetches[purpose, f"https://a.example{path}"]

@@ -5,14 +5,13 @@ import secrets
 from datetime import UTC, datetime
 
 import pytest
-from support import cli, flags
+from support import cli, flags, requested
 from support.caches import HIT, MANAGED, MISS, edge, in_turn
 from support.memory import NOW, MemorySource, run_in_memory
 
 from audit_spider.collect.edge import compare
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.model import Evidence, Purpose, Target
 from audit_spider.runs.direct import compare_url
 from audit_spider.tools.demo.documents import atom, redirect, robots, tidy_site, urlset
@@ -32,7 +31,8 @@ def compared(site, path="/robots.txt", **settings):
         return await compare(visit, await visit.get(purpose, A + path))
 
     source = MemorySource({"a.example": site})
-    visit = Visit(Evidence(Target("a.example", A), NOW), Config(**settings), source)
+    asked = requested(**settings)
+    visit = Visit(Evidence(Target("a.example", A), NOW, asked.scope), asked.network, source)
     return asyncio.run(work()), [ask.url.target for ask in source.asked]
 
 
@@ -162,7 +162,7 @@ def test_the_origin_is_asked_under_the_sites_own_name(serve, scheme):
     web, origin = (serve({"a.example": {"/robots.txt": body}}) for body in (OLD, NEW))
     origin.certificates["a.example"] = web.authority.issue_cert("a.example")
     pin = f"a.example=127.0.0.1:{getattr(origin, f'{scheme}_port')}"
-    config = Config(delay=0, origin=(pin,), **web.settings)
+    config = requested(delay=0, origin=(pin,), **web.settings)
     assert compare_url(config, urls.split(f"{A}/robots.txt")).verdict == "stale"
     assert {(hit.scheme, hit.headers["Host"]) for hit in origin.hits} == {(scheme, "a.example")}
 

@@ -10,10 +10,9 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-from support import program
+from support import program, requested
 
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.runs.direct import compare_url
 from audit_spider.tools.demo.documents import robots
 from audit_spider.tools.demo.web import NOT_FOUND, Web
@@ -97,7 +96,7 @@ def test_no_false_verdict(cache, change):
     origin.sites[host] = {"/robots.txt": after}
 
     def verdict(**settings):
-        config = Config(delay=0, connect_to=(f"::127.0.0.1:{port}",), **settings)
+        config = requested(delay=0, connect_to=(f"::127.0.0.1:{port}",), **settings)
         return compare_url(config, urls.split(f"http://{host}/robots.txt")).verdict
 
     truth = "in_sync" if change == "unchanged" else "stale"

@@ -171,9 +171,9 @@ def test_settings_apply_and_arguments_win():
     settings = project_settings(
         USER_AGENT="a/1", DOWNLOAD_DELAY="2", DOWNLOAD_TIMEOUT="3", CONCURRENT_REQUESTS="4"
     )
-    config = request_from({}, settings).config
+    config = request_from({}, settings).network
     assert (config.user_agent, config.delay, config.timeout, config.concurrency) == ("a/1", 2, 3, 4)
-    config = request_from({"user-agent": "b/2", "delay": "0", "timeout": "9"}, settings).config
+    config = request_from({"user-agent": "b/2", "delay": "0", "timeout": "9"}, settings).network
     assert (config.user_agent, config.delay, config.timeout) == ("b/2", 0, 9)
 
 
@@ -182,6 +182,6 @@ def test_settings_apply_and_arguments_win():
     [({}, ""), ({"ROBOTSTXT_OBEY": False}, "owner=1"), ({"RETRY_TIMES": 5}, "retry_unknown=1")],
 )
 def test_a_setting_that_cannot_work_names_the_alternative(caplog, given, said):
-    assert request_from({}, project_settings(**given)).config.timeout is None
+    assert request_from({}, project_settings(**given)).network.timeout is None
     assert said in caplog.text
     assert len(caplog.records) == len(given)

@@ -3,11 +3,11 @@
 import dataclasses
 
 import pytest
+from support import requested
 from support.memory import MemorySource, run_in_memory, visited
 from support.sites import altered
 
 from audit_spider.checks.judge import judge
-from audit_spider.core.config import Config
 from audit_spider.core.model import Reason, Response, Target
 from audit_spider.core.spool import Body
 from audit_spider.store import progress
@@ -19,7 +19,7 @@ FIRST = {"/post": Reason.TIMEOUT, "/feed.xml": (404, {}, "")}
 
 def audit_again(results, changes):
     source = MemorySource(altered(changes))
-    visit = visited(source, Target("a.example", "https://a.example"), Config())
+    visit = visited(source, Target("a.example", "https://a.example"), requested())
     with RunFile.open(results.path, write=True) as run:
         run.commit([judge(visit.artifacts)])
 

@@ -9,6 +9,7 @@ from support.programs import (
     cli,
     flags,
     program,
+    requested,
     require,
     shared,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "cli",
     "flags",
     "program",
+    "requested",
     "require",
     "shared",
 ]

@@ -5,12 +5,11 @@ import gzip
 import hashlib
 from pathlib import Path
 
+from support import requested
 from support.programs import Results
 
-from audit_spider.core.config import Config
-from audit_spider.core.model import Profile
-from audit_spider.runs.archives.request import ImportRequest
 from audit_spider.runs.archives.session import execute
+from audit_spider.runs.request import ImportRequest
 from audit_spider.store.runfile import RunFile
 
 DATE = "2020-05-01T10:00:00Z"
@@ -54,11 +53,19 @@ def warc(name, *records):
     return name
 
 
-def imported(*sources, output="run.sqlite", config=None, **options):
+def imported(*sources, output="run.sqlite", asked=None, **options):
     """The run's tables, with its `meta`, `damaged` files and the `left_out` counts that are not zero."""
     options = {"workers": 1, "quiet": True} | options
-    config = config or Config(Profile.SURVEY)
-    execute(ImportRequest(tuple(map(str, sources)), Path(output), config, **options))
+    asked = asked or requested("survey")
+    execute(
+        ImportRequest(
+            asked.scope,
+            asked.network,
+            archives=tuple(map(str, sources)),
+            output=str(output),
+            **options,
+        )
+    )
     results = Results(output)
     with RunFile.open(output) as run:
         results.meta = run.all_meta()

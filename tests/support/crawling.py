@@ -8,12 +8,13 @@ from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
+from support import requested
 from support.memory import MemorySource
 from support.programs import Results
 
 from audit_spider.analysis import rejudge
-from audit_spider.core.config import Config
-from audit_spider.core.model import Failure, Profile, Reason
+from audit_spider.core.model import Failure, Reason
+from audit_spider.core.scope import RunScope
 from audit_spider.crawl.dns import Channel
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Session
@@ -24,20 +25,21 @@ from audit_spider.store.runfile import RunFile
 
 
 def _crawl(targets, make_loop, profile="survey", output="run.sqlite", siblings=None, **settings):
-    config = Config(Profile(profile), **settings)
+    asked = requested(profile, **settings)
     with RunFile.create(Path(output)) as run:
-        Inputs(RunRequest(config, targets=tuple(targets), siblings=siblings)).write(run)
-        run.set_meta(config=config.for_the_record())
+        Inputs(
+            RunRequest(asked.scope, asked.network, targets=tuple(targets), siblings=siblings)
+        ).write(run)
         rejudge.note_judge(run)
     with asyncio.Runner(loop_factory=make_loop) as runner:
-        runner.run(audit_pending(Job(output, config), None))
+        runner.run(audit_pending(Job(output, RunScope(asked.scope), asked.network), None))
     results = Results(output)
     assert [row["message"] for row in results.findings if row["check"] == "internal.error"] == []
     return results
 
 
 def crawl(web, *targets, **settings):
-    """A survey of a loopback web, with all of the crawler but Scrapy. `settings` are Config's."""
+    """A survey of a loopback web, with all of the crawler but Scrapy. `settings` are as for `requested`."""
     settings = web.settings | {"delay": 0} | settings
     return _crawl(targets, asyncio.SelectorEventLoop, **settings)
 
@@ -131,7 +133,7 @@ class Simulation:
         outcome = self.server(hit) or self.true_answer(ask)
         outcome = Failure(outcome) if isinstance(outcome, Reason) else outcome
         reason = outcome.reason if isinstance(outcome, Failure) else outcome.truncated
-        timeout = session.network.config.request_seconds
+        timeout = session.network.settings.request_seconds
         await asyncio.sleep(timeout if reason is Reason.TIMEOUT else self.latency)
         self._under_way[address] -= 1
         if not self._under_way[address]:

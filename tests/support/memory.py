@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
+from support import requested
 from support.programs import Results
 
 from audit_spider.analysis import rejudge
 from audit_spider.checks.judge import judge
 from audit_spider.collect.recipe import collect
 from audit_spider.collect.visit import Visit
-from audit_spider.core.config import Config
-from audit_spider.core.model import Evidence, Exchange, Failure, Profile, Reason, Response
+from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.spool import Body
 from audit_spider.runs.inputs import Inputs
@@ -68,21 +68,17 @@ class MemorySource:
         return Response(status, tuple(headers.items()), Body.of(data[: ask.max_bytes]), cut)
 
 
-def visited(source, target, config, siblings=()):
+def visited(source, target, asked, siblings=()):
     """The finished Visit of one Target."""
-    visit = Visit(Evidence(target, source.now), config, source)
+    visit = Visit(Evidence(target, source.now, asked.scope), asked.network, source)
     asyncio.run(collect(visit, list(siblings)))
     return visit
-
-
-def _config(profile="full", **settings):
-    return Config(Profile(profile), **settings)
 
 
 def findings(sites, target=None, *, lookups=None, siblings=(), **settings):
     """The FindingRows of one target, by default the first of `sites`."""
     target = parse_target(target or next(iter(sites)))
-    visit = visited(MemorySource(sites, lookups), target, _config(**settings), siblings)
+    visit = visited(MemorySource(sites, lookups), target, requested(**settings), siblings)
     rows = list(judge(visit.artifacts).rows[FindingRow])
     assert [row.message for row in rows if row.check == "internal.error"] == []
     return rows
@@ -105,14 +101,16 @@ def run_in_memory(
     **settings,
 ):
     """A real run file of `targets`, as Results. `list_file` and `siblings` are paths."""
-    config, source = _config(**settings), MemorySource(sites, lookups, now)
-    request = RunRequest(config, targets=targets, list_file=list_file, siblings=siblings)
+    asked, source = requested(**settings), MemorySource(sites, lookups, now)
+    request = RunRequest(
+        asked.scope, asked.network, targets=targets, list_file=list_file, siblings=siblings
+    )
     stamp = f"{datetime.fromtimestamp(now, UTC):%Y-%m-%dT%H:%M:%SZ}"
     with RunFile.create(Path(output)) as run:
         Inputs(request).write(run)
-        run.set_meta(started=stamp, finished=stamp, config=config.for_the_record())
+        run.set_meta(started=stamp, finished=stamp)
         rejudge.note_judge(run)
-        visits = [visited(source, t, config, run.given_siblings(t.domain)) for t in run.pending()]
+        visits = [visited(source, t, asked, run.given_siblings(t.domain)) for t in run.pending()]
         run.commit(judge(visit.artifacts) for visit in visits)
     results = Results(output)
     results.asked = source.asked

@@ -1,5 +1,7 @@
 """Running the real programs against a loopback web, and reading what they wrote."""
 
+import dataclasses
+import itertools
 import os
 import re
 import shutil
@@ -9,8 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from audit_spider.core.network import NetworkSettings
+from audit_spider.core.scope import Profile, Scope
 from audit_spider.core.tables import TABLES
+from audit_spider.runs.request import Request
 from audit_spider.store.runfile import RunFile
+from audit_spider.tools.requests import request_for
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
@@ -31,6 +37,13 @@ def program(name):
 def shared(path):
     require((SHARED / path).exists(), f"../shared/{path}")
     return SHARED / path
+
+
+def requested(profile="full", **settings):
+    """A Request with these fields of its own, of its scope or of its network settings."""
+    fields = (dataclasses.fields(one) for one in (Request, Scope, NetworkSettings))
+    assert settings.keys() <= {field.name for field in itertools.chain(*fields)}
+    return request_for(settings | {"profile": Profile(profile)})
 
 
 def flags(web, allow_private=True):

@@ -14,9 +14,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from protego import Protego
+from support import requested
 from support.registries import ADMISSION, HOST, ORIGIN, findings_of
 
-from audit_spider.core.config import Config
 from audit_spider.formats import sitemap
 from audit_spider.tools.contract import build_contract, recording
 from audit_spider.tools.demo.documents import html
@@ -162,6 +162,6 @@ def test_built_files_are_read_by_others_and_pass_the_audit(data, most_entries):
         # The folder answers every request. A visitor obeys robots.txt; the owner sees drafts too.
         for contract in (None, recording.record(str(source), AS_OF)):
             owner = contract is not None
-            config = Config(site_dir=str(folder), delay=0, owner=owner, contract=contract)
+            config = requested(site_dir=str(folder), delay=0, owner=owner, contract=contract)
             rows = findings_of(config, HOST)
             assert [row for row in rows if row[3] != "info" or row[0] == "internal.error"] == []

@@ -7,13 +7,12 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli, requested
 from support.memory import NOW, MemorySource
 from support.programs import COMMAND, flags
 from support.services import captures, certificates, commoncrawl, crawled, crtsh, wayback
 
 from audit_spider.collect.visit import Visit
-from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Evidence, Reason
 from audit_spider.tools import find as finder
@@ -44,11 +43,12 @@ def find(monkeypatch):
         source = MemorySource(sites)
         find.asked = source.asked
 
-        def in_memory(config, jobs, typed=()):
-            return [asyncio.run(work(Visit(Evidence(t, NOW), config, source))) for t, work in jobs]
+        def in_memory(asked, jobs, typed=()):
+            visits = (Visit(Evidence(t, NOW, asked.scope), asked.network, source) for t, _ in jobs)
+            return [asyncio.run(work(next(visits))) for _, work in jobs]
 
         monkeypatch.setattr(finder, "visit_each", in_memory)
-        return finder.find(Config(sources=sources, **settings), site, words, siblings)
+        return finder.find(requested(sources=sources, siblings=siblings, **settings), site, words)
 
     return find
 
@@ -251,7 +251,9 @@ def test_the_demo_story_is_solved_offline():
 def test_max_seconds_ends_a_slow_source(serve):
     done = threading.Event()
     web = serve(MAIN | wayback(lambda _: done.wait(30) and ""))
-    result = finder.find(Config(max_seconds=1, delay=0, **web.settings), "a.example", ["glacier"])
+    result = finder.find(
+        requested(max_seconds=1, delay=0, **web.settings), "a.example", ["glacier"]
+    )
     done.set()
     assert (states(result)["wayback"], result.exit) == ("failed", 3)
     assert "--max-seconds" in result.sources[1].cause

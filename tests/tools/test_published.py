@@ -13,7 +13,7 @@ import dns.rcode
 import pytest
 from support import cli, flags
 
-from audit_spider.api.published import check_ledger, check_published
+from audit_spider import check_ledger, check_published
 from audit_spider.core.errors import InputError
 from audit_spider.formats.sitemap import NAMESPACE
 from audit_spider.tools.demo.documents import html, index, redirect, robots, urlset

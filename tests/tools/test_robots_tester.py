@@ -4,7 +4,7 @@ import pytest
 from support import cli, flags
 from support.weeks import BUSY, A, invoke, json_lines, numbered, site, week, week_of
 
-from audit_spider.cli.evidence import robots as command
+from audit_spider.cli.questions import robots as command
 from audit_spider.tools.demo.documents import html
 
 DRAFT = (

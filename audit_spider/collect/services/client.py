@@ -5,8 +5,8 @@ from typing import NamedTuple
 from audit_spider.collect.services.service import IncompleteError
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.config import MIB
 from audit_spider.core.model import Failure, Purpose, Response
+from audit_spider.core.network import MIB
 from audit_spider.formats import body
 
 _MAX_BYTES = 32 * MIB

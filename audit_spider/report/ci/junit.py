@@ -6,12 +6,12 @@ from lxml import etree
 
 from audit_spider.analysis.findings import FindingGroup, key_of
 from audit_spider.analysis.gate import Gate, fails_at
-from audit_spider.analysis.scope import Audited
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import Exit
 from audit_spider.core.rows import FindingRow
 from audit_spider.report.ci import messages
 from audit_spider.report.text import visible
+from audit_spider.store.selection import Audited
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

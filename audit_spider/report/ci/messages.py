@@ -1,10 +1,10 @@
 """A finding in one piece of plain text."""
 
 from audit_spider.analysis.findings import FindingGroup, fix_of
-from audit_spider.analysis.scope import Audited
 from audit_spider.core.rows import FindingRow
 from audit_spider.report import wording
 from audit_spider.report.text import visible
+from audit_spider.store.selection import Audited
 
 _LONGEST = 1000
 

@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from xml.sax.saxutils import escape
 
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.folders import file_at
 from audit_spider.core.rows import FindingRow
+from audit_spider.core.scope import Scope
 
 _USUAL_ANCHORS = ("audit-spider.toml", "README.md")
 
@@ -23,11 +23,11 @@ class FileLine(NamedTuple):
 class Places:
     """The built file and its line where there is one, and else the first line of the anchor."""
 
-    def __init__(self, config: Config, anchor: str | None) -> None:
+    def __init__(self, scope: Scope, anchor: str | None) -> None:
         usual = next((name for name in _USUAL_ANCHORS if Path(name).is_file()), _USUAL_ANCHORS[-1])
         self._anchor = FileLine(_relative(Path(anchor or usual)), 1)
-        self._folder = Path(config.site_dir).resolve() if config.site_dir else None
-        self._base_path = config.base_path
+        self._folder = Path(scope.site_dir).resolve() if scope.site_dir else None
+        self._base_path = scope.base_path
         self._read = functools.lru_cache(maxsize=2)(Path.read_bytes)
 
     def of(self, row: FindingRow) -> FileLine:

@@ -4,7 +4,6 @@ import dataclasses
 
 from audit_spider.checks.judge import judge
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.model import Evidence, Fetch, Purpose, Target
 from audit_spider.core.rows import DeclarationRow, DomainRow
 from audit_spider.core.tables import Judged, Row
@@ -23,27 +22,26 @@ class Judge:
     rows differ only in the host's name. So they are made once for a stand-in and then renamed.
     """
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self) -> None:
         self._answer: object = None
         self._rows: dict[type[Row], list[Row]] = {}  # of the stand-in
         self._declared: set[tuple[str | None, str | None]] = set()  # each host, with its kind
 
     def judge(self, evidence: Evidence) -> Judged:
         # An ignore can be for one URL alone.
-        answer = None if self._config.ignores else _direct_answer(evidence)
+        answer = None if evidence.scope.ignores else _direct_answer(evidence)
         if answer is None or answer != self._answer:
             self._answer, self._rows = answer, {}
-            return judge(Artifacts(evidence, self._config))
+            return judge(Artifacts(evidence))
         if not self._rows:
-            judged = judge(Artifacts(_at_stand_in(evidence), self._config))
+            judged = judge(Artifacts(_at_stand_in(evidence)))
             self._rows = {record: list(rows) for record, rows in judged.rows.items()}
             lines = map(DeclarationRow._make, self._rows.get(DeclarationRow, ()))
             self._declared = {(line.sitemap_host, line.kind) for line in lines}
         host = evidence.target.domain
         if all(_is_alike(named, kind, host) for named, kind in self._declared):
             return Judged(evidence, self._renamed(evidence))
-        return judge(Artifacts(evidence, self._config))
+        return judge(Artifacts(evidence))
 
     def _renamed(self, evidence: Evidence) -> dict[type[Row], list[Row]]:
         host = evidence.target.domain
@@ -79,7 +77,8 @@ def _at_stand_in(evidence: Evidence) -> Evidence:
     (fetch,) = evidence.fetches.values()
     url = urls.split(fetch.url)._replace(host=_STAND_IN)
     exchange = dataclasses.replace(fetch.last, url=str(url))
-    moved = Evidence(Target(url.host, url.origin, evidence.target.bare), evidence.started)
+    target = Target(url.host, url.origin, evidence.target.bare)
+    moved = Evidence(target, evidence.started, evidence.scope)
     moved.add(Fetch(Purpose.ROBOTS, str(url), (exchange,)))
     return moved
 

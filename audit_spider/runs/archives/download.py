@@ -8,9 +8,9 @@ from time import sleep, time
 from audit_spider.collect import retries
 from audit_spider.collect.source import Ask
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.errors import StoppedError
 from audit_spider.core.model import Exchange, Failure, Reason, Response
+from audit_spider.core.network import NetworkSettings
 from audit_spider.core.reasons import in_words
 from audit_spider.formats import page
 from audit_spider.runs.direct import fetch_once
@@ -28,7 +28,7 @@ class MissingError(StoppedError):
     """The archive says that it has no such file."""
 
 
-def download(url: urls.Url, path: Path, config: Config) -> None:
+def download(url: urls.Url, path: Path, config: NetworkSettings) -> None:
     """What `path` holds already is kept, and only the rest is asked for."""
     path.touch()
     most = failures = 0
@@ -48,7 +48,7 @@ def download(url: urls.Url, path: Path, config: Config) -> None:
         sleep(min(max(asked, _FIRST_PAUSE * 2 ** (failures - 1)), _LONGEST_PAUSE))
 
 
-def _ask_for_rest(url: urls.Url, start: int, config: Config) -> Response | Failure:
+def _ask_for_rest(url: urls.Url, start: int, config: NetworkSettings) -> Response | Failure:
     headers = ("Accept-Encoding: identity", *([f"Range: bytes={start}-"] if start else []))
     place: urls.Url | None = url
     for _ in range(_MOST_REDIRECTS + 1):

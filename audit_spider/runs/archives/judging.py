@@ -7,7 +7,6 @@ from pathlib import Path
 
 from audit_spider.collect.source import Ask
 from audit_spider.collect.visit import Visit
-from audit_spider.core.config import Config
 from audit_spider.core.model import (
     Evidence,
     Exchange,
@@ -18,6 +17,8 @@ from audit_spider.core.model import (
     Response,
     Target,
 )
+from audit_spider.core.network import NetworkSettings
+from audit_spider.core.scope import Scope
 from audit_spider.core.tables import Judged
 from audit_spider.formats import replay
 from audit_spider.runs.archives.alike import Judge
@@ -27,6 +28,7 @@ from audit_spider.store.runfile import RunFile
 _NOT_CAPTURED = Failure(Reason.NOT_CAPTURED)
 _NO_ORIGINAL = Failure(Reason.NOT_CAPTURED, "a revisit whose body is in none of the files")
 _TOO_FAR_APART = Failure(Reason.NOT_CAPTURED, "its nearest capture is over a year away")
+_UNUSED = NetworkSettings()
 _A_YEAR = 366 * 86_400
 
 
@@ -73,31 +75,32 @@ def _revisited(revisit: Response, original: Response | None) -> Response | Failu
 
 
 def _evidence(
-    captures: CaptureFile, latest: Latest, config: Config, loop: asyncio.Runner
+    captures: CaptureFile, latest: Latest, scope: Scope, loop: asyncio.Runner
 ) -> Evidence:
     if latest.note:
         note = replay.read(latest.note)
-        return note.evidence(lambda url, at: _exchange(captures, url, at).outcome)
-    evidence = Evidence(latest.target, latest.at)
+        replayed = note.evidence(lambda url, at: _exchange(captures, url, at).outcome)
+        return dataclasses.replace(replayed, scope=scope)
+    evidence = Evidence(latest.target, latest.at, scope)
     first = _exchange(captures, latest.url, latest.at)
     if isinstance(first.outcome, Response) and first.outcome.location:
-        visit = Visit(evidence, config, ArchiveSource(captures, latest.at), retry=False)
+        visit = Visit(evidence, _UNUSED, ArchiveSource(captures, latest.at), retry=False)
         loop.run(visit.get(Purpose.ROBOTS, latest.url))
     else:  # most hosts, for which a visit would cost more than the look-up
         evidence.add(Fetch(Purpose.ROBOTS, latest.url, (first,)))
     return evidence
 
 
-def judge_batch(captures_path: Path, config: Config, date: float, batch: list[Target]) -> Path:
+def judge_batch(captures_path: Path, scope: Scope, date: float, batch: list[Target]) -> Path:
     """`date` is that of the hosts that the archive lacks."""
     path = captures_path.with_name(f"{uuid.uuid4().hex}.judged")
-    judge = Judge(config)
+    judge = Judge()
     with CaptureFile(captures_path) as captures, asyncio.Runner() as loop:
 
         def judged(target: Target) -> Judged:
             lacking = Latest(target.domain, f"{target.origin}/robots.txt", date, None)
             latest = captures.latest(target.domain) or lacking
-            return judge.judge(_evidence(captures, latest, config, loop))
+            return judge.judge(_evidence(captures, latest, scope, loop))
 
         with captures.reading(), RunFile.create(path) as part:
             part.commit(map(judged, batch))

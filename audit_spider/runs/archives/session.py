@@ -13,13 +13,13 @@ from pathlib import Path
 from audit_spider.analysis import rejudge
 from audit_spider.analysis.imported import ArchiveRead
 from audit_spider.core.errors import InputError, StoppedError
+from audit_spider.core.scope import RunScope
 from audit_spider.core.times import stamp
 from audit_spider.formats import replay
 from audit_spider.runs import cluster, files, workers
 from audit_spider.runs.archives import judging, pool, reading, sources
-from audit_spider.runs.archives.request import ImportRequest
 from audit_spider.runs.inputs import Inputs
-from audit_spider.runs.request import RunRequest
+from audit_spider.runs.request import ImportRequest, RunRequest
 from audit_spider.store import entries, merge
 from audit_spider.store.captures import Account, CaptureFile, Choice
 from audit_spider.store.runfile import RunFile
@@ -31,14 +31,14 @@ _SECONDS_BETWEEN_LINES = 10
 _LABEL = "What an unfinished audit-spider import has read so far. The same command resumes it."
 
 
-def execute(request: ImportRequest) -> None:
-    listed = None
-    if request.list_file:
-        given = RunRequest(request.config, list_file=request.list_file, column=request.column)
-        listed = Inputs(given)
-    with files.locked(request.output):
-        if not files.is_new(request.output):
-            RunFile.open(request.output).close()
+def execute(request: ImportRequest, *, isolated: bool = False) -> None:
+    listed, output = None, Path(request.output)
+    if request.list_file or request.hosts:
+        given = {name: getattr(request, name) for name in ("list_file", "column", "encoding")}
+        listed = Inputs(RunRequest(request.scope, targets=request.hosts, **given))
+    with files.locked(output):
+        if not files.is_new(output):
+            RunFile.open(output).close()
         session = _Import(request, listed)
         try:
             session.run()
@@ -58,15 +58,16 @@ class _Import:
         self._listed = listed
         self._workers = request.workers or workers.cores()
         self._said = time.monotonic()
-        self.scratch = _scratch_folder(request.output)
+        self._output = Path(request.output)
+        self.scratch = _scratch_folder(self._output)
 
     def run(self) -> None:
         request = self._request
         found = sources.find_files(request, self.scratch)
         chosen = sources.sample(found, request.sample, request.seed)
-        key = _key_of(chosen, request.date)
+        key = _key_of(chosen, request.timestamp)
         identity = self._identity(key)
-        is_new = files.is_new(request.output)
+        is_new = files.is_new(self._output)
         if not is_new and not self._is_unfinished(identity):
             self._say(f"{request.output} is finished, so nothing is read.")
             return
@@ -91,23 +92,17 @@ class _Import:
             self._say(f"{done:,}/{total:,} {what}")
 
     def _identity(self, key: str) -> dict[str, object]:
-        """With the names of a live run's, which `merge` compares."""
+        """What must stay the same to resume, with the names of a live run's for `merge`."""
         hosts = self._listed.list_id if self._listed else ""
-        return {
-            "import": True,
-            "list": sources.short_hash(key + hosts),
-            "profile": self._request.config.profile.value,
-            "--shard": None,
-            "--owner": self._request.config.owner,
-            "--contract": None,
-        }
+        return {"import": True, "list": sources.short_hash(key + hosts), "--shard": None}
 
     def _is_unfinished(self, identity: dict[str, object]) -> bool:
         with RunFile.open(self._request.output) as run:
-            if run.meta("identity") != identity:
+            asked = identity | RunScope(self._request.scope).identity
+            if any(run.identity.get(name) != value for name, value in asked.items()):
                 raise InputError(
-                    f"{run.path} was made from other files, or with another --list, --date or "
-                    "sample. Give a new file with -o; it was left untouched"
+                    f"{run.path} was made from other files, or with another --list, --date, "
+                    "sample or way of judging. Give a new file with -o; it was left untouched"
                 )
             return run.done < run.total
 
@@ -135,7 +130,7 @@ class _Import:
             return
         with cluster.connect(request.cluster) as client:
             at_once = _DOWNLOADS_AT_ONCE if downloads else 2 * cluster.threads(client)
-            remotely = partial(reading.read_elsewhere, cluster.Coordinator.of(request.config))
+            remotely = partial(reading.read_elsewhere, cluster.Coordinator.of(request.network))
             part = self.scratch / "from-the-cluster.captures"
             for data in pool.on_cluster(client, remotely, pieces, at_once):
                 part.write_bytes(data)
@@ -147,7 +142,7 @@ class _Import:
         request, account = self._request, captures.account()
         if not account.captures:
             self._refuse_nothing(captures, account)
-        with files.replacing(request.output) as scratch, RunFile.create(scratch) as run:
+        with files.replacing(self._output) as scratch, RunFile.create(scratch) as run:
             if self._listed:
                 self._listed.write(run, lambda hosts: set())  # no name is looked up
                 choice = captures.choose_latest(entries.listed_domains(run))
@@ -157,7 +152,7 @@ class _Import:
                     self._refuse_nothing(captures, account)
                 with run.transaction():
                     entries.add_entries(run, str(identity["list"]), _entry_rows(captures))
-                run.set_meta(source=_name_of(request.sources), left_out={})
+                run.set_meta(source=_name_of(request.archives), left_out={})
             left_out = run.meta("left_out") | _left_out(account, choice, chosen)
             left_out[f"files not chosen by --sample {chosen} --seed {request.seed}"] = (
                 found - chosen
@@ -165,13 +160,13 @@ class _Import:
             read = ArchiveRead(chosen, found, request.seed, account.captures, account.damaged)
             run.set_meta(
                 identity=identity,
-                config=request.config.for_the_record(),
                 started=stamp(choice.first or time.time()),
                 finished=stamp(choice.last or time.time()),
                 left_out=left_out,
                 note=account.remark,
                 imports={identity["list"]: read._asdict()},
             )
+            run.begin(RunScope(request.scope), request.network)
             rejudge.note_judge(run)
 
     def _refuse_nothing(self, captures: CaptureFile, account: Account) -> None:
@@ -179,19 +174,19 @@ class _Import:
         causes = [f"{name}: {fault}" for name, fault in account.damaged.items()][:3]
         causes += [f"{count:,} {what}" for what, count in account.left_out.items()]
         found = "".join(f"\n  {cause}" for cause in causes)
-        raise InputError(f"no capture of a robots.txt in {_name_of(self._request.sources)}{found}")
+        raise InputError(f"no capture of a robots.txt in {_name_of(self._request.archives)}{found}")
 
     def _judge(self, captures: Path, executor: Executor | None) -> None:
         with RunFile.open(self._request.output, write=True) as run, run.shared_with_workers():
             if not rejudge.is_current(run):
-                rejudge.rejudge(run, run.config)
+                rejudge.rejudge(run)
             done, total = run.done, run.total
             if total - done <= _HOSTS_A_BATCH:
                 executor = None
             pending = run.pending()
             batches = iter(lambda: list(itertools.islice(pending, _HOSTS_A_BATCH)), [])
             date = datetime.fromisoformat(run.meta("finished")).timestamp()
-            work = partial(judging.judge_batch, captures, run.config, date)
+            work = partial(judging.judge_batch, captures, self._request.scope, date)
             for path in pool.results(executor, work, batches, 2 * self._workers):
                 with RunFile.open(path) as part:
                     merge.take_audits(run, part)

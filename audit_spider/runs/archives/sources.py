@@ -10,7 +10,7 @@ from typing import NamedTuple
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.runs.archives.download import MissingError, download
-from audit_spider.runs.archives.request import COMMON_CRAWL, ImportRequest
+from audit_spider.runs.request import COMMON_CRAWL, ImportRequest
 
 _WARC_ENDINGS = (".warc", ".warc.gz", ".warc.open", ".warc.gz.open")
 _PATHS_ENDINGS = (".paths", ".paths.gz")
@@ -38,7 +38,7 @@ def short_hash(text: str) -> str:
 
 
 def find_files(request: ImportRequest, scratch: Path) -> list[ArchiveFile]:
-    found = (file for source in request.sources for file in _files_of(source, request, scratch))
+    found = (file for source in request.archives for file in _files_of(source, request, scratch))
     return list(dict.fromkeys(found))
 
 
@@ -113,7 +113,7 @@ def _listed_at(url: urls.Url, request: ImportRequest, scratch: Path) -> Iterator
     if not copy.exists():
         partial = copy.with_suffix(".download")
         try:
-            download(url, partial, request.config)
+            download(url, partial, request.network)
         except MissingError as error:
             raise InputError(str(error)) from None
         partial.replace(copy)

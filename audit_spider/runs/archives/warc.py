@@ -10,8 +10,8 @@ from fastwarc.warc import WarcRecord
 
 from audit_spider.core import urls
 from audit_spider.core.captures import NOTE_TYPE, WARC_TRUNCATED, Capture
-from audit_spider.core.config import PRODUCT
 from audit_spider.core.model import Reason, Response
+from audit_spider.core.network import PRODUCT
 from audit_spider.formats import body, replay
 from audit_spider.runs.archives import answers
 from audit_spider.runs.archives.records import WarcFile, digest_in

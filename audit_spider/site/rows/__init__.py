@@ -1,7 +1,7 @@
 """The rows of the fact tables: what a site says, whether or not a check objects."""
 
 from audit_spider.core import rows
-from audit_spider.core.model import ANSWERED, Evidence, Profile
+from audit_spider.core.model import ANSWERED, Evidence
 from audit_spider.core.tables import Rows
 from audit_spider.site.rows import content, cuts, domains, hosts, robots, siblings
 from audit_spider.site.view import Site
@@ -18,7 +18,7 @@ def of(site: Site) -> Rows:
         rows.AgentRow: [row for host in answered for row in robots.named_agents(host)],
         rows.CutRow: cuts.of(site),
     }
-    if site.config.profile is Profile.SURVEY:
+    if not site.scope.profile.reads_sitemaps:
         return of_every_profile
     return {
         **of_every_profile,

@@ -78,7 +78,7 @@ def pages(site: Site) -> Iterator[PageRow]:
             status=found.status,
             reason=found.reason,
             served=found.url,
-            noindex=bool(page.noindex_for(site.config.agents)) if page else None,
+            noindex=bool(page.noindex_for(site.scope.agents)) if page else None,
             canonical=page.canonical if page else None,
             disallowed=", ".join(inventory.refusals(found.fetch.url) or ()) or None,
         )

@@ -1,7 +1,6 @@
 """What was left out of one domain."""
 
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import Profile
 from audit_spider.core.rows import CutRow
 from audit_spider.site.view import Site
 
@@ -10,7 +9,7 @@ def of(site: Site) -> list[CutRow]:
     counts = site.evidence.cuts.copy()
     if (robots := site.target.robots.document) and not robots.complete:
         counts[Cut.ROBOTS_READ_IN_PART] += 1
-    if site.config.profile is Profile.FULL:
+    if site.scope.profile.reads_pages:
         for source, _, document in site.link_lists():
             cut = Cut.FEEDS_READ_IN_PART if source == "feed" else Cut.LLMS_READ_IN_PART
             counts[cut] += not document.complete

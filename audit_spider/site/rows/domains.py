@@ -2,7 +2,7 @@
 
 from audit_spider.core import times, urls
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import ANSWERED, Evidence, Profile, State
+from audit_spider.core.model import ANSWERED, Evidence, State
 from audit_spider.core.rows import DomainRow
 from audit_spider.site.conclusive import Unchecked, unchecked
 from audit_spider.site.rows import robots
@@ -12,8 +12,8 @@ from audit_spider.site.view import Site
 def row(site: Site) -> DomainRow:
     target, found = site.target, site.target.robots
     declared = robots.summary(target) if found.state in ANSWERED else None
-    read_sitemaps = site.config.profile is not Profile.SURVEY
-    read_pages = site.config.profile is Profile.FULL
+    read_sitemaps = site.scope.profile.reads_sitemaps
+    read_pages = site.scope.profile.reads_pages
     unsampled = site.evidence.cuts[Cut.PAGES_NOT_SAMPLED]
     all_seen = read_sitemaps and target.sitemaps_settled and not target.tree.hides_a_file
     why_unchecked = unchecked(site)

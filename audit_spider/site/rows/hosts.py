@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.core.model import Failure, Profile, State, Step
+from audit_spider.core.model import Failure, State, Step
 from audit_spider.core.rows import HostRow
 from audit_spider.site.conclusive import Unchecked
 from audit_spider.site.hosts import Host
@@ -13,7 +13,7 @@ from audit_spider.site.view import Site
 def listed(site: Site) -> Iterator[tuple[Host, str, str]]:
     """Each host, with its role and the source that named it."""
     yield site.target, "target", "input"
-    if site.config.profile is Profile.SURVEY:
+    if not site.scope.profile.reads_sitemaps:
         return
     for sibling in site.siblings:
         if sibling.shown and sibling.host:

@@ -12,7 +12,7 @@ from audit_spider.tools.contract.load import load
 
 
 def record(path: str, as_of: date | str | None = None) -> dict[str, Any]:
-    """The value of `Config.contract`."""
+    """The value of `Scope.contract`."""
     registry = load(path, as_of)
     origin = registry.origin
     intended = (

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from audit_spider.core.config import Config
 from audit_spider.core.errors import Exit, InputError
-from audit_spider.core.model import Profile
+from audit_spider.core.network import NetworkSettings
+from audit_spider.core.scope import Profile, Scope
 from audit_spider.runs import files
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.session import execute
@@ -22,13 +22,15 @@ NOTE = "Demo: these .example sites are made up. Nothing here is a measurement of
 
 @contextlib.contextmanager
 def story_web() -> Iterator[dict[str, Any]]:
-    """Serve the web that `find --demo` searches. It gives the Config fields that lead there."""
+    """Serve the web that `find --demo` searches. It gives the network settings that lead there."""
     print(NOTE, file=sys.stderr)
     with Web(sites.sites(1) | story.sites()) as web:
         yield web.settings | {"delay": 0, "proxy": None}
 
 
-def run_demo(output: Path, week: int, profile: Profile, quiet: bool) -> Exit:
+def run_demo(
+    output: Path, week: int, profile: Profile = Profile.FULL, *, quiet: bool, isolated: bool = False
+) -> Exit:
     if not files.is_new(output):
         with RunFile.open(output) as earlier:
             if earlier.meta("note") != NOTE:
@@ -41,11 +43,12 @@ def run_demo(output: Path, week: int, profile: Profile, quiet: bool) -> Exit:
         domains.write_text(sites.LIST)
         siblings.write_text(sites.SIBLINGS)
         request = RunRequest(
-            Config(profile, delay=0, **web.settings),
+            Scope(profile),
+            NetworkSettings(delay=0, **web.settings),
             list_file=str(domains),
             siblings=str(siblings),
             output=str(output),
             quiet=quiet,
             note=NOTE,
         )
-        return execute(request)
+        return execute(request, isolated=isolated)

@@ -129,7 +129,7 @@ class Web:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The Config fields that send a crawl here and nowhere else."""
+        """The network settings that send a crawl here and nowhere else."""
         return {
             "resolver": f"127.0.0.1:{self.dns_port}",
             "connect_to": (f":443::{self.https_port}", f":80::{self.http_port}"),

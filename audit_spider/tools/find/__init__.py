@@ -6,10 +6,10 @@ from functools import partial
 
 from audit_spider.collect import services
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.runs.direct import visit_each
+from audit_spider.runs.request import Request
 from audit_spider.targets import parse_target, read_siblings
 from audit_spider.targets.passwords import without_logins
 from audit_spider.tools.find.result import FindResult, Liveness, Match
@@ -20,10 +20,9 @@ __all__ = ["FindResult", "Liveness", "Match", "find"]
 
 
 def find(
-    config: Config,
+    request: Request,
     site: str,
     words: Sequence[str],
-    siblings: str | None = None,
     *,
     on_start: Callable[[list[str]], None] = lambda names: None,
     on_match: Callable[[Match], None] = lambda match: None,
@@ -38,16 +37,17 @@ def find(
     query = Query([*(w for w in typed if not _as_url(w)), *map(slug_text, addresses)])
     if not query.terms or not (words or addresses):
         raise InputError("give some words of the document's title, or its old URL, after the site")
-    config = config if config.sources else replace(config, sources=("wayback",))
+    if not request.scope.sources:
+        request = replace(request, scope=replace(request.scope, sources=("wayback",)))
     is_named = "." in target.domain and not urls.is_address(target.domain)
-    outside = services.chosen(config) if is_named else []
-    listed = read_siblings(siblings) if siblings else None
-    trusted_authorities(config)
+    outside = services.chosen(request.scope, request.network) if is_named else []
+    listed = read_siblings(request.siblings) if request.siblings else None
+    trusted_authorities(request.network)
     on_start([service.name for service in outside])
     asked = [services.HostList(listed), *outside] if listed else outside
     wanted = Wanted(query, [str(url) for url in addresses], asked, on_match)
     typed_hosts = sorted(listed.all_hosts()) if listed else []
-    return visit_each(config, [(target, partial(search, wanted))], typed_hosts)[0]
+    return visit_each(request, [(target, partial(search, wanted))], typed_hosts)[0]
 
 
 def _as_url(word: str) -> urls.Url | None:

@@ -164,7 +164,7 @@ def _key(url: urls.Url) -> str:
 
 
 def _host_text(host: str) -> str:
-    name = host.removeprefix("www.").removesuffix(f".{urls.public_suffix(host)}")
+    name = urls.without_www(host).removesuffix(f".{urls.public_suffix(host)}")
     try:
         return idna.decode(name)
     except idna.IDNAError:

@@ -60,7 +60,7 @@ class Gathering:
 
         # Below a public suffix such as gov.uk, only its www. host is the same site.
         domain = self._domain if candidates.has_subdomains(self._domain) else f"www.{self._domain}"
-        inquiry = services.Inquiry(domain, words, self._visit.config.max_seconds)
+        inquiry = services.Inquiry(domain, words, self._visit.scope.max_seconds)
         return await services.consult(service, self._visit, inquiry, take)
 
     async def take(self, links: Iterable[Link], named_by: str | None = None) -> None:
@@ -132,7 +132,7 @@ class Gathering:
             if probed.home and probed.home.document and self.is_ours(probed.home.host):
                 self._catalogue.add(probed.home.url, "home")
                 await self.take(indexes.linked(probed.home), probed.home.host)
-            await self._walker.walk(probed.robots, visit.config.max_sitemaps)
+            await self._walker.walk(probed.robots, visit.scope.max_sitemaps)
             await pages.read_feeds_and_llms(visit, probed)
         # A Host and a Site remember what they saw, and the evidence has grown.
         host, site = Host(visit.artifacts, probed.robots), Site(visit.artifacts)

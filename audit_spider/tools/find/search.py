@@ -97,7 +97,7 @@ class _Finder:
 
     def _room_to_explore(self) -> int:
         """Indexes are read first, and half of the budget is kept for what slow sources bring."""
-        running, budget = self._tasks.running, self._visit.config.max_pages
+        running, budget = self._tasks.running, self._visit.scope.max_pages
         if running["host"]:
             return 0
         left = (budget // 2 if running["source"] else budget) - self._explored.total()

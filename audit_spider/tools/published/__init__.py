@@ -5,22 +5,22 @@ from collections.abc import Iterable
 from functools import partial
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.runs.direct import visit_each
+from audit_spider.runs.request import Request
 from audit_spider.targets import parse_target
 from audit_spider.tools.contract.days import parse_day
 from audit_spider.tools.published.asking import Question, answer
 from audit_spider.tools.published.result import Publication
 
-MAX_SITEMAPS = 1000
+DEFAULTS = {"max_sitemaps": 1000}
 """Far more than an audit reads, since here an unread file leaves every miss in doubt."""
 
 
 def ask(
-    config: Config,
+    request: Request,
     sites: Iterable[tuple[str, Iterable[str]]],
     date: datetime.date | str | None,
     tz: str,
@@ -33,12 +33,12 @@ def ask(
         target = parse_target(site)
         written = [slugs] if isinstance(slugs, str) else slugs
         merged.setdefault(target.origin, (target, []))[1].extend(slug.strip() for slug in written)
-    trusted_authorities(config)
+    trusted_authorities(request.network)
     jobs = [
         (target, partial(answer, Question(_label(target), tuple(slugs), day, zone, exact)))
         for target, slugs in merged.values()
     ]
-    return visit_each(config, jobs)
+    return visit_each(request, jobs)
 
 
 def _label(target: Target) -> str:

@@ -41,7 +41,7 @@ class _Choice:
 async def answer(question: Question, visit: Visit) -> Publication:
     robots = await target_robots(visit)
     if robots.state is not State.NO_SITE:
-        await SitemapWalker(visit).walk(robots, visit.config.max_sitemaps)
+        await SitemapWalker(visit).walk(robots, visit.scope.max_sitemaps)
     site = Site(visit.artifacts)
     pages, foreign = await visit.compute(lambda: _listed(site))
     unread = _unread(site.target)

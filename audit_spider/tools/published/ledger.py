@@ -29,11 +29,11 @@ class _Object(list[tuple[str, Any]]):
     """A JSON object as pairs: a site that is named twice keeps both of its lists."""
 
 
-def read_ledger(path: str) -> dict[str, list[str]]:
+def read_ledger(path: str, encoding: str | None = None) -> dict[str, list[str]]:
     """Each site as it is written, with its slugs in order. A quiet day may name no site."""
     ledger: dict[str, list[str]] = {}
     try:
-        for where, site, slugs in _lines(path):
+        for where, site, slugs in _lines(path, encoding):
             if isinstance(reason := target_or_reason(site), str):
                 raise _Fault(f"{where}: {without_logins(site)!r}: {reason}")
             ledger.setdefault(site, []).extend(filter(None, map(_clean, slugs)))
@@ -50,7 +50,7 @@ def _name(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading).lower()
 
 
-def _lines(path: str) -> Iterator[_Line]:
+def _lines(path: str, encoding: str | None) -> Iterator[_Line]:
     with unpacked(path, "ledger", WHOLE_FILE_BYTES) as content:  # once only: it may be a pipe
         rows = list(workbook_rows(content.stream)) if content.is_workbook else []
         text = "" if content.is_workbook else decoded(content).read()

@@ -63,7 +63,7 @@ def _holds(whole: Sequence[object], run: Sequence[object]) -> bool:
 
 
 def _identity(url: urls.Url) -> tuple[str, str]:
-    return url.host.removeprefix("www."), urls.page_path(url)
+    return urls.without_www(url.host), urls.page_path(url)
 
 
 def distinct(pages: Iterable[Listed]) -> list[Listed]:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from audit_spider.analysis.rejudge import judged_today
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.words import counted
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.rule_changes import Ruling, answer, changed_answers
 from audit_spider.report.screen import Screen
+from audit_spider.runs.request import Request
 from audit_spider.site.snapshot import Snapshot
 from audit_spider.targets.files import read_text
 from audit_spider.tools.robots_tester import inputs
@@ -42,10 +42,10 @@ class Result(NamedTuple):
         return expect in (None, _word(self.answer.allowed))
 
 
-def ask(trial: Trial, config: Config) -> Exit:
-    agents = inputs.agent_tokens(config.agents)
+def ask(trial: Trial, request: Request) -> Exit:
+    agents = inputs.agent_tokens(request.scope.agents)
     lines = _lines(trial)
-    tested = inputs.load(trial.file_or_site, config)
+    tested = inputs.load(trial.file_or_site, request)
     for note in tested.notes[:_NOTES]:
         Screen(stderr=True).line(f"{tested.name}: {note}")
     if more := tested.notes[_NOTES:]:

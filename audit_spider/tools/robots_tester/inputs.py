@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from audit_spider.analysis.history import ComparedRun
 from audit_spider.core import urls
-from audit_spider.core.config import Config
 from audit_spider.core.errors import AuditError, InputError
 from audit_spider.core.model import ANSWERED
 from audit_spider.core.rows import PageRow, UrlRow
 from audit_spider.formats import robots as robots_txt
 from audit_spider.formats.robots import Robots
+from audit_spider.runs.request import Request
 from audit_spider.site.snapshot import Snapshot
 from audit_spider.store import lookup
 from audit_spider.store.runfile import RunFile
@@ -41,7 +41,7 @@ def agent_tokens(given: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(tokens))
 
 
-def load(file_or_site: str, config: Config) -> Tested:
+def load(file_or_site: str, request: Request) -> Tested:
     path = Path(file_or_site)
     if path.exists() and not path.is_dir():
         return _draft(file_or_site)
@@ -49,7 +49,7 @@ def load(file_or_site: str, config: Config) -> Tested:
     named_as_a_file = first.endswith(".txt") or not re.search(r"\w[.:]|^localhost$|^\[", first)
     if named_as_a_file:
         raise InputError(f"there is no file {file_or_site}, and that is not a site's name")
-    return _live(file_or_site, config)
+    return _live(file_or_site, request)
 
 
 def _draft(name: str) -> Tested:
@@ -63,12 +63,12 @@ def _draft(name: str) -> Tested:
     return Tested(name, robots, [str(problem) for problem in problems])
 
 
-def _live(site: str, config: Config) -> Tested:
+def _live(site: str, request: Request) -> Tested:
     from audit_spider.collect.recipe import target_robots  # a draft needs no network
     from audit_spider.runs.direct import visit_each
 
     target = parse_target(site)
-    (found,) = visit_each(config, [(target, target_robots)])
+    (found,) = visit_each(request, [(target, target_robots)])
     if found.state not in ANSWERED:
         raise AuditError(f"{found.fetch.url} could not be read: {found.why}")
     start = urls.split(found.fetch.start_url)

@@ -8,12 +8,10 @@ import time
 from pathlib import Path
 
 import pytest
-from support import COMMAND, Results, audit, cli, program, shared
+from support import COMMAND, Results, audit, cli, program, requested, shared
 from support.archives import capture, imported, packed, states, warc
 
-from audit_spider.core.config import Config
 from audit_spider.core.errors import InputError, StoppedError
-from audit_spider.core.model import Profile
 from audit_spider.runs.archives import download
 from audit_spider.tools.demo.web import Web
 
@@ -40,7 +38,7 @@ def common_crawl(reply=None):
 
 
 def settings(web, **more):
-    return Config(Profile.SURVEY, **web.settings | {"delay": 0} | more)
+    return requested("survey", **web.settings | {"delay": 0} | more)
 
 
 def dropping(data, most):
@@ -79,7 +77,7 @@ def test_an_archive_that_throttles_and_drops_connections_is_survived(pauses):
     with common_crawl(
         reply=lambda request: next(refusals, None) or dropping(data, third)(request)
     ) as web:
-        run = imported(PATHS, config=settings(web))
+        run = imported(PATHS, asked=settings(web))
     assert len(run.domains) == 20
     assert run.damaged == {}
     assert pauses == [1, 2, 30, 1, 1]
@@ -93,10 +91,10 @@ def test_a_refusal_stops_the_import_and_the_same_command_resumes(pauses):
     with common_crawl() as web:
         web.sites[HOST][f"/{NAMES[2]}"] = (403, {}, "")
         with pytest.raises(StoppedError, match=r"HTTP 403.*resumes"):
-            imported(PATHS, config=settings(web))
+            imported(PATHS, asked=settings(web))
         web.sites[HOST][f"/{NAMES[2]}"] = FILES[NAMES[2]]
         web.hits.clear()
-        run = imported(PATHS, config=settings(web))
+        run = imported(PATHS, asked=settings(web))
     assert [hit.target[1:] for hit in web.hits] == NAMES[2:]
     assert len(run.domains) == 20
 
@@ -104,14 +102,14 @@ def test_a_refusal_stops_the_import_and_the_same_command_resumes(pauses):
 @pytest.mark.parametrize(("status", "skip_failed"), [(404, False), (500, True)])
 def test_a_file_that_cannot_be_had_is_named(status, skip_failed, pauses):
     with common_crawl(reply=(status, {}, "")) as web:
-        run = imported(PATHS, config=settings(web), skip_failed=skip_failed)
+        run = imported(PATHS, asked=settings(web), skip_failed=skip_failed)
     assert len(run.domains) == 15
     assert run.damaged == {f"https://{HOST}/{NAMES[0]}": f"cannot download: HTTP {status}"}
 
 
 def test_a_download_passes_the_address_guard():
     with common_crawl() as web, pytest.raises(StoppedError, match="private address"):
-        imported(PATHS, config=settings(web, allow_private=False))
+        imported(PATHS, asked=settings(web, allow_private=False))
     assert web.hits == []
 
 
@@ -124,9 +122,9 @@ def test_a_download_follows_a_redirect_but_not_to_another_private_address():
             "/away.warc.gz": (302, {"Location": f"http://localhost:{port}/here.warc.gz"}, ""),
         }
         config = settings(web, allow_private=False)
-        assert len(imported(f"http://127.0.0.1:{port}/moved.warc.gz", config=config).domains) == 5
+        assert len(imported(f"http://127.0.0.1:{port}/moved.warc.gz", asked=config).domains) == 5
         with pytest.raises(StoppedError, match="private address"):
-            imported(f"http://127.0.0.1:{port}/away.warc.gz", config=config, output="away.sqlite")
+            imported(f"http://127.0.0.1:{port}/away.warc.gz", asked=config, output="away.sqlite")
 
 
 def test_a_downloaded_list_names_files_of_its_own_host_only():
@@ -134,13 +132,13 @@ def test_a_downloaded_list_names_files_of_its_own_host_only():
         Web({HOST: {"*": gzip.compress(b"https://other.example/1.warc.gz")}}) as web,
         pytest.raises(InputError, match="another host"),
     ):
-        imported(PATHS, config=settings(web))
+        imported(PATHS, asked=settings(web))
 
 
 def test_a_seed_chooses_the_same_files_from_a_mirror_as_from_the_archive():
     Path("robotstxt.paths.gz").write_bytes(LISTING)
     with common_crawl() as web:
-        remote = imported("robotstxt.paths.gz", config=settings(web), sample=2, seed=1)
+        remote = imported("robotstxt.paths.gz", asked=settings(web), sample=2, seed=1)
         for name, data in FILES.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(data)
@@ -148,7 +146,7 @@ def test_a_seed_chooses_the_same_files_from_a_mirror_as_from_the_archive():
             imported(
                 "robotstxt.paths.gz",
                 output=f"{seed}.sqlite",
-                config=settings(web),
+                asked=settings(web),
                 sample=2,
                 seed=seed,
             )
@@ -190,8 +188,8 @@ def test_a_cluster_downloads_and_reads_the_files():
         "dashboard_address": None,
     }
     with common_crawl() as web, distributed.LocalCluster(**options) as dask:
-        spread = imported(PATHS, config=settings(web), cluster=dask.scheduler_address)
-        alone = imported(PATHS, config=settings(web), output="alone.sqlite")
+        spread = imported(PATHS, asked=settings(web), cluster=dask.scheduler_address)
+        alone = imported(PATHS, asked=settings(web), output="alone.sqlite")
     assert len(spread.domains) == 20
     assert spread.domains == alone.domains
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,7 @@ def test_the_real_files_of_wget_and_common_crawl():
 
 def test_a_folder_of_real_files_gives_their_known_declarations():
     expected = json.loads(shared("corpus/robots-expected.json").read_text())
-    run = imported(shared("corpus/robots"), date=1_561_939_200.0)
+    run = imported(shared("corpus/robots"), date=datetime(2019, 7, 1, tzinfo=UTC))
     found = {}
     for row in run.declarations:
         found.setdefault(row["domain"], []).append([row["line"], row["relation"]])
@@ -286,5 +287,5 @@ def test_an_answer_that_is_judged_once_gives_each_host_the_rows_of_a_recheck():
     tables = ("domains", "hosts", "declarations", "policy", "agents", "findings", "cuts")
     before = [getattr(run, table) for table in tables]
     with RunFile.open(run.path, write=True) as file:
-        rejudge(file, file.config)
+        rejudge(file)
     assert before == [getattr(run, table) for table in tables]

@@ -1,0 +1,88 @@
+"""From the values of options to a request. The command, the spider and Python all come here."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from audit_spider.core import options, urls
+from audit_spider.core.errors import InputError
+from audit_spider.core.network import NetworkSettings
+from audit_spider.core.options import Values
+from audit_spider.core.scope import Profile, Scope
+from audit_spider.runs.request import LIST_ENDINGS, ImportRequest, Request, RunRequest
+
+R = TypeVar("R", bound=Request)
+
+_PAGES_OF_A_FOLDER = 10_000
+
+
+def _filled(kind: type[R], values: Values) -> R:
+    scope, network = options.filled(Scope, values), options.filled(NetworkSettings, values)
+    return options.filled(kind, values | {"scope": scope, "network": network})
+
+
+def request_for(values: Values) -> Request:
+    """The request of a command that asks one question, such as `find`."""
+    return _filled(Request, values)
+
+
+def import_request(values: Values) -> ImportRequest:
+    if not values.get("output"):
+        raise InputError("import needs a run file: add -o RUN")
+    if "base_url" in values and not urls.parse(values["base_url"]):
+        raise InputError("--base-url is not an http(s) URL")
+    return _filled(ImportRequest, values | {"profile": Profile.SURVEY})
+
+
+def run_request(given: Values) -> RunRequest:
+    """Check the options of a run against each other, and fill in what follows from them."""
+    values: Values = given | {"profile_chosen": "profile" in given}
+    for target in values.get("targets", ()):
+        if target.lower().endswith((*LIST_ENDINGS, ".zip")) and Path(target).is_file():
+            raise InputError(f"{target} is a file; to audit its domains, write --list {target}")
+    if "baseline" in values:
+        values.setdefault("fail_on", "error")
+    if "ct_url" in values:
+        values["sources"] = (*values.get("sources", ()), "crtsh")
+    _refuse_idle_options(values)
+    _apply_contract(values)
+    _apply_stand_in(values)
+    if ("auth" in values or "headers" in values) and not {"targets", "list_file"} & values.keys():
+        raise InputError("--auth and --header need a target; they are not sent to the starter list")
+    return _filled(RunRequest, values)
+
+
+def _refuse_idle_options(values: Values) -> None:
+    """Refuse what would do nothing: a gate must not pass on a page that we never looked at."""
+    profile = values.get("profile", Profile.FULL)
+    if values.get("pages") and not profile.reads_pages:
+        raise InputError("--page needs --profile full, which examines pages")
+    if values.get("sitemaps") and not profile.reads_sitemaps:
+        raise InputError("--sitemap needs --profile discovery or full, which read sitemaps")
+    if "registry" in values and not profile.reads_pages:
+        raise InputError("--contract needs --profile full, which reads feeds and pages")
+    if "as_of" in values and "registry" not in values:
+        raise InputError("--as-of needs --contract")
+
+
+def _apply_contract(values: Values) -> None:
+    """Read what the registry intends, and take the target from it if there is none."""
+    if "registry" in values:
+        from audit_spider.tools.contract import recording
+
+        record = values["contract"] = recording.record(values["registry"], values.get("as_of"))
+        targets = values.get("targets", ())
+        values["targets"] = recording.run_targets(record, targets, "list_file" in values)
+
+
+def _apply_stand_in(values: Values) -> None:
+    folder, preview = values.get("site_dir"), values.get("preview")
+    if folder and preview:
+        raise InputError("give --site-dir or --preview, not both")
+    if folder and not Path(folder).is_dir():
+        raise InputError(f"--site-dir {folder} is not a folder")
+    if folder:
+        values.setdefault("max_pages", _PAGES_OF_A_FOLDER)
+    if folder or preview:
+        values["owner"] = True
+        values.setdefault("delay", 0)
+        values["base_path"] = urls.folder_of(*values.get("targets", ())[:1], preview or "")
