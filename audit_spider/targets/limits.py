@@ -13,6 +13,8 @@ LONG_LINE = (
     f"({JSON_LINE_BYTES // MIB} MiB in JSON)"
 )
 
+_SAMPLE_BYTES = 1 << 14  # as much as chardet's statistics look at
+_CONTEXT_LINES = 10
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -22,7 +24,7 @@ class UnreadableError(Exception):
 
 class Measures(NamedTuple):
     has_long_line: bool = False
-    sample: bytes = b""  # the first block with an accent, which may follow a million plain rows
+    sample: bytes = b""  # what the encoding is detected from
 
 
 def refuse_over(size: int, limit: int) -> None:
@@ -45,7 +47,18 @@ def measure(stream: IO[bytes], max_bytes: int) -> Measures:
         longest_line = max(longest_line, open_line)
         if longest_line > JSON_LINE_BYTES:
             raise UnreadableError(LONG_LINE)
-        if not sample or (sample.isascii() and not block.isascii()):
-            sample = block
+        if len(sample) < _SAMPLE_BYTES and not block.isascii():
+            sample += _sample_lines(block)
+    stream.seek(0)
+    sample = sample or stream.read(_SAMPLE_BYTES)
     stream.seek(0)
     return Measures(longest_line > LINE_BYTES, sample)
+
+
+def _sample_lines(block: bytes) -> bytes:
+    """The lines that are not ASCII, after a few first lines: more would outweigh the accents."""
+    if b"\0" in block:  # UTF-16 and UTF-32 cannot be cut at a byte
+        return block
+    lines = block.splitlines(keepends=True)
+    context = min(_CONTEXT_LINES, sum(not line.isascii() for line in lines))
+    return b"".join(lines[:context] + [line for line in lines[context:] if not line.isascii()])

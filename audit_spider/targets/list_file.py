@@ -28,12 +28,19 @@ def bundled(name: str) -> str:
 
 class ListFile:
     def __init__(
-        self, path: str, *, reversed_names: bool, column: str | None = None, siblings: bool = False
+        self,
+        path: str,
+        *,
+        reversed_names: bool,
+        column: str | None = None,
+        siblings: bool = False,
+        encoding: str | None = None,
     ) -> None:
         self._path = path
         self._reversed_names = reversed_names
         self._column = column
         self._siblings = siblings
+        self._encoding = encoding
 
     def records(self) -> Iterator[Record | PlainRows]:
         with unpacked(self._path, "sibling list" if self._siblings else "domain list") as content:
@@ -46,7 +53,7 @@ class ListFile:
     def _read(self, content: Unpacked) -> Iterator[Record | PlainRows]:
         if content.is_workbook:
             return self._from_workbook(content)
-        text = decoded(content)
+        text = decoded(content, self._encoding)
         head = text.read(_HEAD_CHARACTERS)
         text.seek(0)
         if _MARKUP.match(head):

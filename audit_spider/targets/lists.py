@@ -21,17 +21,26 @@ class ListEntry(NamedTuple):
 
 
 def read_domains(
-    path: str, column: str | None = None, *, reversed_names: bool = False
+    path: str,
+    column: str | None = None,
+    *,
+    reversed_names: bool = False,
+    encoding: str | None = None,
 ) -> Iterator[ListEntry]:
     """Every row of data, invalid and repeated ones too. Faults are raised while iterating."""
-    return one_by_one(read_in_bulk(path, column, reversed_names=reversed_names))
+    return one_by_one(read_in_bulk(path, column, reversed_names=reversed_names, encoding=encoding))
 
 
 def read_in_bulk(
-    path: str, column: str | None = None, *, reversed_names: bool = False
+    path: str,
+    column: str | None = None,
+    *,
+    reversed_names: bool = False,
+    encoding: str | None = None,
 ) -> Iterator[ListEntry | PlainRows]:
     """As `read_domains`, but long stretches of plain rows stay together."""
-    for found in ListFile(path, reversed_names=reversed_names, column=column).records():
+    file = ListFile(path, reversed_names=reversed_names, column=column, encoding=encoding)
+    for found in file.records():
         if isinstance(found, PlainRows):
             yield found
         elif reversed_names:  # the number beside such a name is a node's id

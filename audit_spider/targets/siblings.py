@@ -47,17 +47,20 @@ class Siblings:
         self.rejected.append(UnusableRow(line, without_logins(text), reason))
 
 
-def read_siblings(path: str, reversed_names: bool = False) -> Siblings:
-    return _read(path, "user", reversed_names)
+def read_siblings(
+    path: str, reversed_names: bool = False, *, encoding: str | None = None
+) -> Siblings:
+    return _read(path, "user", reversed_names, encoding)
 
 
 def bundled_siblings() -> Siblings:
-    return _read(bundled("siblings.txt"), "bundled", reversed_names=False)
+    return _read(bundled("siblings.txt"), "bundled", reversed_names=False, encoding="utf-8")
 
 
-def _read(path: str, source: str, reversed_names: bool) -> Siblings:
+def _read(path: str, source: str, reversed_names: bool, encoding: str | None) -> Siblings:
     siblings = Siblings()
-    for record in ListFile(path, reversed_names=reversed_names, siblings=True).records():
+    file = ListFile(path, reversed_names=reversed_names, siblings=True, encoding=encoding)
+    for record in file.records():
         assert isinstance(record, Record), "only domain lists are read in stretches"
         siblings._add(record, source, reversed_names)
     return siblings
