@@ -8,6 +8,7 @@ from audit_spider.core.model import Target
 from audit_spider.targets import headings
 from audit_spider.targets.delimited import Row
 from audit_spider.targets.limits import UnreadableError
+from audit_spider.targets.passwords import without_secrets
 from audit_spider.targets.records import SiteFinder, parse_rank
 
 _RESERVED_SUFFIXES = ("test", "example", "localhost", "invalid")
@@ -23,6 +24,11 @@ def is_name(site: Target | None) -> bool:
     return site is not None and _likeness(site) == _NAME
 
 
+def is_secret_heading(text: str, find_site: SiteFinder) -> bool:
+    """Whether this names a secret. R spells headings as `ftp.pass`, but `login.gov` is a site."""
+    return headings.names_secret(text) and not is_name(find_site(text))
+
+
 def _likeness(site: Target) -> int:
     if not site.bare or site.domain.rpartition(".")[2] in _RESERVED_SUFFIXES:
         return _NAME
@@ -35,6 +41,7 @@ class TableLayout:
     def __init__(self, sample: list[Row], find_site: SiteFinder, column: str | None) -> None:
         rows = [cells for _, cells in sample]
         self.header, self.first_data_row = _find_header(rows, find_site, column)
+        self._headings = [without_secrets(cell) for cell in self.header]
         self.rows = rows[self.first_data_row :]
         self.width = max(map(len, [self.header, *self.rows]))
         self._sites = [
@@ -42,11 +49,11 @@ class TableLayout:
         ]
 
     def heading(self, index: int) -> str:
-        return cell_at(self.header, index)
+        return cell_at(self._headings, index)
 
     def label(self, index: int) -> str:
         heading = self.heading(index)
-        unique = heading and self.header.index(heading) == index
+        unique = heading and self._headings.index(heading) == index
         return heading if unique else f"column {index + 1}"
 
     def site_columns(self) -> list[int]:
@@ -129,7 +136,12 @@ def _find_header(
     def is_known(cell: str) -> bool:
         return headings.is_known(cell) or (cell == column and not cell.isdecimal())
 
-    has_site = [any(map(find_site, cells)) for cells in rows]
+    def holds_site(cells: list[str]) -> bool:
+        if any(map(is_known, cells)):
+            cells = [cell for cell in cells if not is_secret_heading(cell, find_site)]
+        return any(map(find_site, cells))
+
+    has_site = [holds_site(cells) for cells in rows]
     # A title may name a site ("Source:, example.com"), so a plain header is looked for below too.
     known = {
         index: sum(map(bool, cells))

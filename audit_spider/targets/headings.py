@@ -23,10 +23,19 @@ _SIBLING = re.compile(r"(?:sibling|related|subdomain|child)\w*|host(?:name)?s?")
 _OWNER = re.compile(r"(?:target|parent|owner|main|root|apex)(?:domain|site|host)?|domain|site")
 _POINTS_ELSEWHERE = re.compile(r"cname|alias|redirect|value|content|data|server|source|mx|^ns")
 _EMAIL = re.compile(r"e?mails?(?:address|adresse)?$|courriel|correo")
-_SECRET = re.compile(
-    r"passw|passphrase|kennwort|motdepasse|contrasena|wachtwoord|пароль|密码|credential|apikey"
-    r"|(?:secret|token)s?$|^(?:pass|pwd?|senha|login|auth|basicauth|authorization)$"
+# These mean a secret wherever they stand among a heading's letters.
+_SECRET_LETTERS = re.compile(
+    r"passw|passphrase|passcode|kennwort|zugangsdaten|mots?depasse|contrasena|wachtwoord|credential"
+    r"|парол|логин|密码|密碼|ハスワート|(?:secret|token)s?$"
+    r"|(?:api|access|private|secret|licen[cs]e|ssh)keys?(?!word)"
 )
+# These are also parts of ordinary words, such as compass, author and shipping.
+_SECRET_WORDS = re.compile(
+    r"\b(?:s?ftp|ssh|db|sql|mysql|smtp|mail|wp|cms|admin|root|user|site|http|basic|api|app)?"
+    r"(?:(?:pass|pwd?|secret|token|log ?in|o?auth|pin(?:code)?|mdp|senha|hasło)s?\b|keys?$)"
+    r"|\bauth(?:ori[sz]|entic)ation\b|^claves?\b"
+)
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # apiKey, CRMPass
 
 
 def _letters(heading: str) -> str:
@@ -64,8 +73,17 @@ def names_owner(heading: str) -> bool:
 @lru_cache(maxsize=256)  # JSON repeats its keys in every row
 def names_private(heading: str) -> bool:
     """Whether the column holds e-mail addresses or secrets."""
-    letters = _letters(heading)
-    return bool(_EMAIL.search(letters) or _SECRET.search(letters))
+    return bool(_EMAIL.search(_letters(heading))) or names_secret(heading)
+
+
+@lru_cache(maxsize=256)
+def names_secret(heading: str) -> bool:
+    """Whether the heading, or a remark in its brackets, has a word for a password or a key."""
+    for part in re.split(r"[()\[\]]", heading[:100]):
+        words = " ".join(re.findall(r"[^\W\d_]+", _WORD_START.sub(" ", part))).casefold()
+        if _SECRET_WORDS.search(words) or _SECRET_LETTERS.search(_letters(part)):
+            return True
+    return False
 
 
 def points_elsewhere(heading: str) -> bool:

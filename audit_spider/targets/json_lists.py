@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from audit_spider.targets import headings
+from audit_spider.targets.columns import is_secret_heading
 from audit_spider.targets.limits import MIB, WHOLE_FILE_BYTES, UnreadableError
-from audit_spider.targets.passwords import without_logins
-from audit_spider.targets.records import Record, SiteFinder, parse_rank, worth_keeping
+from audit_spider.targets.passwords import as_attribute, without_logins, without_secrets
+from audit_spider.targets.records import Record, SiteFinder, parse_rank
 
 # The most specific first: amass has the host in "name" and its parent in "domain".
 _NAME_KEYS = ("name_value", "sibling", "siblings", "host", "hostname", "subdomain", "name")
@@ -48,8 +49,8 @@ def _lines(text: IO[str], first_line: int) -> Iterator[tuple[int, Any]]:
         if line.strip() and not _remarks_end(line):
             try:
                 yield number, json.loads(line.rstrip().removesuffix(","))
-            except (ValueError, RecursionError):
-                yield number, Record(number, line.strip(), None, {}, fault="not valid JSON")
+            except (ValueError, RecursionError):  # its text is not kept: any part may be a secret
+                yield number, Record(number, "", None, {}, fault="not valid JSON")
 
 
 def _items(text: IO[str], line: int) -> Iterator[tuple[int, Any]]:
@@ -83,6 +84,12 @@ def _items(text: IO[str], line: int) -> Iterator[tuple[int, Any]]:
 def _from_object(
     line: int, item: dict[str, Any], find_site: SiteFinder, column: str | None
 ) -> Iterator[Record]:
+    if column is None:  # or a password such as "my.dog" would pass for a site
+        item = {
+            key: value
+            for key, value in item.items()
+            if isinstance(value, list) or not is_secret_heading(key, find_site)
+        }
     if column is None and any(find_site(key) for key in item):  # {"target": ["host", ...]}
         for target, hosts in item.items():
             for host in _names(hosts):
@@ -99,12 +106,12 @@ def _from_object(
             yield Record(line, "", None, {}, fault=fault)
         return
     attributes = {
-        name: _as_text(value)
+        without_secrets(name): text
         for name, value in item.items()
         if name != key
         and not isinstance(value, list | dict)
         and not headings.names_private(name)
-        and worth_keeping(_as_text(value))
+        and (text := as_attribute(_as_text(value)))
     }
     ranking = next(filter(headings.names_rank, attributes), None)
     rank = parse_rank(attributes.pop(ranking)) if ranking else None

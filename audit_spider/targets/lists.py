@@ -6,7 +6,7 @@ from typing import NamedTuple
 from audit_spider.core.model import Target
 from audit_spider.targets.list_file import ListFile, bundled
 from audit_spider.targets.names import target_or_reason
-from audit_spider.targets.passwords import without_logins
+from audit_spider.targets.passwords import without_secrets
 from audit_spider.targets.plain import PlainRows
 from audit_spider.targets.records import Record
 
@@ -73,5 +73,5 @@ def _entry(record: Record, reversed_names: bool) -> ListEntry:
     line, text, rank, attributes, _, fault = record
     found = fault or target_or_reason(text, reversed_names)
     if isinstance(found, str):
-        return ListEntry(line, without_logins(text), None, rank, attributes, found)
-    return ListEntry(line, without_logins(text), found, rank, attributes, None)
+        return ListEntry(line, without_secrets(text), None, rank, attributes, found)
+    return ListEntry(line, without_secrets(text), found, rank, attributes, None)

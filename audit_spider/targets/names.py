@@ -7,7 +7,7 @@ from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
 from audit_spider.targets import suffixes
-from audit_spider.targets.passwords import without_logins
+from audit_spider.targets.passwords import without_logins, without_secrets
 
 PUBLIC_SUFFIX = "a public suffix, not a site"
 
@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(?:e[-+]?\d+)?%?", re.IGNORECASE)
 def parse_target(text: str) -> Target:
     found = target_or_reason(text)
     if isinstance(found, str):
-        raise InputError(f"cannot audit {without_logins(text)!r}: {found}")
+        raise InputError(f"cannot audit {without_secrets(text)!r}: {found}")
     return found
 
 

@@ -1,8 +1,10 @@
-"""Taking logins out of a list's text, before it is split, stored or shown."""
+"""Takes logins, queries and other secrets out of a list's text, since run files get shared."""
 
 import re
 
-_NOT_IN_USER = r"""\s/:,;|"'<\["""
+from audit_spider.targets import headings
+
+_NOT_IN_USER = r"""\s/?\#:,;|"'<\["""
 _HOST = r"(?:(?:[\w-]+\.)+[\w-]+\.?|localhost|\[[\w:.]+\])(?::\d+)?"
 _AT_HOST = rf"""@(?={_HOST}(?:[\s/?#,;|"'>]|$))"""
 _LOGIN = re.compile(
@@ -11,7 +13,7 @@ _LOGIN = re.compile(
     (?<=://) (?!{_HOST}(?<=\d)[/?\#\s]) [^{_NOT_IN_USER}]* : (?!\d+[,;|\t"])
         (?: .{{0,300}}? {_AT_HOST} | [^\t,;|"]{{0,300}} @ )
     # A user name alone, which may be a token.
-    | (?<=://) [^\s/,;|"]* @
+    | (?<=://) [^\s/?\#,;|"]* @
     # With no scheme. "Contact: bob@example.com" and "host:8080/@page" hold no password.
     | (?<![^\s/,;|"'<]) (?!mailto:|{_HOST}(?<=\d)[/?\#\s]) [^{_NOT_IN_USER}@]+ : (?!//|\s)
         (?: [^\t,;|"]{{0,300}}? {_AT_HOST} | [^\s,;|"]{{0,300}} @ )
@@ -19,6 +21,10 @@ _LOGIN = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _PARAMETER = re.compile(r"""(?<=[?&])(?:password|passwd|pwd|token)=[^\s&,;|"]*""", re.IGNORECASE)
+_WORD_WITH_QUERY = re.compile(r"(?<!\S)([^\s?#]*+)(\?\S*|#\S+)")
+_URL_SIGN = re.compile(r"://|^/|\w\.\w|localhost|\]:?\d*/")
+_ASSIGNMENT = re.compile(r"(&|(?<![\w.-]))([\w.-]++)=\S*")
+_EMAIL = re.compile(r"[^\s/]@\w")
 
 
 def without_logins(text: str) -> str:
@@ -26,3 +32,28 @@ def without_logins(text: str) -> str:
     if "@" in text and ":" in text:
         text = _LOGIN.sub("", text)
     return _PARAMETER.sub("", text) if "?" in text else text
+
+
+def without_secrets(text: str) -> str:
+    """The text without the login, query and fragment of any URL, none of which an audit uses."""
+    text = without_logins(text)
+    if "?" in text or "#" in text:
+        text = _WORD_WITH_QUERY.sub(_without_query, text)
+    return _ASSIGNMENT.sub(_without_secret_value, text) if "=" in text else text
+
+
+def _without_query(word: re.Match[str]) -> str:
+    start, query = word.groups()
+    return start if "=" in query or _URL_SIGN.search(start) else word[0]
+
+
+def _without_secret_value(assignment: re.Match[str]) -> str:
+    """Drops `&name=value` and `key=value`: a space or a delimiter can part them from their URL."""
+    ampersand, name = assignment.groups()
+    return "" if ampersand or headings.names_secret(name) else assignment[0]
+
+
+def as_attribute(cell: str) -> str:
+    """What may be stored of a cell: no secret, and nothing if it holds an e-mail address."""
+    value = without_secrets(cell)
+    return "" if "@" in value and _EMAIL.search(value) else value

@@ -1,4 +1,4 @@
-"""What every list format is read into, and the rules for its rank and attributes."""
+"""What every list format is read into, and how its rank is read."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,6 @@ from audit_spider.core.model import Target
 
 SiteFinder = Callable[[str], Target | None]
 
-_EMAIL = re.compile(r"[^\s/]@\w")
 _EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?0?\d")
 _RANK = re.compile(r"#?(\d{1,15}|\d{1,3}(?:[,.'’_\s]\d{3}){1,4})(?:[.,]0{0,2}|st|nd|rd|th)?")
 
@@ -32,8 +31,3 @@ def parse_rank(text: str) -> int | None:
         return round(float(text.replace(",", ".")))
     match = _RANK.fullmatch(text)
     return int(re.sub(r"\D", "", match[1])) if match else None
-
-
-def worth_keeping(value: str) -> bool:
-    """Run files get shared, so e-mail addresses and logins stay out of them."""
-    return bool(value) and not ("@" in value and _EMAIL.search(value))

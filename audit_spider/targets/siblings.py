@@ -6,7 +6,7 @@ from audit_spider.core import urls
 from audit_spider.core.model import Candidate
 from audit_spider.targets.list_file import ListFile, bundled
 from audit_spider.targets.names import target_or_reason
-from audit_spider.targets.passwords import without_logins
+from audit_spider.targets.passwords import without_secrets
 from audit_spider.targets.records import Record
 
 
@@ -44,7 +44,7 @@ class Siblings:
             hosts.setdefault(site.domain, Candidate(site.domain, site.origin, source))
 
     def _reject(self, line: int, text: str, reason: str) -> None:
-        self.rejected.append(UnusableRow(line, without_logins(text), reason))
+        self.rejected.append(UnusableRow(line, without_secrets(text), reason))
 
 
 def read_siblings(

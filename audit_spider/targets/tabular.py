@@ -8,7 +8,8 @@ from audit_spider.core import urls
 from audit_spider.targets import headings
 from audit_spider.targets.columns import TableLayout, cell_at, is_name
 from audit_spider.targets.delimited import Row, sample_of
-from audit_spider.targets.records import Record, SiteFinder, parse_rank, worth_keeping
+from audit_spider.targets.passwords import as_attribute
+from audit_spider.targets.records import Record, SiteFinder, parse_rank
 
 _SEPARATORS = re.compile(r"[\s,;|]+")
 
@@ -33,10 +34,10 @@ def domain_records(
     ]
     for line, cells in rows:
         cells += [""] * (layout.width - len(cells))
-        attributes = {label: cells[i] for i, label in others if worth_keeping(cells[i])}
+        attributes = {label: value for i, label in others if (value := as_attribute(cells[i]))}
         rank = None if ranking is None else parse_rank(cells[ranking])
-        if ranking is not None and rank is None and worth_keeping(cells[ranking]):
-            attributes[layout.label(ranking)] = cells[ranking]
+        if ranking is not None and rank is None and (value := as_attribute(cells[ranking])):
+            attributes[layout.label(ranking)] = value
         yield Record(line, cells[domain], rank, attributes)
 
 

@@ -156,7 +156,7 @@ def test_columns_and_parameters_of_secrets_are_left_out(saved):
     table = "Domain,Password,Passengers\na.com/?token=secret,secret,7\n"
     for text in (table, '{"domain": "a.com/?token=secret", "password": "x", "Passengers": 7}'):
         (entry,) = read_domains(saved(text))
-        assert (entry.input, entry.attributes) == ("a.com/?", {"Passengers": "7"})
+        assert (entry.input, entry.attributes) == ("a.com/", {"Passengers": "7"})
 
 
 @pytest.mark.parametrize(
