@@ -2,16 +2,18 @@
 
 from audit_spider.targets.lists import (
     ListEntry,
+    Siblings,
+    bundled_siblings,
     from_arguments,
     one_by_one,
     read_domains,
     read_in_bulk,
+    read_siblings,
+    select,
     starter_domains,
 )
 from audit_spider.targets.names import parse_target
 from audit_spider.targets.plain import PlainRows
-from audit_spider.targets.selection import select
-from audit_spider.targets.siblings import Siblings, bundled_siblings, read_siblings
 
 __all__ = [
     "ListEntry",

@@ -1,23 +1,215 @@
-"""Text from any file that a user names, whatever program saved it."""
+"""Opens any file that a user names: unpacks it, bounds its size, and gives its text or cells."""
 
+import bz2
 import codecs
+import datetime
+import gzip
 import io
 import json
+import lzma
 import re
-from typing import IO
+import sys
+import tarfile
+import tempfile
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple, cast
 
-from audit_spider.targets import limits
-from audit_spider.targets.limits import UnreadableError
-from audit_spider.targets.unpack import Unpacked, unpacked
+from audit_spider.core.errors import InputError
+from audit_spider.targets.delimited import SAMPLE_ROWS, Recogniser, Row, holds_data
+from audit_spider.targets.passwords import without_logins
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MIB = 1 << 20
+LIST_BYTES = 1024 * MIB  # after unpacking
+WHOLE_FILE_BYTES = 64 * MIB  # for what is held in memory at once
+LINE_BYTES = 1 * MIB
+JSON_LINE_BYTES = WHOLE_FILE_BYTES  # crt.sh answers with one line
+LONG_LINE = (
+    f"a line is longer than the limit of {LINE_BYTES // MIB} MiB "
+    f"({JSON_LINE_BYTES // MIB} MiB in JSON)"
+)
+
+_SAMPLE_BYTES = 1 << 14  # as much as chardet's statistics look at
+_CONTEXT_LINES = 10
+_LINE_END = re.compile(rb"[\r\n]")
+
+_MAX_LAYERS = 4
+_DAMAGE = (
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _BINARY = re.compile(r"\A%PDF-|\0[\x01-\x08]|[\x01-\x08\x0e-\x1a]\0|\0\0\0[^\0]")
 
 
+class UnreadableError(Exception):
+    """Why a file cannot be read. `unpacked` adds which file it is."""
+
+
+class Measures(NamedTuple):
+    has_long_line: bool = False
+    sample: bytes = b""  # what the encoding is detected from
+
+
+def refuse_over(size: int, limit: int) -> None:
+    if size > limit:
+        raise UnreadableError(f"unpacked, it is larger than the limit of {limit // MIB:,} MiB")
+
+
+def measure(stream: IO[bytes], max_bytes: int) -> Measures:
+    """Read the stream to its end, a block at a time, and go back to its start."""
+    size = open_line = longest_line = 0
+    sample = b""
+    while block := stream.read(LINE_BYTES):  # so a line inside one block is short enough
+        size += len(block)
+        refuse_over(size, max_bytes)
+        if first_end := _LINE_END.search(block):
+            longest_line = max(longest_line, open_line + first_end.start())
+            open_line = len(block) - 1 - max(block.rfind(b"\n"), block.rfind(b"\r"))
+        else:
+            open_line += len(block)
+        longest_line = max(longest_line, open_line)
+        if longest_line > JSON_LINE_BYTES:
+            raise UnreadableError(LONG_LINE)
+        if len(sample) < _SAMPLE_BYTES and not block.isascii():
+            sample += _sample_lines(block)
+    stream.seek(0)
+    sample = sample or stream.read(_SAMPLE_BYTES)
+    stream.seek(0)
+    return Measures(longest_line > LINE_BYTES, sample)
+
+
+def _sample_lines(block: bytes) -> bytes:
+    """The lines that are not ASCII, after a few first lines: more would outweigh the accents."""
+    if b"\0" in block:  # UTF-16 and UTF-32 cannot be cut at a byte
+        return block
+    lines = block.splitlines(keepends=True)
+    context = min(_CONTEXT_LINES, sum(not line.isascii() for line in lines))
+    return b"".join(lines[:context] + [line for line in lines[context:] if not line.isascii()])
+
+
+class Unpacked(NamedTuple):
+    stream: IO[bytes]  # seekable
+    is_workbook: bool
+    measures: Measures
+
+
+def describe(path: str, what: str) -> str:
+    return f"the {what.removeprefix('the ')} " + ("on standard input" if path == "-" else path)
+
+
+@contextmanager
+def unpacked(path: str, what: str, max_bytes: int = LIST_BYTES) -> Iterator[Unpacked]:
+    """Damage shows only while reading, so faults in the `with` body become InputError too."""
+    try:
+        with ExitStack() as stack:
+            yield _unwrap(_open(path, stack, max_bytes), stack, max_bytes)
+    except (UnreadableError, OSError, *_DAMAGE) as error:
+        raise InputError(f"cannot read {describe(path, what)}: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, UnreadableError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return f"it is damaged or cut off ({error})"
+
+
+def _open(path: str, stack: ExitStack, max_bytes: int) -> IO[bytes]:
+    stream = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
+    if path != "-" and stream.seekable():
+        return stream
+    # Telling formats apart, and reading a zip at all, needs to go back, which a pipe cannot.
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    while block := stream.read(MIB):
+        copy.write(block)
+        refuse_over(copy.tell(), max_bytes)
+    copy.seek(0)
+    return copy
+
+
+def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Unpacked:
+    for _ in range(_MAX_LAYERS):
+        head = stream.read(512)
+        stream.seek(0)
+        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            archive = stack.enter_context(zipfile.ZipFile(stream))
+            if "xl/workbook.xml" in archive.namelist():
+                _refuse_large_workbook(archive, max_bytes)
+                return Unpacked(stream, is_workbook=True, measures=Measures())
+            inner: IO[bytes] | None = _zip_member(archive)
+        elif head[257:263] in (b"ustar\0", b"ustar "):
+            tar = stack.enter_context(tarfile.TarFile(fileobj=stream))
+            inner = tar.extractfile(_only_file([member.name for member in tar if member.isfile()]))
+        else:
+            inner = _decompressor(head, stream)
+        if inner is None:
+            return Unpacked(stream, is_workbook=False, measures=measure(stream, max_bytes))
+        stream = stack.enter_context(inner)
+    raise UnreadableError("it is packed too many times over")
+
+
+def _refuse_large_workbook(archive: zipfile.ZipFile, max_bytes: int) -> None:
+    """Only its sheets are streamed. The other parts, such as its strings, are held in memory."""
+    parts = archive.infolist()
+    held = [part for part in parts if not part.filename.startswith(("xl/worksheets/", "xl/media/"))]
+    refuse_over(sum(part.file_size for part in parts), max_bytes)
+    refuse_over(sum(part.file_size for part in held), WHOLE_FILE_BYTES)
+
+
+def _decompressor(head: bytes, stream: IO[bytes]) -> IO[bytes] | None:
+    if head.startswith(b"\x1f\x8b"):
+        return cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+    if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
+        return bz2.BZ2File(stream)
+    if head.startswith(b"\xfd7zXZ\0"):
+        return lzma.LZMAFile(stream)
+    if head.startswith(b"\x28\xb5\x2f\xfd"):
+        return cast(IO[bytes], zstd.ZstdFile(stream))
+    return None
+
+
+def _zip_member(archive: zipfile.ZipFile) -> IO[bytes]:
+    names = [member.filename for member in archive.infolist() if not member.is_dir()]
+    if {"mimetype", "[Content_Types].xml", "Index/Document.iwa"}.intersection(names):
+        raise UnreadableError("it is an office document other than xlsx; save it as xlsx or CSV")
+    try:
+        return archive.open(_only_file(names))
+    except RuntimeError:
+        raise UnreadableError("it has a password or an unusual packing; unzip it first") from None
+
+
+def _only_file(names: list[str]) -> str:
+    extras = (".", "readme", "license", "licence")  # macOS adds ._NAME beside each file
+    files = [name for name in names if not PurePosixPath(name).name.lower().startswith(extras)]
+    if not files:
+        raise UnreadableError("the archive is empty")
+    if len(files) > 1:
+        shown = ", ".join(map(repr, files[:5]))
+        raise UnreadableError(f"the archive holds {len(files)} files ({shown}); unpack one")
+    return files[0]
+
+
 def read_text(path: str, what: str, *, encoding: str | None = None) -> str:
     """The whole file, decompressed and decoded, with every line end as a line feed."""
-    with unpacked(path, what, limits.WHOLE_FILE_BYTES) as content:
+    with unpacked(path, what, WHOLE_FILE_BYTES) as content:
         if content.is_workbook:
             raise UnreadableError("it is a spreadsheet, not text")
         return decoded(content, encoding).read().strip("\ufeff\x1a\0")  # marks that old tools leave
@@ -48,7 +240,7 @@ def _detect_encoding(sample: bytes) -> str:
         sample = b"    " + sample
     name = chardet.detect(
         sample,
-        max_bytes=2 * limits.MIB,  # all of the sample
+        max_bytes=2 * MIB,  # all of the sample
         encoding_era=chardet.EncodingEra.MODERN_WEB,  # short lists pass for Mac, DOS or EBCDIC
         exclude_encodings=["shift_jis_2004"],  # unlike cp932, it reads ~ as an overline
         prefer_superset=True,
@@ -61,7 +253,7 @@ def _detect_encoding(sample: bytes) -> str:
 def _refuse_invalid_bytes(stream: IO[bytes], encoding: str) -> None:
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
-        while block := stream.read(limits.MIB):
+        while block := stream.read(MIB):
             line += decoder.decode(block).count("\n")
         decoder.decode(b"", final=True)
     except UnicodeError as error:
@@ -69,3 +261,46 @@ def _refuse_invalid_bytes(stream: IO[bytes], encoding: str) -> None:
             line += error.object.count(b"\n", 0, error.start)
         raise UnreadableError(f"line {line} is not valid {encoding}; check --encoding") from None
     stream.seek(0)
+
+
+def workbook_rows(
+    stream: IO[bytes], recognise: Recogniser = bool, unread: list[str] | None = None
+) -> Iterator[Row]:
+    """The first visible sheet with a recognised cell, so that a cover sheet is passed over.
+
+    The titles of further such sheets are added to `unread`.
+    """
+    import openpyxl  # slow to load, and seldom needed
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        first, *others = [sheet for sheet in sheets if _has(sheet, recognise)] or sheets[:1]
+        if unread is not None:
+            unread += [sheet.title for sheet in others]
+        yield from _rows(first)
+    except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
+        raise UnreadableError(f"the workbook is damaged ({error})") from None
+
+
+def _has(sheet: Any, recognise: Recogniser) -> bool:
+    return any(any(map(recognise, cells)) for _, cells in islice(_rows(sheet), SAMPLE_ROWS))
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some exporters state a wrong size
+    width = 0
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = [_text(value) for value in values]
+        if holds_data(cells):
+            width = max(width, len(cells))  # a workbook leaves out empty cells at a row's end
+            yield number, cells + [""] * (width - len(cells))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime.datetime):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else without_logins(str(value).strip())

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from audit_spider.targets import headings
-from audit_spider.targets.columns import is_secret_heading
-from audit_spider.targets.limits import MIB, WHOLE_FILE_BYTES, UnreadableError
+from audit_spider.targets.files import MIB, WHOLE_FILE_BYTES, UnreadableError
 from audit_spider.targets.passwords import as_attribute, without_logins, without_secrets
 from audit_spider.targets.records import Record, SiteFinder, parse_rank
+from audit_spider.targets.tables import is_secret_heading
 
 # The most specific first: amass has the host in "name" and its parent in "domain".
 _NAME_KEYS = ("name_value", "sibling", "siblings", "host", "hostname", "subdomain", "name")

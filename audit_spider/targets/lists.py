@@ -1,14 +1,32 @@
-"""The rows of a domain list, each with its target or the reason why it has none."""
+"""Reads domain lists and sibling lists in any format, and selects among their rows."""
 
-from collections.abc import Iterable, Iterator
+import hashlib
+import heapq
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from audit_spider.core.model import Target
-from audit_spider.targets.list_file import ListFile, bundled
+from audit_spider.core import urls
+from audit_spider.core.model import Candidate, Target
+from audit_spider.targets import dns_lists, json_lists, plain, tables
+from audit_spider.targets.delimited import Line, Row, delimited_rows
+from audit_spider.targets.files import (
+    LONG_LINE,
+    Unpacked,
+    UnreadableError,
+    decoded,
+    unpacked,
+    workbook_rows,
+)
 from audit_spider.targets.names import target_or_reason
 from audit_spider.targets.passwords import without_secrets
 from audit_spider.targets.plain import PlainRows
 from audit_spider.targets.records import Record
+
+_HEAD_CHARACTERS = 1 << 15
+_MARKUP = re.compile(r"\s*(?:<(?:!doctype|html|head|\?xml)[\s>]|\{\\rtf)", re.IGNORECASE)
 
 
 class ListEntry(NamedTuple):
@@ -72,6 +90,171 @@ def starter_domains() -> Iterator[ListEntry]:
 def _entry(record: Record, reversed_names: bool) -> ListEntry:
     line, text, rank, attributes, _, fault = record
     found = fault or target_or_reason(text, reversed_names)
-    if isinstance(found, str):
-        return ListEntry(line, without_secrets(text), None, rank, attributes, found)
-    return ListEntry(line, without_secrets(text), found, rank, attributes, None)
+    target, reason = (None, found) if isinstance(found, str) else (found, None)
+    return ListEntry(line, without_secrets(text), target, rank, attributes, reason)
+
+
+def select(
+    entries: Iterable[ListEntry], *, top: int | None, sample: int | None, seed: int
+) -> Iterator[ListEntry]:
+    def by_rank(_domain: str, rank: int | None) -> float:
+        return math.inf if rank is None else rank
+
+    def by_lot(domain: str, _rank: int | None) -> float:
+        # A hash, so that neither the list's order nor its repeats change a domain's chance.
+        return int.from_bytes(hashlib.blake2b(f"{seed} {domain}".encode(), digest_size=8).digest())
+
+    if top is not None:
+        entries = _lowest(entries, top, by_rank)
+    if sample is not None:
+        entries = _lowest(entries, sample, by_lot)
+    yield from entries
+
+
+def _lowest(
+    entries: Iterable[ListEntry], count: int, score: Callable[[str, int | None], float]
+) -> list[ListEntry]:
+    """The distinct domains with the lowest scores, in list order. Holds twice `count` at most."""
+    kept: dict[str, tuple[float, int, ListEntry]] = {}
+    cutoff: float | None = None
+    for position, entry in enumerate(entries):
+        if entry.target is None or count < 1:
+            continue
+        domain = entry.target.domain
+        value = score(domain, entry.rank)
+        if cutoff is not None and value >= cutoff:
+            continue
+        if domain not in kept or value < kept[domain][0]:
+            kept[domain] = value, position, entry
+        if len(kept) >= 2 * count:
+            best = heapq.nsmallest(count, kept.items(), key=lambda item: item[1])
+            kept, cutoff = dict(best), best[-1][1][0]
+    chosen = heapq.nsmallest(count, kept.values())
+    return [entry for _, _, entry in sorted(chosen, key=lambda item: item[1])]
+
+
+class UnusableRow(NamedTuple):
+    line: int
+    text: str
+    reason: str
+
+
+class Siblings:
+    def __init__(self) -> None:
+        self.rejected: list[UnusableRow] = []
+        self._by_domain: dict[str, dict[str, Candidate]] = {}
+
+    def for_domain(self, domain: str) -> list[Candidate]:
+        """In the file's order, each host once, and never the domain itself."""
+        hosts = self._by_domain.get(urls.registrable(domain), {})
+        return [candidate for host, candidate in hosts.items() if host != domain]
+
+    def registrable_domains(self) -> list[str]:
+        return list(self._by_domain)
+
+    def all_hosts(self) -> set[str]:
+        return {host for hosts in self._by_domain.values() for host in hosts}
+
+    def _add(self, record: Record, source: str, reversed_names: bool) -> None:
+        site = record.fault or target_or_reason(record.text, reversed_names)
+        owner = target_or_reason(record.owner, reversed_names) if record.owner else site
+        if isinstance(site, str):
+            self._reject(record.line, record.text, site)
+        elif isinstance(owner, str):
+            self._reject(record.line, record.owner or "", f"the target is unusable: {owner}")
+        else:
+            hosts = self._by_domain.setdefault(urls.registrable(owner.domain), {})
+            hosts.setdefault(site.domain, Candidate(site.domain, site.origin, source))
+
+    def _reject(self, line: int, text: str, reason: str) -> None:
+        self.rejected.append(UnusableRow(line, without_secrets(text), reason))
+
+
+def read_siblings(
+    path: str, reversed_names: bool = False, *, encoding: str | None = None
+) -> Siblings:
+    return _read(path, "user", reversed_names, encoding)
+
+
+def bundled_siblings() -> Siblings:
+    return _read(bundled("siblings.txt"), "bundled", reversed_names=False, encoding="utf-8")
+
+
+def _read(path: str, source: str, reversed_names: bool, encoding: str | None) -> Siblings:
+    siblings = Siblings()
+    file = ListFile(path, reversed_names=reversed_names, siblings=True, encoding=encoding)
+    for record in file.records():
+        assert isinstance(record, Record), "only domain lists are read in stretches"
+        siblings._add(record, source, reversed_names)
+    return siblings
+
+
+def bundled(name: str) -> str:
+    """A wheel has the data folder inside the package, and a checkout has it beside."""
+    package = Path(__file__).resolve().parent.parent
+    installed = package / "data" / name
+    return str(installed if installed.exists() else package.parent / "data" / name)
+
+
+class ListFile:
+    def __init__(
+        self,
+        path: str,
+        *,
+        reversed_names: bool,
+        column: str | None = None,
+        siblings: bool = False,
+        encoding: str | None = None,
+    ) -> None:
+        self._path = path
+        self._reversed_names = reversed_names
+        self._column = column
+        self._siblings = siblings
+        self._encoding = encoding
+
+    def records(self) -> Iterator[Record | PlainRows]:
+        with unpacked(self._path, "sibling list" if self._siblings else "domain list") as content:
+            records = self._read(content)
+            if (first := next(records, None)) is None:
+                raise UnreadableError("it is empty, or has only a header and comments")
+            yield first
+            yield from records
+
+    def _read(self, content: Unpacked) -> Iterator[Record | PlainRows]:
+        if content.is_workbook:
+            return self._from_workbook(content)
+        text = decoded(content, self._encoding)
+        head = text.read(_HEAD_CHARACTERS)
+        text.seek(0)
+        if _MARKUP.match(head):
+            raise UnreadableError("it is HTML, XML or rich text, not a list")
+        if json_lists.is_json(head):
+            return json_lists.json_records(text, head, self._find_site, self._column)
+        if content.measures.has_long_line:
+            raise UnreadableError(LONG_LINE)
+        if dns_lists.is_amass(head):
+            return dns_lists.amass_records(text)
+        if dns_lists.is_zone(head):
+            return dns_lists.zone_records(text, self._path)
+        if self._siblings or self._reversed_names:
+            return self._from_lines(enumerate(text, 1))
+        return plain.read(text, self._from_lines)
+
+    def _from_lines(self, lines: Iterator[Line]) -> Iterator[Record]:
+        return self._from_rows(delimited_rows(lines, self._find_site))
+
+    def _from_workbook(self, content: Unpacked) -> Iterator[Record]:
+        unread: list[str] = []
+        yield from self._from_rows(workbook_rows(content.stream, self._find_site, unread))
+        for title in unread:
+            fault = "a further sheet with domains; only the first is read"
+            yield Record(1, f"sheet {title}", None, {}, None, fault)
+
+    def _from_rows(self, rows: Iterator[Row]) -> Iterator[Record]:
+        if self._siblings:
+            return tables.sibling_records(rows, self._find_site)
+        return tables.domain_records(rows, self._find_site, self._column)
+
+    def _find_site(self, text: str) -> Target | None:
+        found = target_or_reason(text, self._reversed_names) if text else None
+        return found if isinstance(found, Target) else None

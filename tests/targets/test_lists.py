@@ -18,14 +18,12 @@ from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
 from audit_spider.targets import (
     from_arguments,
-    limits,
     parse_target,
     read_domains,
     select,
     starter_domains,
 )
-from audit_spider.targets.files import read_text
-from audit_spider.targets.unpack import zstd
+from audit_spider.targets.files import LINE_BYTES, MIB, read_text, zstd
 
 RANKED = b"1,a.com\r\n2,b.org\r\n"
 
@@ -176,17 +174,17 @@ def test_a_port_and_an_e_mail_address_are_no_login(saved, row):
 
 
 def test_a_long_line_is_refused_unless_it_is_json(saved):
-    names = [f"site{number}.com" for number in range(3)] + [" " * limits.LINE_BYTES]
+    names = [f"site{number}.com" for number in range(3)] + [" " * LINE_BYTES]
     with pytest.raises(InputError, match="line is longer than the limit of 1 MiB"):
         list(read_domains(saved(f"a.com\n{','.join(names)}\nb.org\n")))
     assert len(list(read_domains(saved(json.dumps(names))))) == 4
 
 
 def test_a_packed_file_is_refused_without_being_unpacked_whole(saved):
-    line = gzip.compress(b"a" * limits.MIB) * 1500
+    line = gzip.compress(b"a" * MIB) * 1500
     with pytest.raises(InputError, match="line is longer than the limit"):
         list(read_domains(saved(line)))
-    rows = gzip.compress(b"a = 123\n" * (limits.MIB // 8)) * 1500
+    rows = gzip.compress(b"a = 123\n" * (MIB // 8)) * 1500
     with pytest.raises(InputError, match="larger than the limit of 64 MiB"):
         read_text(saved(rows), "registry")
 

@@ -8,12 +8,9 @@ from typing import Any
 
 from audit_spider.core.errors import InputError
 from audit_spider.targets.delimited import Row, delimited_rows
-from audit_spider.targets.files import decoded
-from audit_spider.targets.limits import WHOLE_FILE_BYTES
+from audit_spider.targets.files import WHOLE_FILE_BYTES, decoded, describe, unpacked, workbook_rows
 from audit_spider.targets.names import INVISIBLE, target_or_reason
 from audit_spider.targets.passwords import without_logins
-from audit_spider.targets.unpack import describe, unpacked
-from audit_spider.targets.workbook import workbook_rows
 
 _SITE_NAMES = ("site", "domain", "host", "hostname", "website", "origin", "siteurl", "sitename")
 _SLUG_NAMES = ("slug", "slugs", "articleslug", "postslug", "articles", "posts")
