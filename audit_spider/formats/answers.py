@@ -1,13 +1,16 @@
-"""What kind of answer a response is, whatever its status and its Content-Type claim."""
+"""Classifies a response as a file, a page, a refusal or an outage, whatever its status claims."""
 
+import json
 import re
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from lxml import etree
 
 from audit_spider.core import urls
 from audit_spider.core.model import Response
-from audit_spider.formats import body, directives, glance, page, phrases, walls
-from audit_spider.formats.glance import Glance
+from audit_spider.formats import body, directives, page, phrases, walls
 from audit_spider.formats.phrases import Phrases
 
 
@@ -70,6 +73,28 @@ _RELOADS = re.compile(
 )
 _BLOCK_ADDRESS = re.compile(r"block|denied|forbid|restrict|filter|policy|warning", re.IGNORECASE)
 
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_NOT_SHOWN = ("script", "style", "template", "svg", "title", "head")
+_CAPTCHA = re.compile(r"g-recaptcha|h-captcha|cf-turnstile|smart-captcha|frc-captcha")
+_JSON_ERROR = re.compile(r'"errors?"\s*:\s*(?:true|"\w|\{\s*"|\[\s*[{"])')
+_FRAMES = "//iframe[not(ancestor::noscript)]/@src | //frame/@src"
+_FIELDS = "//textarea | //input[@type='email' or @type='password' or @type='search']"
+
+
+@dataclass
+class Glance:
+    """Its texts are in lower case, with plain apostrophes and single spaces."""
+
+    title: str = ""
+    heading: str = ""  # the first
+    text: str = ""
+    links: int = 0
+    frames: list[str] = field(default_factory=list)  # where each frame leads
+    script: str = ""  # all that is inline
+    loads_scripts: bool = False
+    only_asks_captcha: bool = False
+    is_error_object: bool = False
+
 
 def classify(response: Response, head: bytes, wanted_page: bool = False) -> Answer:
     """`head` is the start of the body. A page may be *about* an error, so it needs more proof."""
@@ -106,9 +131,9 @@ def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
     if not wanted_page and directives.has_rules(text):
         return Answer(Kind.FILE)
     if is_markup:
-        seen = glance.at_markup(text)
+        seen = at_markup(text)
     else:
-        seen = glance.at_json(text) if start.startswith(("{", "[")) else glance.at_text(text)
+        seen = at_json(text) if start.startswith(("{", "[")) else at_text(text)
 
     ordinary = Answer(Kind.PAGE, CATCH_ALL) if is_page else Answer(Kind.FILE)
     if response.status in (404, 410) and phrases.NOT_FOUND.sentence.search(seen.text):
@@ -235,3 +260,57 @@ def _wordless_wall(seen: Glance, wanted_page: bool) -> Answer | None:
         if suspect or not (seen.title or wanted_page):
             return Answer(Kind.REFUSAL, UNNAMED_WALL, "nothing but a frame")
     return None
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().replace("’", "'").replace("\0", " ").split())
+
+
+def at_markup(markup: str) -> Glance:
+    parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True)
+    root: Any = etree.fromstring(markup.encode(errors="replace"), parser)
+    if root is None:
+        return Glance()
+    scripts = list(root.iter("script"))
+    seen = Glance(
+        title=_plain(root.xpath("string(//title[not(ancestor::svg)])")),
+        frames=[str(src) for src in root.xpath(_FRAMES)],
+        script=" ".join(script.text or "" for script in scripts),
+        loads_scripts=any(script.get("src") for script in scripts),
+        only_asks_captcha=bool(_CAPTCHA.search(markup)) and _has_captcha_alone(root),
+    )
+    etree.strip_elements(root, *_NOT_SHOWN, with_tail=False)
+    # An object store answers <Error><Code>AccessDenied</Code></Error>.
+    code = _CAMEL_CASE.sub(" ", root.xpath("string(//error/code)"))
+    heading = next(root.iter("h1", "h2", "h3"), None)
+    seen.heading = _plain(code if heading is None else " ".join(heading.itertext()))
+    seen.text = _plain(" ".join(root.itertext()))
+    seen.links = sum(1 for link in root.iter("a") if link.get("href"))
+    return seen
+
+
+def _has_captcha_alone(root: Any) -> bool:
+    widget = _CAPTCHA.search(" ".join(root.xpath("//div/@class")))
+    return bool(widget) and not root.xpath(_FIELDS)
+
+
+def at_text(text: str) -> Glance:
+    """The first line stands for a title."""
+    return Glance(title=_plain(text.strip().partition("\n")[0]), text=_plain(text), script=text)
+
+
+def at_json(text: str) -> Glance:
+    """The values of an error object stand for the parts of a title."""
+    values: list[str] = []
+
+    def note(members: dict[str, object]) -> None:
+        for name, value in members.items():
+            if re.search("err|status|code|message|msg|title|detail|reason", name, re.IGNORECASE):
+                values.extend([str(value)] if isinstance(value, str | int) else [])
+
+    try:
+        json.loads(text, object_hook=note)
+    except (ValueError, RecursionError):
+        return at_text(text)
+    words = _plain(_CAMEL_CASE.sub(" ", " | ".join(values)))
+    return Glance(title=words, text=words, is_error_object=bool(_JSON_ERROR.search(text)))

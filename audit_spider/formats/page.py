@@ -1,14 +1,16 @@
-"""What a page tells crawlers: robots directives, its canonical, alternates and links."""
+"""Reads what a page tells crawlers: robots directives, its canonical, alternates and links."""
 
 import re
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Response
-from audit_spider.formats import body, indexing_rules, markup
+from audit_spider.formats import body, dates, markup
 from audit_spider.formats.likeness import Sketch
 
 READ_BYTES = markup.READ_BYTES
@@ -31,6 +33,10 @@ _LOADING_HINT = re.compile(r"preconnect|prefetch|preload|stylesheet|icon", re.IG
 _SIGNATURE = re.compile(r"MkDocs version|Jekyll SEO tag|Yoast SEO")  # left in comments
 _NOT_SHOWN = frozenset({"script", "style", "template", "svg"})
 _MAKES_AN_ALTERNATE = frozenset({"hreflang", "lang", "media", "type"})  # and so no canonical
+
+_VALUED_RULES = "max-snippet|max-image-preview|max-video-preview|unavailable_after"
+_AGENT_PREFIX = re.compile(rf"(?:^|,)\s*(?!(?:{_VALUED_RULES})\s*:)([a-z][\w-]*)\s*:", re.I)
+_EXPIRY = re.compile(r"unavailable_after\s*:\s*((?:[a-z]+,)?[^,]+)", re.I)  # a weekday has a comma
 
 
 class Alternate(NamedTuple):
@@ -125,7 +131,7 @@ def parse(response: Response, url: str, at: float = 0.0) -> Page:
     has_tags = data.lstrip()[:1] == b"<" and not _FEED_START.search(data, 0, 512)
     page = Page(html=is_html(data) or (labelled and has_tags), complete=content.whole)
     for header in response.all("x-robots-tag"):
-        for agent in indexing_rules.agents_kept_out(header, at):
+        for agent in _noindex_agents(header, at):
             page.noindex[agent] = f"X-Robots-Tag: {header[:100]}"
     for attributes in _header_links(response):
         if target := urls.resolve(url, attributes["href"].strip()):
@@ -228,7 +234,7 @@ class _PageReader:
         page = self._page
         name, content = attributes.get("name", "").strip().lower(), attributes.get("content", "")
         for_crawlers = "bot" in name or name in ("slurp", "yandex")
-        if for_crawlers and indexing_rules.keep_out(content, self._at):
+        if for_crawlers and _says_noindex(content, self._at):
             said = f'<meta name="{name[:40]}" content="{content[:80]}">'
             page.noindex["*" if name == "robots" else name] = said
         if name == "generator":
@@ -264,3 +270,30 @@ class _PageReader:
         page._styles = _Links(self._base, tuple(self._styles[:_MAX_ASSETS]))
         page._scripts = _Links(self._base, tuple(self._scripts[:_MAX_ASSETS]))
         _note_text(page, "".join(self._text), self._url)
+
+
+def _noindex_agents(header: str, at: float) -> Iterator[str]:
+    """A prefix such as `googlebot:` holds until the next prefix, or the end of the header."""
+    parts = ["*", *_AGENT_PREFIX.split(header)]
+    for agent, rules in zip(parts[::2], parts[1::2], strict=True):
+        if _says_noindex(rules, at):
+            yield "*" if agent.lower() == "robots" else agent.lower()
+
+
+def _says_noindex(rules: str, at: float) -> bool:
+    """Whether these rules say noindex, or name a last day that had passed at the time `at`."""
+    without_values = re.sub(r":\s*[\w-]+", "", rules.lower())  # max-image-preview: none
+    if {"noindex", "none"} & set(re.split(r"[\s,;]+", without_values)):
+        return True
+    expiry = _EXPIRY.search(rules)
+    return bool(expiry and _has_passed(expiry[1].strip(), at))
+
+
+def _has_passed(date: str, at: float) -> bool:
+    """Google takes ISO 8601, RFC 822 and RFC 850, and ignores any other date."""
+    day = dates.w3c(date[:10])
+    try:
+        moment = day.start if day else parsedate_to_datetime(date).replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return False
+    return moment.timestamp() + dates.FUTURE_SLACK < at

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import http_sf
 
 from audit_spider.core.model import Response
-from audit_spider.formats.cache.vendor import (
+from audit_spider.formats.cache.vendors import (
     NGINX,
     OWNER_NAMED,
     UNNAMED,
+    VENDORS,
     Provenance,
     StatusHeader,
     Vendor,
     conventional,
 )
-from audit_spider.formats.cache.vendors import VENDORS
 
 # In these, the word "cache" comes with no word on this response.
 _NO_STATUS = re.compile(r"control|lookup|tag|key|group|context|enabled|cacheable")

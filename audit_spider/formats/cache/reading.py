@@ -10,7 +10,7 @@ from audit_spider.core.model import Response
 from audit_spider.formats import dates
 from audit_spider.formats.cache import layers
 from audit_spider.formats.cache.layers import Layer
-from audit_spider.formats.cache.vendor import UNNAMED, Provenance
+from audit_spider.formats.cache.vendors import UNNAMED, Provenance
 
 _ALWAYS_SHOWN = ("age", "cache-control", "cdn-cache-control", "expires", "last-modified", "etag")
 

@@ -1,7 +1,185 @@
-"""The caches that are known by name."""
+"""The known cache products: what their headers mean, and how an owner purges each."""
 
-from audit_spider.formats.cache.platforms import PLATFORMS
-from audit_spider.formats.cache.vendor import OWNER_NAMED, StatusHeader, Vendor, conventional
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Provenance(StrEnum):
+    """Where one layer says that its answer came from."""
+
+    STORED = "stored"  # its own store, fresh or expired
+    UPSTREAM = "upstream"  # fetched from the next layer, or confirmed by it
+    UNCLEAR = "unclear"
+
+
+class StatusHeader(NamedTuple):
+    """A header with one value a layer. The patterns match a whole value, in lower case."""
+
+    header: str
+    stored: str
+    upstream: str
+    separator: str | None = ","
+    client_first: bool = False
+    about: str = ""  # if the header also carries other things, the values that contain this
+
+
+class Vendor(NamedTuple):
+    name: str
+    signs: dict[str, str]  # header -> pattern to search for; any one identifies the product
+    statuses: tuple[StatusHeader, ...]
+    purge: str  # what the owner does; here and in `command`, {url} and {path} are filled in
+    command: str | None = None
+    runs_on: tuple[str, ...] = ()  # products whose account is this platform's, not the owner's
+    hides_lifetime: bool = False  # its own lifetime is not the one that the client sees
+    lifetime_headers: tuple[str, ...] = ()  # read before Cache-Control
+
+
+def conventional(header: str) -> StatusHeader:
+    """The words that nginx began and most caches copy, with or without details after them."""
+    return StatusHeader(
+        header,
+        r"(tcp_(mem_)?)?(hit|stale|updating|cached)([ :;(_-].*)?",
+        r"(tcp_)?(miss|expired|bypass|revalidated|pass|dynamic|uncacheable|disabled)([ :;(_-].*)?",
+    )
+
+
+UNNAMED = Vendor(
+    "unnamed cache",
+    {},
+    (),
+    "Purge this URL from the cache of your web host, server or caching plug-in.",
+)
+NGINX = Vendor(
+    "nginx",
+    {},
+    (),
+    "Purge this URL from nginx's cache: use your host's or plug-in's purge button, "
+    "delete the entry from proxy_cache_path, or use proxy_cache_purge.",
+)
+OWNER_NAMED = (
+    *("x-cache", "x-cache-status", "x-proxy-cache", "x-nginx-cache", "x-fastcgi-cache"),
+    *("x-cdn-cache", "x-cdn-cache-status", "cdn-cache-status", "cache-status"),
+)
+"""nginx and Google Cloud CDN report in a header that the owner names. These are the usual names."""
+
+
+_ON_FASTLY = ("Fastly", "Varnish", UNNAMED.name)
+_ON_CLOUDFLARE = ("Cloudflare", UNNAMED.name)
+_WAIT = "has no purge for owners. Publish the change again, and ask its support if the copy stays."
+
+PLATFORMS = (
+    Vendor(
+        "Hostinger",
+        {"x-hcdn-cache-status": "", "server": r"^hcdn$"},
+        (conventional("x-hcdn-cache-status"),),
+        "In Hostinger's hPanel, open Performance > CDN and flush the cache.",
+    ),
+    Vendor(
+        "Vercel",
+        {"x-vercel-id": "", "x-vercel-cache": "", "server": r"^vercel$"},
+        (StatusHeader("x-vercel-cache", "hit|prerender|stale", "miss|bypass|revalidated"),),
+        "Deploy again, or run:",
+        "vercel cache purge",
+        hides_lifetime=True,
+        lifetime_headers=("cdn-cache-control",),
+    ),
+    Vendor(
+        "Netlify",
+        {"x-nf-request-id": "", "server": r"^netlify$", "cache-status": r'"netlify '},
+        (),
+        "Deploy again, which clears Netlify's cache.",
+        hides_lifetime=True,
+        lifetime_headers=("cdn-cache-control",),
+    ),
+    Vendor(
+        "GitHub Pages",
+        {"x-github-request-id": "", "server": r"^github\.com$"},
+        (),
+        "GitHub Pages has no purge: deploy again, or wait about ten minutes.",
+        runs_on=_ON_FASTLY,
+    ),
+    Vendor(
+        "Firebase Hosting",
+        {"vary": r"x-fh-requested-host"},
+        (),
+        "Deploy again, which clears Firebase Hosting's cache:",
+        "firebase deploy --only hosting",
+        runs_on=_ON_FASTLY,
+    ),
+    Vendor(
+        "Pantheon",
+        {"x-pantheon-styx-hostname": "", "x-styx-req-id": ""},
+        (),
+        "In Pantheon's dashboard choose Clear Caches, or run this with your site's name:",
+        "terminus env:clear-cache SITE.live",
+        runs_on=_ON_FASTLY,
+    ),
+    Vendor(
+        "Wix",
+        {"x-wix-request-id": "", "server": r"^pepyaka"},
+        (),
+        "Publish the site again, which clears Wix's cache.",
+        runs_on=(*_ON_FASTLY, "Google Cloud CDN"),
+    ),
+    Vendor(
+        "Shopify",
+        {"x-shopid": "", "x-shopify-stage": "", "powered-by": r"^shopify$"},
+        (),
+        f"Shopify {_WAIT}",
+        runs_on=_ON_CLOUDFLARE,
+    ),
+    Vendor(
+        "Squarespace", {"server": r"^squarespace"}, (), f"Squarespace {_WAIT}", runs_on=_ON_FASTLY
+    ),
+    Vendor(
+        "Kinsta",
+        {"x-kinsta-cache": "", "ki-cf-cache-status": "", "ki-edge": ""},
+        (conventional("ki-cf-cache-status"), conventional("x-kinsta-cache")),
+        "In MyKinsta, open the site's Caching page and clear all caches.",
+        runs_on=_ON_CLOUDFLARE,
+    ),
+    Vendor(
+        "WP Engine",
+        {"x-powered-by": r"wp engine", "wpe-backend": "", "x-pass-why": ""},
+        (),
+        "In WP Engine's portal, open the environment's Caching page and clear all caches.",
+        runs_on=(*_ON_CLOUDFLARE, "Varnish"),
+    ),
+    Vendor(
+        "WordPress VIP",
+        {"x-powered-by": r"wordpress vip|wpvip\.com"},
+        (),
+        "Purge it in the VIP Dashboard, or run:",
+        "vip cache purge-url {url}",
+        runs_on=(UNNAMED.name,),
+    ),
+    Vendor(
+        "WordPress.com or Pressable",
+        {"x-ac": r"^\d+\.[a-z]{3}"},
+        (
+            StatusHeader(
+                "x-ac", r".* (hit|stale|updating)", r".* (miss|expired|bypass|revalidated)"
+            ),
+        ),
+        "In the hosting settings of WordPress.com or Pressable, clear the edge cache.",
+        runs_on=(UNNAMED.name,),
+    ),
+    Vendor(
+        "SiteGround",
+        {"x-proxy-cache-info": "", "x-sg-cdn": ""},
+        (),
+        "In SiteGround's Site Tools, open Speed > Caching and flush the dynamic cache.",
+        runs_on=("Google Cloud CDN", UNNAMED.name),
+    ),
+    Vendor(
+        "Acquia",
+        {"x-ah-environment": ""},
+        (),
+        "In Acquia Cloud, open the environment and choose Clear Caches.",
+        runs_on=("Varnish", UNNAMED.name),
+    ),
+)
+
 
 _CDNS = (
     Vendor(

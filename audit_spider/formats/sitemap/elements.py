@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.sitemap import extensions
+from audit_spider.formats.sitemap.document import EntryCollector
 from audit_spider.formats.sitemap.extensions import Flaw
-from audit_spider.formats.sitemap.listing import EntryCollector
 from audit_spider.formats.xmlstream import USUAL_PREFIXES, Element, local_name
 
 _FIELDS = frozenset({"loc", "lastmod", "changefreq", "priority"})

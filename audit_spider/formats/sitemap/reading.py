@@ -10,7 +10,6 @@ from audit_spider.core.model import Reason, Response
 from audit_spider.core.spool import Spool, SpooledList
 from audit_spider.formats import body, feed, xmlstream
 from audit_spider.formats.problems import quoted
-from audit_spider.formats.salvage import Salvage
 from audit_spider.formats.sitemap.document import (
     MAX_ARTICLES,
     MAX_BYTES,
@@ -20,11 +19,11 @@ from audit_spider.formats.sitemap.document import (
     READ_ENTRIES,
     READ_TAGS,
     Entries,
+    EntryCollector,
     Sitemap,
 )
 from audit_spider.formats.sitemap.elements import ElementReader
-from audit_spider.formats.sitemap.listing import EntryCollector
-from audit_spider.formats.xmlstream import Element, Shape
+from audit_spider.formats.xmlstream import Element, Salvage, Shape
 
 _SHAPES = {
     "urlset": Shape("urlset", "url"),
