@@ -1,1 +1,1 @@
-"""Bytes in, a document and its problems out. Nothing here touches the network."""
+"""Parsers that turn bytes into a document and its problems. Nothing here touches the network."""

@@ -33,7 +33,7 @@ def _load() -> dict[str, Agent]:
 
 
 KNOWN = _load()
-"""By the token in lower case."""
+"""Every known crawler, by its token in lower case."""
 
 AGENTS = {
     purpose: tuple(a.token for a in KNOWN.values() if a.purpose == purpose and not a.retired)
@@ -43,7 +43,7 @@ AGENTS = {
 
 
 def tokens(agent: str) -> tuple[str, ...]:
-    """The named groups that an agent looks for, in its order of preference."""
+    """The group names that an agent looks for, in its order of preference."""
     known = KNOWN.get(agent.lower())
     return (agent, *known.follows) if known else (agent,)
 

@@ -82,8 +82,8 @@ _FIELDS = "//textarea | //input[@type='email' or @type='password' or @type='sear
 
 
 @dataclass
-class Glance:
-    """Its texts are in lower case, with plain apostrophes and single spaces."""
+class _Summary:
+    """The visible start of a response, in lower case with plain apostrophes and single spaces."""
 
     title: str = ""
     heading: str = ""  # the first
@@ -97,7 +97,7 @@ class Glance:
 
 
 def classify(response: Response, head: bytes, wanted_page: bool = False) -> Answer:
-    """`head` is the start of the body. A page may be *about* an error, so it needs more proof."""
+    """Classify a response by its `head`. A page may be *about* an error, so needs more proof."""
     status = response.status
     if vendor := walls.detect(response, head):
         return Answer(Kind.REFUSAL, f"wall_{vendor}")
@@ -131,9 +131,9 @@ def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
     if not wanted_page and directives.has_rules(text):
         return Answer(Kind.FILE)
     if is_markup:
-        seen = at_markup(text)
+        seen = _summarise_markup(text)
     else:
-        seen = at_json(text) if start.startswith(("{", "[")) else at_text(text)
+        seen = _summarise_json(text) if start.startswith(("{", "[")) else _summarise_text(text)
 
     ordinary = Answer(Kind.PAGE, CATCH_ALL) if is_page else Answer(Kind.FILE)
     if response.status in (404, 410) and phrases.NOT_FOUND.sentence.search(seen.text):
@@ -143,12 +143,12 @@ def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:
         return ordinary  # what we have seen of it says nothing of its length
     notice = _notice_on_page(seen) if wanted_page and is_page else _notice_for_file(seen)
     if notice is None and not is_markup and not wanted_page:
-        notice = _terse_complaint(seen)
-    return notice or (_wordless_wall(seen, wanted_page) if whole else None) or ordinary
+        notice = _short_error(seen)
+    return notice or (_wall_by_behaviour(seen, wanted_page) if whole else None) or ordinary
 
 
-def _notice_for_file(seen: Glance) -> Answer | None:
-    """No article is served in place of a robots.txt, so a notice may wear the site's layout."""
+def _notice_for_file(seen: _Summary) -> Answer | None:
+    """Find an error notice served in place of a file. It may have the site's full layout."""
     if len(seen.text) > _WITH_MENUS:
         return None
     headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
@@ -164,8 +164,8 @@ def _notice_for_file(seen: Glance) -> Answer | None:
     )
 
 
-def _terse_complaint(seen: Glance) -> Answer | None:
-    """A line of text or a JSON object that reports trouble in words of its own."""
+def _short_error(seen: _Summary) -> Answer | None:
+    """Find a refusal or an error in one line of text or a JSON object, by single words."""
     line = seen.text if len(seen.text) <= _ONE_LINE else ""
     if phrases.WORD_OF_REFUSAL.search(line):
         return Answer(Kind.REFUSAL, UNNAMED_WALL, line)
@@ -174,7 +174,7 @@ def _terse_complaint(seen: Glance) -> Answer | None:
     return None
 
 
-def _notice_on_page(seen: Glance) -> Answer | None:
+def _notice_on_page(seen: _Summary) -> Answer | None:
     if len(seen.text) > _BRIEF:
         return None
     is_bare = len(seen.text) <= _FEW_WORDS and not seen.links
@@ -208,7 +208,7 @@ def _by_headline(headlines: list[str]) -> Answer | None:
 
 
 def _by_sentence(text: str, headlines: list[str], is_bare: bool) -> Answer | None:
-    """A telling sentence counts under a headline that fits it, or where there is little else."""
+    """Find a notice by a known sentence, under a fitting headline or with little other text."""
     for known, answer in _NOTICES:
         fitting = is_bare or any(_fits(known, headline) for headline in headlines)
         if fitting and (sentence := known.sentence.search(text)):
@@ -216,8 +216,8 @@ def _by_sentence(text: str, headlines: list[str], is_bare: bool) -> Answer | Non
     return None
 
 
-def _by_hint_alone(seen: Glance) -> Answer | None:
-    """A body that says "Forbidden" and nothing else."""
+def _by_hint_alone(seen: _Summary) -> Answer | None:
+    """Find a notice in a body that says "Forbidden", or the like, and nothing else."""
     if seen.loads_scripts:
         return None
     return _by_hint(_INCIDENT_ID.sub("", seen.text or seen.title))
@@ -237,15 +237,15 @@ def _fits(known: Phrases, headline: str) -> bool:
 
 
 def _code_and_words(headline: str) -> tuple[str | None, str]:
-    """The status and the rest of a headline such as "Error 403: Forbidden!"."""
+    """Split a headline such as "Error 403: Forbidden!" into its status and its words."""
     headline = _APOLOGY.sub("", headline[:200])
     code = _STATUS.search(headline)
     rest = headline.replace(code[0], " ", 1) if code else headline
     return code[1] if code else None, " ".join(rest.strip(_PUNCTUATION).split())
 
 
-def _wordless_wall(seen: Glance, wanted_page: bool) -> Answer | None:
-    """Challenges and block pages that show by what they do."""
+def _wall_by_behaviour(seen: _Summary, wanted_page: bool) -> Answer | None:
+    """Detect a challenge or a block page by its CAPTCHA, script or frame."""
     if len(seen.text) > _SHORT or seen.links > _FEW_LINKS:
         return None
     if seen.only_asks_captcha:
@@ -266,13 +266,13 @@ def _plain(text: str) -> str:
     return " ".join(text.lower().replace("’", "'").replace("\0", " ").split())
 
 
-def at_markup(markup: str) -> Glance:
+def _summarise_markup(markup: str) -> _Summary:
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True)
     root: Any = etree.fromstring(markup.encode(errors="replace"), parser)
     if root is None:
-        return Glance()
+        return _Summary()
     scripts = list(root.iter("script"))
-    seen = Glance(
+    seen = _Summary(
         title=_plain(root.xpath("string(//title[not(ancestor::svg)])")),
         frames=[str(src) for src in root.xpath(_FRAMES)],
         script=" ".join(script.text or "" for script in scripts),
@@ -294,13 +294,13 @@ def _has_captcha_alone(root: Any) -> bool:
     return bool(widget) and not root.xpath(_FIELDS)
 
 
-def at_text(text: str) -> Glance:
-    """The first line stands for a title."""
-    return Glance(title=_plain(text.strip().partition("\n")[0]), text=_plain(text), script=text)
+def _summarise_text(text: str) -> _Summary:
+    """Summarise plain text. Its first line stands for a title."""
+    return _Summary(title=_plain(text.strip().partition("\n")[0]), text=_plain(text), script=text)
 
 
-def at_json(text: str) -> Glance:
-    """The values of an error object stand for the parts of a title."""
+def _summarise_json(text: str) -> _Summary:
+    """Summarise JSON. The values of an error object stand for the parts of a title."""
     values: list[str] = []
 
     def note(members: dict[str, object]) -> None:
@@ -311,6 +311,6 @@ def at_json(text: str) -> Glance:
     try:
         json.loads(text, object_hook=note)
     except (ValueError, RecursionError):
-        return at_text(text)
+        return _summarise_text(text)
     words = _plain(_CAMEL_CASE.sub(" ", " | ".join(values)))
-    return Glance(title=words, text=words, is_error_object=bool(_JSON_ERROR.search(text)))
+    return _Summary(title=words, text=words, is_error_object=bool(_JSON_ERROR.search(text)))

@@ -1,4 +1,4 @@
-"""Undoing compression and text encodings, as a stream and within a limit."""
+"""Decompresses and decodes a response's body, as a stream and within a limit."""
 
 import itertools
 import json
@@ -87,7 +87,7 @@ class Content:
         return chunks
 
     def _bounded(self, chunks: _Chunks) -> _Chunks:
-        """An inner layer can be endless while the outermost one yields nothing."""
+        """Cap one compression layer, which can be endless while the outermost yields nothing."""
         total = 0
         for chunk in chunks:
             yield chunk
@@ -151,25 +151,25 @@ def _take(chunks: _Chunks, size: int) -> tuple[bytes, _Chunks]:
 
 
 def peek(chunks: _Chunks, size: int) -> tuple[bytes, _Chunks]:
-    """At least `size` bytes if there are that many, and the whole stream again."""
+    """Return at least `size` bytes if there are that many, and the whole stream again."""
     head, rest = _take(chunks, size)
     return head, itertools.chain([head] if head else [], rest)
 
 
 def head_of(response: Response) -> bytes:
-    """Enough of a body to tell what it is."""
+    """The decompressed start of a body, which is enough to tell what it is."""
     return _start_of(response)[0]
 
 
 @lru_cache(maxsize=2)
 def _start_of(response: Response) -> tuple[bytes, Content]:
-    """Several steps in a row look at one response, and most bodies end within their first chunk."""
+    """Decompress a body's first chunk. It is cached: several steps look at one response."""
     content = Content(response, CHUNK)
     return b"".join(content), content
 
 
 def encoding_of(head: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    """Tell UTF-8, UTF-16 and UTF-32 apart, with or without a byte order mark."""
     return json.detect_encoding(head)
 
 

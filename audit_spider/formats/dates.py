@@ -1,4 +1,4 @@
-"""The date formats of sitemaps and feeds. What does not fit is never guessed."""
+"""Parses the date formats of sitemaps and feeds. What does not fit is never guessed."""
 
 import re
 from datetime import UTC, date, datetime, tzinfo
@@ -32,7 +32,7 @@ class Moment(NamedTuple):
 
 
 def future_from(now: float) -> datetime:
-    """A date after this moment lies in the future."""
+    """The moment after which a date counts as lying in the future."""
     return datetime.fromtimestamp(now + FUTURE_SLACK, UTC)
 
 
@@ -51,7 +51,7 @@ def w3c(text: str) -> Moment | None:
 
 
 def rfc3339(text: str) -> Moment | None:
-    """The strictest of the W3C forms: a time, with its seconds."""
+    """Parse an RFC 3339 date: the strictest W3C form, which has a time with its seconds."""
     return w3c(text) if _WITH_SECONDS.match(text) else None
 
 
@@ -73,7 +73,7 @@ def either(text: str | None) -> Moment | None:
 
 
 def respelt(text: str) -> str:
-    """A time with a zone, as databases and strftime write it, in W3C spelling."""
+    """Rewrite a time with a zone, as databases and strftime write it, in W3C spelling."""
     match = _NEARLY_W3C.fullmatch(text)
     return f"{match[1]}T{match[2]}{match[3] or '+00'}:{match[4] or '00'}" if match else text
 

@@ -1,4 +1,4 @@
-"""The value of a Sitemap line as people write it, and the line that they should have written."""
+"""Parses a Sitemap line's value as people write it, and suggests the corrected line."""
 
 import re
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Declaration(NamedTuple):
 
 
 def read(line: int, value: str, served_at: str) -> tuple[Declaration, Problem | None]:
-    """What a Sitemap line declares in the robots.txt at `served_at`, and what is wrong with it."""
+    """Parse a Sitemap line of the robots.txt at `served_at`, and say what is wrong with it."""
     served = urls.split(served_at)
     if placeholders.is_template(value):
         path = _LAST_PATH.search(value[-200:].rpartition("://")[2])
@@ -81,7 +81,7 @@ def _resolve(reference: str, served: urls.Url) -> str | None:
 
 
 def _starts_with_host(reference: str) -> bool:
-    """True of `www.example.org/map.xml`, but not of `sitemap.xml` or `index.php/map.xml`."""
+    """Whether a host comes first: so in `www.example.org/map.xml`, not `index.php/map.xml`."""
     authority, slash, _ = reference.partition("/")
     url = urls.parse(f"http://{authority}")
     if url is None or "@" in authority or _FILE_NAME.search(url.host):
@@ -96,7 +96,7 @@ def _starts_with_host(reference: str) -> bool:
 
 
 def _meant_url(value: str, served: urls.Url) -> str | None:
-    """The URL inside quotes or markup, or after a doubled or mistyped scheme."""
+    """Recover the URL inside quotes or markup, or after a doubled or mistyped scheme."""
     attempts = list(_SCHEME_ATTEMPT.finditer(value[:_LONGEST_VALUE].partition("?")[0]))
     rest = value[attempts[-1].end() :] if attempts else value.lstrip("\"'“<")
     rest = _URL_ENDS.split(rest, maxsplit=1)[0]

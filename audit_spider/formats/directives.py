@@ -1,4 +1,4 @@
-"""One line of a robots.txt: which directive crawlers take it for, and how it is misspelt."""
+"""Parses one line of a robots.txt: the directive that crawlers take it for, and its typos."""
 
 import difflib
 import re
@@ -57,7 +57,7 @@ class Directive(NamedTuple):
 
 
 def read(number: int, line: str, after_sitemap: bool = False) -> Directive:
-    """`line` has no comment and no space around it."""
+    """Parse a line, given without its comment and outer spaces, into a directive."""
     written, colon, value = line.partition(":")
     written, value = written.strip().lower(), value.strip()
     if colon and written in _KNOWN:
@@ -117,6 +117,6 @@ def has_rules(text: str) -> bool:
 
 
 def in_markup(line: str) -> list[str]:
-    """The directives that start a line of an HTML page, or a line as a browser shows it."""
+    """Extract the directives that start a line of HTML, or a line as a browser shows it."""
     shown = (_AGENT_AFTER_TAG.split(part)[-1] for part in _LINE_BREAK.split(line))
     return [part.partition("<")[0] for part in shown if _IN_MARKUP.match(part)]

@@ -258,7 +258,7 @@ class _Uses:
         self._links: set[str | None] = set()
 
     def is_repeat(self, kind: str, item: Item) -> bool:
-        """Adds an entry. Atom lets revisions of one entry share its id, if their dates differ."""
+        """Record an entry, and say if it repeats the id. Atom revisions with new dates do not."""
         first, new_date = not self._dates, item.date not in self._dates
         self._dates.add(item.date)
         self._links.add(item.link)

@@ -1,4 +1,4 @@
-"""Where the base URL is set, in the software that shows its name in a site's files."""
+"""Recognises site generators, and names the setting in which each keeps the base URL."""
 
 import re
 from typing import NamedTuple
@@ -36,7 +36,7 @@ _GENERATORS = (
 
 
 def recognise(*signs: str) -> Generator | None:
-    """From generator tags, comments or asset URLs, the firmest sign first."""
+    """Identify the generator from its tags, comments or asset URLs, the firmest sign first."""
     for sign in signs:
         for generator in _GENERATORS:
             if re.search(generator.marks or rf"\b{generator.name}\b", sign, re.IGNORECASE):

@@ -1,4 +1,4 @@
-"""What kind of host one site's file names, as far as the two names tell."""
+"""Classifies a host that a site's file names, as far as the two host names tell."""
 
 import csv
 import re
@@ -41,7 +41,7 @@ class Provider(NamedTuple):
 
 @cache
 def _providers() -> dict[str, list[Provider]]:
-    """By the last two labels of their names, and in the order of the data file."""
+    """Load the providers in the data file's order, keyed by their names' last two labels."""
     text = (resources.files(__package__) / "providers.csv").read_text("utf-8")
     found: dict[str, list[Provider]] = {}
     for row in csv.DictReader(text.splitlines()):
@@ -61,7 +61,7 @@ def provider_of(host: str) -> Provider | None:
 
 
 def looks_like_staging(host: str) -> bool:
-    """By the part of the name that its owner was free to choose."""
+    """Whether the part of the name that its owner chose suggests a staging host."""
     if provider := provider_of(host):
         # A platform leaves its customer one label, so there every word of it counts.
         labels = re.split(r"[.-]", provider.pattern.sub("", host))

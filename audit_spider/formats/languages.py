@@ -59,9 +59,7 @@ def _reason(code: str) -> str | None:
 
 @lru_cache(maxsize=64)
 def is_news_language(code: str) -> bool:
-    """An ISO 639 code of two or three letters. Google asks for a country only after zh, but large
-    publishers write en-US and are listed all the same.
-    """
+    """Whether this is an ISO 639 code, or a tag such as en-US, which Google News lists too."""
     import pycountry
 
     code = code.lower()

@@ -1,4 +1,4 @@
-"""Whether two pages say the same, told from a small sample of their words."""
+"""Tells whether two pages are near-duplicates, from a small sample of their words."""
 
 import re
 import zlib
@@ -25,14 +25,14 @@ class Sketch(NamedTuple):
         return cls(_lowest_hashes(title, asked), _lowest_hashes(text, asked))
 
     def resembles(self, other: "Sketch", apart_from: str = "") -> bool:
-        excused = {_hash(apart_from)}
-        same_title = set(self.title) - excused == set(other.title) - excused
-        ours, theirs = set(self.text) - excused, set(other.text) - excused
+        ignored = {_hash(apart_from)}
+        same_title = set(self.title) - ignored == set(other.title) - ignored
+        ours, theirs = set(self.text) - ignored, set(other.text) - ignored
         return same_title and len(ours & theirs) >= _SHARED * len(ours | theirs)
 
 
 def _lowest_hashes(text: str, asked: Url) -> Sequence[int]:
-    """It leaves out what a catch-all page echoes or counts: its host and path, and numbers."""
+    """Hash a text's words, without the host, path and numbers that a catch-all page echoes."""
     text = text.lower().replace(asked.host, " ")
     if len(asked.path) > 1:
         text = text.replace(asked.path.lower(), " ")

@@ -1,4 +1,4 @@
-"""llms.txt, version 2.1: a title, then sections of links that may be relative."""
+"""Parses llms.txt, version 2.1: a title, then sections of links that may be relative."""
 
 import contextlib
 import html
@@ -49,7 +49,7 @@ class LlmsTxt:
     complete: bool = True
 
 
-class _SpentError(Exception):
+class _OverBudgetError(Exception):
     pass
 
 
@@ -62,12 +62,12 @@ class _Budget:
     def __call__(self, *_: object) -> bool:
         self.steps -= 1
         if self.steps < 0:
-            raise _SpentError
+            raise _OverBudgetError
         return False
 
 
 def _tokens(text: str) -> tuple[list["Token"], bool]:
-    """The blocks, with the inline parts of those that may hold a link; and whether that is all."""
+    """Tokenise Markdown within the budget, and say whether all of it was read."""
     from markdown_it import MarkdownIt  # a survey never needs it
 
     # As HTML or as indented code, a block would swallow the links that follow it.
@@ -80,10 +80,10 @@ def _tokens(text: str) -> tuple[list["Token"], bool]:
     lines = re.split(r"\r\n?|\n", text.replace("\0", "\ufffd"), maxsplit=_READ_LINES)
     tokens: list[Token] = []
     references: dict[str, object] = {}
-    with contextlib.suppress(_SpentError):
+    with contextlib.suppress(_OverBudgetError):
         parser.block.parse("\n".join(lines[:_READ_LINES]), parser, references, tokens)
     parser.options["maxNesting"] = _BRACKET_DEPTH
-    with contextlib.suppress(_SpentError):
+    with contextlib.suppress(_OverBudgetError):
         for token in tokens:
             if token.type == "inline" and ("[" in token.content or "<" in token.content):
                 token.children = []
@@ -134,7 +134,7 @@ def parse(text: str, url: str, whole: bool = True) -> LlmsTxt:
 
 
 def _links(block: "Token") -> Iterator[tuple[str, str]]:
-    """The address and the text of each link, but for those within the file itself."""
+    """Yield the address and text of each link, except links within the file itself."""
     href = ""
     words: list[str] = []
     for child in block.children or ():

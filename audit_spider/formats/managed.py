@@ -1,4 +1,4 @@
-"""The part of a robots.txt that Cloudflare writes at its edge, apart from the owner's part."""
+"""Separates the part of a robots.txt that Cloudflare writes at its edge from the owner's."""
 
 import re
 from typing import NamedTuple
@@ -12,7 +12,7 @@ _POLICY = "# As a condition of accessing this website"
 
 
 class Split(NamedTuple):
-    """Both parts keep the served file's line numbers."""
+    """The edge's part and the owner's part. Both keep the served file's line numbers."""
 
     edge: str
     owner: str
@@ -40,7 +40,7 @@ def edge_lines(text: str) -> frozenset[int]:
 
 
 def split(text: str) -> Split | None:
-    """None when the edge wrote nothing."""
+    """Split a file into the edge's part and the owner's. None when the edge wrote nothing."""
     written = edge_lines(text)
     if not written:
         return None

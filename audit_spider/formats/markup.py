@@ -1,4 +1,4 @@
-"""Streaming HTML through a reader, and the reader for the texts of its links."""
+"""Streams HTML through a parser target, and extracts the texts of its links."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,7 +15,7 @@ _MAX_TEXT = 300  # characters of a title or a link's text
 
 
 def feed(reader: Any, response: Response, data: bytes) -> None:
-    """`reader` is an lxml parser target."""
+    """Decode a page and stream it through `reader`, which is an lxml parser target."""
     text = body.html_text(response.header("content-type"), data)
     parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True)
     parser.feed(text.encode(errors="replace"))

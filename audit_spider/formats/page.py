@@ -45,7 +45,7 @@ class Alternate(NamedTuple):
 
 
 class _Links:
-    """A page's hundreds of links, packed: a run holds thousands of pages at once."""
+    """A page's links, compressed because a run holds thousands of pages at once."""
 
     def __init__(self, base: str = "", references: tuple[str, ...] = ()) -> None:
         self._base = base
@@ -83,7 +83,7 @@ class Page:
 
     @property
     def title(self) -> str:
-        """In lower case."""
+        """The title in lower case."""
         return self.written_title.lower()
 
     @property
@@ -104,7 +104,7 @@ class Page:
 
     @property
     def canonical(self) -> str | None:
-        """None also when several disagree, since search engines then ignore them all."""
+        """The canonical URL. None if several disagree, as search engines then ignore all."""
         distinct = {urls.comparable(url) for url in self.canonicals}
         return self.canonicals[0] if len(distinct) == 1 else None
 
@@ -178,7 +178,7 @@ def _note_text(page: Page, text: str, url: str) -> None:
 
 
 class _PageReader:
-    """A parser target: no tree is built, so neither size nor nesting costs memory."""
+    """Fills a Page from parser events. With no tree, neither size nor nesting costs memory."""
 
     def __init__(self, page: Page, url: str, at: float) -> None:
         self._page = page
@@ -273,7 +273,7 @@ class _PageReader:
 
 
 def _noindex_agents(header: str, at: float) -> Iterator[str]:
-    """A prefix such as `googlebot:` holds until the next prefix, or the end of the header."""
+    """Yield the agents that an X-Robots-Tag says noindex to. A prefix holds until the next."""
     parts = ["*", *_AGENT_PREFIX.split(header)]
     for agent, rules in zip(parts[::2], parts[1::2], strict=True):
         if _says_noindex(rules, at):
@@ -290,7 +290,7 @@ def _says_noindex(rules: str, at: float) -> bool:
 
 
 def _has_passed(date: str, at: float) -> bool:
-    """Google takes ISO 8601, RFC 822 and RFC 850, and ignores any other date."""
+    """Whether a date is past. Google reads only ISO 8601, RFC 822 and RFC 850."""
     day = dates.w3c(date[:10])
     try:
         moment = day.start if day else parsedate_to_datetime(date).replace(tzinfo=UTC)

@@ -16,7 +16,7 @@ class Phrases(NamedTuple):
 
 
 def _any_of(table: str) -> re.Pattern[str]:
-    """One pattern from alternatives that are parted by line ends or by ` | `."""
+    """Compile one pattern from alternatives that are separated by line ends or by ` | `."""
     return re.compile(
         "|".join(line.strip().replace(" | ", "|") for line in table.split("\n")[1:-1])
     )

@@ -1,4 +1,4 @@
-"""Hosts and URLs that were never meant to be published: samples, templates, development hosts."""
+"""Recognises hosts and URLs not meant to be published: samples, templates, development hosts."""
 
 import re
 from functools import lru_cache

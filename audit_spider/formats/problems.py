@@ -15,5 +15,5 @@ class Problem(NamedTuple):
 
 
 def quoted(text: str, limit: int = 120) -> str:
-    """Fetched text for a message, cut to a readable length."""
+    """Quote fetched text for a message, cut to a readable length."""
     return f'"{text}"' if len(text) <= limit else f'"{text[:limit]}..."'

@@ -68,7 +68,7 @@ def _hop_fields(hop: Exchange) -> dict[str, Any]:
 
 
 def read(text: str) -> Note:
-    """Raises ValueError for a note that `write` cannot have made."""
+    """Parse a note. Raises ValueError for one that `write` cannot have made."""
     try:
         note = json.loads(text)
         origin = urls.split(note["origin"])

@@ -1,4 +1,4 @@
-"""robots.txt: a line scan that forms the groups of RFC 9309 and keeps line numbers."""
+"""Parses robots.txt line by line into the groups of RFC 9309, and keeps line numbers."""
 
 import dataclasses
 import math
@@ -15,7 +15,7 @@ from audit_spider.formats.problems import Problem, quoted
 from audit_spider.formats.rules import Rule, Rules
 
 SIZE_LIMIT = 512_000
-"""What search engines read. Rules past it are ignored; declarations are counted and reported."""
+"""The bytes that search engines read. Later rules are ignored, later declarations reported."""
 _MAX_PROBLEMS = 1000
 _MAX_NAMED = 100  # User-agent lines that one Crawl-delay or statement is taken to be for
 _SHARED_BYTES = 8192  # the files that many hosts serve alike are small
@@ -68,7 +68,7 @@ class AgentGroup:
 
 @dataclass
 class Robots:
-    """Read-only once parsed: hosts that serve the same bytes share all but the declarations."""
+    """A parsed robots.txt. Read-only: hosts with the same bytes share all but declarations."""
 
     text: str = ""
     groups: list[AgentGroup] = field(default_factory=list)
@@ -93,7 +93,7 @@ class Robots:
 
     @property
     def is_meant_as_one(self) -> bool:
-        """False for other text, such as "OK": lines of which none even tries to be a directive."""
+        """Whether the text is meant as a robots.txt. "OK" is not: no line is like a directive."""
         attempts = (problem.code != "unknown-directive" for problem in self.problems)
         return bool(self.directives) or not self.problems or any(attempts)
 
@@ -123,7 +123,7 @@ class Robots:
         return "*" if all(map(known_agents.obeys_star, agents)) else None
 
     def merge_behind(self, rule: Rule, crawler: str) -> Merge | None:
-        """Why a rule that was written for another agent binds this crawler too, if it does."""
+        """Find the merge of groups, if any, by which another agent's rule binds this crawler."""
         token = self.group_for(crawler) or ""
         for group in self.named.get(token, ()):
             next_agent, next_line = group.last_run
@@ -151,7 +151,7 @@ def parse(data: bytes, url: str, complete: bool = True, in_html: bool = False) -
 
 
 class _Scan:
-    """All that a file says whichever host serves it."""
+    """One pass over a file, which collects all that does not depend on the serving host."""
 
     def __init__(self, data: bytes, complete: bool, in_html: bool) -> None:
         text = body.to_text(data).lstrip("\ufffd")  # Google skips a damaged byte order mark too

@@ -1,4 +1,4 @@
-"""How two versions of a robots.txt differ: in their rules, and in their answers for URLs."""
+"""Compares two versions of a robots.txt: their rules, and their answers for URLs."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ def answer(robots: Robots, url: str, agent: str) -> Ruling:
 def changed_answers(
     old: Robots, new: Robots, urls: Iterable[str], agents: Sequence[str]
 ) -> Iterator[Ruling]:
-    """The new answer, for each URL and agent for which the old file gave the other one."""
+    """Yield the new answer for each URL and agent to which the old file gave the other."""
     # Agents mostly share one group, which then has to be tried only once.
     sharing: dict[tuple[Rules, Rules], list[str]] = {}
     patterns: set[str] = set()
@@ -49,7 +49,7 @@ def changed_answers(
 
 
 def changed_rules(old: Robots, new: Robots) -> list[RuleChange]:
-    """By what each agent has to obey, so that comments, order and grouping do not count."""
+    """List the rules that each agent gained or lost, ignoring comments, order and grouping."""
     sharing: dict[tuple[object, object], list[str]] = {}
     for agent in dict.fromkeys(("*", *new.named, *old.named)):
         sharing.setdefault((_source(old, agent), _source(new, agent)), []).append(agent)
@@ -57,7 +57,7 @@ def changed_rules(old: Robots, new: Robots) -> list[RuleChange]:
     changes: dict[tuple[str, bool], RuleChange] = {}
     for names in sharing.values():
         was, now = old.rules_of_crawler(names[0]), new.rules_of_crawler(names[0])
-        before, after = _meaning(was), _meaning(now)
+        before, after = _effective_rules(was), _effective_rules(now)
         # To shut out one agent is not to remove the rules of `*`, which it followed until then.
         if now.access == "none" and not old.names(names[0]) and "*" not in names:
             before = {key: before[key] for key in before.keys() & after.keys()}
@@ -72,7 +72,7 @@ def changed_rules(old: Robots, new: Robots) -> list[RuleChange]:
 
 
 def _may_match(patterns: set[str]) -> re.Pattern[str]:
-    """A quick sieve: a URL with no escape can match a pattern only if it holds its plain parts."""
+    """Build a quick filter for URLs: one with no escape must hold a pattern's plain parts."""
     words = set()
     for pattern in patterns:
         folder = pattern.partition("index.htm")[0]  # to allow that file is to allow its folder
@@ -85,20 +85,20 @@ def _as_written(rules: Rules) -> set[tuple[bool, str]]:
 
 
 def _source(robots: Robots, agent: str) -> object:
-    """Equal for agents that get their rules from the very same lines."""
+    """A key that is equal for agents that get their rules from the very same lines."""
     name = robots.group_for(agent) or ""
     return tuple(map(id, robots.named.get(name, ()))), robots.crawl_delays.get(name)
 
 
-def _meaning(rules: Rules) -> dict[str, tuple[str, int | None]]:
-    """Each rule that has an effect, in one spelling, with its text as written and its line."""
-    meaning: dict[str, tuple[str, int | None]] = {}
+def _effective_rules(rules: Rules) -> dict[str, tuple[str, int | None]]:
+    """Map each effective rule, in a normal spelling, to its text as written and its line."""
+    effective: dict[str, tuple[str, int | None]] = {}
     for rule in rules.rules if rules.access != "all" else ():
         path = re.sub(r"\*+\$?$", "", unquote(rule.pattern)) or "/"
         allows_what_is_open_anyway = rule.allow and path == "/"
         if not allows_what_is_open_anyway:
-            meaning.setdefault(rule._replace(pattern=path).text, (rule.text, rule.line))
+            effective.setdefault(rule._replace(pattern=path).text, (rule.text, rule.line))
     if rules.crawl_delay:
         delay = f"Crawl-delay: {rules.crawl_delay:g}"
-        meaning[delay] = delay, None
-    return meaning
+        effective[delay] = delay, None
+    return effective

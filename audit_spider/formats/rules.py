@@ -1,4 +1,4 @@
-"""Allow and disallow answers for one agent, with the line that decides."""
+"""Answers whether one agent may fetch a URL, and names the line that decides."""
 
 import re
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def _compile(rules: Sequence[Rule], preface: str = "") -> Protego:
 
 
 class Rules:
-    """The merged groups of one agent. protego sees no other, so its cost stays linear."""
+    """The merged rules of one agent. protego sees no other agent's, so its cost stays linear."""
 
     def __init__(self, rules: Sequence[Rule], crawl_delay: float | None = None) -> None:
         self.rules = rules
@@ -67,7 +67,7 @@ class Rules:
 
     @cached_property
     def access(self) -> str:
-        """`all`, `none`, or `part` when some paths are open and some closed."""
+        """How much is open: `all`, `none`, or `part` when only some paths are."""
         if all(rule.allow for rule in self.rules):
             return "all"
         if self.site_wide_block:
@@ -76,7 +76,7 @@ class Rules:
 
     @cached_property
     def shut_out(self) -> bool:
-        """Both the home page and an arbitrary path are disallowed."""
+        """Whether both the home page and an arbitrary path are disallowed."""
         may_close_home = any(
             not rule.allow and not rule.pattern.strip("/*$") for rule in self.rules
         )
@@ -84,7 +84,7 @@ class Rules:
 
     @cached_property
     def closes_every_page(self) -> bool:
-        """Nothing is open but files for machines, such as ads.txt."""
+        """Whether nothing is open but files for machines, such as ads.txt."""
         opened = (rule.pattern for rule in self.rules if _opens_a_path(rule))
         return bool(self.site_wide_block) and all(map(_FILE_FOR_MACHINES.fullmatch, opened))
 
@@ -108,7 +108,7 @@ def _opens_a_path(rule: Rule) -> bool:
 
 
 class _Search:
-    """protego names no matching rule, so halve the list until one is left."""
+    """Finds the first matching rule by bisection, since protego does not name it."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules

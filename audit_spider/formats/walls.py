@@ -1,4 +1,4 @@
-"""The bot walls of known vendors: refusals and challenges that can come under any status."""
+"""Detects the bot walls of known vendors: refusals and challenges, under any status."""
 
 import html
 import re
@@ -76,7 +76,7 @@ _PAGES = (
 
 
 def detect(response: Response, head: bytes) -> str | None:
-    """The vendor whose wall this is. A vendor's cookie or script on an ordinary page is none."""
+    """Name the vendor of a bot wall. A vendor's cookie or script on an ordinary page is none."""
     names = {name for name, _ in response.headers}
     for vendor, name, pattern in _HEADERS:
         if name in names and re.fullmatch(pattern, response.header(name).lower()):

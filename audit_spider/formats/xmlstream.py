@@ -46,11 +46,11 @@ class Fault(Exception):
 
 
 class LongGap(Fault):
-    """It is our own limit, and no flaw, if every entry can be salvaged."""
+    """Too many bytes held no whole entry. It is our limit, and no flaw if all are salvaged."""
 
 
 class WrongLabel(Fault):
-    """It is fatal to a strict parser, but some platforms label all their UTF-8 as UTF-16."""
+    """The file declares UTF-16 but is not, as on some platforms. A strict parser gives up."""
 
 
 class Shape(NamedTuple):
@@ -68,7 +68,7 @@ def namespace(element: Element) -> str:
 
 
 def opening_names(opening: str) -> list[str]:
-    """The first element names, without prefixes. Warnings and the like may precede the root."""
+    """List the first element names, without prefixes. Warnings may precede the root."""
     names = (match[1] for match in _PROLOG.finditer(opening) if match[1])
     return [name.rpartition(":")[2] for name in itertools.islice(names, 40)]
 
@@ -83,7 +83,7 @@ class Strict:
 
     @property
     def encoding(self) -> str:
-        """The one in which lxml read it. It is known once the whole file has been read."""
+        """The encoding in which lxml read the file. It is known once all has been read."""
         declared = None if self.root is None else self.root.getroottree().docinfo.encoding
         return declared or "utf-8"
 
@@ -130,7 +130,7 @@ class Strict:
 
 
 def _refuse_entities(root: Element) -> None:
-    """Their text would be missing from the entries without a word."""
+    """Raise Fault if entities are declared, since their text would be silently missing."""
     declarations: Any = root.getroottree().docinfo.internalDTD
     if declarations is not None and declarations.entities():
         raise Fault(None, "it declares XML entities, which are not expanded")
@@ -155,11 +155,11 @@ class Salvage:
 
     @property
     def whole(self) -> bool:
-        """After reading: the root was closed, and no entry was lost."""
+        """Whether the root was closed and no entry was lost. It is known after reading."""
         return self._closed and not self.lost
 
     def _namespaces(self) -> str:
-        """A start tag that declares the root's namespaces, and the usual ones that it forgot."""
+        """Build a start tag with the root's namespaces, and the usual ones that it forgot."""
         name = self._shape.root.encode()
         opening = re.search(rb"<(?:[\w.-]{1,40}:)?%b\b([^>]{0,9999})" % name, self._data)
         attributes = opening[1].decode(errors="replace") if opening else ""
@@ -179,7 +179,7 @@ class Salvage:
                 yield line, element
 
     def _spans(self) -> Iterator[tuple[int, int]]:
-        """Where each entry begins and ends."""
+        """Yield the offsets at which each entry begins and ends."""
         entry, root = self._shape.entry.encode(), self._shape.root.encode()
         tag = rb"<(/?)([\w.-]{1,40}:)?(%b|%b)(?=[\s/>])" % (entry, root)
         token = re.compile(rb"<!--|<!\[CDATA\[|" + tag)
@@ -219,7 +219,7 @@ class Salvage:
         return None
 
     def _essentials(self, text: str) -> str:
-        """The entry with only its URL and dates, for when the rest is beyond repair."""
+        """Reduce an entry to its URL and dates, for when the rest is beyond repair."""
         simple = r"(?:[^<]{0,4096}+(?:<!\[CDATA\[[^<]{0,4096}?\]\]>\s*)?)"
         fields = rf"<(loc|lastmod|link|pubDate|updated)>{simple}</\1>|<link\s[^<>]{{0,4096}}/>"
         kept = "".join(match[0] for match in re.finditer(fields, text))

@@ -1,4 +1,4 @@
-"""Rows of delimited text, with the delimiter worked out from the first lines.
+"""Splits delimited text into rows, with the delimiter worked out from the first lines.
 
 csv.Sniffer gives up on a list of one column, on a title above the header and on ragged rows.
 """
@@ -16,7 +16,7 @@ Line = tuple[int, str]  # with its number
 Row = tuple[int, list[str]]
 Numbered = TypeVar("Numbered", Line, Row)
 Recogniser = Callable[[str], object]
-"""Truthy for the kind of cell that a reader is looking for."""
+"""A test of whether a cell is of the kind that a reader is looking for."""
 
 SAMPLE_ROWS = 200
 MAX_LINES_IN_CELL = 100
@@ -35,7 +35,7 @@ _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 
 
 def delimited_rows(text: Iterable[Line], recognise: Recogniser | None = None) -> Iterator[Row]:
-    """With `recognise`, columns may also be set apart by spaces."""
+    """Split lines into rows of cells. With `recognise`, spaces may be the delimiter too."""
     # Before a line is split, since a password may hold a delimiter.
     scrubbed = ((number, without_logins(line)) for number, line in text)
     lines: Iterator[Line] = dropwhile(_is_preamble, scrubbed)
@@ -49,7 +49,7 @@ def delimited_rows(text: Iterable[Line], recognise: Recogniser | None = None) ->
 
 
 def sample_of(numbered: Iterator[Numbered]) -> list[Numbered]:
-    """The first lines or rows. Very wide ones give fewer, or their sample would fill the memory."""
+    """Take the first lines or rows; fewer if they are very wide, to bound the memory."""
     sample, size = [], 0
     for item in islice(numbered, SAMPLE_ROWS):
         sample.append(item)
@@ -74,7 +74,7 @@ def holds_data(cells: list[str]) -> bool:
 
 
 def _sniff(head: list[Line], recognise: Recogniser | None) -> str:
-    def merit(delimiter: str) -> tuple[int, ...]:
+    def score(delimiter: str) -> tuple[int, ...]:
         rows = [cells for _, cells in _split(iter(head), delimiter)]
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         regular = max(widths.values(), default=0)
@@ -86,11 +86,11 @@ def _sniff(head: list[Line], recognise: Recogniser | None) -> str:
         return found, regular
 
     if recognise is None:
-        return max(_DELIMITERS, key=merit)
-    merits = {delimiter: merit(delimiter) for delimiter in (*_DELIMITERS, _WHOLE_LINE)}
-    best = max(merits, key=merits.__getitem__)
+        return max(_DELIMITERS, key=score)
+    scores = {delimiter: score(delimiter) for delimiter in (*_DELIMITERS, _WHOLE_LINE)}
+    best = max(scores, key=scores.__getitem__)
     # Any sentence splits at spaces, so they count only when little else is found.
-    return _SPACES if merit(_SPACES)[0] > 2 * merits[best][0] else best
+    return _SPACES if score(_SPACES)[0] > 2 * scores[best][0] else best
 
 
 def _split(lines: Iterator[Line], delimiter: str) -> Iterator[Row]:
@@ -117,7 +117,7 @@ def _is_comment(line: str, delimiter: str) -> bool:
 def _quoted_cells(
     line: str, delimiter: str, ahead: deque[Line], lines: Iterator[Line]
 ) -> list[str]:
-    """A quoted cell may span lines, but a stray quote must not swallow the rows below it."""
+    """Split a row whose quoted cells may span lines. A stray quote swallows no further row."""
 
     def continued() -> Iterator[str]:
         yield line

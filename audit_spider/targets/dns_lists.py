@@ -1,4 +1,4 @@
-"""Records from descriptions of DNS: amass's graph output and BIND zone files.
+"""Reads records from amass's graph output and from BIND zone files.
 
 dnspython's zone reader is for zones that a server would load. It refuses an export with no origin
 or TTL, or with a provider's own record types, and it keeps no line numbers.
@@ -28,7 +28,7 @@ def is_amass(head: str) -> bool:
 
 
 def amass_records(lines: Iterable[str]) -> Iterator[Record]:
-    """Only left-hand names: the right-hand side is often somebody else's CDN or mail server."""
+    """Read each edge's left-hand name. The right one is often another's CDN or mail server."""
     for number, coloured in enumerate(lines, 1):
         line = COLOUR_CODE.sub("", coloured).strip()
         if edge := _EDGE.match(line):
@@ -43,7 +43,7 @@ def is_zone(head: str) -> bool:
 
 
 def zone_records(lines: Iterable[str], path: str) -> Iterator[Record]:
-    """The owners of address and alias records. An $INCLUDE is reported, never opened."""
+    """Read the owners of A, AAAA and CNAME records. An $INCLUDE is reported, never opened."""
     origin, owner, stated = _origin_from_file_name(path), "@", False
     for number, indented, words in _statements(lines):
         if words[0].startswith("$"):
@@ -67,7 +67,7 @@ def zone_records(lines: Iterable[str], path: str) -> Iterator[Record]:
 
 
 def _statements(lines: Iterable[str]) -> Iterator[tuple[int, bool, list[str]]]:
-    """The first line of each statement, which is where its owner and type are."""
+    """Yield the first line of each statement, which holds its owner and type."""
     depth = 0
     for number, line in enumerate(lines, 1):
         code = _STRING_OR_COMMENT.sub("", line)
@@ -85,7 +85,7 @@ def _absolute(name: str, origin: str | None) -> str | None:
 
 
 def _origin_from_file_name(path: str) -> str | None:
-    """BIND keeps the origin in its own settings; by custom the file is named after it."""
+    """Guess a zone's origin from the file's name, since BIND keeps it outside the file."""
     name = re.sub(r"^db\.|(?:\.(?:zone|db|txt|hosts|gz|bz2|xz|zst|zip))+$", "", PurePath(path).name)
     host = urls.normal_host(name)
     return host if host and "." in host and urls.has_known_suffix(host) else None

@@ -67,18 +67,18 @@ class Measures(NamedTuple):
     sample: bytes = b""  # what the encoding is detected from
 
 
-def refuse_over(size: int, limit: int) -> None:
+def _refuse_over(size: int, limit: int) -> None:
     if size > limit:
         raise UnreadableError(f"unpacked, it is larger than the limit of {limit // MIB:,} MiB")
 
 
-def measure(stream: IO[bytes], max_bytes: int) -> Measures:
-    """Read the stream to its end, a block at a time, and go back to its start."""
+def _measure(stream: IO[bytes], max_bytes: int) -> Measures:
+    """Check a stream's size and line lengths, sample it for its encoding, and rewind it."""
     size = open_line = longest_line = 0
     sample = b""
     while block := stream.read(LINE_BYTES):  # so a line inside one block is short enough
         size += len(block)
-        refuse_over(size, max_bytes)
+        _refuse_over(size, max_bytes)
         if first_end := _LINE_END.search(block):
             longest_line = max(longest_line, open_line + first_end.start())
             open_line = len(block) - 1 - max(block.rfind(b"\n"), block.rfind(b"\r"))
@@ -96,7 +96,7 @@ def measure(stream: IO[bytes], max_bytes: int) -> Measures:
 
 
 def _sample_lines(block: bytes) -> bytes:
-    """The lines that are not ASCII, after a few first lines: more would outweigh the accents."""
+    """Pick the non-ASCII lines, after a few first lines: more would outweigh the accents."""
     if b"\0" in block:  # UTF-16 and UTF-32 cannot be cut at a byte
         return block
     lines = block.splitlines(keepends=True)
@@ -116,7 +116,7 @@ def describe(path: str, what: str) -> str:
 
 @contextmanager
 def unpacked(path: str, what: str, max_bytes: int = LIST_BYTES) -> Iterator[Unpacked]:
-    """Damage shows only while reading, so faults in the `with` body become InputError too."""
+    """Open and decompress a file. Read errors in the `with` body become InputError too."""
     try:
         with ExitStack() as stack:
             yield _unwrap(_open(path, stack, max_bytes), stack, max_bytes)
@@ -140,7 +140,7 @@ def _open(path: str, stack: ExitStack, max_bytes: int) -> IO[bytes]:
     copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     while block := stream.read(MIB):
         copy.write(block)
-        refuse_over(copy.tell(), max_bytes)
+        _refuse_over(copy.tell(), max_bytes)
     copy.seek(0)
     return copy
 
@@ -161,17 +161,17 @@ def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Unpacked:
         else:
             inner = _decompressor(head, stream)
         if inner is None:
-            return Unpacked(stream, is_workbook=False, measures=measure(stream, max_bytes))
+            return Unpacked(stream, is_workbook=False, measures=_measure(stream, max_bytes))
         stream = stack.enter_context(inner)
     raise UnreadableError("it is packed too many times over")
 
 
 def _refuse_large_workbook(archive: zipfile.ZipFile, max_bytes: int) -> None:
-    """Only its sheets are streamed. The other parts, such as its strings, are held in memory."""
+    """Check a workbook's unpacked size. All parts but its sheets are held in memory."""
     parts = archive.infolist()
     held = [part for part in parts if not part.filename.startswith(("xl/worksheets/", "xl/media/"))]
-    refuse_over(sum(part.file_size for part in parts), max_bytes)
-    refuse_over(sum(part.file_size for part in held), WHOLE_FILE_BYTES)
+    _refuse_over(sum(part.file_size for part in parts), max_bytes)
+    _refuse_over(sum(part.file_size for part in held), WHOLE_FILE_BYTES)
 
 
 def _decompressor(head: bytes, stream: IO[bytes]) -> IO[bytes] | None:
@@ -208,7 +208,7 @@ def _only_file(names: list[str]) -> str:
 
 
 def read_text(path: str, what: str, *, encoding: str | None = None) -> str:
-    """The whole file, decompressed and decoded, with every line end as a line feed."""
+    """Read a whole file, decompressed and decoded, with every line end as a line feed."""
     with unpacked(path, what, WHOLE_FILE_BYTES) as content:
         if content.is_workbook:
             raise UnreadableError("it is a spreadsheet, not text")
@@ -216,7 +216,7 @@ def read_text(path: str, what: str, *, encoding: str | None = None) -> str:
 
 
 def decoded(content: Unpacked, encoding: str | None = None) -> IO[str]:
-    """The content as text, in the stated encoding or else in the detected one."""
+    """Open the content as text, in the stated encoding or else in the detected one."""
     sample = content.measures.sample
     if sample.startswith(_OLD_EXCEL):
         raise UnreadableError("it is an old or password-protected Excel file; save it as xlsx")
@@ -266,7 +266,7 @@ def _refuse_invalid_bytes(stream: IO[bytes], encoding: str) -> None:
 def workbook_rows(
     stream: IO[bytes], recognise: Recogniser = bool, unread: list[str] | None = None
 ) -> Iterator[Row]:
-    """The first visible sheet with a recognised cell, so that a cover sheet is passed over.
+    """Read the first visible sheet with a recognised cell, so a cover sheet is passed over.
 
     The titles of further such sheets are added to `unread`.
     """

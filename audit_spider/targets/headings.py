@@ -1,4 +1,4 @@
-"""What a column's heading says about it. These are hints: the content counts in any language."""
+"""Tells what a column holds from its heading. These are hints: content counts in any language."""
 
 import re
 import unicodedata
@@ -39,7 +39,7 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # 
 
 
 def _letters(heading: str) -> str:
-    """Without case, accents, spaces, punctuation or a remark in brackets."""
+    """Reduce a heading to lower-case letters, without accents or a remark in brackets."""
     plain = unicodedata.normalize("NFKD", re.sub(r"\(.*\)", "", heading[:100]).casefold())
     return "".join(filter(str.isalpha, plain))
 

@@ -1,4 +1,4 @@
-"""Records from JSON: arrays (crt.sh), JSON Lines (subfinder, amass), and maps of lists."""
+"""Reads records from JSON: arrays (crt.sh), JSON Lines (subfinder, amass), and maps of lists."""
 
 import json
 import re
@@ -54,7 +54,7 @@ def _lines(text: IO[str], first_line: int) -> Iterator[tuple[int, Any]]:
 
 
 def _items(text: IO[str], line: int) -> Iterator[tuple[int, Any]]:
-    """The items of an array one by one, since crt.sh answers with one enormous line."""
+    """Stream the items of an array, since crt.sh answers with one enormous line."""
     decoder, buffer, position, depth = json.JSONDecoder(), "", 0, 0
     while True:
         gap = _BETWEEN_ITEMS.match(buffer, position)

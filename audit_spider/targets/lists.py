@@ -45,7 +45,7 @@ def read_domains(
     reversed_names: bool = False,
     encoding: str | None = None,
 ) -> Iterator[ListEntry]:
-    """Every row of data, invalid and repeated ones too. Faults are raised while iterating."""
+    """Yield every row of data, invalid and repeated ones too. Errors are raised lazily."""
     return one_by_one(read_in_bulk(path, column, reversed_names=reversed_names, encoding=encoding))
 
 
@@ -56,7 +56,7 @@ def read_in_bulk(
     reversed_names: bool = False,
     encoding: str | None = None,
 ) -> Iterator[ListEntry | PlainRows]:
-    """As `read_domains`, but long stretches of plain rows stay together."""
+    """Yield the rows as `read_domains` does, but keep long stretches of plain rows together."""
     file = ListFile(path, reversed_names=reversed_names, column=column, encoding=encoding)
     for found in file.records():
         if isinstance(found, PlainRows):
@@ -100,21 +100,21 @@ def select(
     def by_rank(_domain: str, rank: int | None) -> float:
         return math.inf if rank is None else rank
 
-    def by_lot(domain: str, _rank: int | None) -> float:
+    def by_hash(domain: str, _rank: int | None) -> float:
         # A hash, so that neither the list's order nor its repeats change a domain's chance.
         return int.from_bytes(hashlib.blake2b(f"{seed} {domain}".encode(), digest_size=8).digest())
 
     if top is not None:
         entries = _lowest(entries, top, by_rank)
     if sample is not None:
-        entries = _lowest(entries, sample, by_lot)
+        entries = _lowest(entries, sample, by_hash)
     yield from entries
 
 
 def _lowest(
     entries: Iterable[ListEntry], count: int, score: Callable[[str, int | None], float]
 ) -> list[ListEntry]:
-    """The distinct domains with the lowest scores, in list order. Holds twice `count` at most."""
+    """Pick the distinct domains with the lowest scores, in list order, in bounded memory."""
     kept: dict[str, tuple[float, int, ListEntry]] = {}
     cutoff: float | None = None
     for position, entry in enumerate(entries):
@@ -145,7 +145,7 @@ class Siblings:
         self._by_domain: dict[str, dict[str, Candidate]] = {}
 
     def for_domain(self, domain: str) -> list[Candidate]:
-        """In the file's order, each host once, and never the domain itself."""
+        """The domain's sibling hosts in the file's order, each once, without the domain itself."""
         hosts = self._by_domain.get(urls.registrable(domain), {})
         return [candidate for host, candidate in hosts.items() if host != domain]
 
@@ -190,7 +190,7 @@ def _read(path: str, source: str, reversed_names: bool, encoding: str | None) ->
 
 
 def bundled(name: str) -> str:
-    """A wheel has the data folder inside the package, and a checkout has it beside."""
+    """The path of a data file: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     installed = package / "data" / name
     return str(installed if installed.exists() else package.parent / "data" / name)

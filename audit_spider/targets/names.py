@@ -1,4 +1,4 @@
-"""One written name, address or URL as a target, or the reason why it is not one."""
+"""Parses a written name, address or URL into a target, or says why it is not one."""
 
 import ipaddress
 import re
@@ -32,7 +32,7 @@ def target_or_reason(text: str, reversed_names: bool = False) -> Target | str:
     if reversed_names and "/" not in text:
         text = ".".join(reversed(text.strip().split(".")))
     if len(text) <= 253 and _PLAIN_NAME.fullmatch(text):  # nearly every row of a long list
-        return _objection(text) or Target(text, f"https://{text}")
+        return _invalid_host_reason(text) or Target(text, f"https://{text}")
     text = COLOUR_CODE.sub("", text).translate(INVISIBLE)
     text = _COMMENT.sub("", without_logins(text))
     text = _BULLET.sub("", text.strip()).strip(_WRAPPING)
@@ -66,11 +66,11 @@ def _from_url(text: str, *, bare: bool) -> Target | str:
     url = urls.parse(text)
     if url is None:
         return "not a valid host name" if bare else "not a valid URL"
-    return _objection(url.host) or Target(url.host, url.origin, bare)
+    return _invalid_host_reason(url.host) or Target(url.host, url.origin, bare)
 
 
 def _is_usual_address(text: str) -> bool:
-    """Browsers take 1.5 and 2024 for addresses. In a list they are numbers."""
+    """Whether this is an IP address in standard form. Browsers also take 1.5 and 2024."""
     if not text[-1:].isdigit() and text.count(":") < 2:
         return False
     try:
@@ -80,7 +80,7 @@ def _is_usual_address(text: str) -> bool:
     return True
 
 
-def _objection(host: str) -> str | None:
+def _invalid_host_reason(host: str) -> str | None:
     if "." not in host and host != "localhost" and not urls.is_address(host):
         is_suffix = urls.has_known_suffix(host)
         return PUBLIC_SUFFIX if is_suffix else "a single word, not a domain"

@@ -28,14 +28,14 @@ _EMAIL = re.compile(r"[^\s/]@\w")
 
 
 def without_logins(text: str) -> str:
-    """Unlike a URL's user name, an e-mail address stays whole: it must not pass for a domain."""
+    """Remove logins and password parameters. An e-mail address stays, not to pass for a host."""
     if "@" in text and ":" in text:
         text = _LOGIN.sub("", text)
     return _PARAMETER.sub("", text) if "?" in text else text
 
 
 def without_secrets(text: str) -> str:
-    """The text without the login, query and fragment of any URL, none of which an audit uses."""
+    """Remove the login, query and fragment of any URL, none of which an audit uses."""
     text = without_logins(text)
     if "?" in text or "#" in text:
         text = _WORD_WITH_QUERY.sub(_without_query, text)
@@ -48,7 +48,7 @@ def _without_query(word: re.Match[str]) -> str:
 
 
 def _without_secret_value(assignment: re.Match[str]) -> str:
-    """Drops `&name=value` and `key=value`: a space or a delimiter can part them from their URL."""
+    """Remove `&name=value` and `key=value`, which a space or delimiter parted from a URL."""
     ampersand, name = assignment.groups()
     return "" if ampersand or headings.names_secret(name) else assignment[0]
 

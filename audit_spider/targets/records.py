@@ -1,4 +1,4 @@
-"""What every list format is read into, and how its rank is read."""
+"""The record that every list format is read into, and the parsing of its rank."""
 
 import re
 from collections.abc import Callable
@@ -24,7 +24,7 @@ class Record(NamedTuple):
 
 
 def parse_rank(text: str) -> int | None:
-    """A rank is a whole number, so 1,000 and 1.000 both mean a thousand."""
+    """Parse a rank. It is a whole number, so 1,000 and 1.000 both mean a thousand."""
     if text.isdecimal() and len(text) <= 15:
         return int(text)
     if _EXPONENT.fullmatch(text):

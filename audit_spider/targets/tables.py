@@ -25,7 +25,7 @@ def cell_at(cells: list[str], index: int) -> str:
 
 def is_name(site: Target | None) -> bool:
     """Whether this can hardly be anything but a site's name."""
-    return site is not None and _likeness(site) == _NAME
+    return site is not None and _site_kind(site) == _NAME
 
 
 def is_secret_heading(text: str, find_site: SiteFinder) -> bool:
@@ -33,7 +33,7 @@ def is_secret_heading(text: str, find_site: SiteFinder) -> bool:
     return headings.names_secret(text) and not is_name(find_site(text))
 
 
-def _likeness(site: Target) -> int:
+def _site_kind(site: Target) -> int:
     if not site.bare or site.domain.rpartition(".")[2] in _RESERVED_SUFFIXES:
         return _NAME
     if urls.is_address(site.domain):
@@ -63,12 +63,12 @@ class TableLayout:
     def site_columns(self) -> list[int]:
         """The columns that hold sites, without the addresses that tools print beside names."""
         columns = self._filled_columns()
-        likeness = {
-            index: median_high(_likeness(site) for site in self._sites[index] if site)
+        kinds = {
+            index: median_high(_site_kind(site) for site in self._sites[index] if site)
             for index in columns
         }
-        best = max(likeness.values(), default=_NAME)
-        return [index for index in columns if likeness[index] == best or self._is_named(index)]
+        best = max(kinds.values(), default=_NAME)
+        return [index for index in columns if kinds[index] == best or self._is_named(index)]
 
     def domain_column(self, wanted: str | None) -> int:
         if wanted is not None:
@@ -107,7 +107,7 @@ class TableLayout:
         return headings.names_domain(self.heading(index))
 
     def _disagree(self, one: int, other: int) -> bool:
-        """Majestic has each name twice, and many sheets have a domain beside its URL."""
+        """Whether two columns name different sites. Many lists have a domain beside its URL."""
         differences = [
             a.domain.removeprefix("www.") != b.domain.removeprefix("www.")
             for a, b in zip(self._sites[one], self._sites[other], strict=True)
@@ -135,7 +135,7 @@ class TableLayout:
 def _find_header(
     rows: list[list[str]], find_site: SiteFinder, column: str | None
 ) -> tuple[list[str], int]:
-    """The header, if any, and the index of the first row of data."""
+    """Find the header, if any, and the index of the first row of data."""
 
     def is_known(cell: str) -> bool:
         return headings.is_known(cell) or (cell == column and not cell.isdecimal())
@@ -160,7 +160,7 @@ def _find_header(
     if known and 2 * max(known.values()) >= width:
         index = max(known, key=known.__getitem__)
         return rows[index], index + 1
-    leading = list(takewhile(_is_wording, rows[:first_site]))
+    leading = list(takewhile(_is_title_or_header, rows[:first_site]))
     if width > 1 and leading:
         index = max(range(len(leading)), key=lambda i: (sum(map(bool, leading[i])), i))
         if sum(map(bool, leading[index])) > 1:
@@ -169,12 +169,12 @@ def _find_header(
 
 
 def _is_below_titles(rows: list[list[str]], index: int) -> bool:
-    """Tells a header from the repeated header or the stray word in the middle of a list."""
+    """Whether the rows above are titles, so that this is no stray word amid a list."""
     filled = [sum(map(bool, cells)) for cells in rows[: index + 1]]
     return max(filled[:-1]) < filled[-1] or any(cells[0].endswith(":") for cells in rows[:index])
 
 
-def _is_wording(cells: list[str]) -> bool:
+def _is_title_or_header(cells: list[str]) -> bool:
     """Whether a row with no site in it is a title or header, not a row with an invalid name."""
     filled = [cell for cell in cells if cell]
     if len(filled) > 1:
@@ -190,7 +190,7 @@ def domain_records(
     layout, rows = _laid_out(rows, find_site, column)
     if not layout or not layout.rows:
         return
-    if column is None and not layout.header and _is_typed(layout, find_site):
+    if column is None and not layout.header and _is_typed_list(layout, find_site):
         for line, cells in rows:
             for name in _names_in(cells, find_site):
                 yield Record(line, name, None, {})
@@ -231,7 +231,7 @@ def sibling_records(rows: Iterator[Row], find_site: SiteFinder) -> Iterator[Reco
 def _laid_out(
     rows: Iterator[Row], find_site: SiteFinder, column: str | None
 ) -> tuple[TableLayout | None, Iterator[Row]]:
-    """The layout, and the rows of data."""
+    """Work out the layout, and return it with the rows of data."""
     sample = sample_of(rows)
     if not sample:
         return None, rows
@@ -242,7 +242,7 @@ def _laid_out(
     return layout, data
 
 
-def _is_typed(layout: TableLayout, find_site: SiteFinder) -> bool:
+def _is_typed_list(layout: TableLayout, find_site: SiteFinder) -> bool:
     """Whether there are no real columns: just a name, or a run of names, on each line."""
     filled = [[cell for cell in cells if cell] for cells in layout.rows]
     widths = {len(cells) for cells in filled}
@@ -254,7 +254,7 @@ def _is_typed(layout: TableLayout, find_site: SiteFinder) -> bool:
 
 
 def _names_in(cells: list[str], find_site: SiteFinder) -> list[str]:
-    """The names on one line: one as a rule, at times several, or one followed by a remark."""
+    """Split one line into its names: one as a rule, at times several, or one and a remark."""
     text = " ".join(filter(None, cells))
     words = [word for word in _SEPARATORS.split(text) if word]
     if len(words) < 2 or not is_name(find_site(words[0])):
@@ -279,7 +279,7 @@ def _sibling_columns(layout: TableLayout) -> tuple[int | None, int]:
 
 
 def _assignment(cells: list[str], find_site: SiteFinder) -> tuple[str | None, list[str]]:
-    """Reads `target,host,...`. In `host,address,source` nothing is assigned."""
+    """Read `target,host,...` as a target and its hosts. `host,address,source` has no target."""
     first, *rest = [word for cell in cells for word in _SEPARATORS.split(cell) if word] or [""]
     owner, second = find_site(first), find_site(rest[0]) if rest else None
     if (

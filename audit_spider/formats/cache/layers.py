@@ -1,4 +1,4 @@
-"""The caches that a response passed through, each with its own word on where the answer is from."""
+"""Lists the caches that a response passed through, each with the hit or miss that it reports."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ class Layer(NamedTuple):
 
 
 def read(response: Response) -> list[Layer]:
-    """The layers from the outermost to the innermost, as far as the usual stacks tell."""
+    """List the layers from the outermost to the innermost, as far as the usual stacks tell."""
     vendors = [vendor for vendor in VENDORS if _identifies(vendor, response)]
     standard = list(_standard_layers(response.header("cache-status")))
     layers = [*standard, *_reported(response, vendors, "cache-status" if standard else None)]
@@ -58,7 +58,7 @@ def _depth(layer: Layer) -> int:
 
 
 def _operator(layer: Layer, vendors: list[Vendor], response: Response) -> Vendor:
-    """Whose purge the owner can use. Wix runs on Fastly, but its users have no account there."""
+    """The vendor whose purge the owner can use: Wix, say, and not Fastly, on which it runs."""
     for platform in vendors:
         if layer.vendor.name in platform.runs_on:
             return platform
@@ -104,7 +104,7 @@ def _source(status: StatusHeader, value: str) -> Provenance:
 
 
 def _standard_layers(header: str) -> Iterator[Layer]:
-    """Cache-Status of RFC 9211. A bare word such as HIT is left to the conventional reading."""
+    """Parse RFC 9211's Cache-Status. A bare word such as HIT is left to `conventional`."""
     if ";" not in header:
         return
     try:

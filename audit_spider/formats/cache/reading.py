@@ -1,4 +1,4 @@
-"""What follows from a response's layers: who holds the copy, for how long, and how to purge it."""
+"""Works out from a response's layers who holds the copy, for how long, and how to purge it."""
 
 import re
 import shlex
@@ -31,12 +31,12 @@ class CacheReading:
 
     @property
     def stored(self) -> bool:
-        """Some layer, named or not, answered from its store."""
+        """Whether some layer, named or not, answered from its store."""
         return bool(self.age or self._that_say(Provenance.STORED))
 
     @property
     def from_upstream(self) -> bool:
-        """Every layer that reports went further, and nothing suggests otherwise."""
+        """Whether every layer that reports went upstream, and nothing suggests otherwise."""
         doubtful = self.stored or self._that_say(Provenance.UNCLEAR)
         return bool(self._that_say(Provenance.UPSTREAM)) and not doubtful
 

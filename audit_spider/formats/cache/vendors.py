@@ -35,7 +35,7 @@ class Vendor(NamedTuple):
 
 
 def conventional(header: str) -> StatusHeader:
-    """The words that nginx began and most caches copy, with or without details after them."""
+    """Describe a header that uses nginx's status words, with or without details after them."""
     return StatusHeader(
         header,
         r"(tcp_(mem_)?)?(hit|stale|updating|cached)([ :;(_-].*)?",
@@ -60,7 +60,7 @@ OWNER_NAMED = (
     *("x-cache", "x-cache-status", "x-proxy-cache", "x-nginx-cache", "x-fastcgi-cache"),
     *("x-cdn-cache", "x-cdn-cache-status", "cdn-cache-status", "cache-status"),
 )
-"""nginx and Google Cloud CDN report in a header that the owner names. These are the usual names."""
+"""The usual names of the status header that owners of nginx and Google Cloud CDN choose."""
 
 
 _ON_FASTLY = ("Fastly", "Varnish", UNNAMED.name)
@@ -351,4 +351,4 @@ _SERVER_SOFTWARE = (
 )
 
 VENDORS = (*_CDNS, *PLATFORMS, *_SERVER_SOFTWARE)
-"""From the outermost in a usual stack to the innermost."""
+"""The known products, from the outermost in a usual stack to the innermost."""

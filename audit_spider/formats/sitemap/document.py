@@ -42,7 +42,7 @@ class SitemapEntry(NamedTuple):
 
 
 class Entries:
-    """Entries in a spool. They are kept as plain tuples, which pickle several times as fast."""
+    """A sitemap's entries in a spool, kept as plain tuples, which pickle much faster."""
 
     def __init__(self, spool: Spool) -> None:
         self._tuples: SpooledList[EntryFields] = SpooledList(spool)
@@ -58,7 +58,7 @@ class Entries:
 
 @dataclass
 class Sitemap:
-    """Its entries and problems stay in a spool. Only their totals are held in memory."""
+    """A parsed sitemap. Entries and problems stay in a spool; only totals are in memory."""
 
     kind: str  # urlset, index, text, rss or atom
     entries: Entries
@@ -90,7 +90,7 @@ class EntryCollector:
         self._alternate_roots: tuple[str, ...] = ()
 
     def has_room(self) -> bool:
-        """Counts one more entry, and tells whether to read it."""
+        """Count one more entry, and tell whether it is within the limit on reading."""
         self.offered += 1
         if self.offered > READ_ENTRIES:
             self.sitemap.complete = False

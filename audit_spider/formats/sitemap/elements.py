@@ -1,4 +1,4 @@
-"""One <url> or <sitemap> element, read into entries and the flaws that it has."""
+"""Reads one <url> or <sitemap> element into entries, and reports its flaws."""
 
 import re
 from enum import Enum, auto
@@ -31,9 +31,9 @@ _FIELD, _EXTENSION, _LINK, _STRAY, _FOREIGN = _Role
 
 
 class ElementReader:
-    def __init__(self, listing: EntryCollector) -> None:
-        self._listing = listing
-        self._sitemap = listing.sitemap
+    def __init__(self, collector: EntryCollector) -> None:
+        self._collector = collector
+        self._sitemap = collector.sitemap
         self._entry_tag: object = None
         self._roles: dict[object, tuple[_Role, str]] = {}  # by tag, inside `_entry_tag`
         self._wrong_namespaces: set[str] = set()
@@ -46,7 +46,7 @@ class ElementReader:
         hreflang: list[tuple[str, str]] = []
         more_urls: list[str] = []  # those in the wrong place, which are not to be lost
         for child in element:
-            role, name = self._roles.get(child.tag) or self._learn(child)
+            role, name = self._roles.get(child.tag) or self._classify_tag(child)
             if role is _FIELD:
                 text = (child.text or "").strip()
                 if name == "loc" and len(child):  # markup inside would hide part of the URL
@@ -72,7 +72,7 @@ class ElementReader:
         url = fields.get("loc") or self._url_without_loc(line, element)
         for listed in (url, *more_urls):
             if listed:
-                self._listing.add(listed, fields.get("lastmod") or None, line, tuple(hreflang))
+                self._collector.add(listed, fields.get("lastmod") or None, line, tuple(hreflang))
         if hreflang:
             flaws += extensions.alternates(hreflang)
         flaws += _value_flaws(fields.get("changefreq"), fields.get("priority"))
@@ -88,8 +88,8 @@ class ElementReader:
             self._sitemap.report("empty-entry", line, f"an empty <{local_name(element)}>")
         return text
 
-    def _learn(self, child: Element) -> tuple[_Role, str]:
-        """The part that a tag plays in an entry, and its name."""
+    def _classify_tag(self, child: Element) -> tuple[_Role, str]:
+        """Work out the role of a tag in an entry and its name, and cache both."""
         own, _ = _split(self._entry_tag)
         namespace, name = _split(child.tag)
         if name in _FIELDS and namespace in (own, ""):

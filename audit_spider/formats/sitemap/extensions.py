@@ -1,4 +1,4 @@
-"""The image, video, news and hreflang extensions of a sitemap entry, by Google's rules."""
+"""Checks the image, video, news and hreflang extensions of an entry, by Google's rules."""
 
 import re
 from functools import lru_cache
@@ -83,7 +83,7 @@ def news(element: Element) -> list[Flaw]:
 
 
 def alternates(links: list[tuple[str, str]]) -> list[Flaw]:
-    """The flaws in the languages of one entry's hreflang links, each a language and a URL."""
+    """Check the languages of one entry's hreflang links, each a language and a URL."""
     if _are_valid_and_distinct(tuple(map(itemgetter(0), links))):
         return []
     faults = []
@@ -101,7 +101,7 @@ def alternates(links: list[tuple[str, str]]) -> list[Flaw]:
 
 @lru_cache(maxsize=16)
 def _are_valid_and_distinct(codes: tuple[str, ...]) -> bool:
-    """Most entries of a file have the same languages, so the answer is worth keeping."""
+    """Whether all codes are valid and differ. Cached, as most entries have the same ones."""
     distinct = len({code.lower() for code in codes}) == len(codes)
     return distinct and not any(map(languages.hreflang_fault, codes))
 

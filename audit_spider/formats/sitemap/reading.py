@@ -1,4 +1,4 @@
-"""Telling a sitemap's form from its bytes, and reading it through."""
+"""Tells a sitemap's form from its bytes, and parses it."""
 
 import codecs
 import io
@@ -49,19 +49,19 @@ def parse(response: Response, at: float, spool: Spool) -> Sitemap | None:
     def begin() -> EntryCollector:
         return EntryCollector(Sitemap(kind, Entries(spool), SpooledList(spool)), at)
 
-    listing = begin()
+    collector = begin()
     if kind == "text":
-        _read_text(listing, chunks, body.encoding_of(head), content)
+        _read_text(collector, chunks, body.encoding_of(head), content)
     else:
         try:
-            _read_strictly(listing, chunks)
+            _read_strictly(collector, chunks)
         except xmlstream.Fault as fault:
-            listing = begin()
+            collector = begin()
             with _one_salvage_at_a_time:
-                _salvage(listing, content, fault)
-        listing.sitemap.generator = opening.partition(f"<{_SHAPES[kind].root}")[0][:500].lower()
-    _finish(listing, content, response)
-    return listing.sitemap
+                _salvage(collector, content, fault)
+        collector.sitemap.generator = opening.partition(f"<{_SHAPES[kind].root}")[0][:500].lower()
+    _finish(collector, content, response)
+    return collector.sitemap
 
 
 def _kind(opening: str, content: body.Content) -> str | None:
@@ -81,19 +81,19 @@ def _kind(opening: str, content: body.Content) -> str | None:
 
 
 def _read_text(
-    listing: EntryCollector, chunks: Iterator[bytes], encoding: str, content: body.Content
+    collector: EntryCollector, chunks: Iterator[bytes], encoding: str, content: body.Content
 ) -> None:
-    _check_encoding(listing.sitemap, encoding)
+    _check_encoding(collector.sitemap, encoding)
     lines = _lines(codecs.iterdecode(chunks, encoding, "replace"), content)
     for number, line in enumerate(lines, 1):
         if url := line.strip():
-            if not listing.has_room():
+            if not collector.has_room():
                 return
-            listing.add(url, None, number)
+            collector.add(url, None, number)
 
 
 def _lines(pieces: Iterator[str], content: body.Content) -> Iterator[str]:
-    """Whole lines only: the last one of a cut-off file may be half a URL."""
+    """Split text into lines. A cut-off file loses its last, which may be half a URL."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     rest = ""
     for piece in pieces:
@@ -106,10 +106,10 @@ def _lines(pieces: Iterator[str], content: body.Content) -> Iterator[str]:
         yield rest
 
 
-def _read_strictly(listing: EntryCollector, chunks: Iterator[bytes]) -> None:
-    sitemap = listing.sitemap
+def _read_strictly(collector: EntryCollector, chunks: Iterator[bytes]) -> None:
+    sitemap = collector.sitemap
     strict = xmlstream.Strict(chunks, _SHAPES[sitemap.kind])
-    _read_xml(listing, strict)
+    _read_xml(collector, strict)
     _check_encoding(sitemap, strict.encoding)
     if sitemap.kind not in feed.SHAPES and strict.root is not None:
         found = xmlstream.namespace(strict.root)
@@ -118,10 +118,10 @@ def _read_strictly(listing: EntryCollector, chunks: Iterator[bytes]) -> None:
             sitemap.report("namespace", None, what)
 
 
-def _salvage(listing: EntryCollector, content: body.Content, fault: xmlstream.Fault) -> None:
-    sitemap = listing.sitemap
+def _salvage(collector: EntryCollector, content: body.Content, fault: xmlstream.Fault) -> None:
+    sitemap = collector.sitemap
     salvage = Salvage(iter(content), _SHAPES[sitemap.kind])
-    _read_xml(listing, salvage)
+    _read_xml(collector, salvage)
     _check_encoding(sitemap, salvage.encoding)
     if not salvage.whole:
         sitemap.complete = False
@@ -135,10 +135,10 @@ def _salvage(listing: EntryCollector, content: body.Content, fault: xmlstream.Fa
         sitemap.report("malformed", fault.line, f"not well-formed XML: {fault}; {saved}")
 
 
-def _read_xml(listing: EntryCollector, elements: Iterable[tuple[int, Element]]) -> None:
-    sitemap = listing.sitemap
+def _read_xml(collector: EntryCollector, elements: Iterable[tuple[int, Element]]) -> None:
+    sitemap = collector.sitemap
     entry_name, is_feed = _SHAPES[sitemap.kind].entry, sitemap.kind in feed.SHAPES
-    reader = ElementReader(listing)
+    reader = ElementReader(collector)
     strays = tags = 0
     for line, element in elements:
         name = xmlstream.local_name(element)
@@ -153,12 +153,12 @@ def _read_xml(listing: EntryCollector, elements: Iterable[tuple[int, Element]]) 
                 sitemap.report("invalid-tag", line, f"<{name[:40]}> is not <{entry_name}>")
                 if element.find(".//{*}loc") is not None:
                     sitemap.complete = False
-        elif not listing.has_room():
+        elif not collector.has_room():
             return
         elif not is_feed:
             reader.read(line, element)
         elif (item := feed.read_item(sitemap.kind, line, element)).link:
-            listing.add(item.link, item.date, line)
+            collector.add(item.link, item.date, line)
 
 
 def _check_encoding(sitemap: Sitemap, encoding: str) -> None:
@@ -167,9 +167,9 @@ def _check_encoding(sitemap: Sitemap, encoding: str) -> None:
         sitemap.report("encoding", None, message)
 
 
-def _finish(listing: EntryCollector, content: body.Content, response: Response) -> None:
-    """What can be said only of the file as a whole."""
-    sitemap = listing.sitemap
+def _finish(collector: EntryCollector, content: body.Content, response: Response) -> None:
+    """Report the problems of the file as a whole, and flush its spools."""
+    sitemap = collector.sitemap
     sitemap.size = content.size
     if not content.whole:
         sitemap.complete = False
@@ -177,9 +177,9 @@ def _finish(listing: EntryCollector, content: body.Content, response: Response) 
         sitemap.report("compression", None, fault)
     if content.size > MAX_BYTES or content.over_limit or response.truncated is Reason.TOO_LARGE:
         sitemap.report("too-large", None, "it is over 50 MB uncompressed")
-    if listing.offered > MAX_ENTRIES:
-        all_counted = listing.offered <= READ_ENTRIES
-        count = f"{listing.offered:,}" if all_counted else f"over {READ_ENTRIES:,}"
+    if collector.offered > MAX_ENTRIES:
+        all_counted = collector.offered <= READ_ENTRIES
+        count = f"{collector.offered:,}" if all_counted else f"over {READ_ENTRIES:,}"
         sitemap.report("too-many-entries", None, f"it has {count} entries; the limit is 50,000")
     if sitemap.articles > MAX_ARTICLES:
         message = f"it has {sitemap.articles:,} news articles; the limit is 1,000"
