@@ -13,11 +13,10 @@ from audit_spider.core.scope import RunScope
 from audit_spider.core.spool import Spool, SpooledList
 from audit_spider.runs.request import RunRequest
 from audit_spider.store import entries
-from audit_spider.store.entries import EntryRow, PlainEntries
+from audit_spider.store.entries import EntryRow
 from audit_spider.store.runfile import RunFile
-from audit_spider.targets import ListEntry, PlainRows, Siblings
-from audit_spider.targets.names import PUBLIC_SUFFIX
-from audit_spider.targets.suffixes import is_registry_suffix, quick_below_suffix
+from audit_spider.targets import ListEntry, Siblings
+from audit_spider.targets.names import PUBLIC_SUFFIX, is_registry_suffix
 
 NEEDS_A_PROFILE = 1000
 _PATH = re.compile(r"[^/:]/[\w%~]")
@@ -31,23 +30,22 @@ Addressless = Callable[[list[str]], set[str]]
 class Inputs:
     def __init__(self, request: RunRequest) -> None:
         self._request = request
-        self._rows: SpooledList[EntryRow | PlainEntries] = SpooledList(Spool())
+        self._rows: SpooledList[EntryRow] = SpooledList(Spool())
         self._read = self._selected = self._with_path = self.valid = 0
         self._first_fault: ListEntry | None = None
         self._suffixes: set[str] = set()  # rows such as co.uk and gov.uk
         self.columns: set[str] = set()
         self._paths: dict[str, str] = {}  # by domain, with --subtree
         self._digest = hashlib.sha256()
-        for piece in self._chosen():
-            if isinstance(piece, PlainRows):
-                self._take_plain(piece)
-            else:
-                self._take(piece)
+        for entry in self._chosen():
+            self._take(entry)
         self._refuse_empty()
         self.list_id = self._digest.hexdigest()[:12]
         self._siblings: Siblings | None = None
         if request.siblings:
-            self._siblings = targets.read_siblings(request.siblings, request.reversed_names)
+            self._siblings = targets.read_siblings(
+                request.siblings, request.reversed_names, encoding=request.encoding
+            )
         self._refuse_surprises()
 
     @property
@@ -91,35 +89,27 @@ class Inputs:
                 raise InputError(f"{url} is on none of the targets' domains; audit its site alone")
         return owners
 
-    def _chosen(self) -> Iterator[ListEntry | PlainRows]:
+    def _chosen(self) -> Iterator[ListEntry]:
         request = self._request
-        if request.top is None and request.sample is None:
-            return self._pieces()
-        listed = targets.one_by_one(self._pieces())
-        return targets.select(listed, top=request.top, sample=request.sample, seed=request.seed)
+        return targets.select(
+            self._all(), top=request.top, sample=request.sample, seed=request.seed
+        )
 
-    def _pieces(self) -> Iterator[ListEntry | PlainRows]:
+    def _all(self) -> Iterator[ListEntry]:
         request = self._request
-        listed: Iterator[ListEntry | PlainRows] = iter(())
+        listed: Iterator[ListEntry] = iter(())
         if request.list_file is not None:
-            listed = targets.read_in_bulk(
-                request.list_file, request.column, reversed_names=request.reversed_names
+            listed = targets.read_domains(
+                request.list_file,
+                request.column,
+                reversed_names=request.reversed_names,
+                encoding=request.encoding,
             )
         elif not request.targets:
             listed = targets.starter_domains()
-        for piece in itertools.chain(targets.from_arguments(request.targets), listed):
-            self._read += len(piece.names) if isinstance(piece, PlainRows) else 1
-            yield piece
-
-    def _take_plain(self, rows: PlainRows) -> None:
-        self._digest.update("".join([f"https://{name} True\n" for name in rows.names]).encode())
-        domains = list(map(quick_below_suffix, rows.names))
-        suffixes = (name for name, domain in zip(rows.names, domains, strict=True) if not domain)
-        self._suffixes.update(filter(is_registry_suffix, suffixes))
-        self._rows.append(entries.plain_entries(self._selected, rows, domains))
-        self._rows.flush()
-        self._selected += len(rows.names)
-        self.valid += len(rows.names)
+        for entry in itertools.chain(targets.from_arguments(request.targets), listed):
+            self._read += 1
+            yield entry
 
     def _take(self, entry: ListEntry) -> None:
         request, target = self._request, entry.target

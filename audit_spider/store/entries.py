@@ -4,21 +4,17 @@ import itertools
 import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
+from audit_spider.core import urls
 from audit_spider.core.model import Candidate
-from audit_spider.core.tables import Row
 from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
-from audit_spider.targets import ListEntry, PlainRows, Siblings
-from audit_spider.targets.suffixes import quick_below_suffix
+from audit_spider.targets import ListEntry, Siblings
 
 _ROWS_A_STATEMENT = 250
 _FROM_ROW = """SELECT ?, column1, column2, column3, column4, column5, column6, column7,
-    nullif(column8, ''), column9, nullif(column10, ''), nullif(column11, '')
-    FROM given WHERE column9 % {of:d} = {part:d}"""
-_FROM_PLAIN = """SELECT ?, column1, column2, column3, column3, 'https://' || column3, 1,
-    nullif(column4, 0), NULL, column5, NULL, NULL FROM given WHERE column5 % {of:d} = {part:d}"""
+    nullif(column8, ''), column9, nullif(column10, ''), nullif(column11, '') FROM given"""
 
 
 class EntryRow(NamedTuple):
@@ -46,22 +42,8 @@ def entry_row(position: int, entry: ListEntry) -> EntryRow:
             position, line, text, None, None, None, rank, kept, bucket, "invalid", reason or ""
         )
     domain, origin, bare = target.domain, target.origin, int(target.bare)
-    bucket = _bucket(quick_below_suffix(domain) or domain)
+    bucket = _bucket(urls.registrable(domain))
     return EntryRow(position, line, text, domain, origin, bare, rank, kept, bucket, "", "")
-
-
-class PlainEntries(NamedTuple):
-    """Plain rows of a list, by column."""
-
-    first_position: int
-    rows: PlainRows
-    buckets: list[int]
-
-
-def plain_entries(first_position: int, rows: PlainRows, domains: list[str | None]) -> PlainEntries:
-    """`domains` has what `quick_below_suffix` gives for each name."""
-    buckets = [_bucket(domain or name) for domain, name in zip(domains, rows.names, strict=True)]
-    return PlainEntries(first_position, rows, buckets)
 
 
 def _bucket(name: str) -> int:
@@ -69,39 +51,17 @@ def _bucket(name: str) -> int:
 
 
 def add_entries(
-    run: RunFile,
-    list_id: str,
-    rows: Iterable[EntryRow | PlainEntries],
-    shard: tuple[int, int] | None = None,
+    run: RunFile, list_id: str, rows: Iterable[EntryRow], shard: tuple[int, int] | None = None
 ) -> None:
-    """With a `shard`, as (part, of), the rows of other shards are passed over."""
+    """Store a list's rows. With a `shard`, as (part, of), those of other shards are passed over."""
     part, of = shard or (0, 1)
-    for kind, group in itertools.groupby(rows, type):
-        if kind is PlainEntries:
-            plain = cast(Iterator[PlainEntries], group)
-            values = itertools.chain.from_iterable(map(_plain_values, plain))
-            _insert(run, list_id, _FROM_PLAIN.format(part=part, of=of), values)
-        else:
-            _insert(run, list_id, _FROM_ROW.format(part=part, of=of), group)
-    mark_duplicates(run)
-
-
-def _plain_values(plain: PlainEntries) -> Iterator[Row]:
-    return zip(
-        itertools.count(plain.first_position),
-        itertools.count(plain.rows.first_line),
-        plain.rows.names,
-        plain.rows.ranks or itertools.repeat(0),
-        plain.buckets,
-    )
-
-
-def _insert(run: RunFile, list_id: str, selection: str, rows: Iterator[Row]) -> None:
-    """Many rows to a statement, which is three times as fast as `executemany`."""
-    while batch := list(itertools.islice(rows, _ROWS_A_STATEMENT)):
-        marks = ", ".join([f"({', '.join('?' * len(batch[0]))})"] * len(batch))
-        query = f"WITH given AS (VALUES {marks}) INSERT OR IGNORE INTO entries {selection}"
+    own = (row for row in rows if row.bucket % of == part)
+    # Many rows to a statement is three times as fast as `executemany`.
+    while batch := list(itertools.islice(own, _ROWS_A_STATEMENT)):
+        marks = ", ".join([f"({', '.join('?' * len(EntryRow._fields))})"] * len(batch))
+        query = f"WITH given AS (VALUES {marks}) INSERT OR IGNORE INTO entries {_FROM_ROW}"
         run.db.execute(query, [*itertools.chain.from_iterable(batch), list_id])
+    mark_duplicates(run)
 
 
 def mark_duplicates(run: RunFile) -> None:

@@ -5,26 +5,20 @@ from audit_spider.targets.lists import (
     Siblings,
     bundled_siblings,
     from_arguments,
-    one_by_one,
     read_domains,
-    read_in_bulk,
     read_siblings,
     select,
     starter_domains,
 )
 from audit_spider.targets.names import parse_target
-from audit_spider.targets.plain import PlainRows
 
 __all__ = [
     "ListEntry",
-    "PlainRows",
     "Siblings",
     "bundled_siblings",
     "from_arguments",
-    "one_by_one",
     "parse_target",
     "read_domains",
-    "read_in_bulk",
     "read_siblings",
     "select",
     "starter_domains",

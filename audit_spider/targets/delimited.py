@@ -19,7 +19,7 @@ Recogniser = Callable[[str], object]
 """A test of whether a cell is of the kind that a reader is looking for."""
 
 SAMPLE_ROWS = 200
-MAX_LINES_IN_CELL = 100
+_MAX_LINES_IN_CELL = 100
 
 _SAMPLE_SIZE = 400_000  # characters or cells
 _DELIMITERS = ("\t", ";", "|", ",")  # ties go to the one least often found inside a value
@@ -121,7 +121,7 @@ def _quoted_cells(
 
     def continued() -> Iterator[str]:
         yield line
-        for index in range(MAX_LINES_IN_CELL):
+        for index in range(_MAX_LINES_IN_CELL):
             if index == len(ahead):
                 ahead.extend(islice(lines, 1))
             if index < len(ahead):

@@ -5,7 +5,6 @@ import codecs
 import datetime
 import gzip
 import io
-import json
 import lzma
 import re
 import sys
@@ -40,7 +39,6 @@ LONG_LINE = (
 )
 
 _SAMPLE_BYTES = 1 << 14  # as much as chardet's statistics look at
-_CONTEXT_LINES = 10
 _LINE_END = re.compile(rb"[\r\n]")
 
 _MAX_LAYERS = 4
@@ -53,7 +51,6 @@ _DAMAGE = (
     tarfile.TarError,
 )
 
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _BINARY = re.compile(r"\A%PDF-|\0[\x01-\x08]|[\x01-\x08\x0e-\x1a]\0|\0\0\0[^\0]")
 
@@ -87,21 +84,17 @@ def _measure(stream: IO[bytes], max_bytes: int) -> Measures:
         longest_line = max(longest_line, open_line)
         if longest_line > JSON_LINE_BYTES:
             raise UnreadableError(LONG_LINE)
-        if len(sample) < _SAMPLE_BYTES and not block.isascii():
-            sample += _sample_lines(block)
-    stream.seek(0)
-    sample = sample or stream.read(_SAMPLE_BYTES)
+        if len(sample) < _SAMPLE_BYTES:
+            sample += _beyond_ascii(block)
     stream.seek(0)
     return Measures(longest_line > LINE_BYTES, sample)
 
 
-def _sample_lines(block: bytes) -> bytes:
-    """Pick the non-ASCII lines, after a few first lines: more would outweigh the accents."""
+def _beyond_ascii(block: bytes) -> bytes:
+    """Pick the lines that show an encoding. Plain rows would outweigh a few accents."""
     if b"\0" in block:  # UTF-16 and UTF-32 cannot be cut at a byte
         return block
-    lines = block.splitlines(keepends=True)
-    context = min(_CONTEXT_LINES, sum(not line.isascii() for line in lines))
-    return b"".join(lines[:context] + [line for line in lines[context:] if not line.isascii()])
+    return b"".join(b"\n" + line for line in block.splitlines() if not line.isascii())
 
 
 class Unpacked(NamedTuple):
@@ -120,13 +113,15 @@ def unpacked(path: str, what: str, max_bytes: int = LIST_BYTES) -> Iterator[Unpa
     try:
         with ExitStack() as stack:
             yield _unwrap(_open(path, stack, max_bytes), stack, max_bytes)
-    except (UnreadableError, OSError, *_DAMAGE) as error:
+    except (UnreadableError, UnicodeError, OSError, *_DAMAGE) as error:
         raise InputError(f"cannot read {describe(path, what)}: {_cause(error)}") from None
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnreadableError):
         return str(error)
+    if isinstance(error, UnicodeError):
+        return "its bytes are not valid in the encoding that --encoding names"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     return f"it is damaged or cut off ({error})"
@@ -207,60 +202,34 @@ def _only_file(names: list[str]) -> str:
     return files[0]
 
 
-def read_text(path: str, what: str, *, encoding: str | None = None) -> str:
+def read_text(path: str, what: str) -> str:
     """Read a whole file, decompressed and decoded, with every line end as a line feed."""
     with unpacked(path, what, WHOLE_FILE_BYTES) as content:
         if content.is_workbook:
             raise UnreadableError("it is a spreadsheet, not text")
-        return decoded(content, encoding).read().strip("\ufeff\x1a\0")  # marks that old tools leave
+        return decoded(content).read().strip("\ufeff\x1a\0")  # marks that old tools leave
 
 
 def decoded(content: Unpacked, encoding: str | None = None) -> IO[str]:
-    """Open the content as text, in the stated encoding or else in the detected one."""
+    """The content as text, in the stated encoding or else in the detected one."""
+    import chardet  # slow to load, so not at start-up
+
     sample = content.measures.sample
     if sample.startswith(_OLD_EXCEL):
         raise UnreadableError("it is an old or password-protected Excel file; save it as xlsx")
-    if encoding is None:
-        encoding = _detect_encoding(sample)
-    else:
-        if sample.startswith(_BYTE_ORDER_MARKS):  # a mark overrules the name, as in a browser
-            encoding = json.detect_encoding(sample)
-        _refuse_invalid_bytes(content.stream, encoding)
-    text = io.TextIOWrapper(content.stream, encoding, errors="replace")
+    detected = chardet.detect(
+        sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,  # else short lists pass for Mac or DOS text
+        max_bytes=2 * MIB,
+        prefer_superset=True,
+    )["encoding"]
+    name = codecs.lookup(encoding or detected or "utf-8").name
+    errors = "strict" if encoding else "replace"
+    text = io.TextIOWrapper(content.stream, "utf-8-sig" if name == "utf-8" else name, errors)
     if _BINARY.search(text.read(4096)):
         raise UnreadableError("it is not a text file")
     text.seek(0)
     return text
-
-
-def _detect_encoding(sample: bytes) -> str:
-    import chardet  # slow to load, so not at start-up
-
-    if sample[:2].isalpha():  # else "BMW" passes for a bitmap's signature, and "OTTO" for a font's
-        sample = b"    " + sample
-    name = chardet.detect(
-        sample,
-        max_bytes=2 * MIB,  # all of the sample
-        encoding_era=chardet.EncodingEra.MODERN_WEB,  # short lists pass for Mac, DOS or EBCDIC
-        exclude_encodings=["shift_jis_2004"],  # unlike cp932, it reads ~ as an overline
-        prefer_superset=True,
-        compat_names=False,
-    )["encoding"]
-    # chardet has one name for every Big5. The one of Windows differs in some punctuation.
-    return "cp950" if name == "big5hkscs" else name or "utf-8"
-
-
-def _refuse_invalid_bytes(stream: IO[bytes], encoding: str) -> None:
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
-    try:
-        while block := stream.read(MIB):
-            line += decoder.decode(block).count("\n")
-        decoder.decode(b"", final=True)
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            line += error.object.count(b"\n", 0, error.start)
-        raise UnreadableError(f"line {line} is not valid {encoding}; check --encoding") from None
-    stream.seek(0)
 
 
 def workbook_rows(

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Candidate, Target
-from audit_spider.targets import dns_lists, json_lists, plain, tables
-from audit_spider.targets.delimited import Line, Row, delimited_rows
+from audit_spider.targets import dns_lists, json_lists, tables
+from audit_spider.targets.delimited import Row, delimited_rows
 from audit_spider.targets.files import (
     LONG_LINE,
     Unpacked,
@@ -22,7 +22,6 @@ from audit_spider.targets.files import (
 )
 from audit_spider.targets.names import target_or_reason
 from audit_spider.targets.passwords import without_secrets
-from audit_spider.targets.plain import PlainRows
 from audit_spider.targets.records import Record
 
 _HEAD_CHARACTERS = 1 << 15
@@ -46,36 +45,10 @@ def read_domains(
     encoding: str | None = None,
 ) -> Iterator[ListEntry]:
     """Yield every row of data, invalid and repeated ones too. Errors are raised lazily."""
-    return one_by_one(read_in_bulk(path, column, reversed_names=reversed_names, encoding=encoding))
-
-
-def read_in_bulk(
-    path: str,
-    column: str | None = None,
-    *,
-    reversed_names: bool = False,
-    encoding: str | None = None,
-) -> Iterator[ListEntry | PlainRows]:
-    """Yield the rows as `read_domains` does, but keep long stretches of plain rows together."""
     file = ListFile(path, reversed_names=reversed_names, column=column, encoding=encoding)
-    for found in file.records():
-        if isinstance(found, PlainRows):
-            yield found
-        elif reversed_names:  # the number beside such a name is a node's id
-            yield _entry(found._replace(rank=None), reversed_names=True)
-        else:
-            yield _entry(found, reversed_names=False)
-
-
-def one_by_one(pieces: Iterable[ListEntry | PlainRows]) -> Iterator[ListEntry]:
-    for piece in pieces:
-        if isinstance(piece, ListEntry):
-            yield piece
-            continue
-        for offset, name in enumerate(piece.names):
-            rank = piece.ranks[offset] if piece.ranks else None
-            target = Target(name, f"https://{name}")
-            yield ListEntry(piece.first_line + offset, name, target, rank, {}, None)
+    for record in file.records():
+        # The number beside a reversed name is a node's id, and no rank.
+        yield _entry(record._replace(rank=None) if reversed_names else record, reversed_names)
 
 
 def from_arguments(texts: Iterable[str]) -> Iterator[ListEntry]:
@@ -184,7 +157,6 @@ def _read(path: str, source: str, reversed_names: bool, encoding: str | None) ->
     siblings = Siblings()
     file = ListFile(path, reversed_names=reversed_names, siblings=True, encoding=encoding)
     for record in file.records():
-        assert isinstance(record, Record), "only domain lists are read in stretches"
         siblings._add(record, source, reversed_names)
     return siblings
 
@@ -212,7 +184,7 @@ class ListFile:
         self._siblings = siblings
         self._encoding = encoding
 
-    def records(self) -> Iterator[Record | PlainRows]:
+    def records(self) -> Iterator[Record]:
         with unpacked(self._path, "sibling list" if self._siblings else "domain list") as content:
             records = self._read(content)
             if (first := next(records, None)) is None:
@@ -220,7 +192,7 @@ class ListFile:
             yield first
             yield from records
 
-    def _read(self, content: Unpacked) -> Iterator[Record | PlainRows]:
+    def _read(self, content: Unpacked) -> Iterator[Record]:
         if content.is_workbook:
             return self._from_workbook(content)
         text = decoded(content, self._encoding)
@@ -236,12 +208,7 @@ class ListFile:
             return dns_lists.amass_records(text)
         if dns_lists.is_zone(head):
             return dns_lists.zone_records(text, self._path)
-        if self._siblings or self._reversed_names:
-            return self._from_lines(enumerate(text, 1))
-        return plain.read(text, self._from_lines)
-
-    def _from_lines(self, lines: Iterator[Line]) -> Iterator[Record]:
-        return self._from_rows(delimited_rows(lines, self._find_site))
+        return self._from_rows(delimited_rows(enumerate(text, 1), self._find_site))
 
     def _from_workbook(self, content: Unpacked) -> Iterator[Record]:
         unread: list[str] = []

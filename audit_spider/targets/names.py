@@ -2,11 +2,12 @@
 
 import ipaddress
 import re
+from functools import cache
+from typing import Any
 
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Target
-from audit_spider.targets import suffixes
 from audit_spider.targets.passwords import without_logins, without_secrets
 
 PUBLIC_SUFFIX = "a public suffix, not a site"
@@ -86,7 +87,27 @@ def _invalid_host_reason(host: str) -> str | None:
         return PUBLIC_SUFFIX if is_suffix else "a single word, not a domain"
     if "-." in host or host.endswith("-"):
         # Blog platforms give out names such as name-.blog.example, but no registry does.
-        registered = suffixes.registered_name(host)
+        registered = _registered_name(host)
         if any(label.endswith("-") for label in registered.split(".")):
             return "a registered name cannot end in a hyphen"
     return None
+
+
+def is_registry_suffix(host: str) -> bool:
+    """Such as co.uk. A few are sites as well, such as gov.uk, and only DNS can tell which."""
+    if urls.below_suffix(host):
+        return False
+    return "." in host and not urls.is_address(host) and bool(_registries().is_public(host))
+
+
+def _registered_name(host: str) -> str:
+    """What a registry gave out: for name.github.io, that is github.io."""
+    return str(_registries().privatesuffix(host) or host)
+
+
+@cache
+def _registries() -> Any:
+    """Without the list's private section, whose entries (github.io) are sites themselves."""
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(only_icann=True)

@@ -41,7 +41,9 @@ def find(
         request = replace(request, scope=replace(request.scope, sources=("wayback",)))
     is_named = "." in target.domain and not urls.is_address(target.domain)
     outside = services.chosen(request.scope, request.network) if is_named else []
-    listed = read_siblings(request.siblings) if request.siblings else None
+    listed = (
+        read_siblings(request.siblings, encoding=request.encoding) if request.siblings else None
+    )
     trusted_authorities(request.network)
     on_start([service.name for service in outside])
     asked = [services.HostList(listed), *outside] if listed else outside

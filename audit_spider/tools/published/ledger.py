@@ -50,7 +50,7 @@ def _name(heading: str) -> str:
 def _lines(path: str, encoding: str | None) -> Iterator[_Line]:
     with unpacked(path, "ledger", WHOLE_FILE_BYTES) as content:  # once only: it may be a pipe
         rows = list(workbook_rows(content.stream)) if content.is_workbook else []
-        text = "" if content.is_workbook else decoded(content).read()
+        text = "" if content.is_workbook else decoded(content, encoding).read()
     if (bare := _clean(_FENCE_OR_COMMENT.sub("", text))).startswith(("{", "[")):
         for number, value in _json_values(bare):
             yield from _from_json(value, f"line {number}")
