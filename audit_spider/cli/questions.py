@@ -44,7 +44,7 @@ def find(site: str, words: tuple[str, ...], as_json: bool, demo: bool, values: V
         if demo:
             from audit_spider.tools.demo import story_web
 
-            values |= stack.enter_context(story_web())
+            values |= stack.enter_context(story_web()) | {"auth": None, "headers": ()}
         result = finder.find(
             request_for(values),
             site,

@@ -161,13 +161,12 @@ class Visit:
         return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
 
     def _ask(self, url: urls.Url, purpose: Purpose, terms: _Terms) -> Ask:
-        own_origin = url.origin == self.evidence.target.origin
         return Ask(
             url,
             terms.max_bytes,
             certificate=self._wants_certificate(),
             origin=terms.origin,
-            credentials=self.network.credentials if own_origin else (),
+            credentials=self.network.credentials_for(url, self.evidence.target.origin),
             shareable=purpose not in _ALWAYS_SENT,
             seconds=terms.seconds,
             pause=terms.pause,

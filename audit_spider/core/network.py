@@ -4,7 +4,10 @@ import base64
 import dataclasses
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+import click
 
 from audit_spider.core import secrets, urls
 from audit_spider.core.addresses import ConnectTo, Endpoint
@@ -19,11 +22,19 @@ from audit_spider.core.options import (
     Lines,
     Seconds,
 )
+from audit_spider.core.secrets import Secret
 from audit_spider.version import __version__
 
 PRODUCT = "audit-spider"
 MIB = 1 << 20
 USUAL_TIMEOUT = 15.0
+ALL = "all"
+
+
+class Host(click.types.StringParamType):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        host = urls.host_of(value if "://" in value else f"https://{value}")
+        return host or self.fail(f"{secrets.without_credentials(value)!r} is no host.", param, ctx)
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,13 @@ class NetworkSettings:
         (),
         envvar="AUDIT_SPIDER_HEADER",
     )
+    auth_for: tuple[str, ...] = OWN_SITE.option(
+        "--auth-for HOST|all",
+        "Send --auth and --header to this host, or to all targets; repeat for more. Needed for "
+        "several targets, and for a login from the environment without --owner or --preview.",
+        Host(),
+        (),
+    )
     concurrency: int | None = LARGE_RUNS.option(
         "--concurrency N",
         "The most domains at once in a process; it falls by itself under load. "
@@ -90,6 +108,7 @@ class NetworkSettings:
     no_second_pass: bool = LARGE_RUNS.option(
         "--no-second-pass", "At the end of a survey, do not try its passing failures once more."
     )
+    url_secrets: tuple[Secret, ...] = dataclasses.field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         self.routes()
@@ -129,6 +148,25 @@ class NetworkSettings:
         basic = base64.b64encode(self.auth.encode()).decode()
         return f"Authorization: Basic {basic}", *self.headers
 
+    def credentials_for(self, url: urls.Url, target_origin: str) -> tuple[str, ...]:
+        """The login's header lines, if they may go to this URL in the audit of that target."""
+        if not self.auth_for:
+            return ()
+        target = urls.split(target_origin)
+        if url.host == target.host:
+            granted = url.origin == target.origin and bool({ALL, url.host} & set(self.auth_for))
+        else:  # a stranger that names the host must not get its pages into its own audit
+            related = urls.registrable(url.host) == urls.registrable(target.host)
+            granted = related and url.host in self.auth_for
+        return self.credentials if granted else ()
+
+    @cached_property
+    def given_secrets(self) -> tuple[Secret, ...]:
+        """All that must not be stored. A secret's position gives its placeholder."""
+        password = [Secret(self.auth), Secret(self.auth.partition(":")[2])] if self.auth else []
+        in_headers = (one for line in self.credentials for one in secrets.in_header(line))
+        return *self.url_secrets, *password, *in_headers, *secrets.in_proxy(self.proxy or "")
+
     def routes(self) -> list[ConnectTo]:
         return [ConnectTo.parse(text) for text in self.connect_to]
 
@@ -147,4 +185,5 @@ class NetworkSettings:
             "ct_url": self.ct_url and secrets.without_query(self.ct_url),
             "auth": None,
             "headers": [],
+            "url_secrets": [],
         }

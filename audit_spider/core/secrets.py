@@ -1,13 +1,73 @@
-"""Options that may hold a password: checking them, and showing them without it."""
+"""Passwords, tokens and keys in options and headers: finding, checking and hiding them."""
 
 import re
-from urllib.parse import urlsplit
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 
 _PROXY_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\n-\x1f\x7f]*", re.ASCII)
+_SECRET_NAME = re.compile(
+    r"token|secret|passw|credential|signature|session|cookie|authorization|jwt|(?:api|access).?key"
+    r"|(?:^|[-_])(?:auth|pass|pwd?|sig)$",
+    re.IGNORECASE,
+)
+_RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.IGNORECASE)
+_PARAMETER = re.compile(r"(?<=[?&;])([^=&;#]*=)([^&;#]+)")
+_ORDINARY_HEADER = re.compile(
+    r"accept|cache-control|pragma|user-agent|referer|origin|host|from|x-forwarded-|x-requested-",
+    re.IGNORECASE,
+)
+
+REDACTED = "REDACTED"
+
+
+class Secret(NamedTuple):
+    text: str
+    prefix: str = ""  # the `name=` before it in a query
+    host: str | None = None  # of the URL in which it was given; "" for a mere path
+
+
+def placeholder(position: int) -> str:
+    """What is stored in place of one of the given secrets."""
+    return f"{REDACTED}-{position + 1}"
+
+
+def take_out(url: str, found: list[Secret]) -> str:
+    """Put placeholders for the secrets in a URL's query, and add those secrets to `found`."""
+
+    def replace(parameter: re.Match[str]) -> str:
+        prefix, value = parameter.groups()
+        name = prefix.removesuffix("=").lower()
+        is_named = _SECRET_NAME.search(name) or name.endswith(("key", "code"))
+        if not (is_named or _RANDOM.search(value) or value.startswith(REDACTED)):
+            return parameter[0]
+        found.append(Secret(value, prefix, urls.host_of(url) or ""))
+        return prefix + placeholder(len(found) - 1)
+
+    return _PARAMETER.sub(replace, url)
+
+
+def in_header(line: str) -> Iterator[Secret]:
+    """The value of a header that the user gave, and its parts, such as one cookie or a token."""
+    name, _, value = line.partition(":")
+    if not _ORDINARY_HEADER.match(name):
+        parts = (part.split(maxsplit=1)[-1] for part in value.split(";") if part.strip())
+        values = (part.partition("=")[2].strip('"=') or part.strip() for part in parts)
+        yield from map(Secret, dict.fromkeys([value.strip(), *values]))
+
+
+def in_proxy(proxy: str) -> Iterator[Secret]:
+    if password := urlsplit(proxy if "://" in proxy else f"http://{proxy}").password:
+        yield Secret(unquote(password))
+
+
+def stored_header(name: str, value: str) -> tuple[str, str]:
+    """A response's header as it is kept: without its value if that is a cookie or a token."""
+    return name, REDACTED if _SECRET_NAME.search(name) else value
 
 
 def without_credentials(url: str) -> str:

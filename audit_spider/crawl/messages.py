@@ -9,10 +9,9 @@ from scrapy.http import Headers
 from scrapy.responsetypes import responsetypes
 
 from audit_spider.collect.source import Ask
-from audit_spider.core import urls
+from audit_spider.core import secrets, urls
 from audit_spider.core.model import Response
 from audit_spider.core.spool import Body
-from audit_spider.crawl.transfer import SECRET_HEADERS
 from audit_spider.formats import body
 
 SPOOLED = "spooled"
@@ -66,7 +65,7 @@ def for_scrapy(
 def from_scrapy(given: scrapy.http.Response, received: Response | None) -> Response:
     """The evidence for a response that a middleware made, or made out of the `received` one."""
     pairs = [(name.lower(), value) for name, value in _pairs(given.headers)]
-    headers = [(n, "" if n in SECRET_HEADERS else v) for n, v in pairs if n not in _ABOUT_THE_WIRE]
+    headers = [secrets.stored_header(n, v) for n, v in pairs if n not in _ABOUT_THE_WIRE]
     if received is None:
         return Response(given.status, tuple(headers), Body.of(given.body))
     content = Body.of(given.body)

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import functools
+import logging
 from collections.abc import Iterable
 from typing import Self
 
@@ -112,6 +114,10 @@ class Session:
         found = await self._vetted(route, pinned)
         if isinstance(found, Failure):
             return found
+        in_the_open = route.proxy or any(map(urls.is_public, found))
+        if ask.credentials and route.url.scheme == "http" and in_the_open:
+            _warn_of_clear_text(route.url.host)
+            ask = ask._replace(credentials=())
         outcome = await self._transfer(ask, route._replace(addresses=found))
         if isinstance(outcome, Failure) and outcome.reason is Reason.NETWORK_UNREACHABLE:
             # Having no IPv6 ourselves must not hide what the IPv4 address says.
@@ -163,3 +169,10 @@ class Session:
             return await self.network.perform(transfer, self._connections)
         finally:
             self._transfers -= 1
+
+
+@functools.cache
+def _warn_of_clear_text(host: str) -> None:
+    logging.getLogger(__name__).warning(
+        "The login is not sent to http://%s, where others could read it. Use https://.", host
+    )

@@ -14,7 +14,7 @@ import certifi
 import pycurl
 
 from audit_spider.collect.source import Ask
-from audit_spider.core import urls
+from audit_spider.core import secrets, urls
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF, fault_of
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Failure, Reason, Response
@@ -54,8 +54,6 @@ _BY_ERRNO = {
 }
 _CUT_OFF = re.compile(r"reset|unexpected eof|closed abruptly|SSL_ERROR_SYSCALL", re.IGNORECASE)
 _A_DAY = 86_400
-SECRET_HEADERS = frozenset({"set-cookie", "set-cookie2", "authorization", "proxy-authorization"})
-"""Their values are never stored."""
 
 
 class Route(NamedTuple):
@@ -229,12 +227,11 @@ class Transfer:
             name, colon, value = line.partition(":")
             if line.startswith("HTTP/"):  # an interim response came before
                 pairs = []
-            elif line[:1] in " \t" and pairs and pairs[-1][0] not in SECRET_HEADERS:
+            elif line[:1] in " \t" and pairs:
                 pairs[-1] = pairs[-1][0], f"{pairs[-1][1]} {line.strip()}"
             elif colon:
-                name = name.strip().lower()
-                pairs.append((name, "" if name in SECRET_HEADERS else value.strip()))
-        return tuple(pairs)
+                pairs.append((name.strip().lower(), value.strip()))
+        return tuple(secrets.stored_header(*pair) for pair in pairs)
 
     def _certificate_names(self) -> tuple[str, ...]:
         chain = self.curl.getinfo_raw(pycurl.INFO_CERTINFO)

@@ -16,6 +16,7 @@ from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.live import LiveSource
 from audit_spider.crawl.network import Network, Session
 from audit_spider.crawl.place import DomainPlace
+from audit_spider.crawl.redaction import Redacting
 from audit_spider.crawl.scheduler import Scheduler
 
 T = TypeVar("T")
@@ -43,6 +44,8 @@ class Visitor:
         search = urls.host_of(settings.ct_url or "") or ""
         session = Session(self.network, evidence.spool, (target.domain, search, *typed))
         fetcher = standin.for_target(target, scope, session, evidence.spool)
+        if given := settings.given_secrets:
+            fetcher = Redacting(fetcher, given, target.domain, evidence.spool)
         fetcher = self._wrap(fetcher) if self._wrap else fetcher
         source = LiveSource(evidence, session, fetcher, self.scheduler, place)
         with contextlib.closing(session):

@@ -67,7 +67,7 @@ class SiteSection(NamedTuple):
     lines: list[Line]
     lines_left_out: int
     agents: list[AgentRow]  # those that its robots.txt names
-    columns: list[str]  # its values in the columns that the rates are by, or that name the client
+    columns: list[str]  # its values in the columns that the rates are by
 
     @property
     def worst(self) -> FindingGroup | None:
@@ -103,8 +103,6 @@ class Report:
         # The list's columns are the sender's own notes, so a client sees only those asked for.
         self._columns = [column_named(column_values(selection.sites), name) for name in options.by]
         self._columns += [table.by for table in self.survey.tables] if self.survey else []
-        if self.layout is Layout.WATCHER:  # the first ones are likely to name the client
-            self._columns += list(column_values(selection.sites))[:2]
         self.sites_command = _sites_command(len(runs), options)
 
         self._worst_first = summary.worst_first()

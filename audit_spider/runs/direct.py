@@ -28,6 +28,7 @@ def visit_each(
     typed: Sequence[str] = (),
 ) -> list[T]:
     """Do each job on a visit to its target. `typed` are further hosts that the user wrote out."""
+    settings = request.with_login_for([target.domain for target, _ in jobs]).network
 
     async def all_jobs() -> list[T]:
         room = asyncio.Semaphore(_AT_ONCE)
@@ -36,7 +37,7 @@ def visit_each(
             async with room:
                 return await visitor.visit(target, request.scope, work, typed)
 
-        async with Network(request.network) as network:
+        async with Network(settings) as network:
             visitor = Visitor(network)
             return await asyncio.gather(*(one(*job) for job in jobs))
 

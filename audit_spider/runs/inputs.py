@@ -34,6 +34,7 @@ class Inputs:
         self._read = self._selected = self._with_path = self.valid = 0
         self._first_fault: ListEntry | None = None
         self._suffixes: set[str] = set()  # rows such as co.uk and gov.uk
+        self.first_hosts: set[str] = set()  # two at most, which tells one target from several
         self.columns: set[str] = set()
         self._paths: dict[str, str] = {}  # by domain, with --subtree
         self._digest = hashlib.sha256()
@@ -123,6 +124,8 @@ class Inputs:
             self._first_fault = self._first_fault or entry
         else:
             self.valid += 1
+            if len(self.first_hosts) < 2:
+                self.first_hosts.add(target.domain)
             if "/" in entry.input and _PATH.search(entry.input):
                 self._with_path += 1
             if request.subtree and (path := urls.folder_of(entry.input)) != "/":

@@ -1,12 +1,14 @@
 """What a user asks of a command: the options that are neither its scope nor about the network."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import click
 
-from audit_spider.core import options
+from audit_spider.core import options, urls
+from audit_spider.core.errors import InputError
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.options import (
     FETCHING,
@@ -80,6 +82,27 @@ class Request:
         INPUT,
         commands=f"{FETCHING} recheck",
     )
+    login_source: str | None = None  # where the login was found, unless it was given with the call
+
+    def with_login_for(self, hosts: Collection[str]) -> Self:
+        """Settle which of the targets' hosts get the login, or refuse if that is not clear."""
+        network, scope = self.network, self.scope
+        granted, hosts = network.auth_for, set(hosts)
+        if not network.credentials or not hosts:
+            return self
+        if not granted and len(hosts) > 1:
+            raise InputError(
+                f"{self.login_source or 'the command'} has a login, and there are several targets. "
+                "Name the hosts that may get it with --auth-for HOST, or write --auth-for all"
+            )
+        if not granted and self.login_source and not (scope.owner or scope.preview):
+            raise InputError(
+                f"{self.login_source} has a login, and nothing says that it is for {min(hosts)}. "
+                f"If it is, add --owner or --auth-for {min(hosts)}; if not, remove it for this call"
+            )
+        if not granted or urls.host_of(scope.preview or "") in granted:
+            granted = tuple(hosts)
+        return replace(self, network=replace(network, auth_for=granted))
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ class RunSession:
         request = self.request
         trusted_authorities(request.network)
         inputs = Inputs(request)
+        self.request = request = request.with_login_for(inputs.first_hosts)
         self.path = Path(request.output) if request.output else _default_path(inputs)
         if request.baseline:
             RunFile.open(request.baseline).close()

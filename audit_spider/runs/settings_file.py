@@ -9,12 +9,14 @@ from audit_spider.core import options
 from audit_spider.core.errors import InputError
 from audit_spider.core.options import Values
 from audit_spider.runs.request import options_of
+from audit_spider.targets import parse_target
 from audit_spider.targets.files import read_text
 
 DEFAULT_NAME = "audit-spider.toml"
 
 # One file serves every command, so each of them accepts all that these two take.
 _SETTINGS = [option for option in options_of("run", "periodic") if option.name != "config"]
+_LOGIN = {"auth", "headers"}
 
 
 def with_defaults(command: str, given: Values, look_around: bool = True) -> Values:
@@ -25,7 +27,15 @@ def with_defaults(command: str, given: Values, look_around: bool = True) -> Valu
     usual = DEFAULT_NAME if look_around and Path(DEFAULT_NAME).is_file() else None
     settings = _read(path) if (path := given.get("config", usual)) else {}
     exported = _from_environment(command) if look_around else {}
-    return _offered(command, settings) | exported | given
+    values = _offered(command, settings) | exported | given
+    inherited = (_LOGIN & values.keys()) - given.keys()
+    if variables := [o.envvar for o in _SETTINGS if o.name in inherited & exported.keys()]:
+        values["login_source"] = variables[0]
+    elif inherited and len(own := settings.get("targets", ())) == 1 and not _LOGIN & given.keys():
+        values.setdefault("auth_for", (parse_target(own[0]).domain,))
+    elif inherited and "config" not in given:
+        values["login_source"] = path
+    return values
 
 
 def _from_environment(command: str) -> Values:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TypeVar
 
-from audit_spider.core import options, urls
+from audit_spider.core import options, secrets, urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.options import Values
@@ -16,8 +16,22 @@ _PAGES_OF_A_FOLDER = 10_000
 
 
 def _filled(kind: type[R], values: Values) -> R:
+    values = _without_secrets_in_urls(values)
     scope, network = options.filled(Scope, values), options.filled(NetworkSettings, values)
     return options.filled(kind, values | {"scope": scope, "network": network})
+
+
+def _without_secrets_in_urls(values: Values) -> Values:
+    """Move the keys in given URLs to the network settings, which put them back in each request."""
+    found: list[secrets.Secret] = []
+    given = {name: values.get(name, ()) for name in ("sitemaps", "pages")}
+    hidden: Values = {
+        name: tuple(secrets.take_out(url, found) for url in places)
+        for name, places in given.items()
+    }
+    if values.get("ct_url"):
+        hidden["ct_url"] = secrets.take_out(values["ct_url"], found)
+    return values | hidden | {"url_secrets": tuple(found)}
 
 
 def request_for(values: Values) -> Request:

@@ -85,9 +85,11 @@ def test_a_stated_encoding_settles_bytes_that_fit_two(saved, encoding, name):
     assert entry.input == name
 
 
-@pytest.mark.parametrize("stated", ["UTF8", "utf-16", None])
-def test_a_byte_order_mark_is_no_text(saved, stated):
-    path = saved("\ufeffГород;Домен\nМосква;a.ru\n".encode(stated or "utf-8"))
+@pytest.mark.parametrize(
+    ("written", "stated"), [("utf-8-sig", "UTF8"), ("utf-8-sig", None), ("utf-16", "utf-16")]
+)
+def test_a_byte_order_mark_is_no_text(saved, written, stated):
+    path = saved("Город;Домен\nМосква;a.ru\n".encode(written))
     (entry,) = read_domains(path, encoding=stated)
     assert entry.attributes == {"Город": "Москва"}
 

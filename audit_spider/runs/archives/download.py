@@ -57,7 +57,7 @@ def _ask_for_rest(url: urls.Url, start: int, config: NetworkSettings) -> Respons
         # `fetch_once` trusts an address that a URL spells out, but the user typed only the first.
         if place.host != url.host and urls.is_local(place.host) and not config.allow_private:
             return Failure(Reason.PRIVATE_ADDRESS, "in a redirect; --allow-private permits it")
-        credentials = config.credentials if place.origin == url.origin else ()
+        credentials = config.credentials_for(place, url.origin)
         ask = Ask(
             place, _LARGEST_FILE, credentials=credentials, headers=headers, time_left=math.inf
         )

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from audit_spider.analysis import rejudge
 from audit_spider.analysis.imported import ArchiveRead
+from audit_spider.core import urls
 from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.core.scope import RunScope
 from audit_spider.core.times import stamp
@@ -62,8 +63,11 @@ class _Import:
         self.scratch = _scratch_folder(self._output)
 
     def run(self) -> None:
-        request = self._request
-        found = sources.find_files(request, self.scratch)
+        given = self._request
+        named = filter(None, map(urls.host_of, given.archives))
+        found = sources.find_files(given.with_login_for(set(named)), self.scratch)
+        hosts = filter(None, map(urls.host_of, (*given.archives, *(one.place for one in found))))
+        self._request = request = given.with_login_for(set(hosts))
         chosen = sources.sample(found, request.sample, request.seed)
         key = _key_of(chosen, request.timestamp)
         identity = self._identity(key)

@@ -123,5 +123,5 @@ def _listed_at(url: urls.Url, request: ImportRequest, scratch: Path) -> Iterator
         file = _below(base, line)
         # The user vouched for one host; a downloaded list must not send us, or a login, elsewhere.
         if urls.split(file.place).origin != urls.split(base).origin:
-            raise InputError(f"{url} lists a file on another host: {file.place}")
+            raise InputError(f"{url.origin}{url.path} lists a file on another host: {line[:200]}")
         yield file

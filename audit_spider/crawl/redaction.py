@@ -1,0 +1,98 @@
+"""Keeps the secrets that we were given out of the evidence, even when a server echoes them."""
+
+import dataclasses
+import html
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from urllib.parse import quote, quote_plus
+
+from audit_spider.collect.source import Ask
+from audit_spider.core import secrets, urls
+from audit_spider.core.model import Failure, Reason, Response
+from audit_spider.core.secrets import Secret
+from audit_spider.core.spool import Body, Spool
+from audit_spider.crawl.fetcher import Fetcher
+from audit_spider.formats import body
+
+_SHORTEST = 6  # a shorter text turns up in any page by chance
+_PLACEHOLDER = re.compile(rf"{secrets.REDACTED}-\d+")
+_ABOUT_THE_BYTES = ("content-encoding", "content-length")
+
+
+class Redacting:
+    """A Fetcher whose answers have placeholders for secrets.
+
+    A URL with a placeholder is asked with the secret again, but only on a site that has it already.
+    """
+
+    def __init__(self, inner: Fetcher, given: Sequence[Secret], target: str, spool: Spool) -> None:
+        self._inner = inner
+        self._spool = spool
+        self._secrets = {secrets.placeholder(n): secret for n, secret in enumerate(given)}
+        self._known_to: defaultdict[str, set[str]] = defaultdict(set)  # by registrable domain
+        self._spellings: dict[bytes, tuple[str, str]] = {}  # to a prefix and a placeholder
+        for placeholder, secret in reversed(self._secrets.items()):
+            if secret.host is not None:
+                self._known_to[urls.registrable(secret.host or target)].add(placeholder)
+            prefix = secret.prefix if len(secret.text) < _SHORTEST else ""
+            if (prefix or len(secret.text) >= _SHORTEST) and secret.text not in target:
+                spellings = _spellings(prefix + secret.text)
+                self._spellings |= dict.fromkeys(spellings, (prefix, placeholder))
+        longest_first = sorted(self._spellings, key=len, reverse=True)
+        self._pattern = re.compile(b"|".join(map(_pattern, longest_first)) or b"(?!)")
+
+    async def lookup(self, host: str) -> Failure | None:
+        return await self._inner.lookup(host)
+
+    async def fetch(self, ask: Ask) -> Response | Failure:
+        known = self._known_to[urls.registrable(ask.url.host)]
+
+        def restore(match: re.Match[str]) -> str:
+            if match[0] not in known:
+                return match[0]
+            secret = self._secrets[match[0]]
+            return quote(secret.text, safe="%+/=" if secret.prefix else "")
+
+        def redact(match: re.Match[bytes]) -> bytes:
+            prefix, placeholder = self._spellings[match[0]]
+            known.add(placeholder)
+            return (prefix + placeholder).encode()
+
+        def in_text(text: str) -> str:
+            return self._pattern.sub(redact, text.encode(errors="replace")).decode()
+
+        url = ask.url._replace(target=_PLACEHOLDER.sub(restore, ask.url.target))
+        answer = await self._inner.fetch(ask._replace(url=url))
+        if isinstance(answer, Failure):
+            return Failure(answer.reason, in_text(answer.detail))
+        headers = tuple((name, in_text(value)) for name, value in answer.headers)
+        content = body.Content(answer, ask.max_bytes)
+        data, echoes = self._pattern.subn(redact, content.read())
+        if not echoes:
+            return dataclasses.replace(answer, headers=headers)
+        cut = Reason.TOO_LARGE if content.over_limit else Reason.BAD_RESPONSE
+        return dataclasses.replace(
+            answer,
+            headers=tuple(pair for pair in headers if pair[0] not in _ABOUT_THE_BYTES),
+            body=Body.of(data, self._spool),
+            truncated=None if content.whole else answer.truncated or cut,
+        )
+
+
+def _spellings(text: str) -> set[bytes]:
+    """A text as it may stand in a header, a URL, a page or JSON."""
+    in_json = json.dumps(text)[1:-1]
+    in_urls = quote(text), quote(text, safe=""), quote_plus(text)
+    in_pages = html.escape(text), html.escape(text, quote=False)
+    all_of_them = text, *in_urls, *in_pages, in_json, in_json.replace("/", r"\/")
+    return {one.encode(errors="replace") for one in all_of_them}
+
+
+def _pattern(spelling: bytes) -> bytes:
+    """Match a secret. A mere word or number is none inside another word, a path or a host name."""
+    text = re.escape(spelling)
+    if spelling.isalpha() or spelling.isdigit():
+        return rb"%s(?<![\w./-]%s)(?![\w/-]|\.\w)" % (text, text)
+    return text
