@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
@@ -15,27 +16,54 @@ from audit_spider.store.runfile import RunFile
 from audit_spider.version import __version__
 
 _JUDGING_PACKAGES = ("core", "formats", "site", "checks")
-_LIBRARIES = ("protego", "publicsuffixlist", "scrapy", "lxml", "pycurl")
+_JUDGING_LIBRARIES = (
+    "http-sf",
+    "idna",
+    "lxml",
+    "markdown-it-py",
+    "protego",
+    "publicsuffixlist",
+    "pycountry",
+    "w3lib",
+)
+# Finding these with Python's own parser would add a third of a second to every command.
+_DOCSTRING_STRING_OR_COMMENT = re.compile(
+    r'''^[ ]*"""(?s:(?>.*?"""))$
+    | ( """(?s:.*?)""" | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*' )
+    | \#.*''',
+    re.MULTILINE | re.VERBOSE,
+)
 
 
-@functools.cache
-def _versions() -> dict[str, str]:
-    return {"audit-spider": __version__} | {name: metadata.version(name) for name in _LIBRARIES}
+def _versions(*libraries: str) -> dict[str, str]:
+    return {name: metadata.version(name) for name in libraries}
+
+
+def without_prose(source: str) -> str:
+    """Python source without its docstrings, comments and empty lines."""
+    code = _DOCSTRING_STRING_OR_COMMENT.sub(r"\1", source)
+    return "\n".join(filter(None, map(str.rstrip, code.split("\n"))))
+
+
+def judging_files() -> list[Path]:
+    root = Path(__file__).resolve().parent.parent
+    paths = (path for name in _JUDGING_PACKAGES for path in (root / name).rglob("*.*"))
+    return sorted(path for path in paths if path.suffix in (".py", ".csv"))
 
 
 @functools.cache
 def fingerprint() -> str:
-    """It changes with any code, data or library that turns evidence into rows."""
-    root = Path(__file__).resolve().parent.parent
-    digest = hashlib.sha256(repr(_versions()).encode())
-    for path in sorted(path for name in _JUDGING_PACKAGES for path in (root / name).rglob("*.*")):
-        if "__pycache__" not in path.parts:
-            digest.update(path.read_bytes())
+    """A digest of all the code, data and libraries that turn evidence into rows."""
+    digest = hashlib.sha256(repr(_versions(*_JUDGING_LIBRARIES)).encode())
+    for path in judging_files():
+        text = path.read_text(encoding="utf-8")
+        digest.update((without_prose(text) if path.suffix == ".py" else text).encode())
     return digest.hexdigest()[:16]
 
 
 def note_judge(run: RunFile) -> None:
-    run.set_meta(versions=_versions(), judge=fingerprint())
+    libraries = _versions(*_JUDGING_LIBRARIES, "scrapy", "pycurl")
+    run.set_meta(versions={"audit-spider": __version__} | libraries, judge=fingerprint())
 
 
 def is_current(run: RunFile) -> bool:

@@ -1,4 +1,4 @@
-"""`export`."""
+"""The `export` command."""
 
 import io
 import sys
@@ -9,6 +9,7 @@ import click
 
 from audit_spider.core.errors import InputError
 from audit_spider.core.extras import needing
+from audit_spider.core.outputs import replacing
 from audit_spider.core.tables import TABLES, Table
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def export(
 
     With --format warc it writes the stored answers instead, which `import` reads back.
     """
+    from audit_spider.report import bundle
+    from audit_spider.report.export import write_table
     from audit_spider.store.runfile import RunFile
 
     path = Path(output) if output and output != "-" else None
@@ -50,9 +53,10 @@ def export(
                 "--all needs -o DIR" if all_tables else "WARC needs a file: add -o FILE"
             )
         elif table:
-            _write_table(run, TABLES[table], form, path)
+            with replacing(path) as scratch:
+                write_table(run, TABLES[table], form, scratch)
         elif all_tables:
-            _write_bundle(run, form, path)
+            bundle.write(run, form, path)
         else:
             _write_warc(run, path)
 
@@ -76,39 +80,9 @@ def _print_table(run: "RunFile", table: Table, form: str) -> None:
     TEXT_WRITERS[form](table, run.records(table), sys.stdout)
 
 
-def _write_table(run: "RunFile", table: Table, form: str, path: Path) -> None:
-    from audit_spider.report.export import TEXT_WRITERS, write_parquet
-    from audit_spider.runs.files import replacing
-
-    with replacing(path) as scratch:
-        if form == "parquet":
-            write_parquet(table, run.records(table), scratch)
-        else:
-            with scratch.open("w", encoding="utf-8", newline="") as out:
-                TEXT_WRITERS[form](table, run.records(table), out)
-
-
-def _write_bundle(run: "RunFile", form: str, folder: Path) -> None:
-    from audit_spider.report.bundle import descriptions
-    from audit_spider.runs.files import write_text
-
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"--all writes a folder, and {folder} is a file; it was left untouched")
-    texts = descriptions(run, form)
-    # An earlier bundle may be replaced, but not somebody's own README.txt.
-    taken = [name for name in texts if (folder / name).exists()]
-    if taken and len(taken) < len(texts):
-        raise InputError(f"{folder} has a {taken[0]} of its own; give another folder with -o")
-    for table in TABLES.values():
-        _write_table(run, table, form, folder / f"{table.name}.{form}")
-    for name, text in texts.items():
-        write_text(folder / name, text)
-
-
 def _write_warc(run: "RunFile", path: Path) -> None:
     with needing("archives", "--format warc"):
         from audit_spider.report import warc
-    from audit_spider.runs.files import replacing
 
     with replacing(path) as scratch, scratch.open("wb") as out:
         warc.write(run, out, path.name, gzipped=path.suffix.lower() != ".warc")

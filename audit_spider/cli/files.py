@@ -22,13 +22,13 @@ def recheck(ctx: click.Context, run_file: str, values: Values) -> None:
     --agent or --config.
     """
     from audit_spider.analysis import rejudge
+    from audit_spider.core import outputs
     from audit_spider.report import summary
     from audit_spider.report.screen import Screen
-    from audit_spider.runs import files
     from audit_spider.store.runfile import RunFile
 
     RunFile.open(run_file).close()
-    with files.locked(Path(run_file)), RunFile.open(run_file, write=True) as run:
+    with outputs.locked(Path(run_file)), RunFile.open(run_file, write=True) as run:
         typed = {n for n in ("agents", "config") if ctx.get_parameter_source(n) is _TYPED}
         judging = {name: values[name] for name in ("agents", "ignores") if name in values}
         if "config" not in typed and len({(s.agents, s.ignores) for s in run.scopes()}) > 1:

@@ -23,7 +23,6 @@ _PATH = click.Path(path_type=Path)
     "--output",
     metavar="FILE",
     type=_PATH,
-    default="report.html",
     help="FILE.html or FILE.md. Default: report.html.",
 )
 @click.option(
@@ -34,12 +33,13 @@ _PATH = click.Path(path_type=Path)
     help="Show this domain and nothing of the others; repeat for more.",
 )
 def report(
-    run_files: tuple[Path, ...], output: Path, domains: tuple[str, ...], values: Values
+    run_files: tuple[Path, ...], output: Path | None, domains: tuple[str, ...], values: Values
 ) -> None:
     """Report on the latest RUN. Earlier ones add the trend, and what is new and fixed."""
     from audit_spider.report.content import Options
-    from audit_spider.runs.reporting import write_report
+    from audit_spider.runs.reporting import default_report, write_report
 
+    output = output or default_report(Path(), "-o")
     write_report(run_files, output, Options(domains, **values))
     click.echo(f"Wrote {output}", err=True)
 

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from audit_spider.core.extras import needing
 from audit_spider.core.tables import Table
 from audit_spider.report.text import cell
+from audit_spider.store.runfile import RunFile
 
 Records = Iterator[dict[str, Any]]
 
@@ -29,7 +30,15 @@ def write_csv(table: Table, records: Records, out: TextIO) -> None:
 TEXT_WRITERS = {"jsonl": write_jsonl, "csv": write_csv}
 
 
-def write_parquet(table: Table, records: Records, path: Path) -> None:
+def write_table(run: RunFile, table: Table, form: str, path: Path) -> None:
+    if form == "parquet":
+        _write_parquet(table, run.records(table), path)
+    else:
+        with path.open("w", encoding="utf-8", newline="") as out:
+            TEXT_WRITERS[form](table, run.records(table), out)
+
+
+def _write_parquet(table: Table, records: Records, path: Path) -> None:
     with needing("parquet", "Parquet"):
         import pyarrow as pa
         import pyarrow.parquet as pq

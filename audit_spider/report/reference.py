@@ -18,7 +18,8 @@ _TABLES_INTRO = """# Tables
 DataFrame. Each is also a view of the same name in the SQLite file. Missing values are null. A
 `word` comes from a small vocabulary; [method.md](method.md) defines the states, relations and
 verdicts. JSON Lines and Parquet hold fetched text exactly. In CSV, control characters are spelt
-out and a cell that starts like a formula gets a leading apostrophe."""
+out and a cell that starts like a formula gets a leading apostrophe. So does such a text
+after a semicolon, where some spreadsheets begin a new cell."""
 
 
 def explanation(check: Check) -> list[str]:

@@ -5,6 +5,8 @@ import re
 _ACTIVE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# Where the separator is a semicolon, a new cell begins after each one.
+_FORMULA = re.compile(r'(^|;)(?=[\s"]*[-=+@])')
 
 
 def visible(text: str) -> str:
@@ -13,6 +15,5 @@ def visible(text: str) -> str:
 
 
 def cell(text: str) -> str:
-    """A spreadsheet takes a leading apostrophe to mean text, where it would run a formula."""
-    text = visible(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    """Make a CSV cell that stays text: a spreadsheet takes a leading apostrophe to mean that."""
+    return _FORMULA.sub(r"\1'", visible(text))

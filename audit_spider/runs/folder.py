@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from audit_spider.analysis.rejudge import judged_today
-from audit_spider.core.errors import InputError
+from audit_spider.analysis import rejudge
+from audit_spider.core import outputs
+from audit_spider.core.errors import AuditError, InputError
 from audit_spider.core.model import Reason
 from audit_spider.store import outcomes
 from audit_spider.store.runfile import RunFile
@@ -82,16 +83,34 @@ def still_needed(runs: Sequence[Path], recent: int) -> list[Path]:
     return sorted(needed)
 
 
+def renew(runs: Sequence[Path]) -> None:
+    """Judge outdated runs again in place, so that later calls need not.
+
+    One that is in use or read-only stays as it is, and is judged in a copy when it is read.
+    """
+    for path in runs:
+        with RunFile.open(path) as run:
+            if rejudge.is_current(run):
+                continue
+        with (
+            contextlib.suppress(AuditError),
+            outputs.locked(path),
+            RunFile.open(path, write=True) as run,
+        ):
+            rejudge.rejudge(run)
+
+
 @contextlib.contextmanager
 def judged(runs: Sequence[Path]) -> Iterator[list[RunFile]]:
     with contextlib.ExitStack() as stack:
-        yield [stack.enter_context(judged_today(path)) for path in runs]
+        yield [stack.enter_context(rejudge.judged_today(path)) for path in runs]
 
 
 def prune(folder: Path, kept: Sequence[Path]) -> int:
     """Delete the other runs. A file that does not open as a run is not ours to delete."""
     deleted = 0
-    for path in set(folder.glob(_DATED)) - set(kept):
+    spared = {path.resolve() for path in kept}
+    for path in [path for path in folder.glob(_DATED) if path.resolve() not in spared]:
         with contextlib.suppress(InputError):
             RunFile.open(path).close()
             path.unlink()

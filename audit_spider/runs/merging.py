@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from audit_spider.analysis import rejudge
 from audit_spider.analysis.omissions import missing_shards, shards_held
+from audit_spider.core import outputs
 from audit_spider.core.errors import InputError
 from audit_spider.core.scope import RunScope
-from audit_spider.runs import files
 from audit_spider.store import merge as rows
 from audit_spider.store.runfile import RunFile
 
@@ -32,12 +32,12 @@ class Merged(NamedTuple):
 
 
 def merge(sources: Sequence[Path], output: Path) -> Merged:
-    with files.locked(output):
-        fresh = files.is_new(output)
+    with outputs.locked(output):
+        fresh = outputs.is_new(output)
         metas = [_meta(path) for path in ([] if fresh else [output]) + list(sources)]
         _refuse_a_mixture(metas)
         if fresh:
-            with files.replacing(output) as scratch, RunFile.create(scratch) as run:
+            with outputs.replacing(output) as scratch, RunFile.create(scratch) as run:
                 run.set_meta(**metas[0])
         with RunFile.open(output, write=True) as run:
             others = [path for path in sources if path.resolve() != output.resolve()]
@@ -78,6 +78,7 @@ def _joined(metas: list[Meta]) -> Meta:
     return {
         "identity": identity if one_list else identity | {"list": "merged"},
         "source": metas[0]["source"] if one_list else "several merged lists",
+        "note": next(filter(None, (meta.get("note") for meta in metas)), None),
         "shards": sorted(shards),
         "imports": {key: read for meta in metas for key, read in meta.get("imports", {}).items()},
         "left_out_by_list": by_list,

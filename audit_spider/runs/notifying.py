@@ -8,13 +8,13 @@ import secrets
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Self
 
-from audit_spider.core import extras
+from audit_spider.core import extras, outputs
 from audit_spider.core.errors import InputError
 from audit_spider.report.alerts import Message, News, Urgency, compose
-from audit_spider.runs import files
 
 _KINDS = {Urgency.DOWN: "failure", Urgency.ERROR: "failure", Urgency.RECOVERED: "success"}
 
@@ -64,6 +64,8 @@ class Outbox:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        is_ours = partial(outputs.starts_with, pattern=rb'\A\{\s*"last_run"|\A\0')
+        outputs.refuse_foreign(path, is_ours, "Move it, or keep the runs in another folder")
         try:
             kept = json.loads(path.read_text(encoding="utf-8"))
             waiting = [
@@ -80,7 +82,7 @@ class Outbox:
     def save(self) -> None:
         waiting = [dataclasses.asdict(one) for one in self.waiting]
         kept = {"last_run": self.last_run, "salt": self.salt, "waiting": waiting}
-        files.write_text(self.path, json.dumps(kept, indent=1) + "\n")
+        outputs.write_text(self.path, json.dumps(kept, indent=1) + "\n")
 
     def add(self, day: str, news: list[News]) -> None:
         if news:

@@ -9,25 +9,29 @@ from audit_spider.analysis.breakdown import column_named
 from audit_spider.analysis.changes import Change, spooled
 from audit_spider.analysis.diff import latest_changes
 from audit_spider.analysis.gate import Gate
+from audit_spider.core import outputs
 from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.options import INPUT
 from audit_spider.core.words import counted
 from audit_spider.report import alerts, changes
 from audit_spider.report.content import Options
 from audit_spider.report.screen import Screen
-from audit_spider.runs import files, folder
+from audit_spider.runs import folder
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.notifying import Destination, Outbox
-from audit_spider.runs.reporting import renderer_for, write_report
+from audit_spider.runs.reporting import default_report, renderer_for, write_report
 from audit_spider.runs.request import RunRequest, Schedule
 from audit_spider.runs.session import execute, verdict_of
 from audit_spider.store.runfile import RunFile
 
 _RUNS_COMPARED = 12
+_ALERTS = "alerts.json"
 
 
 def run_period(directory: Path, schedule: Schedule, request: RunRequest) -> Exit:
-    report = Path(schedule.report or directory / "report.html")
+    report = Path(schedule.report) if schedule.report else default_report(directory, "--report")
     renderer_for(report)  # all bad input is refused now, and not when the run is over
+    request.refuse_clashes(str(report), str(directory / _ALERTS))
     if request.list_file == "-":
         raise InputError("periodic reads its list more than once, so --list needs a file")
     if directory.exists() and not directory.is_dir():
@@ -38,7 +42,7 @@ def run_period(directory: Path, schedule: Schedule, request: RunRequest) -> Exit
     for name in schedule.by:
         column_named(sorted(inputs.columns), name)
     destinations = [Destination(url, number) for number, url in enumerate(schedule.notify, 1)]
-    with files.locked(directory / "periodic"):
+    with outputs.locked(directory / "periodic"):
         path = folder.next_run(directory, inputs.identity)
         return _Turn(path, report, schedule, request, destinations).take()
 
@@ -60,7 +64,8 @@ class _Turn:
         self.path, self.report = path, report
         self.schedule, self.request, self.destinations = schedule, request, destinations
         self.earlier = folder.finished_runs(path.parent, path, request.quiet)
-        self.outbox = Outbox.load(path.parent / "alerts.json")
+        folder.renew(folder.still_needed(self.earlier, max(schedule.history, _RUNS_COMPARED)))
+        self.outbox = Outbox.load(path.parent / _ALERTS)
         self.changes: Iterable[Change] | None = None  # set once the run is finished
 
     def take(self) -> Exit:
@@ -126,7 +131,8 @@ class _Turn:
     def _prune(self) -> None:
         if keep := self.schedule.keep:
             kept = folder.still_needed([*self.earlier, self.path], keep)
-            if deleted := folder.prune(self.path.parent, kept):
+            inputs = map(Path, self.request.paths(INPUT))
+            if deleted := folder.prune(self.path.parent, [*kept, *inputs]):
                 self._say(f"Deleted {counted(deleted, 'old run')}.")
             for path in kept[:-keep]:
                 self._say(f"Kept {path}, the last run in which some site could be read.")

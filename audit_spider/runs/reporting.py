@@ -2,17 +2,18 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.rejudge import judged_today
 from audit_spider.analysis.summary import Summary
+from audit_spider.core import outputs
 from audit_spider.core.errors import InputError
 from audit_spider.report import render
 from audit_spider.report.ci import annotations, junit, sarif
 from audit_spider.report.ci.places import Places
 from audit_spider.report.content import Options, Report
-from audit_spider.runs import files
 from audit_spider.runs.request import RunRequest
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection
@@ -21,10 +22,18 @@ _FORMATS = {".html": render.html, ".htm": render.html, ".md": render.markdown}
 
 
 def renderer_for(output: Path) -> Callable[[Report], str]:
-    files.refuse_run_file(output)
+    outputs.refuse_database(output)
     if output.suffix.lower() not in _FORMATS:
         raise InputError(f"cannot tell the format of {output}: end its name with .html or .md")
     return _FORMATS[output.suffix.lower()]
+
+
+def default_report(folder: Path, option: str) -> Path:
+    """The report's path where the user names none with `option`. It must be free, or a report."""
+    path = folder / "report.html"
+    is_ours = partial(outputs.starts_with, pattern=" · audit-spider</title>".encode())
+    outputs.refuse_foreign(path, is_ours, f"Name the report's file with {option}")
+    return path
 
 
 @contextlib.contextmanager
@@ -38,7 +47,7 @@ def write_report(runs: Sequence[Path], output: Path, options: Options) -> None:
     renderer = renderer_for(output)
     with report_of(runs, options) as report:
         text = renderer(report)
-    files.write_text(output, text)
+    outputs.write_text(output, text)
 
 
 def write_for_ci(run: RunFile, gate: Gate, request: RunRequest) -> None:
@@ -47,8 +56,8 @@ def write_for_ci(run: RunFile, gate: Gate, request: RunRequest) -> None:
     summary = Summary(Selection(run), gate.changes)
     places = Places(request.scope, request.sarif_anchor)
     if request.sarif:
-        files.write_text(Path(request.sarif), sarif.document(summary, gate, places))
+        outputs.write_text(Path(request.sarif), sarif.document(summary, gate, places))
     if request.junit:
-        files.write_text(Path(request.junit), junit.document(summary, gate, request.fail_on))
+        outputs.write_text(Path(request.junit), junit.document(summary, gate, request.fail_on))
     if request.annotations:
-        files.write_text(Path(request.annotations), annotations.document(summary, gate, places))
+        outputs.write_text(Path(request.annotations), annotations.document(summary, gate, places))

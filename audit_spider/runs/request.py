@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import click
 
-from audit_spider.core import options, urls
+from audit_spider.core import options, outputs, urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.options import (
@@ -83,6 +83,19 @@ class Request:
         commands=f"{FETCHING} recheck",
     )
     login_source: str | None = None  # where the login was found, unless it was given with the call
+
+    def paths(self, kind: click.Path) -> list[str]:
+        """The files that its options name, of the kind INPUT or OUTPUT."""
+        named = (
+            getattr(record, option.name)
+            for record in (self, self.scope, self.network)
+            for option in options.declared(type(record))
+            if option.kind is kind
+        )
+        return list(filter(None, named))
+
+    def refuse_clashes(self, *further_outputs: str) -> None:
+        outputs.refuse_clashes([*self.paths(OUTPUT), *further_outputs], self.paths(INPUT))
 
     def with_login_for(self, hosts: Collection[str]) -> Self:
         """Settle which of the targets' hosts get the login, or refuse if that is not clear."""

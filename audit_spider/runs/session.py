@@ -14,12 +14,13 @@ from typing import Self
 from audit_spider.analysis import gate, rejudge
 from audit_spider.analysis.changes import Change
 from audit_spider.analysis.diff import compare
+from audit_spider.core import outputs
 from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
 from audit_spider.core.times import stamp
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
-from audit_spider.runs import direct, files, workers
+from audit_spider.runs import direct, workers
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.workers import Project
@@ -49,13 +50,12 @@ class RunSession:
         self.path = Path(request.output) if request.output else _default_path(inputs)
         if request.baseline:
             RunFile.open(request.baseline).close()
-            if Path(request.baseline).resolve() == self.path.resolve():
-                raise InputError("--baseline and -o name the same file")
+        request.refuse_clashes()
         for name in filter(None, (request.sarif, request.junit, request.annotations)):
-            files.refuse_run_file(Path(name))
+            outputs.refuse_database(Path(name))
         with contextlib.ExitStack() as stack:
-            stack.enter_context(files.locked(self.path))
-            if fresh := files.is_new(self.path):
+            stack.enter_context(outputs.locked(self.path))
+            if fresh := outputs.is_new(self.path):
                 self._create(inputs)
             else:
                 self._refuse_another_run(inputs)
@@ -79,7 +79,7 @@ class RunSession:
             print(text, file=sys.stderr, flush=True)
 
     def _create(self, inputs: Inputs) -> None:
-        with files.replacing(self.path) as scratch, RunFile.create(scratch) as run:
+        with outputs.replacing(self.path) as scratch, RunFile.create(scratch) as run:
             inputs.write(run, partial(direct.addressless, self.request))
             run.set_meta(started=stamp(time.time()))
             rejudge.note_judge(run)

@@ -57,6 +57,8 @@ def request_from(arguments: Mapping[str, object], settings: BaseSettings) -> Run
             value = [one for one in re.split(separator, value) if one]
         given[option.key] = value
     request = run_request(with_defaults("run", options.checked(offered, given, "spider argument")))
+    feeds = (str(feed).removeprefix("file://") for feed in settings.getdict("FEEDS"))
+    request.refuse_clashes(*feeds)
     _warn_of_idle_settings(settings, request)
     return request
 

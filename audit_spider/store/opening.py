@@ -8,6 +8,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
+from audit_spider.core import outputs
 from audit_spider.core.errors import InputError
 from audit_spider.store import migrations, schema
 
@@ -30,14 +31,8 @@ def to_write(path: Path) -> sqlite3.Connection:
     if (version := _format_of(path)) < schema.FORMAT_VERSION:
         with contextlib.closing(connect(path)) as old:
             old.execute("PRAGMA journal_mode = DELETE")  # no log may outlive the old file
-        upgraded = path.with_name(f".{path.name}.partial")
-        try:
-            upgraded.unlink(missing_ok=True)
+        with outputs.replacing(path, database=True) as upgraded:
             migrations.upgrade(path, upgraded, version)
-            shutil.copymode(path, upgraded)
-            upgraded.replace(path.resolve())
-        finally:
-            upgraded.unlink(missing_ok=True)
     db = connect(path)
     db.execute("PRAGMA synchronous = NORMAL")
     return db
@@ -65,7 +60,7 @@ def _format_of(path: Path) -> int:
 
 def _marks(path: Path) -> tuple[int, int]:
     """The application's id and the format, from the bytes, so that SQLite touches nothing."""
-    if path.exists() and Path(f"{path}-wal").exists():
+    if path.exists() and Path(f"{path.resolve()}-wal").exists():
         # A run may be under way, and closing any descriptor would drop this process's locks.
         query = "SELECT * FROM pragma_application_id, pragma_user_version"
         uri = f"{path.absolute().as_uri()}?mode=ro"
@@ -86,7 +81,7 @@ def _marks(path: Path) -> tuple[int, int]:
 
 
 def _private_copy(path: Path) -> Path:
-    files = [Path(f"{path.absolute()}{ending}") for ending in ("", *_SIDE_FILES)]
+    files = [Path(f"{path.resolve()}{ending}") for ending in ("", *_SIDE_FILES)]
     state = tuple((file, _changed(file.stat())) for file in files if file.exists())
     return Path(_copied(state).name, "run.sqlite")
 

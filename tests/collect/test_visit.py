@@ -17,6 +17,6 @@ def test_times_are_the_sources():
 
 def test_credentials_go_to_the_targets_origin_alone():
     sites = {"a.example": moved_to("b.example"), "b.example": tidy_site("b.example")}
-    results = run_in_memory(sites, "a.example", auth="me:s3cret")
+    results = run_in_memory(sites, "a.example", auth="me:s3cret", auth_for=("all",))
     assert {ask.url.host for ask in results.asked if ask.credentials} == {"a.example"}
     assert b"s3cret" not in results.path.read_bytes()

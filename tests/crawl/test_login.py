@@ -146,7 +146,7 @@ def test_what_a_server_echoes_is_not_stored(serve):
 
 def test_a_key_in_a_given_url_is_sent_and_not_stored(serve):
     def guarded(text):
-        return lambda hit: text if "token=s3c%2Fret" in hit.target else (403, {}, "")
+        return lambda hit: text if "token=s3c%2Fret" in hit.path else (403, {}, "")
 
     part = f"https://{A}/part.xml?token=s3c%2Fret"
     index = f'<sitemapindex xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><sitemap><loc>{part}</loc></sitemap></sitemapindex>'

@@ -96,7 +96,9 @@ def test_an_answer_to_credentials_is_never_shared(monkeypatch):
 
     for order in itertools.permutations(["hub.example", "a.example"]):
         sites = {"hub.example": {"/robots.txt": secret}, "a.example": moved_to("hub.example")}
-        results = Simulation(monkeypatch, sites).crawl(*order, auth="me:pw", concurrency=1)
+        results = Simulation(monkeypatch, sites).crawl(
+            *order, auth="me:pw", auth_for=("all",), concurrency=1
+        )
         assert [row["robots"] for row in results.domains] == ["blocked", "present"]
         Path("run.sqlite").unlink()
 

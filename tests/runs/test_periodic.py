@@ -11,6 +11,7 @@ from support import COMMAND, ROOT, Results, cli, flags
 from support.inboxes import webhook
 from support.weeks import BAD_GATEWAY, WALL, invoke, numbered, site, week_of
 
+from audit_spider.analysis import rejudge
 from audit_spider.cli.audits import periodic as command
 from audit_spider.core.model import Reason
 from audit_spider.runs import folder, periodic
@@ -183,3 +184,22 @@ def test_the_scheduled_commands_in_the_manual_work(turn):
     for example in examples:
         turn({"a.example": site()}, *shlex.split(example))
     assert len(runs()) > 1
+
+
+def test_the_history_is_judged_again_once(turn, monkeypatch):
+    for _ in range(3):
+        turn(B)
+    judged, judge_again = [], rejudge.rejudge
+    monkeypatch.setattr(rejudge, "fingerprint", lambda: "after an upgrade")
+    monkeypatch.setattr(rejudge, "rejudge", lambda run: judged.append(run) or judge_again(run))
+    for _ in range(2):
+        turn(B)
+        assert len(judged) == 3
+
+
+def test_pruning_spares_the_baseline(turn):
+    turn(B)
+    (baseline,) = runs()
+    for _ in range(3):
+        turn(B, "--keep=1", f"--baseline={baseline}")
+    assert len(runs()) == 2 and runs()[0] == baseline

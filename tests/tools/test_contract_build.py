@@ -149,6 +149,14 @@ def test_a_failed_write_replaces_nothing():
     assert not list(Path("out").glob("*.partial"))
 
 
+def test_a_build_replaces_no_file_that_it_did_not_write():
+    Path("out").mkdir()
+    Path("out/robots.txt").write_text("User-agent: GPTBot\nDisallow: /\n")
+    with pytest.raises(InputError, match=r"robots.txt is not a file that audit-spider wrote"):
+        build_contract(registry(page("/a")), "out")
+    assert [path.read_text()[:18] for path in Path("out").iterdir()] == ["User-agent: GPTBot"]
+
+
 def test_the_command_builds_the_example_in_the_manual():
     example = (ROOT / "docs/contract.md").read_text().split("```toml\n")[1].split("```")[0]
     Path("site.toml").write_bytes(b"\xef\xbb\xbf" + example.replace("\n", "\r\n").encode())

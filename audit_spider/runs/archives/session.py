@@ -12,12 +12,12 @@ from pathlib import Path
 
 from audit_spider.analysis import rejudge
 from audit_spider.analysis.imported import ArchiveRead
-from audit_spider.core import urls
+from audit_spider.core import outputs, urls
 from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.core.scope import RunScope
 from audit_spider.core.times import stamp
 from audit_spider.formats import replay
-from audit_spider.runs import cluster, files, workers
+from audit_spider.runs import cluster, workers
 from audit_spider.runs.archives import judging, pool, reading, sources
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import ImportRequest, RunRequest
@@ -34,11 +34,12 @@ _LABEL = "What an unfinished audit-spider import has read so far. The same comma
 
 def execute(request: ImportRequest, *, isolated: bool = False) -> None:
     listed, output = None, Path(request.output)
+    request.refuse_clashes()
     if request.list_file or request.hosts:
         given = {name: getattr(request, name) for name in ("list_file", "column", "encoding")}
         listed = Inputs(RunRequest(request.scope, targets=request.hosts, **given))
-    with files.locked(output):
-        if not files.is_new(output):
+    with outputs.locked(output):
+        if not outputs.is_new(output):
             RunFile.open(output).close()
         session = _Import(request, listed)
         try:
@@ -71,7 +72,7 @@ class _Import:
         chosen = sources.sample(found, request.sample, request.seed)
         key = _key_of(chosen, request.timestamp)
         identity = self._identity(key)
-        is_new = files.is_new(self._output)
+        is_new = outputs.is_new(self._output)
         if not is_new and not self._is_unfinished(identity):
             self._say(f"{request.output} is finished, so nothing is read.")
             return
@@ -146,7 +147,7 @@ class _Import:
         request, account = self._request, captures.account()
         if not account.captures:
             self._refuse_nothing(captures, account)
-        with files.replacing(self._output) as scratch, RunFile.create(scratch) as run:
+        with outputs.replacing(self._output) as scratch, RunFile.create(scratch) as run:
             if self._listed:
                 self._listed.write(run, lambda hosts: set())  # no name is looked up
                 choice = captures.choose_latest(entries.listed_domains(run))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from audit_spider.core import urls
+from audit_spider.core import outputs, urls
 from audit_spider.core.errors import InputError
 from audit_spider.runs.archives.download import MissingError, download
 from audit_spider.runs.request import COMMON_CRAWL, ImportRequest
@@ -61,7 +61,7 @@ def _files_of(source: str, request: ImportRequest, scratch: Path) -> Iterator[Ar
         if path.is_file() and path.name.lower().endswith(endings):
             raise InputError(f"{source} is not a WARC file; {advice}")
     if path.is_dir():
-        yield from _in_folder(path)
+        yield from _in_folder(path, Path(request.output).resolve())
     elif not path.is_file():
         raise InputError(f"{source} is not a file, a folder or an http(s) URL")
     elif path.name.endswith(_PATHS_ENDINGS):
@@ -70,13 +70,19 @@ def _files_of(source: str, request: ImportRequest, scratch: Path) -> Iterator[Ar
         yield ArchiveFile(str(path), is_warc=not path.name.endswith(".txt"))
 
 
-def _in_folder(folder: Path) -> Iterator[ArchiveFile]:
-    """A subfolder may be a host's mirror, so of its other files only WARC files count."""
+def _in_folder(folder: Path, output: Path) -> Iterator[ArchiveFile]:
+    """List a folder's archives and robots.txt files, without what this import writes there.
+
+    A subfolder may be a host's mirror, so of its other files only WARC files count.
+    """
+    ours = {Path(f"{output}{ending}") for ending in ("", ".lock", ".import", *outputs.SIDE_FILES)}
     for path in sorted(folder.rglob("*")):
         is_warc = path.name.lower().endswith(_WARC_ENDINGS)
         wanted = is_warc or path.parent == folder or path.name.endswith(".txt")
         if wanted and not path.name.startswith(".") and not path.is_dir():
-            yield ArchiveFile(str(path), is_warc)
+            real = path.resolve()
+            if real not in ours and real.parent not in ours:
+                yield ArchiveFile(str(path), is_warc)
 
 
 def _lines(path: Path, name: str) -> list[str]:

@@ -9,9 +9,9 @@ from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 
 from audit_spider.cli import plain_errors
+from audit_spider.core import outputs
 from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.crawl.spider import outcome_of
-from audit_spider.runs import files
 from audit_spider.runs.session import RunSession
 from audit_spider.spiders.arguments import request_from
 from audit_spider.spiders.robots_audit import RobotsAuditSpider
@@ -28,7 +28,7 @@ class Command(crawl.Command):
         with plain_errors():
             request = request_from(opts.spargs, self.settings)
             for feed in feeds:
-                files.refuse_run_file(Path(feed))
+                outputs.refuse_database(Path(feed))
                 if request.output and Path(feed).resolve() == Path(request.output).resolve():
                     raise InputError(f"{feed} cannot be both the run file and the feed")
             with RunSession(request) as session:

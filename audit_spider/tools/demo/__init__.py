@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from audit_spider.core import outputs
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.scope import Profile, Scope
-from audit_spider.runs import files
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.session import execute
 from audit_spider.store.runfile import RunFile
@@ -31,11 +31,13 @@ def story_web() -> Iterator[dict[str, Any]]:
 def run_demo(
     output: Path, week: int, profile: Profile = Profile.FULL, *, quiet: bool, isolated: bool = False
 ) -> Exit:
-    if not files.is_new(output):
-        with RunFile.open(output) as earlier:
-            if earlier.meta("note") != NOTE:
-                raise InputError(f"{output} holds a real run; give another file with -o")
-        output.unlink()
+    with outputs.locked(output):
+        if not outputs.is_new(output):
+            with RunFile.open(output) as earlier:
+                if earlier.meta("note") != NOTE or earlier.meta("identity")["list"] == "merged":
+                    raise InputError(f"{output} holds real audits; give another file with -o")
+            with outputs.replacing(output, database=True) as empty:
+                empty.touch()
     if not quiet:
         print(NOTE, file=sys.stderr)
     with Web(sites.sites(week)) as web, tempfile.TemporaryDirectory() as folder:
