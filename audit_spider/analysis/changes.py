@@ -82,11 +82,8 @@ class Change(NamedTuple):
 
 
 def spooled(changes: Iterable[Change]) -> Iterable[Change]:
-    """To be read more than once, without holding a million of them in memory."""
-    kept: SpooledList[Change] = SpooledList(Spool())
-    for change in changes:
-        kept.append(change)
-    return kept
+    """Keep changes so that they can be read again, without a million of them in memory."""
+    return SpooledList(Spool(), changes)
 
 
 def of_fact(

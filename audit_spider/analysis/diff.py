@@ -7,7 +7,7 @@ from audit_spider.analysis.changes import Change, Kind, of_fact, of_finding
 from audit_spider.analysis.history import ComparedRun, History, differing_settings
 from audit_spider.checks import CHECKS
 from audit_spider.checks.change_registry import CHANGE_CHECKS
-from audit_spider.checks.changes import STOPPED_ANSWERING, explaining
+from audit_spider.checks.changes import STOPPED_ANSWERING
 from audit_spider.checks.judge import finding_row
 from audit_spider.core.model import Severity
 from audit_spider.site.snapshot import Snapshot
@@ -59,7 +59,7 @@ def _of_site(history: History, urls: bool) -> Iterator[Change]:
         return
     found = list(_change_findings(history, now)) if now.usable else []
     errors = [str(one.check) for one in found if one.fails and one.severity == Severity.ERROR]
-    yield from (one._replace(cause=explaining(str(one.check), errors)) for one in found)
+    yield from (one._replace(cause=CHECKS[str(one.check)].cause_among(errors)) for one in found)
     yield from finding_changes.changes(history, errors)
     if now.usable:
         yield from sitemap_facts.changes(history, now, urls)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from audit_spider.analysis.changes import Change, Kind
 from audit_spider.analysis.findings import Fix
+from audit_spider.analysis.folding import Gravity, Group, fold
 from audit_spider.checks import CHECKS
 from audit_spider.checks.changes import STOPPED_ANSWERING
 
@@ -27,26 +28,18 @@ _SECTION_OF_FACT = {"answers": "recovered", "rule": "rules"}
 _EXAMPLES = 3
 _FACTS = 8
 _RULES = 30
-_LEVELS = ("error", "warning", "unknown", None, "info")
 
 
 @dataclass
-class ChangeGroup:
+class ChangeGroup(Group):
     """The changes of one check on one domain, or of its facts."""
 
-    section: str
+    section: str = ""
     examples: list[Change] = field(default_factory=list)
-    count: int = 0
-    folded: Counter[str] = field(default_factory=Counter)  # its consequences, by check
 
     @property
     def first(self) -> Change:
         return self.examples[0]
-
-    @property
-    def rank(self) -> int:
-        """0 for the most serious."""
-        return _LEVELS.index(self.first.level)
 
     @property
     def title(self) -> str:
@@ -84,45 +77,32 @@ class Section:
 def digest(changes: Iterable[Change], most_groups: int) -> list[Section]:
     """Every section, with its full count and its most serious groups."""
     sections = {name: Section(name) for name in HEADINGS}
-    kept: Counter[tuple[str, int]] = Counter()
+    kept: Counter[tuple[str, Gravity]] = Counter()
     for group in grouped(changes):
         section = sections[group.section]
         section.count += group.count
-        if kept[section.name, group.rank] < most_groups:
-            kept[section.name, group.rank] += 1
+        if kept[section.name, group.gravity] < most_groups:
+            kept[section.name, group.gravity] += 1
             section.groups.append(group)
     for section in sections.values():
-        section.groups.sort(key=lambda group: group.rank)
+        section.groups.sort(key=lambda group: group.gravity)
         del section.groups[most_groups:]
     return list(sections.values())
 
 
 def grouped(changes: Iterable[Change]) -> Iterator[ChangeGroup]:
-    """Changes that come in the order of their domains, with consequences folded under causes."""
+    """Group and fold changes, which must come in the order of their domains."""
     for _, of_site in itertools.groupby(changes, lambda change: change.domain):
         groups: dict[tuple[str | None, ...], ChangeGroup] = {}
         for change in of_site:
             section = _section_of(change)
             key = section, change.check, change.level, change.cause
             if key not in groups:
-                groups[key] = ChangeGroup(section)
+                groups[key] = ChangeGroup(
+                    *key[1:], places={change.after or "gone"}, section=section
+                )
             groups[key].add(change)
-        yield from _folded(list(groups.values()))
-
-
-def _folded(groups: list[ChangeGroup]) -> list[ChangeGroup]:
-    by_check = {(group.first.check, group.first.after): group for group in reversed(groups)}
-
-    def cause_of(group: ChangeGroup) -> ChangeGroup:
-        first = group.first
-        cause = by_check.get((first.cause, first.after)) if first.cause else None
-        return cause_of(cause) if cause else group
-
-    causes = [cause_of(group) for group in groups]
-    for group, cause in zip(groups, causes, strict=True):
-        if cause is not group:
-            cause.folded[str(group.first.check)] += group.count
-    return [group for group, cause in zip(groups, causes, strict=True) if cause is group]
+        yield from fold(groups.values())
 
 
 def _section_of(change: Change) -> str:

@@ -21,7 +21,7 @@ _UNSURE = ("blocked", "unknown", "inconclusive", "varies")
 
 def changes(history: History, now: Snapshot) -> Iterator[Change]:
     old = previous = history.earlier[0]
-    if now.usable and now.answers:
+    if now.usable and now.row.answers:
         if previous.usable and (outage := previous.outage_unlike(now)):
             message = f"the site answers again; last time {outage.why}"
             recovery = of_fact(
@@ -35,7 +35,7 @@ def changes(history: History, now: Snapshot) -> Iterator[Change]:
 
 def _home_host(old: Snapshot, new: Snapshot) -> Iterator[Change]:
     """A planned move looks just like a hijacked or lapsed domain, so it is news but no finding."""
-    if not old.usable or not old.answers:
+    if not old.usable or not old.row.answers:
         return
     before, after = old.home_host, new.home_host
     if before and after and not urls.same_site(before, after):

@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from audit_spider.analysis.changes import Change, Kind, of_finding
 from audit_spider.analysis.history import History, differing_settings
 from audit_spider.checks import CHECKS
-from audit_spider.checks.changes import explaining
-from audit_spider.checks.coverage import Coverage
+from audit_spider.checks.examined import Examined
 from audit_spider.core import urls
 from audit_spider.core.model import Severity
 from audit_spider.core.rows import FindingRow
@@ -29,7 +28,9 @@ def changes(history: History, errors: Collection[str]) -> Iterator[Change]:
         if _is_same(found.get(previous), found.get(now)):
             continue
         finding = found.get(now) or next(iter(found.values()))
-        explained = explaining(finding.check, errors) if now in found and not finding.host else None
+        explained = (
+            CHECKS[finding.check].cause_among(errors) if now in found and not finding.host else None
+        )
         old = previous if history.obstacle else _last_that_could_tell(history, found, finding)
         if _is_same(found.get(old), found.get(now)):
             continue
@@ -60,14 +61,14 @@ def _last_that_could_tell(history: History, found: _Found, finding: FindingRow) 
     for site in history.earlier if len(history.earlier) > 1 else ():
         if site in found and found[site].outcome == "fail":
             return site
-        if site not in found and _coverage(site, finding) is Coverage.EXAMINED:
+        if site not in found and _examined(site, finding) is Examined.YES:
             return site
     return history.earlier[0]
 
 
-def _coverage(site: Snapshot, finding: FindingRow) -> Coverage:
+def _examined(site: Snapshot, finding: FindingRow) -> Examined:
     if "internal.error" in site.doubts:  # the check may have crashed
-        return Coverage.UNKNOWN
+        return Examined.UNKNOWN
     return CHECKS[finding.check].covers(site.site, finding.subject, finding.document)
 
 
@@ -129,12 +130,12 @@ def _obstacle(
 def _one_sided(finding: FindingRow, silent: Snapshot, gone: bool) -> tuple[Kind | None, str | None]:
     """The meaning of a finding that the `silent` run lacks depends on whether that run looked."""
     name, fails = "new" if gone else "old", finding.outcome == "fail"
-    coverage = _coverage(silent, finding)
-    if coverage is Coverage.OUTSIDE:
+    examined = _examined(silent, finding)
+    if examined is Examined.OUTSIDE:
         return Kind.NOT_COMPARABLE, f"the {name} run did not look at it"
-    if coverage is Coverage.EXAMINED and fails:
+    if examined is Examined.YES and fails:
         return Kind.FIXED if gone else Kind.NEW, None
-    if coverage is Coverage.EXAMINED:
+    if examined is Examined.YES:
         return Kind.BECAME_KNOWN if gone else Kind.BECAME_UNKNOWN, None
     if not fails:  # unknown on both sides
         return None, None
@@ -143,9 +144,9 @@ def _one_sided(finding: FindingRow, silent: Snapshot, gone: bool) -> tuple[Kind 
 
 def _was_never_sampled(old: Snapshot, finding: FindingRow, kind: Kind) -> bool:
     """On a page that the old run listed but did not fetch, a fault may well be an old one."""
-    if kind is not Kind.NOT_COMPARABLE or not old.row.pages_examined:
+    if kind is not Kind.NOT_COMPARABLE or not old.site.pages:
         return False
-    if _coverage(old, finding) is not Coverage.OUTSIDE:
+    if _examined(old, finding) is not Examined.OUTSIDE:
         return False
     page = hash(urls.comparable(finding.subject))
     return any(page in old.site.inventory.keys(source) for source in SOURCES)

@@ -12,28 +12,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from audit_spider.analysis.folding import Group, fold
 from audit_spider.checks import CHECKS, Check
-from audit_spider.checks.changes import explaining
 from audit_spider.core.rows import FindingRow
 from audit_spider.store import findings as stored
 from audit_spider.store.findings import Key
 from audit_spider.store.selection import Selection
-
-LEVELS = ("error", "warning", "info", "unknown", "ignored")
-_WHOLE_SITE = (  # each can cost a site all its visitors, so it goes before others of its level
-    "site.down",
-    "site.certificate",
-    "site.wrong-base-url",
-    "robots.server-error",
-    "robots.all-blocked",
-    "agreement.home-noindex",
-    "change.stopped-answering",
-    "change.crawler-blocked",
-    "site.twin-differs",
-)
-
-Gravity = tuple[int, int, bool]  # the smaller, the worse
-_Cause = tuple[str, str | None]  # a check, and the sibling host if it is not the target
 
 
 def key_of(row: FindingRow) -> Key:
@@ -61,22 +45,16 @@ def fix_of(row: FindingRow) -> Fix:
 
 
 @dataclass
-class FindingGroup:
+class FindingGroup(Group):
     """The findings of one check on one site."""
 
-    check: Check
+    check_id: str
     level: str
-    count: int = 0
     examples: list[FindingRow] = field(default_factory=list)
-    consequences: list["FindingGroup"] = field(default_factory=list)
 
     @property
-    def fails(self) -> bool:
-        return self.level not in ("unknown", "ignored")
-
-    @property
-    def folded(self) -> int:
-        return sum(group.count for group in self.consequences)
+    def check(self) -> Check:
+        return CHECKS[self.check_id]
 
     @property
     def left_out(self) -> int:
@@ -85,12 +63,6 @@ class FindingGroup:
     @property
     def shares_a_fix(self) -> bool:
         return len({example.fix for example in self.examples}) == 1
-
-    @property
-    def gravity(self) -> Gravity:
-        name = self.check.id
-        place = _WHOLE_SITE.index(name) if name in _WHOLE_SITE else len(_WHOLE_SITE)
-        return LEVELS.index(self.level), place, not self.consequences
 
 
 @dataclass
@@ -112,33 +84,19 @@ class CheckTotal:
 
 
 def grouped(rows: Iterable[FindingRow], examples: int) -> list[FindingGroup]:
-    """One site's findings. A consequence whose cause is not among them stands on its own."""
-    groups: dict[tuple[str, str, _Cause | None], FindingGroup] = {}
-    possible_causes: dict[_Cause, FindingGroup] = {}
+    """Group and fold one site's findings, and keep some examples of each group."""
+    groups: dict[tuple[str | None, ...], FindingGroup] = {}
     for row in rows:
-        level = level_of(row)
-        cause = (row.cause, row.host) if row.cause and not row.ignored else None
-        key = row.check, level, cause
+        cause = None if row.ignored else row.cause
+        key = row.check, level_of(row), cause, row.host if cause else None
         if key not in groups:
-            groups[key] = FindingGroup(CHECKS[row.check], level)
+            groups[key] = FindingGroup(row.check, level_of(row), cause, set())
         group = groups[key]
+        group.places.add(row.host)
         group.count += 1
         if len(group.examples) < examples:
             group.examples.append(row)
-        if not cause and group.fails:
-            possible_causes.setdefault((row.check, row.host), group)
-
-    alone = []
-    for (_, _, cause), group in groups.items():
-        if cause and (found := possible_causes.get(cause) or possible_causes.get((cause[0], None))):
-            found.consequences = _worst_first([*found.consequences, group])
-        else:
-            alone.append(group)
-    return _worst_first(alone)
-
-
-def _worst_first(groups: Iterable[FindingGroup]) -> list[FindingGroup]:
-    return sorted(groups, key=lambda group: (group.gravity, -group.count, group.check.id))
+    return fold(groups.values())
 
 
 def by_level(groups: Iterable[FindingGroup]) -> Counter[str]:
@@ -176,7 +134,10 @@ class Findings:
         rows = self._selection.run.rows(FindingRow, domain)
         changes = self._changes.get(domain, [])
         if errors := [row.check for row in changes if level_of(row) == "error"]:
-            rows = (row._replace(cause=row.cause or explaining(row.check, errors)) for row in rows)
+            rows = (
+                row._replace(cause=row.cause or CHECKS[row.check].cause_among(errors))
+                for row in rows
+            )
         return self._grouped(itertools.chain(changes, rows), examples)
 
     def by_site(self, examples: int) -> Iterator[tuple[int, list[FindingGroup]]]:

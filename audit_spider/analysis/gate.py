@@ -1,19 +1,21 @@
 """Whether a run passes `--fail-on`. A gate passes only on what it saw."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from audit_spider.analysis.changes import Change
-from audit_spider.checks.changes import STOPPED_ANSWERING, explaining
+from audit_spider.analysis.folding import Group, fold
+from audit_spider.checks import CHECKS
+from audit_spider.checks.changes import STOPPED_ANSWERING
 from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
 from audit_spider.core.reasons import in_words
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.words import counted
-from audit_spider.site.conclusive import Unchecked
+from audit_spider.site.coverage import Unchecked
 from audit_spider.site.snapshot import DOWN
 from audit_spider.store import outcomes
 from audit_spider.store.findings import Key
@@ -107,7 +109,7 @@ class _Faults:
                     else:
                         self.in_baseline += 1
             else:
-                cause = fault.cause or explaining(fault.check, errors.get(fault.domain, ()))
+                cause = fault.cause or CHECKS[fault.check].cause_among(errors.get(fault.domain, ()))
                 self._count(fault._replace(cause=cause))
 
     def _count(self, fault: Failing) -> None:
@@ -115,12 +117,12 @@ class _Faults:
             self.failing[fault.domain, fault.check, fault.cause] += 1
 
     def summary(self) -> str:
-        """As in "2 new findings at error; 5 more in the baseline"."""
-        checks = {(domain, check) for domain, check, _ in self.failing}
-        folded = sum(
-            n for (domain, _, cause), n in self.failing.items() if (domain, cause) in checks
-        )
-        count = self.failing.total() - folded
+        """Count the faults in words, as in "2 new findings at error; 5 more in the baseline"."""
+        by_site: defaultdict[str, list[Group]] = defaultdict(list)
+        for (domain, check, cause), findings in self.failing.items():
+            by_site[domain].append(Group(check, self.fail_on, cause, count=findings))
+        count = sum(root.count for groups in by_site.values() for root in fold(groups))
+        folded = self.failing.total() - count
         text = f"{count:,}" if count else "no"
         text += " new" if self.against_baseline else ""
         text += " findings" if count > 1 else " finding"

@@ -79,7 +79,7 @@ class History(NamedTuple):
         before, after = self.earlier[0].origin, self.now.origin
         return None if before == after else f"the target was {before} and is now {after}"
 
-    def last_that(self, *needs: Callable[[Snapshot], bool]) -> Snapshot | None:
+    def last_that(self, *needs: Callable[[Snapshot], object]) -> Snapshot | None:
         """The latest earlier audit that meets the first need, or failing that the next."""
         meeting = (site for need in needs for site in self.earlier if site.usable and need(site))
         return next(meeting, None)

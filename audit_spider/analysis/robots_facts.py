@@ -27,7 +27,7 @@ _ANYWHERE = "https://any.invalid/robots.txt"  # rules mean the same wherever the
 
 def changes(history: History, now: Snapshot) -> Iterator[Change]:
     old = history.last_that(*ROBOTS_READ)
-    if old is None or not now.robots_read:
+    if old is None or not now.row.robots_read:
         return
     if not now.scope.profile.reads_sitemaps and now.has_robots_of(old):  # it has no other host
         return

@@ -10,7 +10,7 @@ from audit_spider.site.snapshot import Snapshot
 
 
 def changes(history: History, now: Snapshot, with_urls: bool) -> Iterator[Change]:
-    if not now.sitemaps_read and not now.row.sitemap_urls:
+    if not now.row.sitemaps_read and not now.row.sitemap_urls:
         return
     old = history.last_that(*URLS_KNOWN)
     if old is None or not now.has_scope_of(old):
@@ -26,10 +26,10 @@ def _counts(old: Snapshot, new: Snapshot, change: ListChange) -> Change:
     before, after = old.listing.count, new.listing.count
     message = f"listed URLs: was {before:,}, now {after:,}"
     kind = Kind.NEW
-    if not new.sitemaps_read:
-        kind = Kind.BECAME_UNKNOWN if old.sitemaps_read else Kind.NOT_COMPARABLE
+    if not new.row.sitemaps_read:
+        kind = Kind.BECAME_UNKNOWN if old.row.sitemaps_read else Kind.NOT_COMPARABLE
         message += " or more; the sitemaps were read only in part, which proves no loss"
-    elif not old.sitemaps_read:
+    elif not old.row.sitemaps_read:
         kind = Kind.BECAME_KNOWN
         message += "; the old run read the sitemaps only in part"
     else:
@@ -44,9 +44,9 @@ def _counts(old: Snapshot, new: Snapshot, change: ListChange) -> Change:
 
 def _urls(old: Snapshot, new: Snapshot, change: ListChange) -> Iterator[Change]:
     """That a URL is not listed can be told only from sitemaps that were read whole."""
-    for url, moved in change.left() if new.sitemaps_read else ():
+    for url, moved in change.left() if new.row.sitemaps_read else ():
         message = "moved to another address" if moved else "left the sitemaps"
         yield of_fact(new.domain, "url", url, message, before=url)
-    for url, moved in change.entered() if old.sitemaps_read else ():
+    for url, moved in change.entered() if old.row.sitemaps_read else ():
         message = "moved here from another address" if moved else "entered the sitemaps"
         yield of_fact(new.domain, "url", url, message, after=url)

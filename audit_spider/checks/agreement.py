@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage, listed
+from audit_spider.checks import causes, examined, listed
 from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import (
     ERROR,
@@ -21,7 +21,7 @@ from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
-area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.page("sitemap"))
+area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", examined.page("sitemap"))
 
 
 @area.check(
@@ -32,7 +32,8 @@ area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.page
     "page can then appear in results only as a bare address, if at all.",
     fix="Allow the page in robots.txt, or take it out of the sitemap.",
     citation=f"{RFC_9309}#section-2.2.2",
-    covers=coverage.listed_url("sitemap"),
+    covers=examined.listed_url("sitemap"),
+    caused_by=[causes.ALL_BLOCKED, causes.CRAWLER_BLOCKED, causes.URLS_BLOCKED],
 )
 def sitemap_disallowed(site: Site) -> Iterator[Hit]:
     """Every listed URL is checked, not only the sample. It is info when only crawlers that
@@ -47,6 +48,7 @@ def sitemap_disallowed(site: Site) -> Iterator[Hit]:
     why="Search engines find an error where the page should be, and drop it from their results. "
     "Visitors who follow a link to it get the same error.",
     fix="Restore the page, or take it out of the sitemap.",
+    caused_by=causes.OUT_OF_REACH,
 )
 def sitemap_broken(site: Site) -> Iterator[Hit]:
     """The page is gone, or gave a server error twice. A bot wall, a 401, 403, 429 or 503, and a
@@ -62,6 +64,7 @@ def sitemap_broken(site: Site) -> Iterator[Hit]:
     "while the sitemap asks them to put it in. They obey the page.",
     fix="Remove the noindex if the page should be found. If not, take it out of the sitemap.",
     citation=f"{GOOGLE_META}#noindex",
+    caused_by=[causes.HOME_NOINDEX],
 )
 def sitemap_noindex(site: Site) -> Iterator[Hit]:
     """A robots meta tag or an X-Robots-Tag header says noindex or none, or gives an
@@ -79,6 +82,7 @@ def sitemap_noindex(site: Site) -> Iterator[Hit]:
     why="A sitemap should give each page's final address. Search engines do not index an address "
     "that redirects, and they spend time on it that new pages could have had.",
     fix="List the address that it redirects to.",
+    caused_by=[causes.PAGES_LOST, causes.HTTP_URLS],
 )
 def sitemap_redirect(site: Site) -> Iterator[Hit]:
     """An HTTP redirect or a meta refresh leads elsewhere. A temporary HTTP redirect is info,
@@ -90,13 +94,16 @@ def sitemap_redirect(site: Site) -> Iterator[Hit]:
         elif page and page.refreshes_to:
             delay = f" after {page.refresh_delay} s" if page.refresh_delay else ""
             message = f"it redirects to {page.refreshes_to} with a meta refresh{delay}"
-            yield Hit(listing.url, message, document=sitemap)
+            yield Hit(
+                listing.url, message, document=sitemap, mentions=urls.hosts_of(page.refreshes_to)
+            )
 
 
 def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
     final = found.fetch.detour.url if found.fetch.detour else found.url
     if urls.comparable(final) != urls.comparable(url):
-        return Hit(url, f"it redirects permanently to {final}", document=sitemap)
+        message = f"it redirects permanently to {final}"
+        return Hit(url, message, document=sitemap, mentions=urls.hosts_of(final))
     return Hit(
         url,
         f"it redirected us temporarily to {found.url}",
@@ -104,6 +111,7 @@ def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
         "list the new URL.",
         document=sitemap,
         severity=INFO,
+        mentions=(found.host,),
     )
 
 
@@ -115,6 +123,7 @@ def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
     "disagrees with the sitemap, so they choose for themselves and may choose the wrong one.",
     fix="List the canonical address, or correct the page's canonical link.",
     citation=f"{GOOGLE}/consolidate-duplicate-urls#best-practices",
+    caused_by=[causes.PAGES_LOST, causes.HTTP_URLS],
 )
 def sitemap_not_canonical(site: Site) -> Iterator[Hit]:
     """The canonical in the page's head or Link header is another URL. It is info when the two
@@ -130,6 +139,7 @@ def sitemap_not_canonical(site: Site) -> Iterator[Hit]:
     why='The server answers "200 OK" but shows what it shows for any missing page. This is called '
     "a soft 404. Search engines drop such a page, and link checkers never notice.",
     fix="Restore the page, or answer 404 and take it out of the sitemap.",
+    caused_by=[causes.PAGES_LOST],
 )
 def sitemap_soft_404(site: Site) -> Iterator[Hit]:
     """The page is short and titled "not found", or it matches the answer to a made-up path. An
@@ -145,7 +155,8 @@ def sitemap_soft_404(site: Site) -> Iterator[Hit]:
     "noindex, so search engines will not show it.",
     fix="Mend what the message names, or stop pinning the page.",
     citation="https://developers.google.com/search/docs/essentials/technical",
-    covers=coverage.page(None),
+    covers=examined.page(None),
+    caused_by=causes.OUT_OF_REACH,
 )
 def pinned_unfit(site: Site) -> Iterator[Hit]:
     """A pinned page that the sitemap lists is reported by the checks of the sitemap instead."""

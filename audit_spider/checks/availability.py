@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import ERROR, GOOGLE, WARNING, Area, Hit
 from audit_spider.core.certificates import CertificateFault
 from audit_spider.core.model import Purpose
@@ -10,7 +10,7 @@ from audit_spider.core.scope import Profile
 from audit_spider.site.outage import bad_certificates, why_down
 from audit_spider.site.view import Site
 
-area = Area(Profile.SURVEY, f"{GOOGLE}/http-network-errors", coverage.answering)
+area = Area(Profile.SURVEY, f"{GOOGLE}/http-network-errors", examined.answering)
 
 _NEW_CERTIFICATE = "Install a certificate from a public authority, such as Let's Encrypt."
 _FAULTS = {
@@ -47,6 +47,7 @@ _FAULTS = {
     "pages if this lasts for more than a few days.",
     fix="Open the site in a browser. Then check the domain's registration and DNS records, the web "
     "server, and the application and database behind it.",
+    caused_by=[causes.STOPPED_ANSWERING],
 )
 def down(site: Site) -> Iterator[Hit]:
     """The name is gone, connections are refused twice over, or no page works and the home page
@@ -66,7 +67,8 @@ def down(site: Site) -> Iterator[Hit]:
     "readers refuse to connect.",
     fix=_NEW_CERTIFICATE,
     citation="https://www.rfc-editor.org/rfc/rfc9110#section-4.3.4",
-    covers=coverage.certificate,
+    covers=examined.certificate,
+    caused_by=[causes.STOPPED_ANSWERING],
 )
 def certificate(site: Site) -> Iterator[Hit]:
     """The certificate does not verify when robots.txt or the home page is fetched. An expired one

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import examined
 from audit_spider.checks.registry import ERROR, GOOGLE_SITEMAPS, Area, Hit
 from audit_spider.core.model import Purpose
 from audit_spider.core.scope import Profile
@@ -12,7 +12,7 @@ from audit_spider.site.base_url import wrong_base
 from audit_spider.site.placements import own_pages
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.base_url)
+area = Area(Profile.DISCOVERY, f"{GOOGLE_SITEMAPS}#general-guidelines", examined.base_url)
 
 
 @area.check(

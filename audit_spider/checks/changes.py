@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from audit_spider.checks import causes
 from audit_spider.checks.change_registry import ROBOTS_READ, URLS_KNOWN, change_check
 from audit_spider.checks.registry import (
     ERROR,
@@ -30,24 +31,7 @@ _FEWEST_LOST = 5
 _EXAMPLES = 3
 
 
-STOPPED_ANSWERING = "change.stopped-answering"
-
-_EXPLAINED_BY = {
-    "site.down": (STOPPED_ANSWERING,),
-    "site.certificate": (STOPPED_ANSWERING,),
-    "robots.server-error": (STOPPED_ANSWERING,),
-    "robots.all-blocked": ("change.crawler-blocked",),
-    "change.urls-blocked": ("change.crawler-blocked",),
-    "agreement.sitemap-disallowed": ("change.crawler-blocked", "change.urls-blocked"),
-    "sitemap.unreachable": ("change.sitemap-shrank",),
-    "sitemap.not-a-sitemap": ("change.sitemap-shrank",),
-    "sitemap.empty": ("change.sitemap-shrank",),
-}
-
-
-def explaining(check: str, errors: Iterable[str]) -> str | None:
-    """Which of a site's `change.*` errors tells the same story as a finding of this check."""
-    return next((cause for cause in _EXPLAINED_BY.get(check, ()) if cause in errors), None)
+STOPPED_ANSWERING = causes.STOPPED_ANSWERING.check
 
 
 @change_check(
@@ -85,7 +69,7 @@ def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """Googlebot or bingbot may fetch neither the home page nor an arbitrary path, and was not
     shut out before. A change for any other crawler is the owner's policy, and is only a fact.
     """
-    if not new.robots_read or new.has_robots_of(old):
+    if not new.row.robots_read or new.has_robots_of(old):
         return
     was, now = old.robots, new.robots
     shut_out = [
@@ -110,6 +94,7 @@ def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     "descriptions in search results, and then their rank.",
     fix="Narrow or remove the rule, and try the draft first with `audit-spider robots`. If the "
     "pages are meant to be closed, take them out of the sitemap.",
+    caused_by=[causes.CRAWLER_BLOCKED],
 )
 def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """Every listed URL of the host is tried against the old rules and the new, for each judged
@@ -117,9 +102,9 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     when only crawlers that the file does not name are affected. On a site with no sitemap, it
     takes most of the sampled pages, and at least 5.
     """
-    if not new.robots_read or new.has_robots_of(old):
+    if not new.row.robots_read or new.has_robots_of(old):
         return
-    listing = new.listing if new.sitemaps_read or new.listing.count else old.listing
+    listing = new.listing if new.row.sitemaps_read or new.listing.count else old.listing
     names, agents = new.site.target.names, new.scope.agents
     if not listing.count:
         yield from _unlisted_pages_blocked(old, new)
@@ -206,7 +191,7 @@ def sitemap_shrank(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     It is an error when half or more are lost. A URL that was renamed, or moved to another host
     or scheme, is not lost. Sitemaps that were read in part prove no loss.
     """
-    if not new.sitemaps_read or not new.has_scope_of(old):
+    if not new.row.sitemaps_read or not new.has_scope_of(old):
         return
     before, after = old.listing.count, new.listing.count
     had, has = _files_with_urls(old), _files_with_urls(new)

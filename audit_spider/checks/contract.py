@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from functools import wraps
 
-from audit_spider.checks import coverage
-from audit_spider.checks.coverage import Coverage, Covers
+from audit_spider.checks import causes, examined
+from audit_spider.checks.examined import Covers, Examined
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE_META,
@@ -42,27 +42,27 @@ def _with_intent(find: Callable[[Site, Intent], Iterator[Hit]]) -> Finder:
 def _covers(*needs: Covers) -> Covers:
     """A run without the registry fixes none of these findings."""
 
-    def covers(site: Site, subject: str, document: str | None) -> Coverage:
+    def covers(site: Site, subject: str, document: str | None) -> Examined:
         if not site.intent:
-            return Coverage.OUTSIDE
+            return Examined.OUTSIDE
         found = (need(site, subject, document) for need in needs)
-        return next((one for one in found if one is not Coverage.EXAMINED), Coverage.EXAMINED)
+        return next((one for one in found if one is not Examined.YES), Examined.YES)
 
     return covers
 
 
-def _settled(site: Site, subject: str, document: str | None) -> Coverage:
+def _settled(site: Site, subject: str, document: str | None) -> Examined:
     """Unless it was a page that gave no clear answer."""
     found = site.pages.get(urls.comparable(subject))
-    return Coverage.UNKNOWN if found and _served(site, found) is None else Coverage.EXAMINED
+    return Examined.UNKNOWN if found and _served(site, found) is None else Examined.YES
 
 
-def _draft_settled(site: Site, subject: str, document: str | None) -> Coverage:
+def _draft_settled(site: Site, subject: str, document: str | None) -> Examined:
     closed = urls.parse(subject) and _closed(site, subject)
-    return Coverage.EXAMINED if closed else coverage.page(None)(site, subject, document)
+    return Examined.YES if closed else examined.page(None)(site, subject, document)
 
 
-_LISTS = [coverage.source_file(source) for source in SOURCES]
+_LISTS = [examined.source_file(source) for source in SOURCES]
 area = Area(Profile.FULL, "docs/contract.md", _covers(*_LISTS))
 
 
@@ -100,6 +100,7 @@ def _unexamined(site: Site, count: int, what: str) -> Iterator[Hit]:
     "It is broken or left out of a list, so search engines and readers may miss it.",
     fix=_REBUILD,
     covers=_covers(*_LISTS, _settled),
+    caused_by=[*causes.LISTED_ELSEWHERE, causes.SITE_DOWN],
 )
 @_with_intent
 def admitted_missing(site: Site, intent: Intent) -> Iterator[Hit]:
@@ -107,7 +108,7 @@ def admitted_missing(site: Site, intent: Intent) -> Iterator[Hit]:
     can lack a page."""
     inventory, doubted = site.inventory, 0
     in_sitemap = {key(url) for url, _, _ in inventory.listed("sitemap") if inventory.is_own(url)}
-    sitemap_read = coverage.source_read(site, "sitemap")
+    sitemap_read = examined.source_read(site, "sitemap")
     lists = _whole_link_lists(site)
     for page in intent.having(Status.INDEXABLE):
         listed = key(page.url) in in_sitemap
@@ -168,7 +169,7 @@ def listed_not_admitted(site: Site, intent: Intent) -> Iterator[Hit]:
     "not enough, because any link leads search engines there.",
     fix="Give the page the robots meta tag from robots-meta.json, or X-Robots-Tag: noindex.",
     citation=GOOGLE_META,
-    covers=_covers(coverage.page(None), _settled),
+    covers=_covers(examined.page(None), _settled),
 )
 @_with_intent
 def quarantined_indexable(site: Site, intent: Intent) -> Iterator[Hit]:
@@ -227,7 +228,7 @@ def draft_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
     why="Your registry says that the whole site is private, but robots.txt lets crawlers in.",
     fix="Deploy the built robots.txt, which disallows everything.",
     citation=RFC_9309,
-    covers=_covers(coverage.robots),
+    covers=_covers(examined.robots),
 )
 @_with_intent
 def private_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
@@ -245,7 +246,8 @@ def private_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
     title="A file that your registry describes is not on the site",
     why="The built files were not deployed, or something overwrote them, so crawlers miss them.",
     fix=_REBUILD,
-    covers=_covers(coverage.robots, *_LISTS),
+    covers=_covers(examined.robots, *_LISTS),
+    caused_by=causes.OUT_OF_REACH,
 )
 @_with_intent
 def file_missing(site: Site, intent: Intent) -> Iterator[Hit]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import examined
 from audit_spider.checks.registry import ERROR, INFO, RFC_9111, RFC_9309, WARNING, Area, Hit
 from audit_spider.core.model import Verdict
 from audit_spider.core.scope import Profile
@@ -12,7 +12,7 @@ from audit_spider.site.copies import Copy, some_of
 from audit_spider.site.edge import Comparison
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, RFC_9111, coverage.edge)
+area = Area(Profile.DISCOVERY, RFC_9111, examined.edge)
 _SHORT_LIFETIME = 3600
 _MOST_AGENTS = 200
 _MANAGED_ROBOTS = (
@@ -95,7 +95,7 @@ def lost_lines(site: Site) -> Iterator[Hit]:
     "A crawler that you block is let in, or one that you allow by name is shut out.",
     fix="In Cloudflare, turn off the managed robots.txt or change its settings to match yours.",
     citation=f"{RFC_9309}#section-2.2.1",
-    covers=coverage.robots,
+    covers=examined.robots,
 )
 def overrides_rules(site: Site) -> Iterator[Hit]:
     """For each agent in Cloudflare's block, the whole file is compared with the owner's part alone.

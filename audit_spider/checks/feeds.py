@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import ERROR, INFO, WARNING, Area, Hit, one_hit
 from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
 _ATOM = "https://www.rfc-editor.org/rfc/rfc4287"
-area = Area(Profile.FULL, _ATOM, coverage.source_file("feed"))
+area = Area(Profile.FULL, _ATOM, examined.source_file("feed"))
 
 
 def _noted(site: Site, code: str) -> Iterator[Hit]:
@@ -26,6 +26,7 @@ def _noted(site: Site, code: str) -> Iterator[Hit]:
     why="Feed readers and crawlers follow that link and get nothing, so nobody can subscribe.",
     fix="Restore the feed, or remove the link to it.",
     citation="https://www.rssboard.org/rss-autodiscovery",
+    caused_by=causes.OUT_OF_REACH,
 )
 def unreachable(site: Site) -> Iterator[Hit]:
     """A feed on the site's own host is gone, gave a server error twice, or is not a feed. A refusal

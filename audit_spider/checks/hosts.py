@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
-from audit_spider.checks.coverage import Coverage
+from audit_spider.checks import examined
+from audit_spider.checks.examined import Examined
 from audit_spider.checks.registry import INFO, RFC_9309, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
@@ -11,8 +11,8 @@ from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#submit_robots", coverage.host_sitemap)
-own_faults = Area(Profile.SURVEY, "docs/architecture.md", coverage.robots)
+area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#submit_robots", examined.host_sitemap)
+own_faults = Area(Profile.SURVEY, "docs/architecture.md", examined.robots)
 _CROSS_SUBMISSION = f"{SITEMAPS_ORG}#sitemaps_cross_submits"
 
 
@@ -73,7 +73,7 @@ def undeclared(site: Site) -> Iterator[Hit]:
     "is easily missed.",
     fix="Give the host a sitemap, and name it in its own robots.txt and in the main site's.",
     citation=_CROSS_SUBMISSION,
-    covers=coverage.sibling,
+    covers=examined.sibling,
 )
 def invisible(site: Site) -> Iterator[Hit]:
     """The host is a live, public site with no sitemap, and no chain of redirects, robots.txt
@@ -112,11 +112,11 @@ def _is_unlinked(site: Site, host: Host) -> bool | None:
     return True if site.indexes_settled and home and home.complete else None
 
 
-def _covers_unlinked(site: Site, subject: str, document: str | None) -> Coverage:
+def _covers_unlinked(site: Site, subject: str, document: str | None) -> Examined:
     host = next((host for host in site.hosts if host.name == subject), None)
     if host and (host.sitemap == "unknown" or _is_unlinked(site, host) is None):
-        return Coverage.UNKNOWN
-    return coverage.sibling(site, subject, document)
+        return Examined.UNKNOWN
+    return examined.sibling(site, subject, document)
 
 
 @area.check(
@@ -155,7 +155,7 @@ def unlinked(site: Site) -> Iterator[Hit]:
     "what lies behind it could not be checked.",
     fix="If crawlers should read these files, exempt them from the bot wall.",
     citation=f"{RFC_9309}#section-2.3.1",
-    covers=coverage.home,
+    covers=examined.home,
 )
 def walled(site: Site) -> Iterator[Hit]:
     """A wall answered in place of a page, or of an index: robots.txt, a sitemap or llms.txt."""

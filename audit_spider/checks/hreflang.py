@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import WARNING, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
@@ -11,7 +11,7 @@ from audit_spider.formats.page import Alternate
 from audit_spider.site.view import Site
 
 _LOCALISED = "https://developers.google.com/search/docs/specialty/international/localized-versions"
-area = Area(Profile.FULL, f"{_LOCALISED}#all-method-guidelines", coverage.page(None))
+area = Area(Profile.FULL, f"{_LOCALISED}#all-method-guidelines", examined.page(None))
 
 
 @area.check(
@@ -21,7 +21,7 @@ area = Area(Profile.FULL, f"{_LOCALISED}#all-method-guidelines", coverage.page(N
     why="hreflang links tell search engines which page to show in which language. They ignore a "
     "pair unless both pages name each other, so visitors may get the wrong language.",
     fix="List every language version on each of them.",
-    covers=coverage.hreflang,
+    covers=examined.hreflang,
 )
 def hreflang_no_return(site: Site) -> Iterator[Hit]:
     """Both pages must be in the sample. A page whose canonical is elsewhere is not judged."""
@@ -44,6 +44,7 @@ def hreflang_no_return(site: Site) -> Iterator[Hit]:
     why="Search engines are told to show this address to readers of another language, but there is "
     "no page there.",
     fix="Restore that version, or remove the hreflang link to it.",
+    caused_by=causes.OUT_OF_REACH,
 )
 def hreflang_broken(site: Site) -> Iterator[Hit]:
     """An alternate of a sampled page is gone, is a soft 404, or gave a server error twice. One that

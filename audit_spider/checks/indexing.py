@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.listed import is_text_copy, refusal_text
 from audit_spider.checks.registry import (
     ERROR,
@@ -21,7 +21,7 @@ from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
-area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", coverage.page(None))
+area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", examined.page(None))
 
 _IN_WORDPRESS = 'In WordPress, untick "Discourage search engines" under Settings > Reading.'
 _UTILITY = re.compile(r"/(?:search|log-?in|sign-?in|register|account|user|cart|checkout|admin)\b")
@@ -53,7 +53,8 @@ def _first_page(url: str) -> str:
     why="The sitemap is probably built less often than the feed, so search engines learn of new "
     "pages late.",
     fix="Build the feed and the sitemap from the same list of pages.",
-    covers=coverage.feed_and_sitemap,
+    covers=examined.feed_and_sitemap,
+    caused_by=causes.LISTED_ELSEWHERE,
 )
 def feed_not_in_sitemap(site: Site) -> Iterator[Hit]:
     """It is said only when every sitemap was read whole. It is not said of a later page of a listed
@@ -83,7 +84,8 @@ def _rightly_unlisted(site: Site, url: str) -> bool:
     why="Search engines can find this page only by following links, so they may find it and its "
     "changes late.",
     fix="Add the page to the sitemap, or mark it noindex.",
-    covers=coverage.unlisted_page,
+    covers=examined.unlisted_page,
+    caused_by=causes.LISTED_ELSEWHERE,
 )
 def unlisted_indexable(site: Site) -> Iterator[Hit]:
     """The page answers, is allowed, and has no canonical that points elsewhere. It is said only
@@ -113,6 +115,7 @@ def unlisted_indexable(site: Site) -> Iterator[Hit]:
     "address can still appear in their results.",
     fix="Allow the page in robots.txt, so that search engines can see its noindex.",
     citation=f"{GOOGLE}/block-indexing",
+    caused_by=[causes.ALL_BLOCKED],
 )
 def noindex_unreachable(site: Site) -> Iterator[Hit]:
     """Such a page is seen only with --owner. It is info for search, login and cart pages, which are
@@ -160,7 +163,7 @@ def canonical_in_body(site: Site) -> Iterator[Hit]:
     "a setting of a test site that went live, and then it is on every page.",
     fix="If the site is meant to be found, remove the noindex.",
     citation=f"{GOOGLE_META}#noindex",
-    covers=coverage.home,
+    covers=examined.home,
 )
 def home_noindex(site: Site) -> Iterator[Hit]:
     """It is an error when other pages say the same, on WordPress, and with --owner. When some other

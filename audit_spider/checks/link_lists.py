@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage, listed
+from audit_spider.checks import causes, examined, listed
 from audit_spider.checks.registry import (
     GOOGLE_META,
     GOOGLE_SITEMAPS,
@@ -18,8 +18,8 @@ from audit_spider.core import urls
 from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
-feeds = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#rss", coverage.page("feed"))
-llms = Area(Profile.FULL, f"{LLMS_TXT}#format", coverage.page("llms"))
+feeds = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#rss", examined.page("feed"))
+llms = Area(Profile.FULL, f"{LLMS_TXT}#format", examined.page("llms"))
 
 _REVISION = re.compile(
     r"[?&;](?:diff|oldid|rev|revision|version|(?:do|action)=(?:diff|history|revisions))(?:[=&;]|$)"
@@ -52,7 +52,8 @@ def _not_canonical(site: Site, source: str) -> Iterator[Hit]:
     why="Search engines read feeds to find new pages quickly, but they may not fetch this one.",
     fix="Allow the page in robots.txt, or take it out of the feed.",
     citation=f"{RFC_9309}#section-2.2.2",
-    covers=coverage.listed_url("feed"),
+    covers=examined.listed_url("feed"),
+    caused_by=[causes.ALL_BLOCKED],
 )
 def feed_disallowed(site: Site) -> Iterator[Hit]:
     """Every link to the site is checked, apart from a wiki's links to the revisions of a page."""
@@ -66,6 +67,7 @@ def feed_disallowed(site: Site) -> Iterator[Hit]:
     title="A feed links to a page that is broken",
     why="Subscribers who open this entry get an error page.",
     fix="Restore the page, or take it out of the feed.",
+    caused_by=causes.OUT_OF_REACH,
 )
 def feed_broken(site: Site) -> Iterator[Hit]:
     """The page is gone, or gave a server error twice. A refusal or a time-out is unknown."""
@@ -80,6 +82,7 @@ def feed_broken(site: Site) -> Iterator[Hit]:
     "leave it out of their results.",
     fix="Remove the noindex if the page should be found. If not, take it out of the feed.",
     citation=f"{GOOGLE_META}#noindex",
+    caused_by=[causes.HOME_NOINDEX],
 )
 def feed_noindex(site: Site) -> Iterator[Hit]:
     """The page at the end of any redirects counts. A wiki's revisions are rightly noindex."""
@@ -93,6 +96,7 @@ def feed_noindex(site: Site) -> Iterator[Hit]:
     why="Readers share the feed's address while search engines show the canonical one, so links "
     "to the page are split between the two.",
     fix="Put the canonical address in the feed, or correct the page's canonical link.",
+    caused_by=[causes.PAGES_LOST],
 )
 def feed_not_canonical(site: Site) -> Iterator[Hit]:
     """The canonical of an HTML page is another URL. Tracking parameters are ignored."""
@@ -105,6 +109,7 @@ def feed_not_canonical(site: Site) -> Iterator[Hit]:
     title="A feed links to a missing page that pretends to exist",
     why='The server answers "200 OK", but subscribers see what it shows for any missing page.',
     fix="Restore the page, or answer 404 and take it out of the feed.",
+    caused_by=[causes.PAGES_LOST],
 )
 def feed_soft_404(site: Site) -> Iterator[Hit]:
     """It is decided as for agreement.sitemap-soft-404."""
@@ -118,7 +123,8 @@ def feed_soft_404(site: Site) -> Iterator[Hit]:
     why="llms.txt recommends the page to AI assistants, but those that obey robots.txt may not "
     "fetch it.",
     fix="Allow the page in robots.txt, or take it out of llms.txt.",
-    covers=coverage.listed_url("llms"),
+    covers=examined.listed_url("llms"),
+    caused_by=[causes.ALL_BLOCKED],
 )
 def llms_disallowed(site: Site) -> Iterator[Hit]:
     """Every link to the site is checked. A Markdown or text copy that is closed only to search
@@ -132,6 +138,7 @@ def llms_disallowed(site: Site) -> Iterator[Hit]:
     title="llms.txt links to a page that is broken",
     why="An AI assistant that follows this link gets an error, and answers without the page.",
     fix="Restore the page, or take it out of llms.txt.",
+    caused_by=causes.OUT_OF_REACH,
 )
 def llms_broken(site: Site) -> Iterator[Hit]:
     """The page is gone, or gave a server error twice. A refusal or a time-out is unknown."""
@@ -144,6 +151,7 @@ def llms_broken(site: Site) -> Iterator[Hit]:
     title="llms.txt links to a page that asks not to be indexed",
     why='llms.txt recommends a page that says "noindex". One of the two is probably out of date.',
     fix="Remove the noindex if the page should be found. If not, take it out of llms.txt.",
+    caused_by=[causes.HOME_NOINDEX],
 )
 def llms_noindex(site: Site) -> Iterator[Hit]:
     """Only HTML pages count, since Markdown copies are rightly kept out of search results."""
@@ -156,6 +164,7 @@ def llms_noindex(site: Site) -> Iterator[Hit]:
     title="llms.txt links to a page that names another address as its own",
     why="AI assistants may cite this address instead of the one that you want to be known.",
     fix="Put the canonical address in llms.txt, or correct the page's canonical link.",
+    caused_by=[causes.PAGES_LOST],
 )
 def llms_not_canonical(site: Site) -> Iterator[Hit]:
     """Only HTML pages count, since a Markdown copy rightly names its HTML page."""
@@ -169,6 +178,7 @@ def llms_not_canonical(site: Site) -> Iterator[Hit]:
     why='The server answers "200 OK" with what it shows for any missing page, so an AI assistant '
     "reads the wrong text and cannot tell.",
     fix="Publish the file, or answer 404 and take it out of llms.txt.",
+    caused_by=[causes.PAGES_LOST],
 )
 def llms_soft_404(site: Site) -> Iterator[Hit]:
     """It is decided as for agreement.sitemap-soft-404. A link to a Markdown file that gives the

@@ -1,5 +1,6 @@
 """The faults that a listed page can have, whether a sitemap, a feed or llms.txt lists it."""
 
+import dataclasses
 from collections.abc import Iterator
 
 from audit_spider.checks.registry import INFO, Hit
@@ -68,11 +69,12 @@ def other_canonical(
         return
     canonical, own = urls.comparable(page.canonical), urls.comparable(found.url)
     message, document = f"its canonical is {page.canonical}", listing.documents[source]
+    hit = Hit(listing.url, message, document=document, mentions=urls.hosts_of(page.canonical))
     if canonical == f"{own}index.html" or own == f"{canonical}index.html":
         fix = "Write both with index.html, or both without. It is the same page."
-        yield Hit(listing.url, message, fix=fix, document=document, severity=INFO)
+        yield dataclasses.replace(hit, fix=fix, severity=INFO)
     elif canonical != own and not site.inventory.soft_404(found):
-        yield Hit(listing.url, message, document=document)
+        yield hit
 
 
 def soft_404s(site: Site, source: str) -> Iterator[Hit]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import examined
 from audit_spider.checks.registry import INFO, LLMS_TXT, WARNING, Area, Hit, one_hit
 from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
-area = Area(Profile.FULL, f"{LLMS_TXT}#format", coverage.source_file("llms"))
+area = Area(Profile.FULL, f"{LLMS_TXT}#format", examined.source_file("llms"))
 
 
 def _noted(site: Site, code: str) -> Iterator[Hit]:

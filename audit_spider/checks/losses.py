@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage, listed
+from audit_spider.checks import examined, listed
 from audit_spider.checks.registry import ERROR, GOOGLE, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
@@ -11,7 +11,7 @@ from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
-area = Area(Profile.FULL, f"{GOOGLE}/canonicalization-troubleshooting", coverage.home)
+area = Area(Profile.FULL, f"{GOOGLE}/canonicalization-troubleshooting", examined.home)
 
 _ENOUGH_PAGES = 5
 _NEARLY_ALL = 0.9

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import examined
 from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import ERROR, GOOGLE, GOOGLE_ROBOTS, WARNING, Area, Hit
 from audit_spider.core import urls
@@ -13,7 +13,7 @@ from audit_spider.formats.rules import Rules
 from audit_spider.site.artifacts import rules_of
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, GOOGLE_ROBOTS, coverage.robots)
+area = Area(Profile.DISCOVERY, GOOGLE_ROBOTS, examined.robots)
 
 # Cloudflare and Shopify add these to every page, and block them on purpose.
 _NOT_FOR_DRAWING = ("/cdn-cgi/", "/checkouts/", "/cdn/wpm/", "/wpm@", "/web-pixels")
@@ -27,7 +27,7 @@ _NOT_FOR_DRAWING = ("/cdn-cgi/", "/checkouts/", "/cdn/wpm/", "/wpm@", "/web-pixe
     "to the other name then lead them to a closed door or the wrong site, and count for nothing.",
     fix="Redirect every address of one name to the other, /robots.txt included.",
     citation=f"{GOOGLE_ROBOTS}#file-location-and-range-of-validity",
-    covers=coverage.twin,
+    covers=examined.twin,
 )
 def twin_differs(site: Site) -> Iterator[Hit]:
     """It is an error when the twin shuts a judged crawler out of everything or names only another
@@ -84,7 +84,7 @@ def _another_sites_sitemap(site: Site, robots: Robots) -> str | None:
     "empty, and may rank it lower or miss its text.",
     fix="Remove that rule from robots.txt, or allow the folders of the styles and scripts.",
     citation=f"{GOOGLE}/robots/intro",
-    covers=coverage.assets,
+    covers=examined.assets,
 )
 def blocks_assets(site: Site) -> Iterator[Hit]:
     """A stylesheet is blocked, or at least half of the scripts on the site's own hosts are.

@@ -1,9 +1,10 @@
 """What a check is, and the list of them all."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from audit_spider.checks.coverage import Covers
+from audit_spider.checks.causes import WRONG_BASE_URL, Cause
+from audit_spider.checks.examined import Covers
 from audit_spider.core.model import Severity
 from audit_spider.core.scope import Profile
 from audit_spider.formats.problems import Problem
@@ -37,6 +38,7 @@ class Hit:
     unknown: bool = False
     severity: Severity | None = None
     host: str | None = None  # whose file it is, if not the target's
+    mentions: tuple[str, ...] = ()  # other hosts that it is about, such as a redirect's
 
 
 Finder = Callable[[Site], Iterable[Hit]]
@@ -53,7 +55,12 @@ class Check:
     citation: str
     profile: Profile  # the smallest that collects what it needs
     covers: Covers
+    caused_by: Mapping[str, Cause]  # by the id of the cause's check
     find: Finder
+
+    def cause_among(self, changes: Collection[str]) -> str | None:
+        """Which of a site's `change.*` errors tells the same story as a finding of this check."""
+        return next((cause for cause in self.caused_by if cause in changes), None)
 
 
 CHECKS: dict[str, Check] = {}
@@ -77,6 +84,7 @@ class Area:
         fix: str,
         citation: str | None = None,
         covers: Covers | None = None,
+        caused_by: Sequence[Cause] = (),
     ) -> Callable[[Finder], Finder]:
         """Register a function. Its docstring says how it decides."""
 
@@ -92,6 +100,7 @@ class Area:
                 citation=citation or self.citation,
                 profile=self.profile,
                 covers=covers or self.covers,
+                caused_by={cause.check: cause for cause in (WRONG_BASE_URL, *caused_by)},
                 find=find,
             )
             return find

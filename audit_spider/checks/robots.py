@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import ERROR, GOOGLE_ROBOTS, INFO, RFC_9309, WARNING, Area, Hit
 from audit_spider.core import reasons
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
@@ -13,7 +13,7 @@ from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
-area = Area(Profile.SURVEY, RFC_9309, coverage.robots)
+area = Area(Profile.SURVEY, RFC_9309, examined.robots)
 
 _REDIRECTS_FOLLOWED = 5
 
@@ -57,6 +57,7 @@ def _instead_of_file(found: Artifact[Robots]) -> str:
     "A search engine may well get the file.",
     fix="If the site is yours, check that /robots.txt answers 200 or 404 to any client.",
     citation=f"{RFC_9309}#section-2.3.1.4",
+    caused_by=causes.OUT_OF_REACH,
 )
 def unreadable(site: Site) -> Iterator[Hit]:
     """The state of the target's robots.txt is `blocked` or `unknown`.
@@ -77,6 +78,7 @@ def unreadable(site: Site) -> Iterator[Hit]:
     fix="Make /robots.txt answer 200, or 404 if the site needs none. The server's error log "
     "should name the cause.",
     citation=f"{GOOGLE_ROBOTS}#http-status-codes",
+    caused_by=[causes.SITE_DOWN, causes.STOPPED_ANSWERING],
 )
 def server_error(site: Site) -> Iterator[Hit]:
     """robots.txt gave a 5xx, and again when we retried.
@@ -165,6 +167,7 @@ def content_type(site: Site) -> Iterator[Hit]:
     "Visitors and crawlers that try HTTPS first get an error.",
     fix="Serve the site over HTTPS with a valid certificate.",
     citation=f"{RFC_9309}#section-2.3",
+    caused_by=[causes.BAD_CERTIFICATE],
 )
 def no_https(site: Site) -> Iterator[Hit]:
     """The HTTPS request was refused or failed in TLS, and the HTTP one was answered."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import ERROR, INFO, RFC_9309, WARNING, Area, Hit
 from audit_spider.checks.robots import is_too_far
 from audit_spider.core.scope import Profile
@@ -12,7 +12,7 @@ from audit_spider.formats.robots import Robots
 from audit_spider.formats.rules import Rule
 from audit_spider.site.view import Site
 
-area = Area(Profile.SURVEY, RFC_9309, coverage.robots)
+area = Area(Profile.SURVEY, RFC_9309, examined.robots)
 
 _NOT_FOR_AN_INDEX = ("ads", "other")  # owners let these see everything on purpose
 
@@ -25,6 +25,7 @@ _NOT_FOR_AN_INDEX = ("ads", "other")  # owners let these see everything on purpo
     "results. This is often a staging site's file that went live.",
     fix="If the site is meant to be found, remove that rule.",
     citation=f"{RFC_9309}#section-2.2.2",
+    caused_by=[causes.CRAWLER_BLOCKED],
 )
 def all_blocked(site: Site) -> Iterator[Hit]:
     """A rule disallows every path for one of the --agent crawlers, and no Allow opens a page.

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import examined
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE_ROBOTS,
@@ -18,7 +18,7 @@ from audit_spider.core.scope import Profile
 from audit_spider.formats.problems import Problem
 from audit_spider.site.view import Site
 
-area = Area(Profile.SURVEY, f"{GOOGLE_ROBOTS}#sitemap", coverage.robots)
+area = Area(Profile.SURVEY, f"{GOOGLE_ROBOTS}#sitemap", examined.robots)
 
 
 def _for_each_file(site: Site, code: str) -> Iterator[Hit]:

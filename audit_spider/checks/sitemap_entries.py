@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import examined
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE,
@@ -17,7 +17,7 @@ from audit_spider.checks.sitemap_problems import noted
 from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#xmlTagDefinitions", coverage.sitemap_content)
+area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#xmlTagDefinitions", examined.sitemap_content)
 _ENOUGH_DATES = 10
 
 

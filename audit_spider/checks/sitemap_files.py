@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import ERROR, INFO, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.checks.sitemap_problems import noted
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#xmlTagDefinitions", coverage.sitemap_content)
+area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#xmlTagDefinitions", examined.sitemap_content)
 
 
 @area.check(
@@ -67,6 +67,7 @@ def encoding(site: Site) -> Iterator[Hit]:
     why="It announces no pages, and Search Console reports it as an error. If it used to list "
     "some, the program that writes it has probably failed.",
     fix="Fill it, or stop naming it. MkDocs writes an empty one until site_url is set.",
+    caused_by=[causes.SITEMAP_SHRANK],
 )
 def empty(site: Site) -> Iterator[Hit]:
     """The file was read whole and has no entry. It is info if its URL contains "news", since a news

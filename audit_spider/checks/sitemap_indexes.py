@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from audit_spider.checks import coverage
+from audit_spider.checks import examined
 from audit_spider.checks.registry import ERROR, GOOGLE, WARNING, Area, Hit
 from audit_spider.core.scope import Profile
 from audit_spider.site.tree import children
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, f"{GOOGLE}/sitemaps/large-sitemaps", coverage.sitemap_content)
+area = Area(Profile.DISCOVERY, f"{GOOGLE}/sitemaps/large-sitemaps", examined.sitemap_content)
 
 
 @area.check(

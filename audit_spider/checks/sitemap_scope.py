@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import ERROR, GOOGLE_SITEMAPS, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
@@ -12,7 +12,7 @@ from audit_spider.formats.sitemap import SitemapEntry
 from audit_spider.site.tree import File
 from audit_spider.site.view import Claim, Site
 
-area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#location", coverage.sitemap_content)
+area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#location", examined.sitemap_content)
 _HOSTS_SHOWN = 5
 
 
@@ -32,9 +32,10 @@ def _owners(site: Site) -> dict[str, str]:
 def private_url(site: Site) -> Iterator[Hit]:
     """A listed host is localhost or a private address, and the sitemap's own host is not."""
     for host, found, document in site.sitemap_documents:
-        local = [f"{name} ({n:,})" for name, n in document.hosts.items() if urls.is_local(name)]
+        local = tuple(filter(urls.is_local, document.hosts))
         if local and not urls.is_local(found.host):
-            yield Hit(found.url, f"it lists URLs of {', '.join(local[:_HOSTS_SHOWN])}", host=host)
+            shown = ", ".join(f"{name} ({document.hosts[name]:,})" for name in local[:_HOSTS_SHOWN])
+            yield Hit(found.url, f"it lists URLs of {shown}", host=host, mentions=local)
 
 
 @area.check(
@@ -46,7 +47,7 @@ def private_url(site: Site) -> Iterator[Hit]:
     "those that you want in search results.",
     fix="Set the site's base URL to begin with https://, and build the sitemap again.",
     citation=f"{GOOGLE_SITEMAPS}#general-guidelines",
-    covers=coverage.host_sitemap,
+    covers=examined.host_sitemap,
 )
 def http_urls(site: Site) -> Iterator[Hit]:
     """The site is served over https, and in some sitemap all URLs of its own hosts begin with
@@ -101,10 +102,12 @@ def no_public_proof(site: Site) -> Iterator[Hit]:
                 fix=f"Add to {refused[0].host}'s robots.txt:",
                 paste=f"Sitemap: {url}",
                 host=owners[url],
+                mentions=tuple(claim.host for claim in refused),
             )
         else:
             message = f"it lists URLs of {_hosts_of(claims)}, whose robots.txt could not be read"
-            yield Hit(url, message, unknown=True, host=owners[url])
+            hosts = tuple(claim.host for claim in claims)
+            yield Hit(url, message, unknown=True, host=owners[url], mentions=hosts)
 
 
 def _hosts_of(claims: list[Claim]) -> str:
@@ -142,7 +145,7 @@ def _places(found: File) -> list[urls.Url]:
     why="To a search engine, example.com and www.example.com are two hosts, and a sitemap on one "
     "does not speak for the other. These URLs may be ignored.",
     fix="Use the same host name, with or without www, for the sitemap and its URLs.",
-    covers=coverage.sitemap_scope,
+    covers=examined.sitemap_scope,
 )
 def www_mismatch(site: Site) -> Iterator[Hit]:
     """It is waived when the listed host's robots.txt names the sitemap or its index."""
@@ -162,7 +165,8 @@ def www_mismatch(site: Site) -> Iterator[Hit]:
     why="A sitemap that robots.txt does not name speaks only for addresses with its own scheme and "
     "port, in its own folder or below. Search engines may ignore this URL.",
     fix="Name the sitemap in robots.txt, or move it to the root of the same scheme and port.",
-    covers=coverage.sitemap_scope,
+    covers=examined.sitemap_scope,
+    caused_by=[causes.HTTP_URLS],
 )
 def out_of_scope(site: Site) -> Iterator[Hit]:
     """A sitemap also speaks for the folder of each index above it, so /en/sitemap.xml under

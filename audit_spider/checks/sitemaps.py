@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
 
-from audit_spider.checks import coverage
+from audit_spider.checks import causes, examined
 from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import (
     ERROR,
@@ -24,7 +24,7 @@ from audit_spider.site.hosts import SUBMITTED
 from audit_spider.site.tree import File
 from audit_spider.site.view import Site
 
-area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#informing", coverage.sitemap_file)
+area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#informing", examined.sitemap_file)
 
 
 def _files(site: Site) -> Iterator[tuple[str, File]]:
@@ -62,6 +62,7 @@ def _refused_to(site: Site, found: File) -> dict[str, str]:
     why="Search engines are sent to a sitemap that is not there, so they do not learn of the pages "
     "that it should list. New pages are then found late, or not at all.",
     fix="Restore the file, or correct or remove the line that names it.",
+    caused_by=[*causes.OUT_OF_REACH, causes.SITEMAP_SHRANK],
 )
 def unreachable(site: Site) -> Iterator[Hit]:
     """It fails when the server says that the file is gone, or gives a server error twice, or its
@@ -137,6 +138,7 @@ def dangling_domain(site: Site) -> Iterator[Hit]:
     "answers with an ordinary web page because the sitemap is missing.",
     fix="Serve the sitemap at this address, or correct or remove the line that names it.",
     citation=f"{SITEMAPS_ORG}#otherformats",
+    caused_by=[causes.SITEMAP_SHRANK],
 )
 def not_a_sitemap(site: Site) -> Iterator[Hit]:
     """The answer is neither sitemap XML, a feed nor a list of URLs. A challenge or an error page is
@@ -156,6 +158,7 @@ def not_a_sitemap(site: Site) -> Iterator[Hit]:
     why="Search engines obey robots.txt for sitemaps too, so they never read this one.",
     fix="Allow the sitemap's path in robots.txt.",
     citation=f"{GOOGLE_SITEMAPS}#addsitemap",
+    caused_by=[causes.ALL_BLOCKED],
 )
 def disallowed(site: Site) -> Iterator[Hit]:
     """The robots.txt of the sitemap's own host decides. It is info when only crawlers that the file
@@ -192,23 +195,27 @@ def _with_remedy(hit: Hit, site: Site, url: urls.Url, crawler: str) -> Hit:
     "checked, and no page is reported as missing from the sitemap.",
     fix="Run the audit again, raising the limit that the message names, or --timeout.",
     citation=f"{SITEMAPS_ORG}#index",
-    covers=coverage.home,
+    covers=examined.home,
+    caused_by=causes.OUT_OF_REACH,
 )
 def incomplete(site: Site) -> Iterator[Hit]:
     """A budget left files unread, a download broke off, or a file is on a host that a preview does
     not answer for. The outcome is always unknown.
     """
     tree = site.target.tree
-    causes = []
+    reasons = []
     if not tree.all_tried or any(found.over_budget for found in tree.files.values()):
         cuts = site.evidence.cuts
-        causes += [f"{cuts[cut]:,} {cut.label}" for cut in SITEMAP_BUDGETS.values() if cuts[cut]]
+        reasons += [f"{cuts[cut]:,} {cut.label}" for cut in SITEMAP_BUDGETS.values() if cuts[cut]]
     for url, found in tree.files.items():
         if found.out_of_scope:
-            causes.append(f"{url} was not asked for: {found.detail or found.why}")
+            reasons.append(f"{url} was not asked for: {found.detail or found.why}")
     for found, document in tree.documents():
         if not document.complete:
             cut = found.fetch.response and found.fetch.response.truncated
-            causes.append(f"{found.url} was read in part" + (f" ({cut})" if cut else ""))
-    if causes:
-        yield Hit(site.domain, "; ".join(causes[:10]), unknown=True)
+            reasons.append(f"{found.url} was read in part" + (f" ({cut})" if cut else ""))
+    if reasons:
+        unread = (url for url, found in tree.files.items() if found.out_of_scope)
+        yield Hit(
+            site.domain, "; ".join(reasons[:10]), unknown=True, mentions=urls.hosts_of(*unread)
+        )

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import weakref
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Generic, TypeVar
 
@@ -97,11 +97,13 @@ class BodyWriter:
 class SpooledList(Generic[T]):
     """An append-only list that lives in a spool and can be read any number of times."""
 
-    def __init__(self, spool: Spool) -> None:
+    def __init__(self, spool: Spool, items: Iterable[T] = ()) -> None:
         self._spool = spool
         self._blocks: list[Block] = []
         self._recent: list[T] = []
         self._length = 0
+        for item in items:
+            self.append(item)
 
     def append(self, item: T) -> None:
         self._recent.append(item)

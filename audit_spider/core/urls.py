@@ -82,6 +82,11 @@ def normal_host(text: str) -> str | None:
     return name
 
 
+def hosts_of(*places: str) -> tuple[str, ...]:
+    """The hosts of those of the texts that are URLs."""
+    return tuple(filter(None, map(host_of, places)))
+
+
 def is_address(host: str) -> bool:
     return ":" in host or host.rpartition(".")[2].isdigit()
 

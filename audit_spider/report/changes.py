@@ -72,7 +72,7 @@ def _group(screen: Screen, group: ChangeGroup) -> None:
     if more := group.count - len(group.examples):
         screen.line("    ", (f"and {more:,} more", "dim"))
     if group.folded:
-        folded = ", ".join(f"{check} ({count:,})" for check, count in group.folded.items())
+        folded = ", ".join(f"{one.check_id} ({one.count:,})" for one in group.consequences)
         screen.line("    ", (f"This explains: {folded}", "dim"))
     for fix in group.advice:
         show_fix(fix, screen, indent=4)

@@ -11,7 +11,8 @@ import jinja2
 from markupsafe import Markup
 
 from audit_spider.analysis.cohorts import HEADLINE, MEASURES, Cohort
-from audit_spider.analysis.findings import LEVELS, fix_of
+from audit_spider.analysis.findings import fix_of
+from audit_spider.analysis.folding import LEVELS
 from audit_spider.core.words import counted
 from audit_spider.report import drawing, wording
 from audit_spider.report.content import Report, SiteSection

@@ -5,7 +5,8 @@ import shlex
 
 from audit_spider.analysis import hostgraph
 from audit_spider.analysis.cohorts import HEADLINE, MEASURES
-from audit_spider.analysis.findings import LEVELS, FindingGroup, Findings, Fix, fix_of
+from audit_spider.analysis.findings import FindingGroup, Findings, Fix, fix_of
+from audit_spider.analysis.folding import LEVELS
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.rates import Rate
 from audit_spider.analysis.summary import Summary
@@ -187,7 +188,7 @@ def _totals(summary: Summary, screen: Screen) -> None:
         row("Edge copies compared", summary.verdicts.total(), wording.listing(summary.verdicts))
     if profile.reads_pages:
         note = f"examined {effort.pages_examined:,} of {effort.pages_known:,}"
-        note += f"; {effort.pages_unread:,} not read" if effort.pages_unread else ""
+        note += f"; {effort.pages_unread:,} gave no clear answer" if effort.pages_unread else ""
         row("Pages", effort.pages_examined, note)
     row("Findings", summary.findings.levels.total(), _levels(summary.findings))
 

@@ -53,5 +53,4 @@ def _basis(summary: Summary) -> str:
     if not summary.scope.profile.reads_pages:
         return f"{read}, but not the pages that they list."
     effort = summary.effort
-    pages = effort.pages_examined - effort.pages_unread
-    return f"{read}, and {pages:,} of {counted(effort.pages_known, 'known page')}."
+    return f"{read}, and {effort.pages_examined:,} of {counted(effort.pages_known, 'known page')}."

@@ -11,7 +11,7 @@ from audit_spider.analysis.rates import Rate
 from audit_spider.analysis.summary import FEW_SITES, Some, Summary
 from audit_spider.core import reasons
 from audit_spider.core.words import counted, some_of
-from audit_spider.site.conclusive import Unchecked
+from audit_spider.site.coverage import Unchecked
 from audit_spider.store.selection import Audited
 
 _NAMED_OF_MANY = 3

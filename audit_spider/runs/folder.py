@@ -1,7 +1,6 @@
 """The folder of dated runs that `periodic` keeps."""
 
 import contextlib
-import itertools
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -74,8 +73,8 @@ def still_needed(runs: Sequence[Path], recent: int) -> list[Path]:
     for path in reversed(runs):
         with RunFile.open(path) as run:
             if path == runs[-1]:
-                unread = set(itertools.product(run.domains(), ("robots", "all")))
-            if read := unread & outcomes.parts_read(run):
+                unread = outcomes.parts(run, read=False)
+            elif read := unread & outcomes.parts(run, read=True):
                 needed.add(path)
                 unread -= read
         if not unread:

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
 from audit_spider.core.model import ANSWERED, NOT_ASKED, Evidence, Reason
-from audit_spider.core.rows import DomainRow, FindingRow, PageRow, SitemapRow
+from audit_spider.core.rows import DomainRow, FindingRow, SitemapRow
+from audit_spider.core.rows.sites import PARTS
 from audit_spider.core.scope import Scope
 from audit_spider.core.tables import Row
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
-from audit_spider.site.conclusive import Unchecked
+from audit_spider.site.coverage import Unchecked
 from audit_spider.site.listing import ListedUrls
 from audit_spider.site.stored import StoredSite
 from audit_spider.site.view import Site
@@ -72,18 +73,13 @@ class Snapshot:
     @cached_property
     def outage(self) -> Outage | None:
         """Why the site did not answer, if it did not."""
+        if self.row.answers:
+            return None
         if down := self.faults.get("site.down"):
             return Outage(down.message, clear=True, fix=down.fix)
-        if self._is_survey:
-            return self._robots_outage
-        if any(page.liveness == "live" for page in self.rows(PageRow)):
-            return None
-        home = self.site.target.home
-        if home and home.document:
-            return None
-        if self._robots_outage or not home or home.not_asked or home.disallowed:
-            return self._robots_outage
-        return self._outage_of(home)
+        return self._robots_outage or self._outage_of(
+            self.site.target.home or self.site.target.robots
+        )
 
     @cached_property
     def _robots_outage(self) -> Outage | None:
@@ -101,29 +97,24 @@ class Snapshot:
         why = f"{found.fetch.url} could not be read: {found.why}"
         return Outage(why, clear and not self.site.evidence.network_in_doubt)
 
-    @property
-    def answers(self) -> bool:
-        return self.outage is None
-
     def outage_unlike(self, other: "Snapshot") -> Outage | None:
         """How the site, its robots.txt or most of its pages fail, where in `other` they did not."""
-        if not other.answers:
+        if not other.row.answers:
             return None
         if self.outage:
             return self.outage
         if self._robots_outage and other.row.robots in ANSWERED:
             return self._robots_outage
-        (unread, asked), (unread_then, asked_then) = self._pages_unread, other._pages_unread
+        # A cache may keep the home page up while all behind it fails.
+        (unread, asked), (unread_then, asked_then) = self._unread_of_asked, other._unread_of_asked
         if unread >= max(_MANY_PAGES, asked * 0.8) and unread_then < asked_then / 2:
             return Outage(f"{unread} of the {asked} pages asked for gave no clear answer", False)
         return None
 
-    @cached_property
-    def _pages_unread(self) -> tuple[int, int]:
-        """How many gave no clear answer, and of how many. A cache may keep the home page up."""
-        rows = () if self._is_survey else self.rows(PageRow)
-        asked = [page for page in rows if page.reason not in (*NOT_ASKED, Reason.DISALLOWED)]
-        return sum(page.liveness == "unknown" for page in asked), len(asked)
+    @property
+    def _unread_of_asked(self) -> tuple[int, int]:
+        unread = self.row.pages_unread or 0
+        return unread, unread + (self.row.pages_examined or 0)
 
     @property
     def home_host(self) -> str | None:
@@ -131,16 +122,6 @@ class Snapshot:
         if self._is_survey or not (home := self.site.target.home) or home.not_asked:
             return None
         return self.site.target.moved_to or home.host
-
-    @property
-    def robots_read(self) -> bool:
-        """Whether the rules are known. A site that is down may only seem to have none."""
-        if self._is_survey:
-            return self.row.robots in ANSWERED
-        files = self.site.target.robots_files
-        if all(found.document for found in files):
-            return True
-        return self.answers and all(found.state in ANSWERED for found in files)
 
     def has_robots_of(self, other: "Snapshot") -> bool:
         if self._is_survey and other._is_survey:
@@ -166,19 +147,11 @@ class Snapshot:
         """Those that the target leads to, without the ones of its sibling hosts."""
         return [row for row in self.rows(SitemapRow) if row.own]
 
-    @property
-    def sitemaps_read(self) -> bool:
-        """Whether all that is listed is known. A site that is down may only seem to list less."""
-        return bool(self.row.inventory_complete or (self.row.sitemaps_settled and self.answers))
-
     @cached_property
     def listing(self) -> ListedUrls:
         return ListedUrls(self.origin, lambda: self.listed(True), lambda: self.listed(False))
 
     @property
     def fully_read(self) -> bool:
-        """Then no earlier run could tell anything that this one cannot."""
-        if self.doubts or not self.row.conclusive or not self.usable:
-            return False
-        sitemaps = self._is_survey or self.sitemaps_read
-        return self.answers and self.robots_read and sitemaps
+        """Whether no earlier run could tell anything that this one cannot."""
+        return not self.doubts and all(getattr(self.row, part) in (True, None) for part in PARTS)

@@ -54,6 +54,7 @@ def upgrade(old: Path, new: Path, version: int) -> None:
         _copy(db, version)
         if version < 3:
             _store_scopes(db)
+            _fill_coverage(db)
         if version < 2:
             _name_cuts(db)
             _fill_from_robots_files(db)
@@ -100,6 +101,19 @@ def _store_scopes(db: sqlite3.Connection) -> None:
             scope = dataclasses.replace(scope, sitemaps=sitemaps, pages=pages)
         kept = evidence.scope_id(db, scope)
         db.execute("UPDATE main.audits SET scope = ? WHERE id = ?", (kept, audit))
+
+
+def _fill_coverage(db: sqlite3.Connection) -> None:
+    """Add the coverage that `periodic` reads to choose its runs. Judging again adds the rest."""
+    db.execute("""UPDATE main.domains_stored AS d SET
+        reached = EXISTS (SELECT 1 FROM main.exchanges WHERE audit = d.audit AND status NOT NULL
+            AND (fetch = 0 OR purpose = 'home' AND d.conclusive)),
+        robots_read = robots IN ('present', 'absent'),
+        answers = robots IN ('present', 'absent') AND NOT EXISTS (
+            SELECT 1 FROM main.findings_stored WHERE audit = d.audit AND "check" = 'site.down'),
+        sitemaps_read = iif(sitemap_urls IS NULL, NULL, NOT EXISTS (SELECT 1
+            FROM main.sitemaps_stored WHERE audit = d.audit AND state IN ('blocked', 'unknown')))
+    """)
 
 
 def _joined(known: tuple[str, ...], more: str) -> tuple[str, ...]:

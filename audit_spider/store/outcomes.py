@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from audit_spider.core.rows.sites import PARTS
 from audit_spider.store.runfile import RunFile
 
 
@@ -18,7 +19,7 @@ class Failing(NamedTuple):
 
 class UncheckedSite(NamedTuple):
     domain: str
-    why: str  # a value of site.conclusive.Unchecked
+    why: str  # a value of site.coverage.Unchecked
     robots_reason: str | None
 
 
@@ -36,9 +37,7 @@ def unchecked(run: RunFile) -> list[UncheckedSite]:
 
 def reached_a_target(run: RunFile) -> bool:
     """Whether some target itself sent a response. One from a sibling host does not count."""
-    query = """SELECT 1 FROM exchanges WHERE status NOT NULL AND (fetch = 0 OR purpose = 'home'
-        AND audit IN (SELECT audit FROM domains_rows WHERE conclusive)) LIMIT 1"""
-    return bool(run.value(query))
+    return bool(run.value("SELECT 1 FROM domains_rows WHERE reached LIMIT 1"))
 
 
 def existing_domains(run: RunFile) -> set[str]:
@@ -51,16 +50,10 @@ def robots_reasons(run: RunFile) -> set[str | None]:
     return {reason for (reason,) in run.db.execute(query)}
 
 
-def parts_read(run: RunFile) -> set[tuple[str, str]]:
-    """Each domain with "robots" if that file was read, and with "all" if the rest was too."""
-    query = """WITH answered AS (SELECT audit, domain, conclusive FROM domains_rows
-            JOIN audits ON audit = id WHERE robots IN ('present', 'absent'))
-        SELECT domain, 'robots' FROM answered
-        UNION ALL SELECT domain, 'all' FROM answered WHERE conclusive
-        AND audit NOT IN (SELECT audit FROM findings_rows WHERE "check" = 'site.down')
-        AND audit NOT IN (SELECT audit FROM sitemaps_rows
-            WHERE state IN ('blocked', 'unknown') AND reason != 'budget')"""
-    return set(run.db.execute(query))
+def parts(run: RunFile, *, read: bool) -> set[tuple[str, str]]:
+    """Each domain with each part of it that was read, or that was asked for and not read."""
+    queries = (f"SELECT domain, '{part}' FROM domains WHERE {part} = {read:d}" for part in PARTS)
+    return {pair for query in queries for pair in run.db.execute(query)}
 
 
 def a_listed_url(run: RunFile) -> str | None:

@@ -2,24 +2,13 @@
 
 from collections.abc import Iterator
 
-from audit_spider.core.cuts import Cut
-from audit_spider.core.model import Reason, Target
+from audit_spider.core.model import Target
 from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
 
 _PAGE = 1000
 
-_UNANSWERED = """EXISTS (SELECT 1 FROM domains_rows
-    WHERE audit = id AND (robots = 'unknown' OR robots_reason = 'http_429'))"""
-
-# Walls and budgets also leave unknowns, but asking again would bring the same.
-_HAS_UNKNOWNS = f"""{_UNANSWERED}
-    OR EXISTS (SELECT 1 FROM findings_rows WHERE audit = id AND outcome = 'unknown'
-        AND "check" NOT IN ('robots.unreadable', 'sitemap.incomplete'))
-    OR EXISTS (SELECT 1 FROM cuts_rows WHERE audit = id
-        AND kind IN ('{Cut.SITEMAPS_OVER_TIME}', '{Cut.REQUESTS_OVER_TIME}'))
-    OR EXISTS (SELECT 1 FROM exchanges WHERE audit = id
-        AND status NOT NULL AND reason != '{Reason.TOO_LARGE}')"""
+_RETRYABLE = "EXISTS (SELECT 1 FROM domains_rows WHERE audit = id AND retryable)"
 
 
 def latest_audit(run: RunFile) -> int:
@@ -29,13 +18,13 @@ def latest_audit(run: RunFile) -> int:
 
 def count_with_unknowns(run: RunFile) -> int:
     """How many domains `--retry-unknown` would audit again."""
-    return int(run.value(f"SELECT count(*) FROM audits WHERE {_HAS_UNKNOWNS}"))
+    return int(run.value(f"SELECT count(*) FROM audits WHERE {_RETRYABLE}"))
 
 
 def with_unknowns(run: RunFile, up_to: int, part: int = 0, of: int = 1) -> Iterator[Target]:
     """In pages, so that the caller may write meanwhile."""
     query = f"""SELECT id, domain, origin, bare FROM audits
-        WHERE id > ? AND id <= ? AND ({_HAS_UNKNOWNS})
+        WHERE id > ? AND id <= ? AND ({_RETRYABLE})
             AND EXISTS (SELECT 1 FROM entries WHERE domain = audits.domain AND {schema.IN_PART})
         ORDER BY id LIMIT {_PAGE}"""
     last = 0
@@ -55,11 +44,11 @@ class Commits:
 
     def settled(self) -> Iterator[str]:
         """The domains committed since the last call, but for those that may be audited again."""
-        query = f"SELECT id, domain, {_UNANSWERED} FROM audits WHERE id > ? ORDER BY id LIMIT ?"
+        query = f"SELECT id, domain, {_RETRYABLE} FROM audits WHERE id > ? ORDER BY id LIMIT ?"
         while page := self._run.db.execute(query, (self._seen_up_to, _PAGE)).fetchall():
-            for audit, domain, unanswered in page:
+            for audit, domain, retryable in page:
                 self._seen_up_to = audit
-                if unanswered and self._second_pass:
+                if retryable and self._second_pass:
                     self._may_change.add(domain)
                 if domain not in self._may_change:
                     yield domain

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from audit_spider.core import rows
-from audit_spider.core.model import ANSWERED, State, Verdict
+from audit_spider.core.model import State, Verdict
+from audit_spider.core.rows.sites import PARTS
 from audit_spider.core.tables import TABLE_OF, Row, Rows
 from audit_spider.store import schema
 
@@ -43,9 +44,7 @@ def _certainties(tables: Rows) -> dict[tuple[str, ...], bool]:
 
     known: dict[tuple[str, ...], bool] = {}
     for site in of(rows.DomainRow):
-        known["conclusive",] = bool(site.conclusive)
-        known["answered",] = site.robots in ANSWERED
-        known["inventory",] = bool(site.inventory_complete) or site.sitemap == "absent"
+        known |= {(part,): bool(getattr(site, part)) for part in PARTS}
     for host in of(rows.HostRow):
         known["robots", host.host] = State(host.robots).settled
     for sitemap in of(rows.SitemapRow):

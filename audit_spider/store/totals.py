@@ -60,7 +60,7 @@ class ComparedFile(NamedTuple):
 def effort(selection: Selection) -> Effort:
     query = f"""SELECT min(checked_at), max(checked_at), coalesce(sum(requests), 0),
         coalesce(sum(pages_examined), 0), coalesce(sum(pages_known), 0),
-        (SELECT count(*) FROM {selection.rows("pages")} WHERE liveness = 'unknown')
+        coalesce(sum(pages_unread), 0)
         FROM {selection.rows("domains")}"""
     return Effort._make(selection.run.db.execute(query).fetchone())
 

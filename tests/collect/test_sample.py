@@ -7,7 +7,7 @@ from support.sites import HOME, POST, altered
 
 from audit_spider.core.model import Reason
 from audit_spider.core.scope import Profile
-from audit_spider.site.conclusive import Unchecked, unchecked
+from audit_spider.site.coverage import Unchecked, unchecked
 from audit_spider.site.view import Site
 from audit_spider.targets import parse_target
 from audit_spider.tools.demo.documents import html, index, redirect, robots, tidy_site, urlset

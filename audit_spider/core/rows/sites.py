@@ -6,7 +6,7 @@ from audit_spider.core.rows.kinds import Domain, Time, Word
 
 
 class DomainRow(NamedTuple):
-    """One row per audited domain."""
+    """One row per audited domain, with its coverage: how much of it was read."""
 
     domain: Domain
     checked_at: Annotated[Time, "When its audit began"]
@@ -25,7 +25,7 @@ class DomainRow(NamedTuple):
     sitemap: Annotated[Word, "declared, undeclared, absent or unknown; a survey tries no paths"]
     sitemap_urls: Annotated[int | None, "Entries read from its own sitemaps"]
     inventory_complete: Annotated[bool | None, "All its sitemaps were there and read to the end"]
-    pages_examined: Annotated[int | None, "Pages in the sample"]
+    pages_examined: Annotated[int | None, "Pages that gave a clear answer"]
     pages_known: Annotated[int | None, "Distinct pages listed or linked"]
     conclusive: Annotated[bool, "Enough was read for a gate to pass on"]
     requests: Annotated[int | None, "Requests sent"]
@@ -35,6 +35,21 @@ class DomainRow(NamedTuple):
     sitemaps_settled: Annotated[
         bool | None, "All that is listed was read, even if that is nothing"
     ] = None
+    pages_unread: Annotated[int | None, "Pages that refused us, or gave no clear answer"] = None
+    pages_left_out: Annotated[
+        int | None, "Known pages that were not asked for, because of a budget or of robots.txt"
+    ] = None
+    reached: Annotated[bool | None, "The target itself sent a response"] = None
+    answers: Annotated[bool | None, "A page of it works; in a survey, its robots.txt does"] = None
+    robots_read: Annotated[bool | None, "Its rules are known, even if there are none"] = None
+    sitemaps_read: Annotated[
+        bool | None, "What it lists is known, and it is not down and merely seems to list less"
+    ] = None
+    retryable: Annotated[bool | None, "`--retry-unknown` would audit it again"] = None
+
+
+PARTS = ("conclusive", "answers", "robots_read", "sitemaps_read")
+"""The columns that say whether a part of a site was read. Null means that it was not asked for."""
 
 
 class HostRow(NamedTuple):

@@ -65,10 +65,11 @@ class _Import:
 
     def run(self) -> None:
         given = self._request
-        named = filter(None, map(urls.host_of, given.archives))
-        found = sources.find_files(given.with_login_for(set(named)), self.scratch)
-        hosts = filter(None, map(urls.host_of, (*given.archives, *(one.place for one in found))))
-        self._request = request = given.with_login_for(set(hosts))
+        found = sources.find_files(
+            given.with_login_for(urls.hosts_of(*given.archives)), self.scratch
+        )
+        hosts = urls.hosts_of(*given.archives, *(one.place for one in found))
+        self._request = request = given.with_login_for(hosts)
         chosen = sources.sample(found, request.sample, request.seed)
         key = _key_of(chosen, request.timestamp)
         identity = self._identity(key)

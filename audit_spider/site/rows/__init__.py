@@ -1,5 +1,7 @@
 """The rows of the fact tables: what a site says, whether or not a check objects."""
 
+from collections.abc import Iterable
+
 from audit_spider.core import rows
 from audit_spider.core.model import ANSWERED, Evidence
 from audit_spider.core.tables import Rows
@@ -7,16 +9,17 @@ from audit_spider.site.rows import content, cuts, domains, hosts, robots, siblin
 from audit_spider.site.view import Site
 
 
-def of(site: Site) -> Rows:
+def of(site: Site, findings: Iterable[rows.FindingRow]) -> Rows:
     listed = list(hosts.listed(site))
     answered = [host for host, _, _ in listed if host.robots.state in ANSWERED]
     of_every_profile: Rows = {
-        rows.DomainRow: [domains.row(site)],
+        rows.DomainRow: [domains.row(site, findings)],
         rows.HostRow: [hosts.row(host, role, source) for host, role, source in listed],
         rows.DeclarationRow: [row for host in answered for row in robots.declarations(host)],
         rows.PolicyRow: [robots.policy(host) for host in answered],
         rows.AgentRow: [row for host in answered for row in robots.named_agents(host)],
         rows.CutRow: cuts.of(site),
+        rows.FindingRow: findings,
     }
     if not site.scope.profile.reads_sitemaps:
         return of_every_profile

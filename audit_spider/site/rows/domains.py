@@ -1,22 +1,20 @@
 """The one row that sums up a domain."""
 
+from collections.abc import Iterable
+
 from audit_spider.core import times, urls
-from audit_spider.core.cuts import Cut
 from audit_spider.core.model import ANSWERED, Evidence, State
-from audit_spider.core.rows import DomainRow
-from audit_spider.site.conclusive import Unchecked, unchecked
+from audit_spider.core.rows import DomainRow, FindingRow
+from audit_spider.site import coverage
+from audit_spider.site.coverage import Unchecked
 from audit_spider.site.rows import robots
 from audit_spider.site.view import Site
 
 
-def row(site: Site) -> DomainRow:
+def row(site: Site, findings: Iterable[FindingRow]) -> DomainRow:
     target, found = site.target, site.target.robots
     declared = robots.summary(target) if found.state in ANSWERED else None
     read_sitemaps = site.scope.profile.reads_sitemaps
-    read_pages = site.scope.profile.reads_pages
-    unsampled = site.evidence.cuts[Cut.PAGES_NOT_SAMPLED]
-    all_seen = read_sitemaps and target.sitemaps_settled and not target.tree.hides_a_file
-    why_unchecked = unchecked(site)
     return DomainRow(
         domain=site.domain,
         checked_at=times.stamp(site.evidence.started),
@@ -28,15 +26,10 @@ def row(site: Site) -> DomainRow:
         redirect_gap=declared.redirect_gap if declared else None,
         sitemap=target.sitemap,
         sitemap_urls=sum(len(d.entries) for _, d in target.tree.lists()) if read_sitemaps else None,
-        inventory_complete=target.tree.whole if read_sitemaps else None,
-        pages_examined=len(site.pages) if read_pages else None,
-        pages_known=len(site.pages) + unsampled if read_pages else None,
-        conclusive=why_unchecked is None,
         requests=sum(e.sent for fetch in site.evidence.fetches.values() for e in fetch.exchanges),
         registrable=urls.registrable(site.domain),
         robots_digest=robots.digest(target),
-        unchecked=why_unchecked,
-        sitemaps_settled=all_seen if read_sitemaps else None,
+        **coverage.of(site, findings)._asdict(),
     )
 
 
@@ -52,12 +45,8 @@ def unjudged(evidence: Evidence) -> DomainRow:
         redirect_gap=None,
         sitemap="unknown",
         sitemap_urls=None,
-        inventory_complete=None,
-        pages_examined=None,
-        pages_known=None,
-        conclusive=False,
         requests=None,
         registrable=urls.registrable(evidence.target.domain),
         robots_digest=None,
-        unchecked=Unchecked.INTERNAL_ERROR,
+        **coverage.of_failure(evidence)._asdict(),
     )

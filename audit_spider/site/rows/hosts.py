@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audit_spider.core.model import Failure, State, Step
 from audit_spider.core.rows import HostRow
-from audit_spider.site.conclusive import Unchecked
+from audit_spider.site.coverage import Unchecked
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Sibling, Standing
 from audit_spider.site.view import Site

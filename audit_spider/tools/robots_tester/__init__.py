@@ -107,7 +107,7 @@ def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], trial: Tri
     for agent in agents:
         closed, opened = tally[agent, False], tally[agent, True]
         screen.line(f"  {agent}: {closed:,} newly disallowed, {opened:,} newly allowed")
-    if not stored.sitemaps_read:
+    if not stored.row.sitemaps_read:
         screen.line("The run did not read all of the site's sitemaps, so there may be more.")
     return status
 

@@ -114,7 +114,7 @@ def stored_site(run: RunFile, tested: Tested, site: str | None, given: Sequence[
     snapshot = ComparedRun.of(run).site(domains[0]) if len(domains) == 1 else None
     if snapshot is None:
         raise InputError(f"say with --site which site of {run.path} the file is for")
-    if not snapshot.robots_read:
+    if not snapshot.row.robots_read:
         raise AuditError(f"{run.path} could not read {snapshot.robots_url}, so nothing compares")
     return snapshot
 

@@ -10,23 +10,23 @@ from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
 
 
-class Coverage(Enum):
-    EXAMINED = auto()
+class Examined(Enum):
+    YES = auto()
     UNKNOWN = auto()  # we asked, and could not tell
     OUTSIDE = auto()  # we did not ask
 
 
-Covers = Callable[[Site, str, str | None], Coverage]
+Covers = Callable[[Site, str, str | None], Examined]
 """Takes the site, and the finding's subject and document."""
 
 _LOST = (Standing.BLOCKED, Standing.UNKNOWN)
 
 
-def _known(condition: object) -> Coverage:
-    return Coverage.EXAMINED if condition else Coverage.UNKNOWN
+def _known(condition: object) -> Examined:
+    return Examined.YES if condition else Examined.UNKNOWN
 
 
-def _by_host(site: Site, place: str, known: Callable[[Host], object]) -> Coverage:
+def _by_host(site: Site, place: str, known: Callable[[Host], object]) -> Examined:
     name = urls.host_of(place) or place
     for host in site.hosts:
         if name in host.names or name == host.robots.host:
@@ -34,41 +34,41 @@ def _by_host(site: Site, place: str, known: Callable[[Host], object]) -> Coverag
     sibling = next((s for s in site.siblings if s.candidate.host == name), None)
     lost = sibling and sibling.standing in _LOST
     reachable = site.target.robots.state in ANSWERED
-    return Coverage.UNKNOWN if lost or not reachable else Coverage.OUTSIDE
+    return Examined.UNKNOWN if lost or not reachable else Examined.OUTSIDE
 
 
-def robots(site: Site, subject: str, document: str | None) -> Coverage:
+def robots(site: Site, subject: str, document: str | None) -> Examined:
     return _by_host(
         site, document or subject, lambda h: all(f.state in ANSWERED for f in h.robots_files)
     )
 
 
-def host_sitemap(site: Site, subject: str, document: str | None) -> Coverage:
+def host_sitemap(site: Site, subject: str, document: str | None) -> Examined:
     return _by_host(site, subject, lambda host: host.sitemap != "unknown")
 
 
-def sitemap_file(site: Site, subject: str, document: str | None) -> Coverage:
+def sitemap_file(site: Site, subject: str, document: str | None) -> Examined:
     if found := site.sitemaps_by_url.get(subject):
         return _known(found.document)
     return _no_longer_listed(site, document or subject)
 
 
-def sitemap_content(site: Site, subject: str, document: str | None) -> Coverage:
+def sitemap_content(site: Site, subject: str, document: str | None) -> Examined:
     if (inner := site.sitemaps_by_url.get(subject)) and not inner.document:
-        return Coverage.UNKNOWN  # a nested index that could not be read is not known to be one
+        return Examined.UNKNOWN  # a nested index that could not be read is not known to be one
     if found := site.sitemaps_by_url.get(document or subject):
         return _known(found.document and found.document.complete)
     return _no_longer_listed(site, document or subject)
 
 
-def sitemap_scope(site: Site, subject: str, document: str | None) -> Coverage:
+def sitemap_scope(site: Site, subject: str, document: str | None) -> Examined:
     files = site.robots_by_host.get(urls.host_of(subject) or "", [])
     if not all(found.state.settled for found in files):
-        return Coverage.UNKNOWN
+        return Examined.UNKNOWN
     return sitemap_content(site, subject, document)
 
 
-def _no_longer_listed(site: Site, url: str) -> Coverage:
+def _no_longer_listed(site: Site, url: str) -> Examined:
     if not site.is_family(urls.host_of(url) or ""):
         # Any host may have named it, also a sibling that gave no answer this time.
         lost = any(s.host and s.standing in _LOST for s in site.siblings)
@@ -76,19 +76,19 @@ def _no_longer_listed(site: Site, url: str) -> Coverage:
     return _by_host(site, url, lambda host: host.sitemaps_settled)
 
 
-def sibling(site: Site, subject: str, document: str | None) -> Coverage:
+def sibling(site: Site, subject: str, document: str | None) -> Examined:
     found = next((s for s in site.siblings if s.candidate.host == subject), None)
     if found is None or found.standing in (Standing.NO_SITE, Standing.WILDCARD):
-        return Coverage.OUTSIDE
+        return Examined.OUTSIDE
     return _known(site.invisible(found) is not None)
 
 
-def edge(site: Site, subject: str, document: str | None) -> Coverage:
+def edge(site: Site, subject: str, document: str | None) -> Examined:
     verdicts = [c.verdict for c in site.comparisons if c.url == subject]
     return _known(verdicts and verdicts[0] not in (Verdict.INCONCLUSIVE, Verdict.VARIES))
 
 
-def home(site: Site, subject: str, document: str | None) -> Coverage:
+def home(site: Site, subject: str, document: str | None) -> Examined:
     return _known(site.target.home and site.target.home.document and site.target.sitemaps_settled)
 
 
@@ -109,7 +109,7 @@ def source_file(source: str) -> Covers:
 def listed_url(source: str) -> Covers:
     """For checks of every listed URL, sampled or not."""
 
-    def covers(site: Site, subject: str, document: str | None) -> Coverage:
+    def covers(site: Site, subject: str, document: str | None) -> Examined:
         if hash(urls.comparable(subject)) not in _listed(site, source):
             return _known(source_read(site, source))
         rules = site.artifacts.robots(urls.split(subject).origin)
@@ -118,20 +118,20 @@ def listed_url(source: str) -> Covers:
     return covers
 
 
-def feed_and_sitemap(site: Site, subject: str, document: str | None) -> Coverage:
+def feed_and_sitemap(site: Site, subject: str, document: str | None) -> Examined:
     return _known(source_read(site, "feed") and site.target.tree.whole)
 
 
 def page(source: str | None) -> Covers:
     """A listed page is fixed by a good answer, or by leaving a list that was read whole."""
 
-    def covers(site: Site, subject: str, document: str | None) -> Coverage:
+    def covers(site: Site, subject: str, document: str | None) -> Examined:
         key = urls.comparable(subject)
         if source and source_read(site, source) and hash(key) not in _listed(site, source):
-            return Coverage.EXAMINED
+            return Examined.YES
         if (found := site.pages.get(key)) is None:
             read = source_read(site, source) if source else site.pages
-            return Coverage.OUTSIDE if read else Coverage.UNKNOWN
+            return Examined.OUTSIDE if read else Examined.UNKNOWN
         still_listed = not source or hash(key) in _listed(site, source)
         # A server error hides a page's other faults; it does not mend them.
         return _known(still_listed and (found.document or found.state is State.ABSENT))
@@ -139,12 +139,12 @@ def page(source: str | None) -> Covers:
     return covers
 
 
-def unlisted_page(site: Site, subject: str, document: str | None) -> Coverage:
+def unlisted_page(site: Site, subject: str, document: str | None) -> Examined:
     if not site.target.tree.whole:
-        return Coverage.UNKNOWN
+        return Examined.UNKNOWN
     listed = _listed(site, "sitemap")
     if {hash(urls.page_key(subject) + end) for end in ("", "/", "/index.html")} & listed:
-        return Coverage.EXAMINED
+        return Examined.YES
     return page(None)(site, subject, document)
 
 
@@ -152,15 +152,15 @@ def _listed(site: Site, source: str) -> Set[int]:
     return site.inventory.keys(source)
 
 
-def hreflang(site: Site, subject: str, document: str | None) -> Coverage:
+def hreflang(site: Site, subject: str, document: str | None) -> Examined:
     inventory = site.inventory
     others = inventory.binding_alternates(urls.comparable(subject))
     if others is None or any(inventory.binding_alternates(other) is None for other in others):
-        return Coverage.OUTSIDE
+        return Examined.OUTSIDE
     return _known(site.target.sitemaps_settled)
 
 
-def answering(site: Site, subject: str, document: str | None) -> Coverage:
+def answering(site: Site, subject: str, document: str | None) -> Examined:
     """Only a page that works shows that a site is up again. A time-out does not."""
     if site.target.home is None and not site.scope.profile.reads_sitemaps:
         return _known(site.target.robots.state in ANSWERED)
@@ -168,24 +168,24 @@ def answering(site: Site, subject: str, document: str | None) -> Coverage:
     return _known(any(found and found.document for found in pages))
 
 
-def certificate(site: Site, subject: str, document: str | None) -> Coverage:
+def certificate(site: Site, subject: str, document: str | None) -> Examined:
     exchanges = (one for fetch in site.evidence.fetches.values() for one in fetch.exchanges)
     answered = (urls.split(one.url) for one in exchanges if isinstance(one.outcome, Response))
     return _known(any(url.scheme == "https" and url.host == subject for url in answered))
 
 
-def base_url(site: Site, subject: str, document: str | None) -> Coverage:
+def base_url(site: Site, subject: str, document: str | None) -> Examined:
     if document and document not in site.sitemaps_by_url and not site.pages:
-        return Coverage.OUTSIDE  # it showed in a feed or a page, and this profile reads neither
+        return Examined.OUTSIDE  # it showed in a feed or a page, and this profile reads neither
     return home(site, subject, document)
 
 
-def twin(site: Site, subject: str, document: str | None) -> Coverage:
+def twin(site: Site, subject: str, document: str | None) -> Examined:
     files = filter(None, (site.twin, site.target.robots))
     no_answer = site.evidence.lookups.get(subject) not in (None, *NO_SUCH_HOST)
     return _known(all(found.state.settled for found in files) and not no_answer)
 
 
-def assets(site: Site, subject: str, document: str | None) -> Coverage:
+def assets(site: Site, subject: str, document: str | None) -> Examined:
     page = site.landing(site.target)
     return _known(page and page.document and site.target.robots.state in ANSWERED)

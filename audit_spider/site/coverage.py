@@ -1,11 +1,25 @@
-"""Whether enough of a site was read for a gate to pass on."""
+"""How much of a site an audit read. Gates, diffs, retries, pruning and summaries all ask this."""
 
+import itertools
 from collections import Counter
+from collections.abc import Iterable
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import ANSWERED, Failure, Fetch, Reason, State
+from audit_spider.core.model import (
+    ANSWERED,
+    NOT_ASKED,
+    Evidence,
+    Failure,
+    Fetch,
+    Purpose,
+    Reason,
+    Response,
+    State,
+)
+from audit_spider.core.rows import FindingRow
 from audit_spider.site.view import Site
 
 
@@ -28,6 +42,8 @@ class Unchecked(StrEnum):
 
 
 _FEW_PAGES = 5
+# Walls and budgets leave these in doubt, and asking again would bring the same.
+_LASTING_DOUBTS = {"robots.unreadable", "sitemap.incomplete"}
 _LABELS = {
     Unchecked.NO_SUCH_SITE: "the name does not exist",
     Unchecked.ROBOTS_UNREAD: "its robots.txt gave no clear answer",
@@ -40,7 +56,108 @@ _LABELS = {
 }
 
 
-def unchecked(site: Site) -> Unchecked | None:
+class Coverage(NamedTuple):
+    """The columns of the `domains` table that have these names, and are described there."""
+
+    conclusive: bool
+    unchecked: Unchecked | None
+    reached: bool
+    answers: bool
+    robots_read: bool
+    retryable: bool
+    inventory_complete: bool | None = None
+    sitemaps_settled: bool | None = None
+    sitemaps_read: bool | None = None
+    pages_known: int | None = None
+    pages_examined: int | None = None
+    pages_unread: int | None = None
+    pages_left_out: int | None = None
+
+
+def of(site: Site, findings: Iterable[FindingRow]) -> Coverage:
+    """Sum up what an audit knew of, read, was refused, and left out."""
+    target, profile = site.target, site.scope.profile
+    outcomes = {(row.check, row.outcome) for row in findings}
+    why_not = _unchecked(site)
+    answers = ("site.down", "fail") not in outcomes and _answers(site)
+    doubts = {check for check, outcome in outcomes if outcome == "unknown"}
+    found = Coverage(
+        conclusive=why_not is None,
+        unchecked=why_not,
+        reached=_is_reached(site.evidence, conclusive=why_not is None),
+        answers=answers,
+        robots_read=target.robots.state in ANSWERED,
+        retryable=bool(doubts - _LASTING_DOUBTS) or _was_cut_short(site),
+    )
+    if profile.reads_sitemaps:
+        # A site that is down may only seem to have no rules, or to list less.
+        files = target.robots_files
+        settled = target.sitemaps_settled and not target.tree.hides_a_file
+        found = found._replace(
+            robots_read=all(f.document or (answers and f.state in ANSWERED) for f in files),
+            inventory_complete=target.tree.whole,
+            sitemaps_settled=settled,
+            sitemaps_read=target.tree.whole or (settled and answers),
+        )
+    if profile.reads_pages:
+        pages = site.pages.values()
+        known = len(pages) + site.evidence.cuts[Cut.PAGES_NOT_SAMPLED]
+        unclear = [page.reason for page in pages if not (page.document or page.broken)]
+        examined = len(pages) - len(unclear)
+        unread = sum(reason not in (*NOT_ASKED, Reason.DISALLOWED) for reason in unclear)
+        found = found._replace(
+            pages_known=known,
+            pages_examined=examined,
+            pages_unread=unread,
+            pages_left_out=known - examined - unread,
+        )
+    return found
+
+
+def of_failure(evidence: Evidence) -> Coverage:
+    """The coverage of an audit that a bug of ours kept from being judged."""
+    return Coverage(
+        conclusive=False,
+        unchecked=Unchecked.INTERNAL_ERROR,
+        reached=_is_reached(evidence, conclusive=False),
+        answers=False,
+        robots_read=False,
+        retryable=True,
+    )
+
+
+def _is_reached(evidence: Evidence, conclusive: bool) -> bool:
+    """Whether the target itself sent a response. One from a sibling host does not count."""
+    first = itertools.islice(evidence.fetches.values(), 1)
+    fetches = (*first, *(evidence.of(Purpose.HOME) if conclusive else ()))
+    return any(isinstance(one.outcome, Response) for fetch in fetches for one in fetch.exchanges)
+
+
+def _answers(site: Site) -> bool:
+    """Whether a page works. If none was asked for, robots.txt stands for the site."""
+    home = site.target.home if site.scope.profile.reads_sitemaps else None
+    if any(page and page.document for page in (home, *site.pages.values())):
+        return True
+    no_page_asked = not home or home.not_asked or home.disallowed
+    return no_page_asked and site.target.robots.state in ANSWERED
+
+
+def _was_cut_short(site: Site) -> bool:
+    """Whether robots.txt gave no answer, time ran out, or a download broke off."""
+    robots, evidence = site.target.robots, site.evidence
+    outcomes = (one.outcome for fetch in evidence.fetches.values() for one in fetch.exchanges)
+    return (
+        robots.state is State.UNKNOWN
+        or robots.reason == "http_429"
+        or any(evidence.cuts[cut] for cut in (Cut.SITEMAPS_OVER_TIME, Cut.REQUESTS_OVER_TIME))
+        or any(
+            isinstance(o, Response) and o.truncated not in (None, Reason.TOO_LARGE)
+            for o in outcomes
+        )
+    )
+
+
+def _unchecked(site: Site) -> Unchecked | None:
     target = site.target
     if site.evidence.error:
         return Unchecked.INTERNAL_ERROR
