@@ -114,7 +114,7 @@ def import_archives(
         raise InputError("there are no hosts to keep")
     values = _values("import", {"quiet": True, "output": output, "date": date} | keywords)
     request = dataclasses.replace(import_request(values), archives=places, hosts=names)
-    session.execute(request, isolated=True)
+    session.execute(request)
     with RunFile.open(request.output) as run:
         for line in damaged_files(run):
             warnings.warn(line, stacklevel=2)

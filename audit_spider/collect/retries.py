@@ -1,8 +1,14 @@
-"""Which answers are worth one more try, and after how long."""
+"""Trying a request again: the one loop for it, and which answers are worth another try."""
+
+from asyncio import sleep
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
 from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response
 from audit_spider.formats import body, dates, walls
+
+T = TypeVar("T")
 
 SHORT_PAUSE = 0.5
 
@@ -13,8 +19,24 @@ _PASSING = frozenset(
 )
 
 
+async def retry(
+    attempt: Callable[[int], Awaitable[T]], pause_after: Callable[[T, int], float | None]
+) -> T:
+    """Repeat an attempt until `pause_after` its outcome is None. Both get its number, from 1."""
+    number = 1
+    while (pause := pause_after(outcome := await attempt(number), number)) is not None:
+        if pause:
+            await sleep(pause)
+        number += 1
+    return outcome
+
+
+def backoff(first_pause: float, failures: int) -> float:
+    return first_pause * 2.0 ** (failures - 1)
+
+
 def pause_before_retry(exchange: Exchange) -> float | None:
-    """None when asking again would bring the same."""
+    """The seconds to wait before asking again, or None if that would bring the same."""
     response = exchange.outcome
     if isinstance(response, Failure):
         was_reset = response.reason is Reason.RESET or response == HANDSHAKE_CUT_OFF

@@ -208,11 +208,15 @@ class Visit:
                 if earlier.step is Step.RETRY:
                     reused.append(dataclasses.replace(earlier, sent=False))
                 return reused
-        exchanges = [await self._send(ask, step)]
-        if self._is_worth_a_retry(exchanges[0]):
-            retried = await self._send(ask, Step.RETRY)
-            if _reason(retried) not in (Reason.HOST_RESTING, Reason.BUDGET):
-                exchanges.append(retried)
+        exchanges: list[Exchange] = []
+
+        async def attempt(number: int) -> Exchange:
+            exchange = await self._send(ask, Step.RETRY if number > 1 else step)
+            if number == 1 or _reason(exchange) not in (Reason.HOST_RESTING, Reason.BUDGET):
+                exchanges.append(exchange)
+            return exchange
+
+        await retries.retry(attempt, self._pause_after)
         if ask.shareable:
             self._answers[url] = exchanges[-1], ask.max_bytes
         return exchanges
@@ -225,9 +229,10 @@ class Visit:
             self.evidence.cuts[Cut.REQUESTS_OVER_TIME] += 1
         return exchange if step is exchange.step else dataclasses.replace(exchange, step=step)
 
-    def _is_worth_a_retry(self, exchange: Exchange) -> bool:
-        pause = retries.pause_before_retry(exchange) if self._retry else None
-        return pause is not None and not retries.is_too_long(pause, self.network.max_wait)
+    def _pause_after(self, exchange: Exchange, number: int) -> float | None:
+        """Allow one retry of a passing failure. The host's schedule makes the pause before it."""
+        pause = retries.pause_before_retry(exchange) if self._retry and number == 1 else None
+        return None if pause is None or retries.is_too_long(pause, self.network.max_wait) else 0
 
 
 def _reason(exchange: Exchange) -> Reason | None:

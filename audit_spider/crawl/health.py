@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 
 from audit_spider.core.errors import StoppedError
 from audit_spider.core.model import Evidence, Failure, Reason, Target
+from audit_spider.crawl.frontier import Frontier, Requeue
 
 STREAK = 25
 """Silent domains, with none answering since, after which we suspect ourselves."""
@@ -31,12 +32,13 @@ class Health:
 
     def __init__(
         self,
+        frontier: Frontier,
         known_good: Iterable[Target],
         site_answers: Callable[[Target], Awaitable[bool]],
         resolver_works: Callable[[], Awaitable[bool]],
         on_recovery: Callable[[], None],
     ) -> None:
-        self.again: deque[Target] = deque()  # silent during an outage, so to be asked again
+        self._frontier = frontier
         self._good = deque(known_good, maxlen=3)
         self._site_answers = site_answers
         self._resolver_works = resolver_works
@@ -66,7 +68,7 @@ class Health:
             self._streak = 0
             return [evidence, *([] if self.paused else self._release(evidence.started))]
         if evidence.started < self._recovered_at:
-            self.again.append(evidence.target)
+            self._frontier.requeue(evidence.target, Requeue.OUTAGE)
             return []
         self._held.append((time.time(), evidence))
         self._streak += 1
@@ -108,7 +110,8 @@ class Health:
             if await self._any_good_site_answers():
                 self._recovered_at = time.time()
                 self._on_recovery()
-                self.again += [evidence.target for evidence in self._release(math.inf)]
+                for evidence in self._release(math.inf):
+                    self._frontier.requeue(evidence.target, Requeue.OUTAGE)
                 return []
         raise StoppedError(
             f"the network or resolver failed ({cause}): sites that answered before no longer do"

@@ -4,6 +4,8 @@ import asyncio
 import math
 import time
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import NamedTuple
 
 from audit_spider.collect import retries
 from audit_spider.collect.source import Ask
@@ -26,6 +28,11 @@ from audit_spider.crawl.scheduler import AddressSchedule, HostSchedule, Schedule
 _NEVER_SENT = NO_SUCH_HOST | NOT_ASKED | {Reason.PRIVATE_ADDRESS, Reason.HOST_RESTING}
 _OUT_OF_TIME = Failure(Reason.BUDGET, "--max-seconds")
 _ATTEMPTS = 8
+
+
+class _Try(NamedTuple):
+    exchange: Exchange
+    may_be_our_fault: bool
 
 
 class LiveSource:
@@ -160,26 +167,31 @@ class LiveSource:
 
     async def _send(self, ask: Ask, address: str) -> Exchange:
         """Ask again for as long as a failure may be our own doing, and record only the last try."""
-        load = self._network.load
-        for number in range(_ATTEMPTS):
-            await load.requests.enter(first=self._has_asked)
-            try:
-                if self._time_left(ask) <= 0:
-                    return _unsent(ask, _OUT_OF_TIME)
-                at, attempt = time.time(), load.begin(address, is_repeat=number > 0)
-                time_left = self._evidence.scope.max_seconds - self.elapsed()
-                with self._charged:
-                    outcome = await self._fetcher.fetch(ask._replace(time_left=time_left))
-                reviewed = load.review(attempt, outcome)
-            finally:
-                load.requests.leave()
-            if reviewed not in (None, OVERLOADED) or self._network.closed:
-                break
+
+        def pause_after(tried: _Try, number: int) -> float | None:
+            if not tried.may_be_our_fault or number == _ATTEMPTS or self._network.closed:
+                return None
             self._session.close()
-            await asyncio.sleep(max(self._settings.delay, retries.SHORT_PAUSE))
+            return max(self._settings.delay, retries.SHORT_PAUSE)
+
+        return (await retries.retry(partial(self._try, ask, address), pause_after)).exchange
+
+    async def _try(self, ask: Ask, address: str, number: int) -> _Try:
+        load = self._network.load
+        await load.requests.enter(first=self._has_asked)
+        try:
+            if self._time_left(ask) <= 0:
+                return _Try(_unsent(ask, _OUT_OF_TIME), may_be_our_fault=False)
+            at, attempt = time.time(), load.begin(address, is_repeat=number > 1)
+            time_left = self._evidence.scope.max_seconds - self.elapsed()
+            with self._charged:
+                outcome = await self._fetcher.fetch(ask._replace(time_left=time_left))
+            reviewed = load.review(attempt, outcome)
+        finally:
+            load.requests.leave()
         outcome = reviewed or outcome
         sent = isinstance(outcome, Response) or outcome.reason not in _NEVER_SENT
-        return Exchange(str(ask.url), at, outcome, sent=sent)
+        return _Try(Exchange(str(ask.url), at, outcome, sent=sent), reviewed in (None, OVERLOADED))
 
 
 def _unsent(ask: Ask, failure: Failure) -> Exchange:

@@ -13,7 +13,7 @@ from audit_spider.collect.visit import Visit
 from audit_spider.core.errors import StoppedError
 from audit_spider.core.model import Evidence, Failure, Reason, Target
 from audit_spider.core.network import NetworkSettings
-from audit_spider.core.spool import Spool, SpooledList
+from audit_spider.crawl.frontier import Frontier, Requeue
 from audit_spider.crawl.health import Health
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Network
@@ -84,32 +84,32 @@ class _Pool:
         self._visitor = Visitor(network, wrap)
         self._places = Turnstile(places)
         self._begun = Turnstile(places * _MOST_BEGUN)
+        self._frontier = Frontier()
         self._health = Health(
-            run.answered_targets(3), self._still_answers, network.resolver.works, self._start_over
+            self._frontier,
+            run.answered_targets(3),
+            self._still_answers,
+            network.resolver.works,
+            self._start_over,
         )
-        self._postponed: SpooledList[Target] = SpooledList(Spool())
-        self._unlucky: SpooledList[Target] = SpooledList(Spool())  # for the second pass
 
     async def work(self, targets: Iterator[Target]) -> None:
         await self._go_through(targets, self._audit_or_postpone)
         self._begun.resize(self._places.limit * _CROWDED)
-        postponed, self._postponed = self._postponed, SpooledList(Spool())
-        if postponed:
+        if postponed := self._frontier.take(Requeue.BUSY):
             self._network.resolver.forget()
             await self._go_through(postponed, self._audit)
-        if self._postponed:  # once more, so they stay pending
-            raise StoppedError(
-                f"this machine was too busy to audit {len(self._postponed):,} of the domains"
-            )
-        if self._unlucky:
-            await self._second_pass()
+        if left := len(self._frontier.take(Requeue.BUSY)):  # they stay pending
+            raise StoppedError(f"this machine was too busy to audit {left:,} of the domains")
+        if failed := self._frontier.take(Requeue.PASSING_FAILURE):
+            await self._second_pass(failed)
 
-    async def _second_pass(self) -> None:
+    async def _second_pass(self, targets: Iterable[Target]) -> None:
         await asyncio.sleep(_BEFORE_THE_SECOND_PASS)
         self._start_over()
         self._network.load.be_gentle()
         self._visitor.scheduler.be_gentle()
-        await self._go_through(self._unlucky, self._audit_again)
+        await self._go_through(targets, self._audit_again)
 
     async def _go_through(
         self, targets: Iterable[Target], audit: Callable[[Target, DomainPlace], Awaitable[None]]
@@ -125,7 +125,7 @@ class _Pool:
         remaining = iter(targets)
         while True:
             async with asyncio.TaskGroup() as group:
-                for number, target in enumerate(self._interrupted_first(remaining), 1):
+                for number, target in enumerate(self._frontier.urgent_first(remaining), 1):
                     await self._begun.enter()
                     await self._places.enter()
                     await self._health.wait()
@@ -136,30 +136,25 @@ class _Pool:
                         await asyncio.sleep(0)
             for evidence in await self._health.finish():
                 await self._record_silent(evidence)
-            if not self._health.again:
+            if not self._frontier.has_urgent:
                 return
-
-    def _interrupted_first(self, targets: Iterator[Target]) -> Iterator[Target]:
-        again = self._health.again
-        while target := again.popleft() if again else next(targets, None):
-            yield target
 
     async def _audit_or_postpone(self, target: Target, place: DomainPlace) -> None:
         """Once many wait for busy addresses, further such domains wait on disk instead."""
         crowded = self._begun.inside > self._places.limit * _CROWDED
         if crowded and not self._scope.stands_in and await self._visitor.would_wait(target):
-            self._postponed.append(target)
+            self._frontier.requeue(target, Requeue.BUSY)
         else:
             await self._audit(target, place)
 
     async def _audit(self, target: Target, place: DomainPlace) -> None:
         visit = await self._collect(target, place)
         if _met_overload(visit.evidence):
-            self._postponed.append(target)
+            self._frontier.requeue(target, Requeue.BUSY)
             return
         for evidence in await self._health.review(visit.evidence):
             if evidence is visit.evidence:
-                self._note_bad_luck(evidence)
+                self._requeue_if_passing(evidence)
                 await self._record(visit)
             else:
                 await self._record_silent(evidence)
@@ -195,12 +190,12 @@ class _Pool:
         await self._recorder.record(judged, heavy=visit.heavy)
 
     async def _record_silent(self, evidence: Evidence) -> None:
-        self._note_bad_luck(evidence)
+        self._requeue_if_passing(evidence)
         await self._recorder.record(judge.judge(Artifacts(evidence)))
 
-    def _note_bad_luck(self, evidence: Evidence) -> None:
+    def _requeue_if_passing(self, evidence: Evidence) -> None:
         if self._job.has_second_pass and retries.may_go_better_later(evidence):
-            self._unlucky.append(evidence.target)
+            self._frontier.requeue(evidence.target, Requeue.PASSING_FAILURE)
 
     async def _still_answers(self, target: Target) -> bool:
         """With a scheduler of its own, so that no earlier answer or strike stands in for it."""

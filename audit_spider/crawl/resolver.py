@@ -6,6 +6,7 @@ import random
 
 from cachetools import TTLCache
 
+from audit_spider.collect import retries
 from audit_spider.core import urls
 from audit_spider.core.model import NO_SUCH_HOST, Failure, Reason
 from audit_spider.core.network import NetworkSettings
@@ -92,23 +93,28 @@ class Resolver:
         return _is_clear(await self._ask(f"{random.getrandbits(64):x}.example"))
 
     async def _look_up(self, host: str) -> list[str] | Failure:
-        spent, pause = 0.0, _FIRST_PAUSE
-        while True:
+        spent = 0.0
+
+        async def attempt(number: int) -> list[str] | Failure:
+            nonlocal spent
             await self._pace.wait()
             began = self._clock.now()  # so a time-out while we were stalled costs no patience
             found = await self._ask(host)
+            spent += self._clock.now() - began
             if _is_clear(found):
                 self._answered_at = self._clock.now()
                 self._pace.note(failed=False)
-                return found
             # A broken name counts once. A resolver that has never answered is dead, not busy.
-            if pause == _FIRST_PAUSE and math.isfinite(self._answered_at):
+            elif number == 1 and math.isfinite(self._answered_at):
                 self._pace.note(failed=True)
-            spent += self._clock.now() - began + pause
-            if spent > self._patience():
-                return found
-            await asyncio.sleep(pause)
-            pause *= 2
+            return found
+
+        def pause_after(found: list[str] | Failure, number: int) -> float | None:
+            nonlocal spent
+            spent += (pause := retries.backoff(_FIRST_PAUSE, number))
+            return None if _is_clear(found) or spent > self._patience() else pause
+
+        return await retries.retry(attempt, pause_after)
 
     def _patience(self) -> float:
         """A resolver that answers some of us and fails many is overburdened, and worth a wait."""

@@ -41,21 +41,17 @@ def visit_each(
             visitor = Visitor(network)
             return await asyncio.gather(*(one(*job) for job in jobs))
 
-    return _wait_for(all_jobs)
+    return wait_for(all_jobs)
 
 
-def fetch_once(settings: NetworkSettings, ask: Ask) -> Response | Failure:
-    """One guarded request to a host that the user named: no robots.txt, redirect or retry."""
-
-    async def fetch() -> Response | Failure:
-        async with Network(settings) as network:
-            with contextlib.closing(Session(network, Spool(), [ask.url.host])) as session:
-                return await session.fetch(ask)
-
-    return _wait_for(fetch)
+async def fetch_once(settings: NetworkSettings, ask: Ask) -> Response | Failure:
+    """Send one guarded request to a host that the user named: no robots.txt, redirect or retry."""
+    async with Network(settings) as network:
+        with contextlib.closing(Session(network, Spool(), [ask.url.host])) as session:
+            return await session.fetch(ask)
 
 
-def _wait_for(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+def wait_for(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
     """Run a coroutine to its end, also where an event loop already runs, as in a notebook."""
 
     def in_own_loop() -> T:

@@ -21,6 +21,7 @@ from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
 from audit_spider.runs import direct, workers
+from audit_spider.runs.executors import cores
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.workers import Project
@@ -124,7 +125,7 @@ class RunSession:
 
     @property
     def _workers(self) -> int:
-        automatic = min(workers.cores(), _MAX_WORKERS, self.pending // _DOMAINS_A_WORKER)
+        automatic = min(cores(), _MAX_WORKERS, self.pending // _DOMAINS_A_WORKER)
         return max(1, min(self.request.workers or automatic, self.pending))
 
     @property
@@ -136,13 +137,13 @@ class RunSession:
         with contextlib.nullcontext() if self.request.quiet else watching(self.path):
             yield
 
-    def delegate(self, stop: threading.Event, project: Project | None = None) -> Counter[str]:
+    def delegate(
+        self, stop: threading.Event | None = None, project: Project | None = None
+    ) -> Counter[str]:
         """Have other processes or machines do the work, until it is done or `stop` is set."""
         if not self.request.cluster:
-            return workers.run(self.job, stop, project)
-        from audit_spider.runs import cluster
-
-        cluster.run(self.file, self.job, self.request.cluster, stop)
+            return workers.in_processes(self.job, stop, project)
+        workers.on_cluster(self.file, self.job, self.request.cluster, stop)
         return Counter()
 
     def finish(
@@ -216,9 +217,9 @@ def execute(request: RunRequest, *, isolated: bool = False, decide: Decide | Non
             if run.pending:
                 with run.working():
                     if isolated or request.cluster:
-                        run.delegate(threading.Event())
+                        run.delegate()
                     else:
-                        workers.run_and_take_part(run.job)
+                        workers.in_processes(run.job, taking_part=True)
         except (AuditError, OSError, KeyboardInterrupt) as caught:
             error = caught
         return run.finish(error, decide=decide)

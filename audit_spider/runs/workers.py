@@ -1,20 +1,29 @@
-"""Worker processes. Each takes its own part of the pending domains and commits to the one file."""
+"""Divides a run's pending domains among worker processes, or among the workers of a cluster."""
 
 import contextlib
-import os
-import pickle
-import signal
-import subprocess
+import dataclasses
+import itertools
 import sys
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
-from audit_spider.core.errors import AuditError, Exit, StoppedError
+from audit_spider.core import urls
+from audit_spider.core.errors import InputError, StoppedError
+from audit_spider.core.model import Candidate, Target
+from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.job import Job
+from audit_spider.runs.executors import Cluster, Processes
+from audit_spider.store import entries, merge, progress
+from audit_spider.store.runfile import RunFile
+from audit_spider.targets import ListEntry
+from audit_spider.version import __version__
 
-_Process = subprocess.Popen[bytes]
+Shard = list[tuple[Target, list[Candidate]]]
 
 
 class Project(NamedTuple):
@@ -24,94 +33,114 @@ class Project(NamedTuple):
     import_path: list[str]
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+def in_processes(
+    job: Job,
+    stop: threading.Event | None = None,
+    project: Project | None = None,
+    *,
+    taking_part: bool = False,
+) -> Counter[str]:
+    """Have each worker commit its part of a job to the one file, and add up their Scrapy stats.
+
+    With `taking_part` this process is the first worker, which saves the start of another.
+    """
+    parts = [job._replace(worker=number) for number in range(job.workers)]
+    prepare = partial(_extend_import_path, project.import_path if project else [])
+    with Processes(job.workers, prepare) as processes:
+        others = processes.map(partial(_crawl, project), parts[int(taking_part) :], stop=stop)
+        if taking_part:
+            _crawl(None, parts[0])
+        return sum(others, Counter())
 
 
-def run(job: Job, stop: threading.Event, project: Project | None = None) -> Counter[str]:
-    """Have other processes do the whole job. Returns the sums of their stats."""
-    with _started(job, range(job.workers), project) as processes:
-        return _wait_for(processes, stop)
+def _extend_import_path(folders: list[str]) -> None:
+    sys.path += folders
 
 
-def run_and_take_part(job: Job) -> None:
-    """This process is one of the workers, which saves the start of another."""
-    with _started(job, range(1, job.workers), None) as processes:
-        from audit_spider.crawl.process import crawl
-
-        crawl(job)
-        _wait_for(processes, threading.Event())
-
-
-@contextlib.contextmanager
-def _started(job: Job, numbers: range, project: Project | None) -> Iterator[list[_Process]]:
-    """Leaving closes each worker's input, which ends it, and waits for it."""
-    # -P keeps the current folder, which may hold anything, off the workers' import path.
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    with contextlib.ExitStack() as stack:
-        processes = []
-        for number in numbers:
-            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-            processes.append(stack.enter_context(process))
-            assert process.stdin
-            pickle.dump(project.import_path if project else [], process.stdin)
-            pickle.dump((job._replace(worker=number), project), process.stdin)
-            process.stdin.flush()
-        yield processes
-
-
-def _wait_for(processes: list[_Process], stop: threading.Event) -> Counter[str]:
-    stats: Counter[str] = Counter()
-    running = list(processes)
-    while running and not stop.wait(0.02):
-        for process in [process for process in running if process.poll() is not None]:
-            running.remove(process)
-            stats.update(_stats_of(process))
-    return stats
-
-
-def _do(job: Job, project: Project | None) -> dict[str, int]:
+def _crawl(project: Project | None, job: Job) -> Counter[str]:
     if project is None:
         from audit_spider.crawl import process
 
         process.crawl(job)
-        return {}
+        return Counter()
     from audit_spider.crawl import spider
 
     stats = spider.crawl(job, project.settings)
-    return {name: value for name, value in stats.items() if isinstance(value, int)}
+    return Counter({name: value for name, value in stats.items() if isinstance(value, int)})
 
 
-def _stats_of(process: _Process) -> dict[str, int]:
-    assert process.stdout
-    said = process.stdout.read()
-    result = pickle.loads(said) if said else f"a worker ended with status {process.returncode}"
-    if isinstance(result, str):
-        raise StoppedError(result)
-    return dict(result)
+def on_cluster(file: RunFile, job: Job, address: str, stop: threading.Event | None) -> None:
+    """Hand out small shards, and merge each one's run file into ours as it comes back."""
+    if job.scope.asked.stands_in:
+        raise InputError("--site-dir and --preview cannot be used with --cluster")
+    work = partial(_audit_shard, Coordinator.of(job.network), job)
+    with Cluster(address) as cluster, tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "shard.sqlite")
+        for result in cluster.map(work, _shards(file, job, cluster.capacity), stop=stop):
+            path.write_bytes(result)
+            with RunFile.open(path) as shard:
+                merge.take_audits(file, shard)
 
 
-def serve() -> None:
-    """A worker. It reads its job from its input, and writes its stats or its error as output."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    to_parent = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # for what a user's middleware prints
-    sys.path += pickle.load(sys.stdin.buffer)
-    job, project = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    result: dict[str, int] | str
-    try:
-        result = _do(job, project)
-    except (AuditError, OSError) as error:
-        result = str(error)
-    except KeyboardInterrupt:
-        result = "a worker was interrupted"
-    with to_parent:
-        pickle.dump(result, to_parent)
+@dataclasses.dataclass(frozen=True)
+class Coordinator:
+    """What a Dask worker must know of the machine that gave it a task."""
+
+    version: str
+    authorities: bytes | None  # the content of --ca-bundle
+
+    @classmethod
+    def of(cls, network: NetworkSettings) -> Self:
+        return cls(__version__, Path(network.ca_bundle).read_bytes() if network.ca_bundle else None)
+
+    @contextlib.contextmanager
+    def workplace(self, network: NetworkSettings) -> Iterator[tuple[Path, NetworkSettings]]:
+        """Give a worker a scratch folder, and the settings as they hold on its machine."""
+        if self.version != __version__:
+            raise InputError(
+                f"a worker has audit-spider {__version__}, the coordinator {self.version}"
+            )
+        with tempfile.TemporaryDirectory() as folder:
+            if self.authorities:
+                bundle = Path(folder, "ca.pem")
+                bundle.write_bytes(self.authorities)
+                network = dataclasses.replace(network, ca_bundle=str(bundle))
+            yield Path(folder), network
 
 
-def _end_with_parent() -> None:
-    """Input closes when the parent stops or is killed. Commits are atomic, so just leave."""
-    while os.read(0, 1024):
-        pass
-    os._exit(Exit.COULD_NOT_TELL)
+def _shards(file: RunFile, job: Job, thread_count: int) -> Iterator[Shard]:
+    """Cut the work into shards whose loss costs little. Each registrable domain stays in one."""
+    largest = 2000 if not job.scope.asked.profile.reads_sitemaps else 100
+    size = max(1, min(largest, (file.total - file.done) // (4 * max(thread_count, 2))))
+    shard: Shard = []
+    again = progress.with_unknowns(file, job.retry_up_to)
+    targets = itertools.chain(file.pending_by_bucket(), again)
+    for _, family in itertools.groupby(targets, lambda target: urls.registrable(target.domain)):
+        for target in family:
+            shard.append((target, file.given_siblings(target.domain)))
+            if len(shard) >= 2 * largest:
+                yield shard
+                shard = []
+        if len(shard) >= size:
+            yield shard
+            shard = []
+    if shard:
+        yield shard
+
+
+def _audit_shard(coordinator: Coordinator, job: Job, shard: Shard) -> bytes:
+    """Audit a shard on a Dask worker, and return its run file."""
+    with coordinator.workplace(job.network) as (folder, network):
+        path = folder / "shard.sqlite"
+        siblings = {target.domain: given for target, given in shard}
+        listed = (ListEntry(0, target.domain, target, None, {}, None) for target, _ in shard)
+        with RunFile.create(path) as file:
+            with file.transaction():
+                rows = itertools.starmap(entries.entry_row, enumerate(listed))
+                entries.add_entries(file, "", rows)
+                entries.add_siblings(file, siblings.__getitem__)
+            with file.shared_with_workers():
+                in_processes(Job(str(path), job.scope, network))
+            if file.done < file.total:
+                raise StoppedError("a worker was interrupted")
+        return path.read_bytes()

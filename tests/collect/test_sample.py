@@ -7,7 +7,8 @@ from support.sites import HOME, POST, altered
 
 from audit_spider.core.model import Reason
 from audit_spider.core.scope import Profile
-from audit_spider.site.coverage import Unchecked, unchecked
+from audit_spider.site import coverage
+from audit_spider.site.coverage import Unchecked
 from audit_spider.site.view import Site
 from audit_spider.targets import parse_target
 from audit_spider.tools.demo.documents import html, index, redirect, robots, tidy_site, urlset
@@ -82,18 +83,18 @@ def test_a_subtree_is_audited_alone_and_under_its_hosts_rules(own_sitemap):
     ],
 )
 def test_conclusive(changes, why):
-    assert unchecked(audited(altered(changes) | {"b.example": {}})) is why
+    assert coverage.of(audited(altered(changes) | {"b.example": {}}), []).unchecked is why
 
 
 @pytest.mark.parametrize("profile", Profile)
 def test_a_name_that_does_not_exist_is_said_plainly(profile):
-    assert unchecked(audited({}, profile=profile)) is Unchecked.NO_SUCH_SITE
+    assert coverage.of(audited({}, profile=profile), []).unchecked is Unchecked.NO_SUCH_SITE
 
 
 def test_a_cached_home_page_alone_concludes_nothing():
     paths = [f"/{letter}" for letter in "abcde"]
     site = tidy_site("a.example", *paths) | dict.fromkeys(paths, (503, {}, ""))
-    assert unchecked(audited({"a.example": site})) is Unchecked.NO_PAGE_EXAMINED
+    assert coverage.of(audited({"a.example": site}), []).unchecked is Unchecked.NO_PAGE_EXAMINED
 
 
 class SlowPages(MemorySource):
@@ -102,4 +103,4 @@ class SlowPages(MemorySource):
 
 
 def test_a_sample_that_time_cut_is_not_conclusive():
-    assert unchecked(audited(altered({}), SlowPages)) is Unchecked.OUT_OF_TIME
+    assert coverage.of(audited(altered({}), SlowPages), []).unchecked is Unchecked.OUT_OF_TIME

@@ -20,7 +20,7 @@ from audit_spider.core.addresses import Endpoint
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF, CertificateFault, fault_of
 from audit_spider.core.model import Failure, Reason
 from audit_spider.crawl.transfer import NO_CONNECTION
-from audit_spider.runs.direct import fetch_once
+from audit_spider.runs.direct import fetch_once, wait_for
 from audit_spider.tools.demo.documents import robots
 
 URL = urls.split("https://a.example/file")
@@ -28,7 +28,8 @@ SECRET = "Authorization: Basic c2VjcmV0"
 
 
 def fetch(web, ask=None, **settings):
-    return fetch_once(requested(**web.settings | settings).network, ask or Ask(URL, 1 << 24))
+    network = requested(**web.settings | settings).network
+    return wait_for(lambda: fetch_once(network, ask or Ask(URL, 1 << 24)))
 
 
 def stream(piece, count):

@@ -88,7 +88,7 @@ def test_an_interrupted_run_exits_3_and_the_same_command_resumes(serve, stop, wo
 
 
 def test_a_full_disk_stops_the_run_and_loses_nothing(serve):
-    _, words = many_sites(serve, 60, padding=30_000)
+    _, words = many_sites(serve, 60, pause=0.2, padding=30_000)
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
@@ -146,7 +146,7 @@ def test_no_other_file_is_ever_overwritten(serve):
         (("export", "run.sqlite", "--table=hosts", "-o", "run.sqlite"), "left untouched"),
         (("export", "cut.sqlite", "--table=hosts"), "malformed"),
         (("merge", "run.sqlite", "-o", "notes.txt"), "not an audit-spider run file"),
-        (("demo", "-o", "run.sqlite"), "holds a real run"),
+        (("demo", "-o", "run.sqlite"), "holds real audits"),
         (("recheck", "missing.sqlite"), "No such file"),
     ):
         assert said in cli(*words, status=2).stderr

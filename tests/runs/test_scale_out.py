@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -10,7 +11,10 @@ from pathlib import Path
 import pytest
 from support import COMMAND, Results, audit, cli, flags
 
+from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.core.tables import TABLES
+from audit_spider.runs.executors import Cluster, Processes
+from audit_spider.targets import parse_target
 from audit_spider.tools.demo import sites
 from audit_spider.tools.demo.documents import robots
 
@@ -53,14 +57,14 @@ def cluster():
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port=0", *local)
+        scheduler = start("scheduler", "--port=0", *local)
         workers = [start("worker", "--nthreads=1", "--no-nanny", *local) for _ in range(2)]
         for _ in range(600):
             with contextlib.suppress(OSError, ValueError):
                 address = json.loads(Path("dask.json").read_text())["address"]
                 break
             time.sleep(0.1)
-        yield address, workers
+        yield address, workers, scheduler
 
 
 def test_all_ways_give_the_same_tables(web, cluster):
@@ -103,7 +107,7 @@ def test_samples_merge_whole_but_not_as_shards(web):
 
 
 def test_a_killed_cluster_worker_loses_nothing(serve, cluster):
-    address, workers = cluster
+    address, workers, _ = cluster
     web = serve({"*.example": {"/robots.txt": lambda _: time.sleep(0.5) or robots()}})
     names = [f"d{n}.example" for n in range(48)]
     words = ["run", *names, "--profile=survey", f"--cluster={address}", *flags(web), "-o", "run"]
@@ -115,3 +119,35 @@ def test_a_killed_cluster_worker_loses_nothing(serve, cluster):
     assert [(r["host"], r["robots"]) for r in Results("run").hosts] == [
         (n, "present") for n in sorted(names)
     ]
+
+
+@pytest.mark.slow
+def test_a_lost_scheduler_is_one_message(serve, cluster):
+    address, _, scheduler = cluster
+    web = serve({"*.example": {"/robots.txt": lambda _: time.sleep(0.5) or robots()}})
+    names = [f"d{n}.example" for n in range(48)]
+    words = ["run", *names, "--profile=survey", *flags(web), "-o", "run", "-q"]
+    command = [*COMMAND, *words, f"--cluster={address}"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while len(web.hits) < 15 and process.poll() is None:
+            time.sleep(0.01)
+        scheduler.kill()
+        (said,) = process.communicate(timeout=180)[1].splitlines()
+    assert process.returncode == 3 and "the connection to the Dask scheduler was lost" in said
+    cli(*words)
+    assert len(Results("run").hosts) == len(names)
+
+
+@pytest.mark.parametrize("where", ["processes", "cluster"])
+def test_an_error_keeps_its_type_on_the_way_from_a_worker(request, where):
+    is_local = where == "processes"
+    with Processes(2) if is_local else Cluster(request.getfixturevalue("cluster")[0]) as executor:
+        found = executor.map(parse_target, ["a.example", "B.example"])
+        assert {target.domain for target in found} == {"a.example", "b.example"}
+        with pytest.raises(InputError, match="not a domain"):
+            list(executor.map(parse_target, ["not a domain"]))
+
+
+def test_a_worker_process_that_dies_is_one_error():
+    with Processes(1) as executor, pytest.raises(StoppedError, match="ended with status 7"):
+        list(executor.map(os._exit, [7]))

@@ -1,9 +1,11 @@
 """Downloading a file from an archive, at the pace that it asks for and from where we left off."""
 
+import asyncio
 import math
 import re
+from functools import partial
 from pathlib import Path
-from time import sleep, time
+from time import time
 
 from audit_spider.collect import retries
 from audit_spider.collect.source import Ask
@@ -13,7 +15,7 @@ from audit_spider.core.model import Exchange, Failure, Reason, Response
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.reasons import in_words
 from audit_spider.formats import page
-from audit_spider.runs.direct import fetch_once
+from audit_spider.runs.direct import fetch_once, wait_for
 
 _LARGEST_FILE = 1 << 40
 _MOST_REDIRECTS = 5
@@ -28,15 +30,19 @@ class MissingError(StoppedError):
     """The archive says that it has no such file."""
 
 
-def download(url: urls.Url, path: Path, config: NetworkSettings) -> None:
-    """What `path` holds already is kept, and only the rest is asked for."""
+def download(url: urls.Url, path: Path, network: NetworkSettings) -> None:
+    """Download a URL into a file. What the file holds is kept, and only the rest is asked for."""
     path.touch()
     most = failures = 0
-    while True:
-        sleep(config.delay)
-        outcome = _ask_for_rest(url, path.stat().st_size, config)
+
+    async def attempt(_: int) -> Response | Failure:
+        await asyncio.sleep(network.delay)
+        return await _ask_for_rest(url, path.stat().st_size, network)
+
+    def pause_after(outcome: Response | Failure, _: int) -> float | None:
+        nonlocal most, failures
         if isinstance(outcome, Response) and _take(outcome, path):
-            return
+            return None
         size = path.stat().st_size
         failures = 1 if size > most else failures + 1
         most = max(most, size)
@@ -45,23 +51,25 @@ def download(url: urls.Url, path: Path, config: NetworkSettings) -> None:
         if failures >= _tries(outcome):
             raise StoppedError(_complaint(url, outcome))
         asked = retries.pause_before_retry(Exchange(str(url), time(), outcome)) or 0
-        sleep(min(max(asked, _FIRST_PAUSE * 2 ** (failures - 1)), _LONGEST_PAUSE))
+        return min(max(asked, retries.backoff(_FIRST_PAUSE, failures)), _LONGEST_PAUSE)
+
+    wait_for(partial(retries.retry, attempt, pause_after))
 
 
-def _ask_for_rest(url: urls.Url, start: int, config: NetworkSettings) -> Response | Failure:
+async def _ask_for_rest(url: urls.Url, start: int, network: NetworkSettings) -> Response | Failure:
     headers = ("Accept-Encoding: identity", *([f"Range: bytes={start}-"] if start else []))
     place: urls.Url | None = url
     for _ in range(_MOST_REDIRECTS + 1):
         if place is None:
             return Failure(Reason.INVALID_URL, "in a redirect")
         # `fetch_once` trusts an address that a URL spells out, but the user typed only the first.
-        if place.host != url.host and urls.is_local(place.host) and not config.allow_private:
+        if place.host != url.host and urls.is_local(place.host) and not network.allow_private:
             return Failure(Reason.PRIVATE_ADDRESS, "in a redirect; --allow-private permits it")
-        credentials = config.credentials_for(place, url.origin)
+        credentials = network.credentials_for(place, url.origin)
         ask = Ask(
             place, _LARGEST_FILE, credentials=credentials, headers=headers, time_left=math.inf
         )
-        outcome = fetch_once(config, ask)
+        outcome = await fetch_once(network, ask)
         if isinstance(outcome, Failure) or not outcome.location:
             return outcome
         place = urls.parse(urls.resolve(str(place), outcome.location) or "")

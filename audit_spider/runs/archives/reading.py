@@ -10,8 +10,8 @@ from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.runs.archives import folder, warc
 from audit_spider.runs.archives.download import MissingError, download
 from audit_spider.runs.archives.sources import ArchiveFile, short_hash
-from audit_spider.runs.cluster import Coordinator
 from audit_spider.runs.request import ImportRequest
+from audit_spider.runs.workers import Coordinator
 from audit_spider.store.captures import Account, CaptureFile
 
 _SMALL_FILES_A_PIECE = 2000

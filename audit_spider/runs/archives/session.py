@@ -1,11 +1,11 @@
 """One import, from its request to a finished run file. Each step can be resumed."""
 
+import gc
 import itertools
 import shutil
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -17,10 +17,11 @@ from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.core.scope import RunScope
 from audit_spider.core.times import stamp
 from audit_spider.formats import replay
-from audit_spider.runs import cluster, workers
-from audit_spider.runs.archives import judging, pool, reading, sources
+from audit_spider.runs.archives import judging, reading, sources
+from audit_spider.runs.executors import Cluster, Executor, Processes, cores
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import ImportRequest, RunRequest
+from audit_spider.runs.workers import Coordinator
 from audit_spider.store import entries, merge
 from audit_spider.store.captures import Account, CaptureFile, Choice
 from audit_spider.store.runfile import RunFile
@@ -32,7 +33,7 @@ _SECONDS_BETWEEN_LINES = 10
 _LABEL = "What an unfinished audit-spider import has read so far. The same command resumes it."
 
 
-def execute(request: ImportRequest, *, isolated: bool = False) -> None:
+def execute(request: ImportRequest) -> None:
     listed, output = None, Path(request.output)
     request.refuse_clashes()
     if request.list_file or request.hosts:
@@ -58,7 +59,7 @@ class _Import:
     def __init__(self, request: ImportRequest, listed: Inputs | None) -> None:
         self._request = request
         self._listed = listed
-        self._workers = request.workers or workers.cores()
+        self._workers = request.workers or cores()
         self._said = time.monotonic()
         self._output = Path(request.output)
         self.scratch = _scratch_folder(self._output)
@@ -77,8 +78,10 @@ class _Import:
         if not is_new and not self._is_unfinished(identity):
             self._say(f"{request.output} is finished, so nothing is read.")
             return
+        # Rows are many and short-lived, so the workers look for cycles less often.
+        prepare = partial(gc.set_threshold, 50_000)
         with (
-            pool.processes(self._workers) as executor,
+            Processes(self._workers, prepare) as executor,
             CaptureFile(self.scratch / f"{key}.sqlite") as captures,
         ):
             was_read = self._read(chosen, captures, executor)
@@ -113,7 +116,7 @@ class _Import:
             return run.done < run.total
 
     def _read(
-        self, chosen: list[sources.ArchiveFile], captures: CaptureFile, executor: Executor | None
+        self, chosen: list[sources.ArchiveFile], captures: CaptureFile, executor: Executor
     ) -> bool:
         """Whether there was anything left to read."""
         pieces, done = reading.pieces(chosen, self._request), captures.keys()
@@ -126,19 +129,20 @@ class _Import:
             self._progress(number, len(pieces), "parts of the archive read")
         return bool(pending)
 
-    def _parts(self, pieces: list[reading.Piece], executor: Executor | None) -> Iterator[Path]:
+    def _parts(self, pieces: list[reading.Piece], executor: Executor) -> Iterator[Path]:
         request = self._request
-        downloads = any(piece.files[0].is_remote for piece in pieces)
+        at_once = _DOWNLOADS_AT_ONCE if any(p.files[0].is_remote for p in pieces) else None
         if not request.cluster:
-            at_once = _DOWNLOADS_AT_ONCE if downloads else 2 * self._workers
             work = partial(reading.read, self.scratch)
-            yield from pool.results(executor if pieces[1:] else None, work, pieces, at_once)
+            is_small = executor.capacity == 1 or len(pieces) == 1
+            yield from (
+                map(work, pieces) if is_small else executor.map(work, pieces, at_once=at_once)
+            )
             return
-        with cluster.connect(request.cluster) as client:
-            at_once = _DOWNLOADS_AT_ONCE if downloads else 2 * cluster.threads(client)
-            remotely = partial(reading.read_elsewhere, cluster.Coordinator.of(request.network))
+        with Cluster(request.cluster) as cluster:
+            remotely = partial(reading.read_elsewhere, Coordinator.of(request.network))
             part = self.scratch / "from-the-cluster.captures"
-            for data in pool.on_cluster(client, remotely, pieces, at_once):
+            for data in cluster.map(remotely, pieces, at_once=at_once):
                 part.write_bytes(data)
                 yield part
 
@@ -182,18 +186,17 @@ class _Import:
         found = "".join(f"\n  {cause}" for cause in causes)
         raise InputError(f"no capture of a robots.txt in {_name_of(self._request.archives)}{found}")
 
-    def _judge(self, captures: Path, executor: Executor | None) -> None:
+    def _judge(self, captures: Path, executor: Executor) -> None:
         with RunFile.open(self._request.output, write=True) as run, run.shared_with_workers():
             if not rejudge.is_current(run):
                 rejudge.rejudge(run)
             done, total = run.done, run.total
-            if total - done <= _HOSTS_A_BATCH:
-                executor = None
+            is_small = executor.capacity == 1 or total - done <= _HOSTS_A_BATCH
             pending = run.pending()
             batches = iter(lambda: list(itertools.islice(pending, _HOSTS_A_BATCH)), [])
             date = datetime.fromisoformat(run.meta("finished")).timestamp()
             work = partial(judging.judge_batch, captures, self._request.scope, date)
-            for path in pool.results(executor, work, batches, 2 * self._workers):
+            for path in map(work, batches) if is_small else executor.map(work, batches):
                 with RunFile.open(path) as part:
                     merge.take_audits(run, part)
                     done += part.done

@@ -11,8 +11,8 @@ import pytest
 from support import COMMAND, Results, audit, cli, program, requested, shared
 from support.archives import capture, imported, packed, states, warc
 
+from audit_spider.collect import retries
 from audit_spider.core.errors import InputError, StoppedError
-from audit_spider.runs.archives import download
 from audit_spider.tools.demo.web import Web
 
 HOST = "data.commoncrawl.org"
@@ -60,7 +60,11 @@ def dropping(data, most):
 def pauses(monkeypatch):
     """The pauses between a download's requests, which are noted and not made."""
     noted = []
-    monkeypatch.setattr(download, "sleep", lambda seconds: seconds and noted.append(seconds))
+
+    async def note(seconds):
+        noted.append(seconds)
+
+    monkeypatch.setattr(retries, "sleep", note)
     return noted
 
 
