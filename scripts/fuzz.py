@@ -13,7 +13,7 @@ from pathlib import Path
 
 from audit_spider.checks.judge import judge
 from audit_spider.collect.recipe import collect
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response, Target
@@ -151,7 +151,7 @@ class DamagedWeb:
     async def lookup(self, host: str) -> Failure | None:
         return None if host in ("a.example", "b.a.example") else Failure(Reason.NXDOMAIN)
 
-    async def fetch(self, ask: Ask) -> Exchange:
+    async def fetch(self, ask: HttpRequest) -> Exchange:
         return Exchange(str(ask.url), NOW, sample(self._rng))
 
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from audit_spider.checks import CHECKS
-from audit_spider.checks.change_registry import CHANGE_CHECKS
+from audit_spider.checks.changes import CHANGE_CHECKS
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.spool import Spool, SpooledList
 

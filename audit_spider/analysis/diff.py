@@ -6,12 +6,11 @@ from audit_spider.analysis import facts, finding_changes, robots_facts, sitemap_
 from audit_spider.analysis.changes import Change, Kind, of_fact, of_finding
 from audit_spider.analysis.history import ComparedRun, History, differing_settings
 from audit_spider.checks import CHECKS
-from audit_spider.checks.change_registry import CHANGE_CHECKS
-from audit_spider.checks.changes import STOPPED_ANSWERING
+from audit_spider.checks.changes import CHANGE_CHECKS, STOPPED_ANSWERING
 from audit_spider.checks.judge import finding_row
 from audit_spider.core.model import Severity
 from audit_spider.site.snapshot import Snapshot
-from audit_spider.store import comparing
+from audit_spider.store import lookup
 from audit_spider.store.runfile import RunFile
 
 __all__ = ["compare", "differing_settings", "latest_changes"]
@@ -45,7 +44,7 @@ def latest_changes(
         return
     compared = [ComparedRun.of(run) for run in runs]
     compared[-1] = compared[-1]._replace(shrink_threshold=shrink_threshold)
-    before, after = comparing.fingerprints(runs[-2]), comparing.fingerprints(runs[-1])
+    before, after = lookup.fingerprints(runs[-2]), lookup.fingerprints(runs[-1])
     for domain in sorted(before.keys() | after.keys()):
         if before.get(domain) != after.get(domain) and (only is None or domain in only):
             yield from _of_site(History.of(domain, compared), urls)

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from audit_spider.analysis.folding import Group, fold
 from audit_spider.checks import CHECKS, Check
 from audit_spider.core.rows import FindingRow
-from audit_spider.store import findings as stored
-from audit_spider.store.findings import Key
+from audit_spider.store import totals
 from audit_spider.store.selection import Selection
+from audit_spider.store.totals import Key
 
 
 def key_of(row: FindingRow) -> Key:
@@ -111,7 +111,7 @@ class Findings:
 
     def __init__(self, selection: Selection, changes: Iterable[FindingRow] = ()) -> None:
         self._selection = selection
-        self._repeats = stored.repeats(selection)
+        self._repeats = totals.repeats(selection)
         self._known: Collection[Key] = ()
         self._changes: dict[str, list[FindingRow]] = {}
         for row in changes:
@@ -143,7 +143,7 @@ class Findings:
     def by_site(self, examples: int) -> Iterator[tuple[int, list[FindingGroup]]]:
         """Each audit that has findings, by its id."""
         changed = {self._selection.id_of(domain): domain for domain in self._changes}
-        for audit, pairs in itertools.groupby(stored.each(self._selection), lambda pair: pair[0]):
+        for audit, pairs in itertools.groupby(totals.each(self._selection), lambda pair: pair[0]):
             if audit not in changed:
                 yield audit, self._grouped((row for _, row in pairs), examples)
         for changed_audit, domain in changed.items():

@@ -12,15 +12,14 @@ from audit_spider.checks import CHECKS
 from audit_spider.checks.changes import STOPPED_ANSWERING
 from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
-from audit_spider.core.reasons import in_words
 from audit_spider.core.rows import FindingRow
-from audit_spider.core.words import counted
+from audit_spider.core.words import counted, in_words
 from audit_spider.site.coverage import Unchecked
 from audit_spider.site.snapshot import DOWN
 from audit_spider.store import outcomes
-from audit_spider.store.findings import Key
 from audit_spider.store.outcomes import Failing, UncheckedSite
 from audit_spider.store.runfile import RunFile
+from audit_spider.store.totals import Key
 
 _SITES_NAMED = 50
 _NOTHING_REACHED = (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from audit_spider.core.scope import Scope
 from audit_spider.site.snapshot import Snapshot
-from audit_spider.store import comparing
+from audit_spider.store import lookup
 from audit_spider.store.runfile import RunFile
 
 
@@ -32,12 +32,12 @@ class ComparedRun(NamedTuple):
         return cls(run, run.meta("started"))
 
     def site(self, domain: str) -> Snapshot | None:
-        if (asked := comparing.asked_of(self.file, domain)) is None:
+        if (asked := lookup.asked_of(self.file, domain)) is None:
             return None
         origin, scope = asked
         if self.shrink_threshold:
             scope = dataclasses.replace(scope, shrink_threshold=self.shrink_threshold)
-        samples = comparing.sample_findings(self.file, domain)
+        samples = lookup.sample_findings(self.file, domain)
         return Snapshot(
             run=self.file,
             scope=scope,
@@ -45,8 +45,8 @@ class ComparedRun(NamedTuple):
             origin=origin,
             faults={one.check: one for one in samples if one.outcome == "fail"},
             doubts=frozenset(one.check for one in samples if one.outcome == "unknown"),
-            listed=partial(comparing.listed_urls, self.file, domain),
-            findings=partial(comparing.sorted_findings, self.file, domain),
+            listed=partial(lookup.listed_urls, self.file, domain),
+            findings=partial(lookup.sorted_findings, self.file, domain),
             started=self.started,
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audit_spider.analysis.changes import Change, of_fact
 from audit_spider.analysis.history import History
-from audit_spider.checks.change_registry import ROBOTS_READ
+from audit_spider.checks.changes import ROBOTS_READ
 from audit_spider.core.rows import PolicyRow
 from audit_spider.core.words import some_of
 from audit_spider.formats import managed

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audit_spider.analysis.changes import Change, Kind, of_fact
 from audit_spider.analysis.history import History
-from audit_spider.checks.change_registry import URLS_KNOWN
+from audit_spider.checks.changes import URLS_KNOWN
 from audit_spider.site.listing import ListChange
 from audit_spider.site.snapshot import Snapshot
 

@@ -13,8 +13,8 @@ from audit_spider.analysis.skew import skews
 from audit_spider.core.model import State
 from audit_spider.core.rows import FindingRow
 from audit_spider.store import totals
-from audit_spider.store.findings import ignore_reasons
 from audit_spider.store.selection import Audited, Selection
+from audit_spider.store.totals import ignore_reasons
 
 FEW_SITES = 50
 """Up to here an output goes through the sites one by one."""
@@ -22,7 +22,7 @@ FEW_SITES = 50
 VISIBILITIES = ("named", "own", "unsure", "invisible")
 
 
-class Some:
+class SiteCount:
     """How many sites there are of one kind, and the first of them."""
 
     def __init__(self) -> None:
@@ -44,9 +44,9 @@ class Summary:
         self.imported = imported.describe(run)
         self.pending = 0 if selection.only else run.total - run.done
 
-        self.sites = Some()
-        self.gone = Some()
-        self.unchecked: dict[str, Some] = defaultdict(Some)  # by the reason
+        self.sites = SiteCount()
+        self.gone = SiteCount()
+        self.unchecked: dict[str, SiteCount] = defaultdict(SiteCount)  # by the reason
         self.undetermined: Counter[str] = Counter()  # blocked and unknown, by the reason
         self.funnel = Funnel.of(self._noting(selection.each_site()))
         self.by_registrable = by_registrable(selection)

@@ -12,9 +12,9 @@ from audit_spider.analysis.policy import AgentPolicy
 from audit_spider.analysis.trends import Trend, trend
 from audit_spider.checks.changes import STOPPED_ANSWERING
 from audit_spider.core.rows import DomainRow, FindingRow
-from audit_spider.store.findings import Key
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection
+from audit_spider.store.totals import Key
 
 _GROUPS_A_SECTION = 50
 

@@ -15,8 +15,7 @@ from audit_spider.analysis.imported import damaged_files
 from audit_spider.api.results import PathLike, Run, as_path
 from audit_spider.checks.ignores import read_ignores
 from audit_spider.core import options
-from audit_spider.core.errors import Exit, InputError, StoppedError
-from audit_spider.core.extras import needing
+from audit_spider.core.errors import Exit, InputError, StoppedError, needing
 from audit_spider.core.options import Values
 from audit_spider.runs import settings_file
 from audit_spider.runs.request import LIST_ENDINGS, options_of

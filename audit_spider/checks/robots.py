@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import ERROR, GOOGLE_ROBOTS, INFO, RFC_9309, WARNING, Area, Hit
-from audit_spider.core import reasons
+from audit_spider.core import words
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
 from audit_spider.core.model import Reason, State, Step
 from audit_spider.core.scope import Profile
@@ -174,6 +174,6 @@ def no_https(site: Site) -> Iterator[Hit]:
     fetch = site.target.robots.fetch
     for before, exchange in zip(fetch.exchanges, fetch.exchanges[1:], strict=False):
         if exchange.step is Step.HTTP and fetch.response and fetch.last.url.startswith("http:"):
-            cause = reasons.in_words(getattr(before.outcome, "reason", ""))
+            cause = words.in_words(getattr(before.outcome, "reason", ""))
             cut_off = before.outcome == HANDSHAKE_CUT_OFF  # anything on the way can cause that
             yield Hit(site.domain, f"{before.url} failed: {cause}", unknown=cut_off)

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from audit_spider.cli.options import Command
-from audit_spider.core.errors import Exit
-from audit_spider.core.extras import needing
+from audit_spider.core.errors import Exit, needing
 from audit_spider.core.options import Values, filled
 from audit_spider.core.scope import Scope
 from audit_spider.runs.request import Schedule

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from audit_spider.core.errors import InputError
-from audit_spider.core.extras import needing
+from audit_spider.core.errors import InputError, needing
 from audit_spider.core.outputs import replacing
 from audit_spider.core.tables import TABLES, Table
 

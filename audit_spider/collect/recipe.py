@@ -1,13 +1,20 @@
 """What is asked of one domain, in order."""
 
-from audit_spider.collect import base_url, dangling, edge, pages, sample, services, sitemaps
+import asyncio
+from functools import partial
+
+from audit_spider.collect import edge, pages, sample, services, sitemaps
 from audit_spider.collect.siblings import SiblingSearch
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import Candidate, Purpose, Reason, State, Step
+from audit_spider.core.urls import Relation
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host
+from audit_spider.site.placements import here, own_entries, placements
+from audit_spider.site.tree import children
+from audit_spider.site.view import Site
 
 
 async def target_robots(visit: Visit) -> Artifact[Robots]:
@@ -18,7 +25,7 @@ async def target_robots(visit: Visit) -> Artifact[Robots]:
 async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
     scope = visit.scope
     robots = await target_robots(visit)
-    await dangling.look_up_declared_hosts(visit, robots)
+    await look_up_declared_hosts(visit, robots)
     if not scope.profile.reads_sitemaps:
         return
     full = scope.profile.reads_pages
@@ -42,7 +49,7 @@ async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
     await pages.read_rules_for_assets(visit)
     if full and robots.fetch.response:
         await sample.sample_pages(visit)
-    await base_url.ask_here(visit)
+    await ask_here(visit)
 
 
 async def _ask_twin(visit: Visit, target: Host) -> None:
@@ -53,3 +60,50 @@ async def _ask_twin(visit: Visit, target: Host) -> None:
     if target.owns_root and target.robots.state.settled and not await visit.lookup(twin):
         url = urls.split(target.robots.fetch.start_url)._replace(host=twin)
         await visit.get(Purpose.TWIN, str(url), copy_of=Purpose.ROBOTS)
+
+
+_MAX_FILES = 2  # of each kind
+
+
+async def ask_here(visit: Visit) -> None:
+    """It sends nothing for a site whose files stay on its own host."""
+    site = Site(visit.artifacts)
+    for url in await visit.compute(partial(_stray_sitemaps, site)):
+        fetch = await visit.get(Purpose.HERE, here(site, url), copy_of=Purpose.SITEMAP)
+        copy = await visit.compute(partial(visit.artifacts.as_sitemap, fetch))
+        if child := next(children(copy), None):
+            await visit.get(Purpose.HERE, here(site, child), copy_of=Purpose.SITEMAP)
+    for url in await visit.compute(partial(_stray_feeds, site)):
+        await visit.get(Purpose.HERE, here(site, url), copy_of=Purpose.FEED)
+    for placement in await visit.compute(partial(placements, site)):
+        for url in placement.examples:
+            await visit.get(Purpose.HERE, url, placement.document)
+            await visit.get(Purpose.CONTROL, site.inventory.control_url)
+
+
+def _stray_sitemaps(site: Site) -> list[str]:
+    if own_entries(site):
+        return []
+    return [url for url in site.target.tree.files if not site.inventory.is_own(url)][:_MAX_FILES]
+
+
+def _stray_feeds(site: Site) -> list[str]:
+    announced = (found.fetch.url for found in site.feeds)
+    return [url for url in announced if not site.inventory.is_own(url)][:_MAX_FILES]
+
+
+_MOST_NAMES = 50  # for one file; beyond them, `dangling` stays null
+
+
+async def look_up_declared_hosts(visit: Visit, robots: Artifact[Robots]) -> None:
+    # Behind a proxy our own resolver may know no outside name, and a stand-in asks nobody.
+    if not robots.document or visit.network.proxy or visit.scope.stands_in:
+        return
+    real = (line.url for line in robots.document.declarations if line.url and not line.kind)
+    foreign = [
+        host
+        for host in dict.fromkeys(urls.split(url).host for url in real)
+        if urls.relation(host, robots.host) in (Relation.SIBLING, Relation.THIRD_PARTY)
+    ]
+    if foreign:
+        await asyncio.gather(*map(visit.lookup, foreign[:_MOST_NAMES]))

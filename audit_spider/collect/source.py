@@ -7,7 +7,7 @@ from audit_spider.core.model import Exchange, Failure
 from audit_spider.core.urls import Url
 
 
-class Ask(NamedTuple):
+class HttpRequest(NamedTuple):
     url: Url
     max_bytes: int
     certificate: bool = False  # also note the names in the server's certificate
@@ -24,7 +24,7 @@ class Ask(NamedTuple):
 class Source(Protocol):
     """Serves one domain. It answers one request at a time, follows nothing and never raises."""
 
-    async def fetch(self, ask: Ask) -> Exchange: ...
+    async def fetch(self, request: HttpRequest) -> Exchange: ...
 
     async def lookup(self, host: str) -> Failure | None: ...
 

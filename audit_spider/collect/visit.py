@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from audit_spider.collect import hops, retries
-from audit_spider.collect.source import Ask, Source
+from audit_spider.collect.source import HttpRequest, Source
 from audit_spider.core import urls
 from audit_spider.core.addresses import Endpoint
 from audit_spider.core.cuts import Cut
@@ -154,14 +154,16 @@ class Visit:
             if refusal := await self._refusal(place, terms, exchanges):
                 exchanges.append(Exchange(place[:4096], self._now(), refusal, step, sent=False))
                 break
-            exchanges += await self._answer(self._ask(urls.split(place), purpose, terms), step)
+            exchanges += await self._answer(
+                self._request_for(urls.split(place), purpose, terms), step
+            )
             if terms.origin:
                 break
             onward = await hops.following(exchanges, terms.fallbacks, self._source)
         return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
 
-    def _ask(self, url: urls.Url, purpose: Purpose, terms: _Terms) -> Ask:
-        return Ask(
+    def _request_for(self, url: urls.Url, purpose: Purpose, terms: _Terms) -> HttpRequest:
+        return HttpRequest(
             url,
             terms.max_bytes,
             certificate=self._wants_certificate(),
@@ -198,12 +200,12 @@ class Visit:
         is_long = robots.document and len(robots.document.text) >= body.CHUNK
         return await self.compute(verdict) if is_long else verdict()
 
-    async def _answer(self, ask: Ask, step: Step) -> list[Exchange]:
-        url = str(ask.url)
-        if ask.shareable and url in self._answers:
+    async def _answer(self, request: HttpRequest, step: Step) -> list[Exchange]:
+        url = str(request.url)
+        if request.shareable and url in self._answers:
             earlier, limit = self._answers[url]
             cut = isinstance(earlier.outcome, Response) and earlier.outcome.truncated
-            if not cut or limit >= ask.max_bytes:
+            if not cut or limit >= request.max_bytes:
                 reused = [dataclasses.replace(earlier, step=step, sent=False)]
                 if earlier.step is Step.RETRY:
                     reused.append(dataclasses.replace(earlier, sent=False))
@@ -211,18 +213,18 @@ class Visit:
         exchanges: list[Exchange] = []
 
         async def attempt(number: int) -> Exchange:
-            exchange = await self._send(ask, Step.RETRY if number > 1 else step)
+            exchange = await self._send(request, Step.RETRY if number > 1 else step)
             if number == 1 or _reason(exchange) not in (Reason.HOST_RESTING, Reason.BUDGET):
                 exchanges.append(exchange)
             return exchange
 
         await retries.retry(attempt, self._pause_after)
-        if ask.shareable:
-            self._answers[url] = exchanges[-1], ask.max_bytes
+        if request.shareable:
+            self._answers[url] = exchanges[-1], request.max_bytes
         return exchanges
 
-    async def _send(self, ask: Ask, step: Step) -> Exchange:
-        exchange = await self._source.fetch(ask)
+    async def _send(self, request: HttpRequest, step: Step) -> Exchange:
+        exchange = await self._source.fetch(request)
         if isinstance(exchange.outcome, Response):
             self.heavy = self.heavy or _is_big(exchange.outcome)
         elif exchange.outcome.reason is Reason.BUDGET:

@@ -1,6 +1,7 @@
-"""Counts in running text."""
+"""Counts, reasons and moments in words."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 
 def counted(count: int, noun: str) -> str:
@@ -15,3 +16,26 @@ def amount(count: int, plural: str) -> str:
 def some_of(shown: Sequence[str], total: int) -> str:
     more = total - len(shown)
     return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+_WORDS = {
+    "wall_unnamed": "a refusal or challenge",
+    "maintenance": "a maintenance notice",
+    "error_page": "an error message",
+    "nxdomain": "a name that does not exist",
+}
+
+
+def in_words(reason: str, detail: str = "") -> str:
+    if reason in _WORDS:
+        words = _WORDS[reason]
+    elif reason.startswith("wall_"):
+        words = f"{reason.removeprefix('wall_')} bot wall"
+    else:
+        words = reason.replace("http_", "HTTP ")
+    words = words.replace("_", " ")
+    return f"{words} ({detail})" if detail else words
+
+
+def stamp(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

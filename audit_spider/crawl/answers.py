@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cachetools import TTLCache
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core.model import Exchange, Failure, Reason, Response
 from audit_spider.core.network import MIB
 from audit_spider.core.spool import Body
@@ -32,13 +32,13 @@ class Answers:
         self._kept: TTLCache[tuple[object, ...], _Kept]
         self._kept = TTLCache(_ALL_BYTES, _SECONDS, getsizeof=lambda kept: kept.size)
 
-    def get(self, ask: Ask) -> Exchange | None:
-        kept = self._kept.get(_key(ask))
-        if kept and kept.is_confirmed and (kept.has_certificate or not ask.certificate):
+    def get(self, request: HttpRequest) -> Exchange | None:
+        kept = self._kept.get(_key(request))
+        if kept and kept.is_confirmed and (kept.has_certificate or not request.certificate):
             return dataclasses.replace(kept.exchange, sent=False)
         return None
 
-    def keep(self, ask: Ask, exchange: Exchange) -> None:
+    def keep(self, request: HttpRequest, exchange: Exchange) -> None:
         outcome, size = exchange.outcome, _OVERHEAD
         if not _can_be_handed_on(outcome):
             return
@@ -49,16 +49,16 @@ class Answers:
             exchange = Exchange(exchange.url, exchange.at, dataclasses.replace(outcome, body=body))
             size += packed_size
         is_confirmed = not _may_pass(outcome)
-        if not is_confirmed and (earlier := self._kept.get(_key(ask))):
+        if not is_confirmed and (earlier := self._kept.get(_key(request))):
             is_confirmed = _may_pass(earlier.exchange.outcome)
-        self._kept[_key(ask)] = _Kept(exchange, size, ask.certificate, is_confirmed)
+        self._kept[_key(request)] = _Kept(exchange, size, request.certificate, is_confirmed)
 
     def clear(self) -> None:
         self._kept.clear()
 
 
-def _key(ask: Ask) -> tuple[object, ...]:
-    return ask.url, ask.max_bytes
+def _key(request: HttpRequest) -> tuple[object, ...]:
+    return request.url, request.max_bytes
 
 
 def _can_be_handed_on(outcome: Response | Failure) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from audit_spider.core.model import Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.scope import RunScope
-from audit_spider.store import progress
+from audit_spider.store import outcomes
 from audit_spider.store.runfile import RunFile
 
 
@@ -27,5 +27,5 @@ class Job(NamedTuple):
 
     def targets(self, run: RunFile) -> Iterator[Target]:
         """One registrable domain goes to one worker, which then sets the pace of its hosts."""
-        again = progress.with_unknowns(run, self.retry_up_to, self.worker, self.workers)
+        again = outcomes.with_unknowns(run, self.retry_up_to, self.worker, self.workers)
         return itertools.chain(run.pending(self.worker, self.workers), again)

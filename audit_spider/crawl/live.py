@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from audit_spider.collect import retries
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core.model import (
     NO_SUCH_HOST,
     NOT_ASKED,
@@ -19,11 +19,10 @@ from audit_spider.core.model import (
     Response,
 )
 from audit_spider.crawl.clock import Stopwatch
-from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.load import OVERLOADED
-from audit_spider.crawl.network import Session
-from audit_spider.crawl.place import DomainPlace
+from audit_spider.crawl.network import Fetcher, Session
 from audit_spider.crawl.scheduler import AddressSchedule, HostSchedule, Scheduler
+from audit_spider.crawl.slots import DomainSlot
 
 _NEVER_SENT = NO_SUCH_HOST | NOT_ASKED | {Reason.PRIVATE_ADDRESS, Reason.HOST_RESTING}
 _OUT_OF_TIME = Failure(Reason.BUDGET, "--max-seconds")
@@ -48,13 +47,13 @@ class LiveSource:
         session: Session,
         fetcher: Fetcher,
         scheduler: Scheduler,
-        place: DomainPlace | None,
+        slot: DomainSlot | None,
     ) -> None:
         self._evidence = evidence
         self._session = session
         self._fetcher = fetcher
         self._scheduler = scheduler
-        self._place = place
+        self._slot = slot
         self._network = session.network
         self._settings = session.network.settings
         self._charged = Stopwatch(session.network.clock)
@@ -67,105 +66,107 @@ class LiveSource:
         with self._for_lookups():
             return await self._fetcher.lookup(host)
 
-    async def fetch(self, ask: Ask) -> Exchange:
-        address = await self._address_of(ask)
-        if self._place and self._evidence.fetches:
-            await self._place.take_back(address.slots if address else None)
+    async def fetch(self, request: HttpRequest) -> Exchange:
+        address = await self._address_of(request)
+        if self._slot and self._evidence.fetches:
+            await self._slot.reacquire(address.slots if address else None)
         # Without an address the guard has refused it, and must not be passed through the cache.
-        shared = bool(address and ask.shareable and not ask.credentials)
-        if shared and (known := self._scheduler.answers.get(ask)):
+        shared = bool(address and request.shareable and not request.credentials)
+        if shared and (known := self._scheduler.answers.get(request)):
             return known
-        host = self._scheduler.host(ask.url.host)
-        if not await self._wait_for_turn(host, ask):
-            return _unsent(ask, _OUT_OF_TIME)
+        host = self._scheduler.host(request.url.host)
+        if not await self._wait_for_turn(host, request):
+            return _unsent(request, _OUT_OF_TIME)
         try:
-            if shared and (known := self._scheduler.answers.get(ask)):
+            if shared and (known := self._scheduler.answers.get(request)):
                 return known
-            exchange = await self._in_turn(ask, host, address)
+            exchange = await self._in_turn(request, host, address)
             if shared:
-                self._scheduler.answers.keep(ask, exchange)
+                self._scheduler.answers.keep(request, exchange)
             return exchange
         finally:
-            host.turn.leave()
+            host.turn.release()
 
-    async def _address_of(self, ask: Ask) -> AddressSchedule | None:
+    async def _address_of(self, request: HttpRequest) -> AddressSchedule | None:
         if self._evidence.scope.stands_in:
             return None
         with self._for_lookups():
-            text = await self._session.address_of(ask)
+            text = await self._session.address_of(request)
         return self._scheduler.address(text) if text else None
 
     def _for_lookups(self) -> AbstractContextManager[None]:
         return nullcontext() if self._network.resolver.is_slowed else self._charged
 
-    def _for_waiting(self, ask: Ask) -> AbstractContextManager[None]:
+    def _for_waiting(self, request: HttpRequest) -> AbstractContextManager[None]:
         """A service's pace is none of the site's doing."""
-        return nullcontext() if ask.pause else self._charged
+        return nullcontext() if request.pause else self._charged
 
-    def _time_left(self, ask: Ask) -> float:
+    def _time_left(self, request: HttpRequest) -> float:
         """However short --max-seconds is, a domain gets its first request."""
-        if ask.pause or not self._has_asked:
+        if request.pause or not self._has_asked:
             return math.inf
         return self._evidence.scope.max_seconds - self.elapsed()
 
     def _step_aside(self) -> None:
-        """Let another domain have our place, unless ours has results that take up memory."""
-        if self._place and not self._evidence.fetches:
-            self._place.give_up()
+        """Let another domain have our domain slot, unless ours has results that take up memory."""
+        if self._slot and not self._evidence.fetches:
+            self._slot.release()
             self._session.close()
 
-    async def _wait_for_turn(self, host: HostSchedule, ask: Ask) -> bool:
+    async def _wait_for_turn(self, host: HostSchedule, request: HttpRequest) -> bool:
         """False if the domain's time ran out first."""
         if not host.turn.is_full:
-            await host.turn.enter()
+            await host.turn.acquire()
             return True
         self._step_aside()
         try:
-            with self._for_waiting(ask):
-                left = self._time_left(ask)
+            with self._for_waiting(request):
+                left = self._time_left(request)
                 async with asyncio.timeout(left if left < math.inf else None):
-                    await host.turn.enter()
+                    await host.turn.acquire()
         except TimeoutError:
             return False
         return True
 
     async def _in_turn(
-        self, ask: Ask, host: HostSchedule, address: AddressSchedule | None
+        self, request: HttpRequest, host: HostSchedule, address: AddressSchedule | None
     ) -> Exchange:
-        if not ask.origin and (resting := host.resting(ask.url)):
-            return _unsent(ask, resting)
-        while (pause := host.pause(ask.pause)) > 0:
-            if pause > self._time_left(ask):
-                return _unsent(ask, _OUT_OF_TIME)
-            with self._for_waiting(ask):
+        if not request.origin and (resting := host.resting(request.url)):
+            return _unsent(request, resting)
+        while (pause := host.pause(request.pause)) > 0:
+            if pause > self._time_left(request):
+                return _unsent(request, _OUT_OF_TIME)
+            with self._for_waiting(request):
                 await asyncio.sleep(pause)
-        exchange = await self._at_address(ask, address) if address else await self._send(ask, "")
+        exchange = (
+            await self._at_address(request, address) if address else await self._send(request, "")
+        )
         if exchange.sent:
             self._has_asked = True
             host.note_request()
-            if not ask.origin:  # what an origin server says is not the public host's word
-                host.note_outcome(ask.url, exchange)
+            if not request.origin:  # what an origin server says is not the public host's word
+                host.note_outcome(request.url, exchange)
             self._scheduler.remember(host, address)
         return exchange
 
-    async def _at_address(self, ask: Ask, address: AddressSchedule) -> Exchange:
+    async def _at_address(self, request: HttpRequest, address: AddressSchedule) -> Exchange:
         """Whoever finds a free slot still tries a hanging address, but nobody waits for one."""
         if must_wait := address.slots.is_full:
             if address.is_hanging:
-                return _unsent(ask, address.resting)
+                return _unsent(request, address.resting)
             self._step_aside()
-        await address.slots.enter(first=self._has_asked)
+        await address.slots.acquire(priority=self._has_asked)
         try:
             if must_wait and address.is_hanging:
-                return _unsent(ask, address.resting)
-            exchange = await self._send(ask, address.text)
+                return _unsent(request, address.resting)
+            exchange = await self._send(request, address.text)
             if exchange.sent:
                 address.note_outcome(exchange.outcome)
             return exchange
         finally:
-            address.slots.leave()
+            address.slots.release()
 
-    async def _send(self, ask: Ask, address: str) -> Exchange:
+    async def _send(self, request: HttpRequest, address: str) -> Exchange:
         """Ask again for as long as a failure may be our own doing, and record only the last try."""
 
         def pause_after(tried: _Try, number: int) -> float | None:
@@ -174,25 +175,27 @@ class LiveSource:
             self._session.close()
             return max(self._settings.delay, retries.SHORT_PAUSE)
 
-        return (await retries.retry(partial(self._try, ask, address), pause_after)).exchange
+        return (await retries.retry(partial(self._try, request, address), pause_after)).exchange
 
-    async def _try(self, ask: Ask, address: str, number: int) -> _Try:
+    async def _try(self, request: HttpRequest, address: str, number: int) -> _Try:
         load = self._network.load
-        await load.requests.enter(first=self._has_asked)
+        await load.requests.acquire(priority=self._has_asked)
         try:
-            if self._time_left(ask) <= 0:
-                return _Try(_unsent(ask, _OUT_OF_TIME), may_be_our_fault=False)
+            if self._time_left(request) <= 0:
+                return _Try(_unsent(request, _OUT_OF_TIME), may_be_our_fault=False)
             at, attempt = time.time(), load.begin(address, is_repeat=number > 1)
             time_left = self._evidence.scope.max_seconds - self.elapsed()
             with self._charged:
-                outcome = await self._fetcher.fetch(ask._replace(time_left=time_left))
+                outcome = await self._fetcher.fetch(request._replace(time_left=time_left))
             reviewed = load.review(attempt, outcome)
         finally:
-            load.requests.leave()
+            load.requests.release()
         outcome = reviewed or outcome
         sent = isinstance(outcome, Response) or outcome.reason not in _NEVER_SENT
-        return _Try(Exchange(str(ask.url), at, outcome, sent=sent), reviewed in (None, OVERLOADED))
+        return _Try(
+            Exchange(str(request.url), at, outcome, sent=sent), reviewed in (None, OVERLOADED)
+        )
 
 
-def _unsent(ask: Ask, failure: Failure) -> Exchange:
-    return Exchange(str(ask.url), time.time(), failure, sent=False)
+def _unsent(request: HttpRequest, failure: Failure) -> Exchange:
+    return Exchange(str(request.url), time.time(), failure, sent=False)

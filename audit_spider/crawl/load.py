@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from audit_spider.core.model import Failure, Reason, Response
 from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.clock import Clock
+from audit_spider.crawl.slots import Slots
 from audit_spider.crawl.transfer import SLOWEST_DOWNLOAD
-from audit_spider.crawl.turnstile import Turnstile
 
 OVERLOADED = Failure(Reason.OVERLOADED, "this machine was too busy to listen")
 
@@ -48,7 +48,7 @@ class Load:
     """
 
     def __init__(self, settings: NetworkSettings, clock: Clock, most_at_once: int) -> None:
-        self.requests = Turnstile(most_at_once)
+        self.requests = Slots(most_at_once)
         self._settings = settings
         self._clock = clock
         self._most = most_at_once
@@ -56,11 +56,11 @@ class Load:
         self._link_was_full = False
         self._answers = 0
         self._cohort = _Cohort()
-        self._is_gentle = False
+        self._is_second_pass = False
 
-    def be_gentle(self) -> None:
+    def halve_concurrency(self) -> None:
         """For the second pass. All its hosts failed before, so time-outs say nothing about us."""
-        self._is_gentle = True
+        self._is_second_pass = True
         self._most = max(1, self._most // 2)
         if self._link_was_full:  # which lasts, unlike a busy moment of this machine
             self._most = min(self._most, self.requests.limit)
@@ -97,7 +97,7 @@ class Load:
         return sum(longest) > patience / 4
 
     def _is_in_doubt(self, attempt: Attempt, outcome: Response | Failure) -> bool:
-        if self._is_gentle or not attempt.cohort.is_stuck:
+        if self._is_second_pass or not attempt.cohort.is_stuck:
             return False
         if isinstance(outcome, Response) and self._settings.timeout is None:
             speed = outcome.body.size / (time.monotonic() - attempt.began)
@@ -115,7 +115,7 @@ class Load:
         self._lowered_at = time.monotonic()
         limit = self.requests.limit
         # Half of what is under way, but a stall while little is must not bring us to a crawl.
-        lower = max(min(limit, self.requests.inside) // 2, limit // 4, _FEWEST_AT_ONCE)
+        lower = max(min(limit, self.requests.in_use) // 2, limit // 4, _FEWEST_AT_ONCE)
         self.requests.resize(min(lower, self._most))
 
     def _raise(self) -> None:

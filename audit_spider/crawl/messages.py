@@ -8,7 +8,7 @@ from scrapy.exceptions import NotSupported
 from scrapy.http import Headers
 from scrapy.responsetypes import responsetypes
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core import secrets, urls
 from audit_spider.core.model import Response
 from audit_spider.core.spool import Body
@@ -28,12 +28,12 @@ def url_of(request: scrapy.Request) -> urls.Url:
     raise NotSupported(f"{request.url!r} is not an http(s) URL")
 
 
-def as_changed(ask: Ask, request: scrapy.Request) -> Ask:
+def as_changed(wanted: HttpRequest, request: scrapy.Request) -> HttpRequest:
     """What to send, after the middlewares have had their say."""
     url = url_of(request)
-    if url.origin != ask.url.origin:
-        ask = ask._replace(credentials=(), origin=None)
-    return ask._replace(url=url, headers=tuple(f"{n}: {v}" for n, v in _pairs(request.headers)))
+    if url.origin != wanted.url.origin:
+        wanted = wanted._replace(credentials=(), origin=None)
+    return wanted._replace(url=url, headers=tuple(f"{n}: {v}" for n, v in _pairs(request.headers)))
 
 
 def for_scrapy(

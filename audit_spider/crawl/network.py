@@ -5,11 +5,11 @@ import contextlib
 import functools
 import logging
 from collections.abc import Iterable
-from typing import Self
+from typing import Protocol, Self
 
 import pycurl
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core import urls
 from audit_spider.core.model import Failure, Reason, Response
 from audit_spider.core.network import NetworkSettings
@@ -18,6 +18,13 @@ from audit_spider.crawl.clock import Clock
 from audit_spider.crawl.load import Load
 from audit_spider.crawl.resolver import Resolver
 from audit_spider.crawl.transfer import Route, Transfer, common_options
+
+
+class Fetcher(Protocol):
+    async def fetch(self, request: HttpRequest) -> Response | Failure: ...
+
+    async def lookup(self, host: str) -> Failure | None: ...
+
 
 _IDLE_CONNECTIONS_A_DOMAIN = 5
 _NO_TLS = (Reason.TLS_HANDSHAKE, Reason.REFUSED)
@@ -90,47 +97,51 @@ class Session:
         found = await self._resolve(route.host)
         return found if isinstance(found, Failure) else None
 
-    async def address_of(self, ask: Ask) -> str | None:
+    async def address_of(self, request: HttpRequest) -> str | None:
         """Where the request would go. None if it would not be sent."""
-        route, pinned = self._route(ask)
+        route, pinned = self._route(request)
         found = await self._vetted(route, pinned)
         if isinstance(found, Failure):
             return None
         return found[0] if found else route.host
 
-    async def fetch(self, ask: Ask) -> Response | Failure:
-        outcome = await self.send(ask, *self._route(ask))
+    async def fetch(self, request: HttpRequest) -> Response | Failure:
+        outcome = await self.send(request, *self._route(request))
         no_tls = isinstance(outcome, Failure) and outcome.reason in _NO_TLS
-        if ask.origin and ask.url.scheme == "https" and no_tls:
-            plain = ask.url._replace(
-                scheme="http", port=80 if ask.url.port == 443 else ask.url.port
+        if request.origin and request.url.scheme == "https" and no_tls:
+            plain = request.url._replace(
+                scheme="http", port=80 if request.url.port == 443 else request.url.port
             )
             as_an_edge_would = ("X-Forwarded-Proto: https",)
-            route = Route(plain, ask.origin.host, ask.origin.port or 80, [], as_an_edge_would)
-            return await self.send(ask._replace(credentials=()), route, pinned=True)
+            route = Route(
+                plain, request.origin.host, request.origin.port or 80, [], as_an_edge_would
+            )
+            return await self.send(request._replace(credentials=()), route, pinned=True)
         return outcome
 
-    async def send(self, ask: Ask, route: Route, pinned: bool) -> Response | Failure:
+    async def send(self, request: HttpRequest, route: Route, pinned: bool) -> Response | Failure:
         found = await self._vetted(route, pinned)
         if isinstance(found, Failure):
             return found
         in_the_open = route.proxy or any(map(urls.is_public, found))
-        if ask.credentials and route.url.scheme == "http" and in_the_open:
+        if request.credentials and route.url.scheme == "http" and in_the_open:
             _warn_of_clear_text(route.url.host)
-            ask = ask._replace(credentials=())
-        outcome = await self._transfer(ask, route._replace(addresses=found))
+            request = request._replace(credentials=())
+        outcome = await self._transfer(request, route._replace(addresses=found))
         if isinstance(outcome, Failure) and outcome.reason is Reason.NETWORK_UNREACHABLE:
             # Having no IPv6 ourselves must not hide what the IPv4 address says.
             ipv4 = [address for address in found if ":" not in address]
             if ipv4 and ipv4 != found:
-                return await self._transfer(ask, route._replace(addresses=ipv4))
+                return await self._transfer(request, route._replace(addresses=ipv4))
         return outcome
 
-    def _route(self, ask: Ask) -> tuple[Route, bool]:
+    def _route(self, request: HttpRequest) -> tuple[Route, bool]:
         """The route, still without addresses, and whether the user has pinned it."""
-        if ask.origin:
-            return Route(ask.url, ask.origin.host, ask.origin.port or ask.url.port, []), True
-        return self._public_route(ask.url)
+        if request.origin:
+            return Route(
+                request.url, request.origin.host, request.origin.port or request.url.port, []
+            ), True
+        return self._public_route(request.url)
 
     def _public_route(self, url: urls.Url) -> tuple[Route, bool]:
         proxy = self._settings.proxy or ""
@@ -158,12 +169,12 @@ class Session:
             return Failure(Reason.PRIVATE_ADDRESS, f"{found[0]}; --allow-private permits it")
         return public
 
-    async def _transfer(self, ask: Ask, route: Route) -> Response | Failure:
+    async def _transfer(self, request: HttpRequest, route: Route) -> Response | Failure:
         if self._connections is None:
             self._connections = pycurl.CurlShare()
             self._connections.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_CONNECT)
             self._connections.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
-        transfer = Transfer(ask, route, self._spool, self._settings)
+        transfer = Transfer(request, route, self._spool, self._settings)
         self._transfers += 1
         try:
             return await self.network.perform(transfer, self._connections)

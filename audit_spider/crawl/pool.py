@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import gc
 import logging
+import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 
@@ -17,18 +18,43 @@ from audit_spider.crawl.frontier import Frontier, Requeue
 from audit_spider.crawl.health import Health
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Network
-from audit_spider.crawl.place import DomainPlace
 from audit_spider.crawl.recorder import Recorder
-from audit_spider.crawl.turnstile import Turnstile
+from audit_spider.crawl.slots import DomainSlot, Slots
 from audit_spider.crawl.visits import Visitor, Wrap
 from audit_spider.site.artifacts import Artifacts
 from audit_spider.store.runfile import RunFile
+
+
+def crawl(job: Job) -> None:
+    """For runs outside `scrapy crawl`, into which no Scrapy component can be plugged.
+
+    A signal that would raise KeyboardInterrupt anywhere does so only once the work has stopped.
+    """
+    stopping = [
+        number
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if signal.getsignal(number) is signal.default_int_handler
+    ]
+    # Not uvloop: it stops watching a socket after an error, which turns resets into time-outs.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        loop = runner.get_loop()
+        work = loop.create_task(audit_pending(job, wrap=None))
+        try:
+            for number in stopping:
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(work.cancel))
+            loop.run_until_complete(work)
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt from None
+        finally:
+            for number in stopping:
+                signal.signal(number, signal.default_int_handler)
+
 
 logger = logging.getLogger(__name__)
 
 _STARTS_A_TURN = 64
 _REQUESTS_A_DOMAIN = 4  # at once, outside a survey
-# Domains that have begun, for each place. The others have given up theirs and wait.
+# Domains that have begun, for each slot. The others have given up theirs and wait.
 _CROWDED = 3
 _MOST_BEGUN = 12
 _BEFORE_THE_SECOND_PASS = 1.0  # seconds
@@ -54,12 +80,12 @@ async def audit_pending(job: Job, wrap: Wrap | None) -> None:
         gc.set_threshold(50_000)
     per_address = max(1, job.network.per_address // job.workers)
     settings = dataclasses.replace(job.network, per_address=per_address)
-    places = _domains_at_once(settings, survey)
-    requests = places if survey else places * _REQUESTS_A_DOMAIN
+    slots = _domains_at_once(settings, survey)
+    requests = slots if survey else slots * _REQUESTS_A_DOMAIN
     with RunFile.open(job.path, write=True) as writer, RunFile.open(job.path) as reader:
         async with Recorder(writer) as recorder, Network(settings, requests) as network:
             try:
-                await _Pool(job, reader, recorder, network, wrap, places).work(job.targets(reader))
+                await _Pool(job, reader, recorder, network, wrap, slots).work(job.targets(reader))
             except ExceptionGroup as group:
                 raise group.exceptions[0] from None
 
@@ -72,7 +98,7 @@ class _Pool:
         recorder: Recorder,
         network: Network,
         wrap: Wrap | None,
-        places: int,
+        slots: int,
     ) -> None:
         self._job = job
         self._scope = job.scope.asked
@@ -82,8 +108,8 @@ class _Pool:
         self._settings = network.settings
         self._wrap = wrap
         self._visitor = Visitor(network, wrap)
-        self._places = Turnstile(places)
-        self._begun = Turnstile(places * _MOST_BEGUN)
+        self._slots = Slots(slots)
+        self._begun = Slots(slots * _MOST_BEGUN)
         self._frontier = Frontier()
         self._health = Health(
             self._frontier,
@@ -95,7 +121,7 @@ class _Pool:
 
     async def work(self, targets: Iterator[Target]) -> None:
         await self._go_through(targets, self._audit_or_postpone)
-        self._begun.resize(self._places.limit * _CROWDED)
+        self._begun.resize(self._slots.limit * _CROWDED)
         if postponed := self._frontier.take(Requeue.BUSY):
             self._network.resolver.forget()
             await self._go_through(postponed, self._audit)
@@ -107,29 +133,29 @@ class _Pool:
     async def _second_pass(self, targets: Iterable[Target]) -> None:
         await asyncio.sleep(_BEFORE_THE_SECOND_PASS)
         self._start_over()
-        self._network.load.be_gentle()
-        self._visitor.scheduler.be_gentle()
+        self._network.load.halve_concurrency()
+        self._visitor.scheduler.halve_concurrency()
         await self._go_through(targets, self._audit_again)
 
     async def _go_through(
-        self, targets: Iterable[Target], audit: Callable[[Target, DomainPlace], Awaitable[None]]
+        self, targets: Iterable[Target], audit: Callable[[Target, DomainSlot], Awaitable[None]]
     ) -> None:
-        async def in_its_place(target: Target) -> None:
-            place = DomainPlace(self._places)
+        async def in_its_slot(target: Target) -> None:
+            slot = DomainSlot(self._slots)
             try:
-                await audit(target, place)
+                await audit(target, slot)
             finally:
-                place.give_up()
-                self._begun.leave()
+                slot.release()
+                self._begun.release()
 
         remaining = iter(targets)
         while True:
             async with asyncio.TaskGroup() as group:
                 for number, target in enumerate(self._frontier.urgent_first(remaining), 1):
-                    await self._begun.enter()
-                    await self._places.enter()
+                    await self._begun.acquire()
+                    await self._slots.acquire()
                     await self._health.wait()
-                    group.create_task(in_its_place(target))
+                    group.create_task(in_its_slot(target))
                     # Only so many new domains a turn of the loop: when we are the bottleneck, work
                     # waits here and not in sockets whose time-outs are running.
                     if number % _STARTS_A_TURN == 0:
@@ -139,16 +165,16 @@ class _Pool:
             if not self._frontier.has_urgent:
                 return
 
-    async def _audit_or_postpone(self, target: Target, place: DomainPlace) -> None:
+    async def _audit_or_postpone(self, target: Target, slot: DomainSlot) -> None:
         """Once many wait for busy addresses, further such domains wait on disk instead."""
-        crowded = self._begun.inside > self._places.limit * _CROWDED
+        crowded = self._begun.in_use > self._slots.limit * _CROWDED
         if crowded and not self._scope.stands_in and await self._visitor.would_wait(target):
             self._frontier.requeue(target, Requeue.BUSY)
         else:
-            await self._audit(target, place)
+            await self._audit(target, slot)
 
-    async def _audit(self, target: Target, place: DomainPlace) -> None:
-        visit = await self._collect(target, place)
+    async def _audit(self, target: Target, slot: DomainSlot) -> None:
+        visit = await self._collect(target, slot)
         if _met_overload(visit.evidence):
             self._frontier.requeue(target, Requeue.BUSY)
             return
@@ -159,12 +185,12 @@ class _Pool:
             else:
                 await self._record_silent(evidence)
 
-    async def _audit_again(self, target: Target, place: DomainPlace) -> None:
-        visit = await self._collect(target, place)
+    async def _audit_again(self, target: Target, slot: DomainSlot) -> None:
+        visit = await self._collect(target, slot)
         if not retries.may_go_better_later(visit.evidence):
             await self._record(visit)
 
-    async def _collect(self, target: Target, place: DomainPlace) -> Visit:
+    async def _collect(self, target: Target, slot: DomainSlot) -> Visit:
         survey = not self._scope.profile.reads_sitemaps
         siblings = [] if survey else self._run.given_siblings(target.domain)
 
@@ -180,7 +206,7 @@ class _Pool:
 
         typed = [candidate.host for candidate in siblings if candidate.source == "user"]
         return await self._visitor.visit(
-            target, self._job.scope.of(target.domain), collect, typed, place
+            target, self._job.scope.of(target.domain), collect, typed, slot
         )
 
     async def _record(self, visit: Visit) -> None:

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from urllib.parse import quote, quote_plus
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core import secrets, urls
 from audit_spider.core.model import Failure, Reason, Response
 from audit_spider.core.secrets import Secret
 from audit_spider.core.spool import Body, Spool
-from audit_spider.crawl.fetcher import Fetcher
+from audit_spider.crawl.network import Fetcher
 from audit_spider.formats import body
 
 _SHORTEST = 6  # a shorter text turns up in any page by chance
@@ -46,8 +46,8 @@ class Redacting:
     async def lookup(self, host: str) -> Failure | None:
         return await self._inner.lookup(host)
 
-    async def fetch(self, ask: Ask) -> Response | Failure:
-        known = self._known_to[urls.registrable(ask.url.host)]
+    async def fetch(self, request: HttpRequest) -> Response | Failure:
+        known = self._known_to[urls.registrable(request.url.host)]
 
         def restore(match: re.Match[str]) -> str:
             if match[0] not in known:
@@ -63,12 +63,12 @@ class Redacting:
         def in_text(text: str) -> str:
             return self._pattern.sub(redact, text.encode(errors="replace")).decode()
 
-        url = ask.url._replace(target=_PLACEHOLDER.sub(restore, ask.url.target))
-        answer = await self._inner.fetch(ask._replace(url=url))
+        url = request.url._replace(target=_PLACEHOLDER.sub(restore, request.url.target))
+        answer = await self._inner.fetch(request._replace(url=url))
         if isinstance(answer, Failure):
             return Failure(answer.reason, in_text(answer.detail))
         headers = tuple((name, in_text(value)) for name, value in answer.headers)
-        content = body.Content(answer, ask.max_bytes)
+        content = body.Content(answer, request.max_bytes)
         data, echoes = self._pattern.subn(redact, content.read())
         if not echoes:
             return dataclasses.replace(answer, headers=headers)

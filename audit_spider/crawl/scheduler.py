@@ -11,8 +11,8 @@ from audit_spider.core.model import Exchange, Failure, Reason, Response
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.urls import Url
 from audit_spider.crawl.answers import Answers
+from audit_spider.crawl.slots import Slots
 from audit_spider.crawl.transfer import NO_CONNECTION
-from audit_spider.crawl.turnstile import Turnstile
 
 _STRIKES = 3  # time-outs or 429s in a row, after which a host is left alone
 _REST = 600.0  # seconds, after which it gets one more try
@@ -27,7 +27,7 @@ class HostSchedule:
     """One request at a time, with a pause between, and none while the host is left alone."""
 
     def __init__(self, settings: NetworkSettings) -> None:
-        self.turn = Turnstile(1)
+        self.turn = Slots(1)
         self.crawl_delay = 0.0
         self._settings = settings
         self._ended = -math.inf
@@ -81,7 +81,7 @@ class AddressSchedule:
 
     def __init__(self, text: str, slots: int) -> None:
         self.text = text
-        self.slots = Turnstile(slots)
+        self.slots = Slots(slots)
         self.silence = 0  # time-outs since its last answer
         self._bearable = _SILENT_ROUNDS * max(slots, 4)
 
@@ -141,7 +141,7 @@ class Scheduler:
         for address in list(self._addresses.values()):
             address.give_a_last_chance()
 
-    def be_gentle(self) -> None:
+    def halve_concurrency(self) -> None:
         self._slots = max(1, self._slots // 2)
         for address in list(self._addresses.values()):
             address.slots.resize(self._slots)

@@ -8,7 +8,7 @@ from typing import Any
 import scrapy
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
-from audit_spider.crawl.engine import EngineFetcher
+from audit_spider.crawl.handler import EngineFetcher
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.pool import audit_pending
 from audit_spider.crawl.settings import is_given

@@ -5,13 +5,12 @@ import mimetypes
 from pathlib import Path
 from urllib.parse import unquote
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core import folders, urls
 from audit_spider.core.model import Failure, Reason, Response, Target
 from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Body, Spool
-from audit_spider.crawl.fetcher import Fetcher
-from audit_spider.crawl.network import Session
+from audit_spider.crawl.network import Fetcher, Session
 from audit_spider.crawl.transfer import Route
 from audit_spider.formats import body
 
@@ -39,13 +38,13 @@ class Mounted:
     async def lookup(self, host: str) -> Failure | None:
         return await self._inner.lookup(host)
 
-    async def fetch(self, ask: Ask) -> Response | Failure:
-        path = ask.url.path
-        if failure := await self.lookup(ask.url.host):
+    async def fetch(self, request: HttpRequest) -> Response | Failure:
+        path = request.url.path
+        if failure := await self.lookup(request.url.host):
             return failure
         if f"{path}/".startswith(self._path):
-            url = ask.url._replace(target="/" + ask.url.target[len(self._path) :])
-            return await self._inner.fetch(ask._replace(url=url))
+            url = request.url._replace(target="/" + request.url.target[len(self._path) :])
+            return await self._inner.fetch(request._replace(url=url))
         if path == "/robots.txt":
             return Response(404, (), Body.of(b"", self._spool))
         return Failure(Reason.NOT_PREVIEWED, f"it is outside {self._path}")
@@ -62,19 +61,19 @@ class Folder:
     async def lookup(self, host: str) -> Failure | None:
         return None if host == self._host else _ELSEWHERE
 
-    async def fetch(self, ask: Ask) -> Response | Failure:
-        if ask.url.host != self._host:
+    async def fetch(self, request: HttpRequest) -> Response | Failure:
+        if request.url.host != self._host:
             return _ELSEWHERE
         try:
-            file = folders.file_at(self._root, unquote(ask.url.path))
+            file = folders.file_at(self._root, unquote(request.url.path))
             if file is None:
                 return Response(404, (), Body.of(b"", self._spool))
             with file.open("rb") as stream:
-                data = stream.read(ask.max_bytes + 1)
+                data = stream.read(request.max_bytes + 1)
         except (OSError, ValueError) as error:
             return Failure(Reason.BAD_RESPONSE, str(error))
         kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
-        cut = Reason.TOO_LARGE if len(data) > ask.max_bytes else None
+        cut = Reason.TOO_LARGE if len(data) > request.max_bytes else None
         return Response(200, (("content-type", kind),), Body.of(data, self._spool), cut)
 
 
@@ -91,18 +90,18 @@ class Preview:
     async def lookup(self, host: str) -> Failure | None:
         return None if host == self._production.host else _ELSEWHERE
 
-    async def fetch(self, ask: Ask) -> Response | Failure:
-        if ask.url.host != self._production.host:
+    async def fetch(self, request: HttpRequest) -> Response | Failure:
+        if request.url.host != self._production.host:
             return _ELSEWHERE
-        url = self._server._replace(target=self._server.path.rstrip("/") + ask.url.target)
-        outcome = await self._session.send(ask, Route(url, url.host, url.port, []), pinned=True)
+        url = self._server._replace(target=self._server.path.rstrip("/") + request.url.target)
+        outcome = await self._session.send(request, Route(url, url.host, url.port, []), pinned=True)
         if not isinstance(outcome, Response):
             return outcome
-        return self._as_production(self._without_hosts_noindex(outcome, ask), ask)
+        return self._as_production(self._without_hosts_noindex(outcome, request), request)
 
-    def _without_hosts_noindex(self, response: Response, ask: Ask) -> Response:
+    def _without_hosts_noindex(self, response: Response, request: HttpRequest) -> Response:
         """Hosted previews put a noindex header on every response, even on robots.txt."""
-        if ask.url.path == "/robots.txt" and not urls.is_local(self._server.host):
+        if request.url.path == "/robots.txt" and not urls.is_local(self._server.host):
             self._added_by_host = response.all("x-robots-tag")
         added = {("x-robots-tag", value) for value in self._added_by_host}
         headers = tuple(
@@ -111,12 +110,12 @@ class Preview:
         )
         return dataclasses.replace(response, headers=headers)
 
-    def _as_production(self, response: Response, ask: Ask) -> Response:
+    def _as_production(self, response: Response, request: HttpRequest) -> Response:
         ours, theirs = (
             url.origin + url.path.rstrip("/") for url in (self._server, self._production)
         )
         headers = tuple((name, value.replace(ours, theirs)) for name, value in response.headers)
-        content = body.Content(response, ask.max_bytes)
+        content = body.Content(response, request.max_bytes)
         data = content.read()
         if not content.whole or content.faults or ours.encode() not in data:
             return dataclasses.replace(response, headers=headers)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import certifi
 import pycurl
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core import secrets, urls
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF, fault_of
 from audit_spider.core.errors import InputError
@@ -109,18 +109,20 @@ def _is_supported(option: int, value: Any) -> bool:
     return True
 
 
-def _header_lines(ask: Ask, route: Route) -> list[str]:
+def _header_lines(request: HttpRequest, route: Route) -> list[str]:
     """Ours, except for those whose name a middleware has set as well."""
-    overridden = {line.partition(":")[0].lower() for line in ask.headers}
-    ours = ("Accept-Encoding: gzip", *route.headers, *ask.credentials)
+    overridden = {line.partition(":")[0].lower() for line in request.headers}
+    ours = ("Accept-Encoding: gzip", *route.headers, *request.credentials)
     kept = [line for line in ours if line.partition(":")[0].lower() not in overridden]
-    return [*kept, *ask.headers]
+    return [*kept, *request.headers]
 
 
 class Transfer:
-    def __init__(self, ask: Ask, route: Route, spool: Spool, settings: NetworkSettings) -> None:
+    def __init__(
+        self, request: HttpRequest, route: Route, spool: Spool, settings: NetworkSettings
+    ) -> None:
         self.curl = curl = pycurl.Curl()
-        self._ask = ask
+        self._request = request
         self._route = route
         self._lines: list[bytes] = []
         self._body = BodyWriter(spool)
@@ -129,12 +131,12 @@ class Transfer:
         self._local_error: OSError | None = None
         url, place = route.url, f"{urls.bracketed(route.host)}:{route.port}"
         curl.setopt(pycurl.URL, str(url))
-        curl.setopt(pycurl.HTTPHEADER, _header_lines(ask, route))
+        curl.setopt(pycurl.HTTPHEADER, _header_lines(request, route))
         self._limit_time(settings)
         curl.setopt(pycurl.HEADERFUNCTION, self._lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, self._write)
         curl.setopt(pycurl.PROXY, route.proxy)
-        if ask.certificate:
+        if request.certificate:
             curl.setopt(pycurl.OPT_CERTINFO, 1)
         if (route.host, route.port) != (url.host, url.port):
             curl.setopt(pycurl.CONNECT_TO, [f"::{place}"])
@@ -146,11 +148,11 @@ class Transfer:
             curl.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
 
     def _limit_time(self, settings: NetworkSettings) -> None:
-        if whole := settings.timeout or self._ask.seconds:
+        if whole := settings.timeout or self._request.seconds:
             self.curl.setopt(pycurl.TIMEOUT_MS, max(1, int(whole * 1000)))
             return
         patience = settings.request_seconds
-        longest = min(max(self._ask.time_left, patience), _A_DAY)
+        longest = min(max(self._request.time_left, patience), _A_DAY)
         self.curl.setopt(pycurl.CONNECTTIMEOUT_MS, int(patience * 1000))
         self.curl.setopt(pycurl.LOW_SPEED_LIMIT, SLOWEST_DOWNLOAD)
         self.curl.setopt(pycurl.LOW_SPEED_TIME, int(patience))
@@ -172,7 +174,7 @@ class Transfer:
         return opened
 
     def _write(self, data: bytes) -> int | None:
-        room = self._ask.max_bytes - self._body.size
+        room = self._request.max_bytes - self._body.size
         try:
             self._body.write(data[:room])
         except OSError as error:  # our own disk, which must not be held against the site
@@ -195,7 +197,7 @@ class Transfer:
             self._body.finish(),
             failure.reason if failure else None,
             self.curl.getinfo(pycurl.PRIMARY_IP) or None,
-            self._certificate_names() if self._ask.certificate else (),
+            self._certificate_names() if self._request.certificate else (),
         )
 
     def _failure(self, code: int, message: str = "") -> Failure:

@@ -5,19 +5,18 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import Evidence, Target
 from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Spool
 from audit_spider.crawl import standin
-from audit_spider.crawl.fetcher import Fetcher
 from audit_spider.crawl.live import LiveSource
-from audit_spider.crawl.network import Network, Session
-from audit_spider.crawl.place import DomainPlace
+from audit_spider.crawl.network import Fetcher, Network, Session
 from audit_spider.crawl.redaction import Redacting
 from audit_spider.crawl.scheduler import Scheduler
+from audit_spider.crawl.slots import DomainSlot
 
 T = TypeVar("T")
 Wrap = Callable[[Fetcher], Fetcher]
@@ -37,7 +36,7 @@ class Visitor:
         scope: Scope,
         work: Callable[[Visit], Awaitable[T]],
         typed: Iterable[str] = (),
-        place: DomainPlace | None = None,
+        slot: DomainSlot | None = None,
     ) -> T:
         """Run `work` on a new visit. `typed` are further hosts that the user wrote out."""
         settings, evidence = self.network.settings, Evidence(target, time.time(), scope)
@@ -47,13 +46,13 @@ class Visitor:
         if given := settings.given_secrets:
             fetcher = Redacting(fetcher, given, target.domain, evidence.spool)
         fetcher = self._wrap(fetcher) if self._wrap else fetcher
-        source = LiveSource(evidence, session, fetcher, self.scheduler, place)
+        source = LiveSource(evidence, session, fetcher, self.scheduler, slot)
         with contextlib.closing(session):
             return await work(Visit(evidence, settings, source, slow_down=self.scheduler.slow_down))
 
     async def would_wait(self, target: Target) -> bool:
         """Whether the target's address is busy now."""
         session = Session(self.network, Spool(), [target.domain])
-        text = await session.address_of(Ask(urls.split(target.origin), 0))
+        text = await session.address_of(HttpRequest(urls.split(target.origin), 0))
         address = self.scheduler.address(text) if text else None
         return bool(address and address.slots.is_full and not address.is_hanging)

@@ -5,9 +5,8 @@ from datetime import UTC, datetime
 from audit_spider.analysis.dossier import Dossier
 from audit_spider.analysis.findings import fix_of
 from audit_spider.core.model import Exchange, Failure, Fetch, Response, Step
-from audit_spider.core.reasons import in_words
 from audit_spider.core.rows import FindingRow
-from audit_spider.core.words import counted
+from audit_spider.core.words import counted, in_words
 from audit_spider.formats import body, sitemap
 from audit_spider.formats.page import Page
 from audit_spider.formats.robots import lines_of

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TextIO
 
-from audit_spider.core.extras import needing
+from audit_spider.core.errors import needing
 from audit_spider.core.tables import Table
 from audit_spider.report.text import cell
 from audit_spider.store.runfile import RunFile

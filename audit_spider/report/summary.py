@@ -14,7 +14,7 @@ from audit_spider.core.errors import Exit
 from audit_spider.core.words import counted, some_of
 from audit_spider.report import changes, method, wording
 from audit_spider.report.screen import STYLES, Screen
-from audit_spider.store.progress import count_with_unknowns
+from audit_spider.store.outcomes import count_with_unknowns
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection
 

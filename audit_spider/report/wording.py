@@ -8,9 +8,8 @@ from operator import attrgetter
 from audit_spider.analysis.digest import ChangeGroup
 from audit_spider.analysis.findings import FindingGroup
 from audit_spider.analysis.rates import Rate
-from audit_spider.analysis.summary import FEW_SITES, Some, Summary
-from audit_spider.core import reasons
-from audit_spider.core.words import counted, some_of
+from audit_spider.analysis.summary import FEW_SITES, SiteCount, Summary
+from audit_spider.core.words import counted, in_words, some_of
 from audit_spider.site.coverage import Unchecked
 from audit_spider.store.selection import Audited
 
@@ -49,14 +48,14 @@ def moment(stamp: str | None) -> str:
 
 def words(name: str) -> str:
     """A stored word, for people."""
-    return _WORDS.get(name) or reasons.in_words(name)
+    return _WORDS.get(name) or in_words(name)
 
 
 def listing(counts: Counter[str]) -> str:
     return ", ".join(f"{words(name)}: {count:,}" for name, count in counts.most_common() if count)
 
 
-def names(some: Some, most: int) -> str:
+def names(some: SiteCount, most: int) -> str:
     return some_of([site.domain for site in some.first[:most]], some.count)
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from audit_spider.collect import edge
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import NO_SUCH_HOST, Failure, Purpose, Response, Target
@@ -44,11 +44,11 @@ def visit_each(
     return wait_for(all_jobs)
 
 
-async def fetch_once(settings: NetworkSettings, ask: Ask) -> Response | Failure:
+async def fetch_once(settings: NetworkSettings, request: HttpRequest) -> Response | Failure:
     """Send one guarded request to a host that the user named: no robots.txt, redirect or retry."""
     async with Network(settings) as network:
-        with contextlib.closing(Session(network, Spool(), [ask.url.host])) as session:
-            return await session.fetch(ask)
+        with contextlib.closing(Session(network, Spool(), [request.url.host])) as session:
+            return await session.fetch(request)
 
 
 def wait_for(work: Callable[[], Coroutine[Any, Any, T]]) -> T:

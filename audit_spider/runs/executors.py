@@ -20,8 +20,7 @@ from concurrent import futures
 from functools import partial
 from typing import IO, Any, Self, TypeVar
 
-from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
-from audit_spider.core.extras import needing
+from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError, needing
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

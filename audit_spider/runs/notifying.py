@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from audit_spider.core import extras, outputs
+from audit_spider.core import errors, outputs
 from audit_spider.core.errors import InputError
 from audit_spider.report.alerts import Message, News, Urgency, compose
 
@@ -23,7 +23,7 @@ class Destination:
     """An Apprise URL. It holds a secret, so it is known only by its place and its service."""
 
     def __init__(self, url: str, number: int) -> None:
-        with extras.needing("notify", "--notify"):
+        with errors.needing("notify", "--notify"):
             import apprise
 
         logging.getLogger("apprise").propagate = False  # its log lines may quote the URL

@@ -16,7 +16,7 @@ from audit_spider.analysis.changes import Change
 from audit_spider.analysis.diff import compare
 from audit_spider.core import outputs
 from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
-from audit_spider.core.times import stamp
+from audit_spider.core.words import stamp
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
@@ -25,7 +25,7 @@ from audit_spider.runs.executors import cores
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.workers import Project
-from audit_spider.store import outcomes, progress
+from audit_spider.store import outcomes
 from audit_spider.store.runfile import RunFile
 
 Decide = Callable[[RunFile], gate.Gate]
@@ -103,7 +103,7 @@ class RunSession:
         run = self.file
         if not rejudge.is_current(run):
             rejudge.rejudge(run)
-        again = progress.count_with_unknowns(run) if self.request.retry_unknown else 0
+        again = outcomes.count_with_unknowns(run) if self.request.retry_unknown else 0
         if not again and not outcomes.reached_a_target(run):  # it may have been our own network
             with run.transaction():
                 run.forget(run.domains())
@@ -111,7 +111,7 @@ class RunSession:
         if self.pending:
             self._say(f"Resuming {self.path}: {run.done:,} of {run.total:,} domains are done.")
         if again:
-            self._retry_up_to = progress.latest_audit(run)
+            self._retry_up_to = outcomes.latest_audit(run)
             self._say(f"Domains with unknowns to audit again: {again:,}.")
             self.pending += again
         if self.pending or not run.meta("finished"):

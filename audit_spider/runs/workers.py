@@ -18,7 +18,7 @@ from audit_spider.core.model import Candidate, Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.job import Job
 from audit_spider.runs.executors import Cluster, Processes
-from audit_spider.store import entries, merge, progress
+from audit_spider.store import entries, merge, outcomes
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry
 from audit_spider.version import __version__
@@ -59,9 +59,9 @@ def _extend_import_path(folders: list[str]) -> None:
 
 def _crawl(project: Project | None, job: Job) -> Counter[str]:
     if project is None:
-        from audit_spider.crawl import process
+        from audit_spider.crawl import pool
 
-        process.crawl(job)
+        pool.crawl(job)
         return Counter()
     from audit_spider.crawl import spider
 
@@ -113,7 +113,7 @@ def _shards(file: RunFile, job: Job, thread_count: int) -> Iterator[Shard]:
     largest = 2000 if not job.scope.asked.profile.reads_sitemaps else 100
     size = max(1, min(largest, (file.total - file.done) // (4 * max(thread_count, 2))))
     shard: Shard = []
-    again = progress.with_unknowns(file, job.retry_up_to)
+    again = outcomes.with_unknowns(file, job.retry_up_to)
     targets = itertools.chain(file.pending_by_bucket(), again)
     for _, family in itertools.groupby(targets, lambda target: urls.registrable(target.domain)):
         for target in family:

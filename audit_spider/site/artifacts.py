@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from audit_spider.core import reasons, urls
+from audit_spider.core import urls, words
 from audit_spider.core.model import (
     NO_SUCH_HOST,
     NOT_ASKED,
@@ -62,7 +62,7 @@ class Artifact(Generic[D]):
 
     @property
     def why(self) -> str:
-        return reasons.in_words(self.reason or self.state, self.detail)
+        return words.in_words(self.reason or self.state, self.detail)
 
     @property
     def not_asked(self) -> bool:

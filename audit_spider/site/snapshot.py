@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
 from audit_spider.core.model import ANSWERED, NOT_ASKED, Evidence, Reason
-from audit_spider.core.rows import DomainRow, FindingRow, SitemapRow
-from audit_spider.core.rows.sites import PARTS
+from audit_spider.core.rows import PARTS, DomainRow, FindingRow, SitemapRow
 from audit_spider.core.scope import Scope
 from audit_spider.core.tables import Row
 from audit_spider.formats.robots import Robots

@@ -14,7 +14,7 @@ from audit_spider.crawl.settings import is_given
 from audit_spider.runs.session import RunSession
 from audit_spider.runs.workers import Project
 from audit_spider.spiders.arguments import request_from
-from audit_spider.store.progress import Commits
+from audit_spider.store.outcomes import Commits
 from audit_spider.store.runfile import RunFile
 
 _LOOK_EVERY = 0.2

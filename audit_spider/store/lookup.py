@@ -1,8 +1,62 @@
-"""Which of a run's domains know of a host or a URL."""
+"""Looks up one site in a run: by its hosts or URLs, and for what a comparison reads of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from operator import itemgetter
 
+from audit_spider.core.rows import FindingRow
+from audit_spider.core.scope import Scope
+from audit_spider.core.tables import TABLE_OF
+from audit_spider.store import evidence, schema, writing
 from audit_spider.store.runfile import RunFile
+
+_FINDINGS = f"""SELECT {schema.quoted_columns(TABLE_OF[FindingRow])}
+    FROM findings_rows JOIN audits ON audit = id WHERE domain = ?"""
+_COMPARED = (
+    "SELECT domain, origin FROM audits",
+    """SELECT domain, url, status, reason, iif(purpose = 'home', NULL, digest)
+        FROM exchanges JOIN audits ON audit = id WHERE purpose IN ('robots', 'sitemap', 'home')""",
+    """SELECT domain, "check", subject, outcome, severity, ignored
+        FROM findings_rows JOIN audits ON audit = id""",
+    "SELECT domain, url, liveness, served FROM pages_rows JOIN audits ON audit = id",
+    "SELECT domain, url, verdict FROM edge_rows JOIN audits ON audit = id",
+    "SELECT domain, host, standing FROM siblings_rows JOIN audits ON audit = id",
+)
+
+
+def fingerprints(run: RunFile) -> dict[str, int]:
+    """A number for each audited domain. Where two runs give the same, nothing changed."""
+    sums: dict[str, int] = {}
+    for query in _COMPARED:
+        for row in run.db.execute(query):
+            sums[row[0]] = sums.get(row[0], 0) + hash(row)
+    return sums
+
+
+def asked_of(run: RunFile, domain: str) -> tuple[str, Scope] | None:
+    """The origin and the scope of a domain's audit. None if the run did not audit it."""
+    query = "SELECT origin, record FROM audits JOIN scopes ON scope = scopes.id WHERE domain = ?"
+    row = run.db.execute(query, (domain,)).fetchone()
+    return (row[0], evidence.parse_scope(row[1])) if row else None
+
+
+def sample_findings(run: RunFile, domain: str) -> list[FindingRow]:
+    """One for each check and outcome."""
+    query = f'{_FINDINGS} GROUP BY "check", outcome'
+    return list(map(FindingRow._make, run.db.execute(query, (domain,))))
+
+
+def sorted_findings(run: RunFile, domain: str) -> Iterator[FindingRow]:
+    """By check and subject, so that runs can be matched without holding either in memory."""
+    query = f'{_FINDINGS} ORDER BY "check", subject'
+    return map(FindingRow._make, run.db.execute(query, (domain,)))
+
+
+def listed_urls(run: RunFile, domain: str, own: bool) -> Iterator[str]:
+    """The entries of the target's own sitemaps, or of the others."""
+    query = """SELECT url FROM urls_rows WHERE audit = ?1 AND source = 'sitemap'
+        AND (document IN (SELECT served FROM sitemaps_rows WHERE audit = ?1 AND own)) = ?2
+        ORDER BY position"""
+    return map(itemgetter(0), run.db.execute(query, (writing.audit_of(run.db, domain), own)))
 
 
 def targets_at(run: RunFile, hosts: Collection[str]) -> list[str]:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from audit_spider.core.tables import DERIVED
-from audit_spider.store import entries, replacing
+from audit_spider.store import entries, writing
 from audit_spider.store.runfile import RunFile
 
 _IN_BOTH = "FROM other.audits o CROSS JOIN main.audits m USING (domain)"
@@ -28,8 +28,8 @@ def take_audits(run: RunFile, part: RunFile) -> None:
     """From a file that did part of this run's work. As in a commit, no audit gets worse."""
     with _attached(run, part):
         for (domain,) in run.db.execute(f"SELECT domain {_IN_BOTH}").fetchall():
-            rows = replacing.stored_rows(part.db, domain)
-            if replacing.is_at_least_as_good(run.db, domain, rows):
+            rows = writing.stored_rows(part.db, domain)
+            if writing.is_at_least_as_good(run.db, domain, rows):
                 run.forget([domain])
         _copy_audits(run)
 

@@ -16,7 +16,7 @@ from audit_spider.core.model import Candidate, Evidence, Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.scope import RunScope, Scope
 from audit_spider.core.tables import TABLE_OF, Judged, Row, Rows, Table
-from audit_spider.store import errors, opening, replacing, schema, writing
+from audit_spider.store import errors, opening, schema, writing
 from audit_spider.store import evidence as evidence_rows
 
 R = TypeVar("R", bound=Row)
@@ -227,7 +227,7 @@ class RunFile:
                 earlier = writing.audit_of(self.db, domain)
                 if earlier is None:
                     writing.insert(self.db, judged)
-                elif replacing.is_at_least_as_good(self.db, domain, judged.rows):
+                elif writing.is_at_least_as_good(self.db, domain, judged.rows):
                     writing.replace(self.db, earlier, judged)
 
     def has(self, domain: str) -> bool:

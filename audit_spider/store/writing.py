@@ -1,9 +1,14 @@
-"""Writing and removing one domain. Each of these belongs inside a transaction."""
+"""Writes, replaces and removes one domain. Each of these belongs inside a transaction."""
 
 import sqlite3
+from collections.abc import Iterable
+from typing import Any
 
-from audit_spider.core.tables import DERIVED, Judged, Rows
-from audit_spider.store import evidence, packing
+from audit_spider.core import rows
+from audit_spider.core.model import State, Verdict
+from audit_spider.core.rows import PARTS
+from audit_spider.core.tables import DERIVED, TABLE_OF, Judged, Row, Rows
+from audit_spider.store import evidence, packing, schema
 
 
 def audit_of(db: sqlite3.Connection, domain: str) -> int | None:
@@ -37,3 +42,52 @@ def delete(db: sqlite3.Connection, audit: int) -> None:
     delete_rows(db, audit)
     db.execute("DELETE FROM main.exchanges WHERE audit = ?", (audit,))
     db.execute("DELETE FROM main.audits WHERE id = ?", (audit,))
+
+
+_COMPARED = (
+    rows.DomainRow,
+    rows.HostRow,
+    rows.SitemapRow,
+    rows.PageRow,
+    rows.EdgeRow,
+    rows.FindingRow,
+)
+
+
+def is_at_least_as_good(db: sqlite3.Connection, domain: str, new: Rows) -> bool:
+    """It is, unless something that the stored audit could tell is now in doubt."""
+    before, after = _certainties(stored_rows(db, domain)), _certainties(new)
+    return not any(known and after.get(subject) is False for subject, known in before.items())
+
+
+def stored_rows(db: sqlite3.Connection, domain: str) -> Rows:
+    return {record: _stored(db, record, domain) for record in _COMPARED}
+
+
+def _stored(db: sqlite3.Connection, record: type[Row], domain: str) -> Iterable[Row]:
+    table = TABLE_OF[record]
+    query = f"SELECT {schema.quoted_columns(table)} FROM {table.name} WHERE domain = ?"
+    return map(table.record._make, db.execute(query, (domain,)))
+
+
+def _certainties(tables: Rows) -> dict[tuple[str, ...], bool]:
+    """For each thing that an audit asked about, whether it could tell."""
+
+    def of(record: type[Row]) -> Iterable[Any]:
+        return tables.get(record, ())
+
+    known: dict[tuple[str, ...], bool] = {}
+    for site in of(rows.DomainRow):
+        known |= {(part,): bool(getattr(site, part)) for part in PARTS}
+    for host in of(rows.HostRow):
+        known["robots", host.host] = State(host.robots).settled
+    for sitemap in of(rows.SitemapRow):
+        known["sitemap", sitemap.url] = State(sitemap.state).settled
+        known["whole", sitemap.url] = bool(sitemap.complete) or sitemap.kind is None
+    for page in of(rows.PageRow):
+        known["page", page.url] = page.liveness != "unknown"
+    for copy in of(rows.EdgeRow):
+        known["edge", copy.url] = copy.verdict != Verdict.INCONCLUSIVE
+    for finding in of(rows.FindingRow):
+        known["finding", finding.check, finding.subject] = finding.outcome == "fail"
+    return known

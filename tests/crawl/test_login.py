@@ -118,7 +118,7 @@ def test_a_settings_file_s_login_is_for_its_own_target(serve):
 def test_a_login_never_travels_in_the_open(monkeypatch, scheme, address, proxy, is_sent):
     simulation = Simulation(monkeypatch, SITES, addresses={A: address})
     simulation.crawl(f"{scheme}://{A}", auth=LOGIN, auth_for=(A,), proxy=proxy)
-    assert [bool(hit.ask.credentials) for hit in simulation.hits] == [is_sent]
+    assert [bool(hit.request.credentials) for hit in simulation.hits] == [is_sent]
 
 
 def everything_stored(results):

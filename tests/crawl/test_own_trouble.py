@@ -176,7 +176,7 @@ def _inject_faults(web, rng):
         if rng.random() < share / 10:
             web.stall(rng.uniform(1, 30))
         if rng.random() < share / 3:
-            return _cut_short(web.true_answer(hit.ask), rng)
+            return _cut_short(web.true_answer(hit.request), rng)
         return rng.choice(connection_faults) if rng.random() < share else None
 
     web.dns, web.server = dns, server

@@ -108,7 +108,7 @@ def test_probes_and_repeats_are_never_shared(monkeypatch):
     web = Simulation(monkeypatch, sites | {"hub.example": tidy_site("hub.example")})
     results = web.crawl(*sites, profile="discovery", origin=("hub.example=127.0.0.9",))
     own = [row for row in results.requests if row["purpose"] in ("probe", "repeat", "origin")]
-    assert len(own) == len([hit for hit in web.hits if not hit.ask.shareable]) >= 6
+    assert len(own) == len([hit for hit in web.hits if not hit.request.shareable]) >= 6
 
 
 @pytest.mark.parametrize("silence", [NO_CONNECTION, Reason.TIMEOUT])

@@ -13,7 +13,7 @@ import trustme
 from support import requested
 from support.crawling import crawl
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core import network as network_module
 from audit_spider.core import urls
 from audit_spider.core.addresses import Endpoint
@@ -29,7 +29,7 @@ SECRET = "Authorization: Basic c2VjcmV0"
 
 def fetch(web, ask=None, **settings):
     network = requested(**web.settings | settings).network
-    return wait_for(lambda: fetch_once(network, ask or Ask(URL, 1 << 24)))
+    return wait_for(lambda: fetch_once(network, ask or HttpRequest(URL, 1 << 24)))
 
 
 def stream(piece, count):
@@ -61,7 +61,7 @@ def short_patience(monkeypatch):
 )
 def test_a_download_goes_on_while_it_moves(serve, piece, time_left, timeout, cut):
     web = serve({"a.example": {"/file": stream(b"x" * piece, 300 if cut else 25)}})
-    response = fetch(web, Ask(URL, 1 << 24, time_left=time_left), timeout=timeout)
+    response = fetch(web, HttpRequest(URL, 1 << 24, time_left=time_left), timeout=timeout)
     assert response.truncated == cut
     assert response.body.size < piece * 100
 
@@ -109,7 +109,9 @@ def test_a_certificate_fault_is_named(serve):
             [stranger.cert_pem.bytes()],
         ),
     }
-    outcomes = {host: fetch(web, Ask(URL._replace(host=host), 99)) for host in web.certificates}
+    outcomes = {
+        host: fetch(web, HttpRequest(URL._replace(host=host), 99)) for host in web.certificates
+    }
     assert outcomes.pop("whole.example").status == 200
     assert {host: (found.reason, found.detail) for host, found in outcomes.items()} == {
         "old.example": (Reason.TLS_CERTIFICATE, "expired"),
@@ -128,7 +130,7 @@ def test_the_fault_is_read_from_the_messages_in_older_run_files():
 
 def test_headers_of_middlewares_override_ours(serve):
     web = serve({"a.example": {"/file": ""}})
-    fetch(web, Ask(URL, 99, headers=("User-Agent: mine", "accept-encoding: br")))
+    fetch(web, HttpRequest(URL, 99, headers=("User-Agent: mine", "accept-encoding: br")))
     sent = {name.lower(): value for name, value in web.hits[0].headers.items()}
     assert (sent["user-agent"], sent["accept-encoding"]) == ("mine", "br")
 
@@ -147,7 +149,7 @@ def test_options_that_libcurl_refuses_on_windows_are_left_out(serve, monkeypatch
 def test_credentials_do_not_follow_a_fallback_to_plain_http(serve):
     web = serve({"a.example": {"/file": ""}})
     origin = Endpoint("127.0.0.1", web.http_port)
-    fetch(web, Ask(URL, 99, origin=origin, credentials=(SECRET,)))
+    fetch(web, HttpRequest(URL, 99, origin=origin, credentials=(SECRET,)))
     assert [(hit.scheme, "Authorization" in hit.headers) for hit in web.hits] == [("http", False)]
 
 
@@ -184,7 +186,7 @@ def test_a_proxy_is_used_when_named_and_never_sees_credentials(serve, monkeypatc
         monkeypatch.setenv("https_proxy", url)
         monkeypatch.setenv("ALL_PROXY", url)
         assert (fetch(web).status, requests) == (200, [])
-        fetch(web, Ask(URL, 99, credentials=(SECRET,)), proxy=url)
+        fetch(web, HttpRequest(URL, 99, credentials=(SECRET,)), proxy=url)
     assert requests[0].startswith("CONNECT a.example:")
     assert "Authorization" not in requests[0]
     assert "Authorization" in web.hits[-1].headers

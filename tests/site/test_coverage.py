@@ -7,7 +7,7 @@ from support import cli
 from support.memory import run_in_memory
 from support.weeks import BAD_GATEWAY, WALL, numbered, site
 
-from audit_spider.core.rows.sites import PARTS
+from audit_spider.core.rows import PARTS
 
 PAGES = numbered("p", 9)
 

@@ -10,7 +10,7 @@ from support.sites import altered
 from audit_spider.checks.judge import judge
 from audit_spider.core.model import Reason, Response, Target
 from audit_spider.core.spool import Body
-from audit_spider.store import progress
+from audit_spider.store import outcomes
 from audit_spider.store.runfile import RunFile
 
 BUSY = (503, {}, "")
@@ -59,4 +59,4 @@ CUT_BY_TIME = Response(200, (), Body.of(b"https://a.example/\nhttps://a.ex"), Re
 )
 def test_what_is_worth_retrying(changes, retried):
     with RunFile.open(run_in_memory(altered(changes), "a.example").path) as run:
-        assert progress.count_with_unknowns(run) == retried
+        assert outcomes.count_with_unknowns(run) == retried

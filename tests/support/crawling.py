@@ -124,7 +124,7 @@ class Simulation:
             url=str(ask.url),
             host=ask.url.host,
             address=address,
-            ask=ask,
+            request=ask,
             at=self.now,
             at_address=self._under_way[address],
             in_all=self._under_way.total(),

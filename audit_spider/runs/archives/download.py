@@ -8,12 +8,12 @@ from pathlib import Path
 from time import time
 
 from audit_spider.collect import retries
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.core import urls
 from audit_spider.core.errors import StoppedError
 from audit_spider.core.model import Exchange, Failure, Reason, Response
 from audit_spider.core.network import NetworkSettings
-from audit_spider.core.reasons import in_words
+from audit_spider.core.words import in_words
 from audit_spider.formats import page
 from audit_spider.runs.direct import fetch_once, wait_for
 
@@ -66,10 +66,10 @@ async def _ask_for_rest(url: urls.Url, start: int, network: NetworkSettings) -> 
         if place.host != url.host and urls.is_local(place.host) and not network.allow_private:
             return Failure(Reason.PRIVATE_ADDRESS, "in a redirect; --allow-private permits it")
         credentials = network.credentials_for(place, url.origin)
-        ask = Ask(
+        request = HttpRequest(
             place, _LARGEST_FILE, credentials=credentials, headers=headers, time_left=math.inf
         )
-        outcome = await fetch_once(network, ask)
+        outcome = await fetch_once(network, request)
         if isinstance(outcome, Failure) or not outcome.location:
             return outcome
         place = urls.parse(urls.resolve(str(place), outcome.location) or "")

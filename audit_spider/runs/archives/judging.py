@@ -5,7 +5,7 @@ import dataclasses
 import uuid
 from pathlib import Path
 
-from audit_spider.collect.source import Ask
+from audit_spider.collect.source import HttpRequest
 from audit_spider.collect.visit import Visit
 from audit_spider.core.model import (
     Evidence,
@@ -45,8 +45,8 @@ class ArchiveSource:
     async def lookup(self, host: str) -> Failure | None:
         return _NOT_CAPTURED
 
-    async def fetch(self, ask: Ask) -> Exchange:
-        nearest = _exchange(self._captures, str(ask.url), self._at)
+    async def fetch(self, request: HttpRequest) -> Exchange:
+        nearest = _exchange(self._captures, str(request.url), self._at)
         if abs(nearest.at - self._at) > _A_YEAR:
             return Exchange(nearest.url, self._at, _TOO_FAR_APART, sent=False)
         return nearest

@@ -15,7 +15,7 @@ from audit_spider.analysis.imported import ArchiveRead
 from audit_spider.core import outputs, urls
 from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.core.scope import RunScope
-from audit_spider.core.times import stamp
+from audit_spider.core.words import stamp
 from audit_spider.formats import replay
 from audit_spider.runs.archives import judging, reading, sources
 from audit_spider.runs.executors import Cluster, Executor, Processes, cores

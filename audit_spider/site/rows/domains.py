@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from audit_spider.core import times, urls
+from audit_spider.core import urls, words
 from audit_spider.core.model import ANSWERED, Evidence, State
 from audit_spider.core.rows import DomainRow, FindingRow
 from audit_spider.site import coverage
@@ -17,7 +17,7 @@ def row(site: Site, findings: Iterable[FindingRow]) -> DomainRow:
     read_sitemaps = site.scope.profile.reads_sitemaps
     return DomainRow(
         domain=site.domain,
-        checked_at=times.stamp(site.evidence.started),
+        checked_at=words.stamp(site.evidence.started),
         robots=found.state,
         robots_reason=found.reason,
         declarations=declared.lines if declared else None,
@@ -36,7 +36,7 @@ def row(site: Site, findings: Iterable[FindingRow]) -> DomainRow:
 def unjudged(evidence: Evidence) -> DomainRow:
     return DomainRow(
         domain=evidence.target.domain,
-        checked_at=times.stamp(evidence.started),
+        checked_at=words.stamp(evidence.started),
         robots=State.UNKNOWN,
         robots_reason=Unchecked.INTERNAL_ERROR,
         declarations=None,

@@ -1,0 +1,306 @@
+"""One record a table. The schema, the exports and docs/tables.md all derive from these.
+
+A field is annotated with its type and its description. New fields go at the end.
+"""
+
+from typing import Annotated, NamedTuple
+
+Word = Annotated[str, "word"]
+"""Text from a small vocabulary. An enum's member is read back as its plain value."""
+
+Time = Annotated[str, "time"]
+"""A moment in UTC, as ISO 8601 text."""
+
+Domain = Annotated[str, "The target's host, in lower case and punycode"]
+
+
+class TargetRow(NamedTuple):
+    """One row per entry of the input."""
+
+    domain: Annotated[str | None, "The host of the entry, in lower case and punycode"]
+    input: Annotated[str, "The entry as written"]
+    rank: Annotated[int | None, "Its rank, if the list has one"]
+    state: Annotated[Word, "done, pending, invalid or duplicate"]
+    line: Annotated[int, "Its line in the list"]
+    reason: Annotated[str | None, "Why it is invalid or a duplicate"]
+    attributes: Annotated[str | None, "The list's other columns, as a JSON object"]
+
+
+class RequestRow(NamedTuple):
+    """One row per request, sent or not."""
+
+    domain: Domain
+    purpose: Annotated[
+        Word, "robots, sitemap, home, page, feed, llms, control, probe, repeat, origin and so on"
+    ]
+    wanted: Annotated[str, "The URL that was wanted"]
+    url: Annotated[str, "The URL of this hop"]
+    step: Annotated[Word, "first, redirect, retry, or the fallback: www or http"]
+    at: Annotated[Time, "When it was asked"]
+    sent: Annotated[bool, "False if it was skipped, or an earlier answer was used"]
+    status: Annotated[int | None, "The HTTP status"]
+    reason: Annotated[Word | None, "Why there is no response, or only part of one"]
+    detail: Annotated[str | None, "More on the reason"]
+    headers: Annotated[str | None, "The response headers as JSON pairs, without cookie values"]
+    size: Annotated[int | None, "The bytes of the body as sent"]
+    peer: Annotated[str | None, "The address that answered"]
+    digest: Annotated[str | None, "The hash of the body, equal for equal bodies"]
+
+
+class CutRow(NamedTuple):
+    """One row per kind of thing that was left out."""
+
+    domain: Domain
+    what: Annotated[str, "What was left out, and by which budget"]
+    count: Annotated[int, "How many"]  # type: ignore[assignment]
+    kind: Annotated[Word, "The same as a fixed word, for programs"]
+
+
+class FindingRow(NamedTuple):
+    """One row per check and subject."""
+
+    domain: Domain
+    check: Annotated[Word, "The check's id"]
+    subject: Annotated[str, "A URL or a host"]
+    outcome: Annotated[Word, "fail or unknown"]
+    severity: Annotated[Word, "error, warning or info"]
+    message: Annotated[str, "The evidence"]
+    fix: Annotated[str | None, "What to do; null where the check's general advice applies"]
+    document: Annotated[str | None, "The file in which it shows, if that is not the subject"]
+    line: Annotated[int | None, "The line in that file"]
+    ignored: Annotated[str | None, "The reason from the settings file, if it is ignored"]
+    cause: Annotated[Word | None, "The id of the check whose finding explains this one"]
+    host: Annotated[
+        str | None, "The sibling host whose file it is about; null for the target's own"
+    ]
+    paste: Annotated[str | None, "The end of the fix, if that is a line or a command to copy"]
+
+
+class DomainRow(NamedTuple):
+    """One row per audited domain, with its coverage: how much of it was read."""
+
+    domain: Domain
+    checked_at: Annotated[Time, "When its audit began"]
+    robots: Annotated[Word, "The state of its robots.txt"]
+    robots_reason: Annotated[Word | None, "Why it is not present"]
+    declarations: Annotated[int | None, "Sitemap lines in that file; null if it could not be read"]
+    cross_host: Annotated[
+        bool | None, "A line points to a sibling or third party of the host that served it"
+    ]
+    cross_host_loose: Annotated[
+        bool | None, "A line points to anything but the very host that was asked"
+    ]
+    redirect_gap: Annotated[
+        bool | None, "Loose but not strict, and every such line names the serving host"
+    ]
+    sitemap: Annotated[Word, "declared, undeclared, absent or unknown; a survey tries no paths"]
+    sitemap_urls: Annotated[int | None, "Entries read from its own sitemaps"]
+    inventory_complete: Annotated[bool | None, "All its sitemaps were there and read to the end"]
+    pages_examined: Annotated[int | None, "Pages that gave a clear answer"]
+    pages_known: Annotated[int | None, "Distinct pages listed or linked"]
+    conclusive: Annotated[bool, "Enough was read for a gate to pass on"]
+    requests: Annotated[int | None, "Requests sent"]
+    registrable: Annotated[str, "The registrable domain, which one organisation holds"]
+    robots_digest: Annotated[str | None, "The hash of its robots.txt, equal for equal files"]
+    unchecked: Annotated[Word | None, "Why it is not conclusive"]
+    sitemaps_settled: Annotated[
+        bool | None, "All that is listed was read, even if that is nothing"
+    ] = None
+    pages_unread: Annotated[int | None, "Pages that refused us, or gave no clear answer"] = None
+    pages_left_out: Annotated[
+        int | None, "Known pages that were not asked for, because of a budget or of robots.txt"
+    ] = None
+    reached: Annotated[bool | None, "The target itself sent a response"] = None
+    answers: Annotated[bool | None, "A page of it works; in a survey, its robots.txt does"] = None
+    robots_read: Annotated[bool | None, "Its rules are known, even if there are none"] = None
+    sitemaps_read: Annotated[
+        bool | None, "What it lists is known, and it is not down and merely seems to list less"
+    ] = None
+    retryable: Annotated[bool | None, "`--retry-unknown` would audit it again"] = None
+
+
+PARTS = ("conclusive", "answers", "robots_read", "sitemaps_read")
+"""The columns that say whether a part of a site was read. Null means that it was not asked for."""
+
+
+class HostRow(NamedTuple):
+    """One row per domain and host."""
+
+    domain: Domain
+    host: Annotated[str, "The host"]
+    role: Annotated[Word, "target, sibling, or referenced (asked only for its robots.txt)"]
+    source: Annotated[Word, "Who named it: input, user, bundled, redirect, declaration, label..."]
+    robots: Annotated[Word, "present, absent, blocked, unknown or no_site"]
+    robots_reason: Annotated[
+        Word | None, "Why it is not present, such as http_404, catch_all or wall_cloudflare"
+    ]
+    robots_status: Annotated[int | None, "The last HTTP status"]
+    robots_host: Annotated[str | None, "Who served it, after redirects"]
+    sitemap: Annotated[Word, "declared, undeclared, absent or unknown"]
+    robots_detail: Annotated[str | None, "More on the reason"]
+    fallback: Annotated[Word | None, "www, http or www+http, if the bare domain needed it"]
+    fallback_cause: Annotated[Word | None, "The failure that led to the first fallback"]
+
+
+class SiblingRow(NamedTuple):
+    """One row per candidate host, also those left out of `hosts`."""
+
+    domain: Domain
+    host: Annotated[str, "The host"]
+    source: Annotated[Word, "The first source that named it"]
+    standing: Annotated[
+        Word, "live, not_public, redirects, mirror, wildcard, no_site, blocked or unknown"
+    ]
+    detail: Annotated[str | None, "Why, or the host that it redirects to"]
+    sitemap: Annotated[Word, "As in hosts"]
+    reach: Annotated[
+        Word,
+        "redirect, declaration, sitemap, hreflang, feed, llms, link_header, link, none or unknown",
+    ]
+    via: Annotated[str | None, "The host that leads to it"]
+    invisible: Annotated[
+        bool | None, "Live, with no sitemap, and named by no file; null if that cannot be told"
+    ]
+
+
+class PathRow(NamedTuple):
+    """One row per way in which one host names another."""
+
+    domain: Domain
+    source: Annotated[str, "The host that names"]
+    host: Annotated[str, "The host that is named"]
+    how: Annotated[
+        Word, "redirect, declaration, sitemap, hreflang, feed, llms, link_header or link"
+    ]
+    document: Annotated[str, "The first file that does so"]
+
+
+class SourceRow(NamedTuple):
+    """One row per domain and outside service that was asked."""
+
+    domain: Domain
+    source: Annotated[Word, "wayback, crtsh or commoncrawl"]
+    state: Annotated[Word, "answered, partial or failed"]
+    cause: Annotated[str | None, "Why it did not answer in full"]
+    named: Annotated[int, "The names or URLs that it gave"]
+
+
+class DeclarationRow(NamedTuple):
+    """One row per Sitemap line, duplicates kept."""
+
+    domain: Domain
+    host: Annotated[str, "The host whose robots.txt was asked for"]
+    line: Annotated[int, "The line number"]
+    raw: Annotated[str, "The value as written"]
+    url: Annotated[str | None, "The URL, resolved against the serving URL"]
+    relation: Annotated[Word, "To the host that served the file"]
+    relation_to_requested: Annotated[Word, "To the host that was asked"]
+    same_origin: Annotated[bool | None, "Same scheme, host and port as the served file"]
+    sitemap_host: Annotated[str | None, "The host of the URL"]
+    kind: Annotated[
+        Word | None,
+        "own, sibling, same_brand, storage, platform, staging, placeholder, private or other",
+    ]
+    provider: Annotated[str | None, "Who runs the storage or platform host"]
+    dangling: Annotated[
+        bool | None, "The name of that other host does not exist; null if it was not looked up"
+    ]
+
+
+class PolicyRow(NamedTuple):
+    """One row per host whose robots.txt could be read."""
+
+    domain: Domain
+    host: Annotated[str, "The host"]
+    default_access: Annotated[Word, "What agents that are not named may fetch: all, part or none"]
+    search_blocked: Annotated[str | None, "Search crawlers shut out of the whole site"]
+    ai_training_blocked: Annotated[str | None, "AI-training crawlers shut out"]
+    ai_fetch_blocked: Annotated[
+        str | None, "AI agents that fetch for a user and are asked to stay out; some do not obey"
+    ]
+    content_signal: Annotated[str | None, "The Content-Signal for all agents"]
+    content_usage: Annotated[str | None, "The Content-Usage for all agents"]
+    license: Annotated[str | None, "The values of its License lines"]
+    signal_written_by: Annotated[Word | None, "Who wrote the Content-Signal: owner, cdn or both"]
+
+
+class AgentRow(NamedTuple):
+    """One row per host and agent that its robots.txt names, and one for `*`."""
+
+    domain: Domain
+    host: Annotated[str, "The host"]
+    agent: Annotated[str, "The agent's name in lower case, or *"]
+    purpose: Annotated[Word | None, "What a well-known agent fetches for"]
+    access: Annotated[Word, "What it may fetch: all, part or none"]
+    shut_out: Annotated[bool, "Both the home page and an arbitrary path are disallowed"]
+    written_by: Annotated[Word | None, "Whose lines name it: owner, cdn or both; null if none do"]
+
+
+class SitemapRow(NamedTuple):
+    """One row per sitemap URL tried."""
+
+    domain: Domain
+    url: Annotated[str, "The URL asked for"]
+    parent: Annotated[
+        str | None, "The index that lists it; null if declared or tried at a usual path"
+    ]
+    state: Annotated[Word, "A robots state, or not_sitemap"]
+    kind: Annotated[Word | None, "urlset, index, text, rss or atom"]
+    entries: Annotated[int | None, "Entries read"]
+    complete: Annotated[bool, "It was read to its end, and no file below it was left unread"]
+    reason: Annotated[Word | None, "Why it is not present"]
+    found_by: Annotated[Word, "declaration, index, usual_path or user (--sitemap)"]
+    served: Annotated[str, "The URL after redirects"]
+    size: Annotated[int | None, "Uncompressed bytes"]
+    own: Annotated[bool | None, "It is among the target's sitemaps, not only a sibling's"] = None
+
+
+class UrlRow(NamedTuple):
+    """One row per listed URL."""
+
+    domain: Domain
+    url: Annotated[str, "As written in a sitemap; made absolute from a feed or llms.txt"]
+    source: Annotated[Word, "sitemap, feed or llms"]
+    document: Annotated[str, "The file that lists it"]
+    lastmod: Annotated[str | None, "Its date, as written"]
+
+
+class ClaimRow(NamedTuple):
+    """One row per sitemap and host whose URLs it lists."""
+
+    domain: Domain
+    sitemap: Annotated[str, "The sitemap's URL"]
+    host: Annotated[str, "The host whose URLs it lists"]
+    entries: Annotated[int, "How many"]
+    proof: Annotated[Word, "own_host, cross_submitted, no_public_proof or unknown"]
+
+
+class EdgeRow(NamedTuple):
+    """One row per URL compared."""
+
+    domain: Domain
+    url: Annotated[str, "The file's URL, after redirects"]
+    verdict: Annotated[Word, "in_sync, stale, edge_rewritten, varies, uncached or inconclusive"]
+    cdn: Annotated[Word | None, "The product that holds or passes the copy"]
+    age: Annotated[int | None, "The Age header, in seconds"]
+    seconds_left: Annotated[
+        int | None, "The remaining lifetime that the headers imply: an estimate"
+    ]
+    reason: Annotated[str, "The evidence for the verdict"]
+    changes: Annotated[str | None, "What differs"]
+    headers: Annotated[str | None, "The cache headers of the plain request"]
+
+
+class PageRow(NamedTuple):
+    """One row per sampled page."""
+
+    domain: Domain
+    url: Annotated[str, "The URL asked for"]
+    listed_in: Annotated[str | None, "sitemap, feed and llms, as they apply; null if only linked"]
+    liveness: Annotated[Word, "live, broken or unknown"]
+    status: Annotated[int | None, "The last HTTP status"]
+    reason: Annotated[Word | None, "Why it was not read"]
+    served: Annotated[str, "The URL after redirects"]
+    noindex: Annotated[bool | None, "For any judged agent"]
+    canonical: Annotated[str | None, "From the header or the HTML"]
+    disallowed: Annotated[str | None, "The judged agents that robots.txt keeps out"]
