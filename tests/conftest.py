@@ -18,6 +18,14 @@ def serve():
         yield lambda sites, records=None: stack.enter_context(Web(sites, records))
 
 
+@pytest.fixture(params=["command", pytest.param("spider", marks=pytest.mark.slow)])
+def runner(request, monkeypatch):
+    """What does the runs of a test that is marked `both_ways`."""
+    monkeypatch.delenv("SCRAPY_SETTINGS_MODULE", raising=False)
+    if request.param == "spider":
+        monkeypatch.setenv("SCRAPY_SETTINGS_MODULE", "audit_spider.spiders.settings")
+
+
 def pytest_make_parametrize_id(val, argname):
     """Packed bytes can hold the time, and all workers must give a test the same name."""
     return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 100) else None

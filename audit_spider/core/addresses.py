@@ -10,7 +10,7 @@ _HOST = r"(\[[^\]]*\]|[^:]*)"
 
 
 class ConnectTo(NamedTuple):
-    """curl's HOST1:PORT1:HOST2:PORT2. An empty part matches, or keeps, anything."""
+    """A route in curl's form HOST1:PORT1:HOST2:PORT2. An empty part matches, or keeps, any."""
 
     host: str
     port: int

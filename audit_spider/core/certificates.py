@@ -9,7 +9,7 @@ HANDSHAKE_CUT_OFF = Failure(Reason.TLS_HANDSHAKE, "the connection was cut off")
 
 
 class CertificateFault(StrEnum):
-    """Stored as the detail of a Failure whose reason is `tls_certificate`."""
+    """What is wrong with a certificate, as the detail of a `tls_certificate` Failure."""
 
     EXPIRED = auto()
     NOT_YET_VALID = auto()

@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 
 
 class Cut(StrEnum):
-    """The values are stored in run files. The labels are for people, and may be reworded."""
+    """What a budget can leave out. The values are stored in run files; labels may be reworded."""
 
     SITEMAPS_OVER_FILES = auto()
     SITEMAPS_OVER_DEPTH = auto()
@@ -31,7 +31,7 @@ class Cut(StrEnum):
 
     @property
     def label(self) -> str:
-        """It follows a number, as in "3 feeds read only in part"."""
+        """The words that follow a number, as in "3 feeds read only in part"."""
         return _LABELS[self]
 
 

@@ -16,7 +16,7 @@ class Exit(IntEnum):
 
 
 class AuditError(Exception):
-    """Shown as its message alone, with no traceback."""
+    """An error that is shown as its message alone, with no traceback."""
 
     exit = Exit.COULD_NOT_TELL
 
@@ -33,7 +33,7 @@ class StoppedError(AuditError):
 
 @contextlib.contextmanager
 def needing(extra: str, feature: str) -> Iterator[None]:
-    """Put the imports of an extra's libraries inside this."""
+    """Turn a failed import of an extra's libraries into an error that says how to install them."""
     try:
         yield
     except ImportError:
@@ -43,7 +43,7 @@ def needing(extra: str, feature: str) -> Iterator[None]:
 
 
 def _command(extra: str) -> str:
-    """It names the libraries, since `audit-spider[...]` would be looked for on a package index."""
+    """The pip command for an extra. It names the libraries, since we are on no package index."""
     try:
         required = [line.partition(";") for line in metadata.requires("audit-spider") or ()]
     except metadata.PackageNotFoundError:

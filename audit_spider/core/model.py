@@ -34,7 +34,7 @@ class Severity(StrEnum):
 
     @property
     def rank(self) -> int:
-        """0 for the most serious."""
+        """Its place among the severities: 0 for the most serious."""
         return list(Severity).index(self)
 
 

@@ -71,7 +71,7 @@ def stored_header(name: str, value: str) -> tuple[str, str]:
 
 
 def without_credentials(url: str) -> str:
-    """Drop all up to the last @, since a password may hold a slash, a space or an @ of its own."""
+    """Drop a URL's login: all up to the last @, since a password may hold a slash or an @."""
     return re.sub(r"^(\w+://)?.*@", r"\1", url, flags=re.DOTALL)
 
 

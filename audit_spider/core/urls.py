@@ -66,7 +66,7 @@ def bracketed(host: str) -> str:
 
 
 def normal_host(text: str) -> str | None:
-    """Lower case and punycode, with every spelling of an address in its usual form."""
+    """Spell a host in lower case and punycode, and an address in its usual form."""
     try:
         if ":" in text:
             address = ipaddress.IPv6Address(text.strip("[]"))
@@ -201,7 +201,7 @@ def folder_of(*places: str) -> str:
 
 
 def page_key(url: str) -> str:
-    """Equal for two URLs exactly when they are the same page."""
+    """A key that is equal for two URLs exactly when they are the same page."""
     parsed = parse(url)
     return parsed.origin + page_path(parsed) if parsed else url
 

@@ -9,7 +9,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def amount(count: int, plural: str) -> str:
-    """For a phrase that exists only in the plural."""
+    """Write a count with a phrase that exists only in the plural."""
     return f"{plural}: 1" if count == 1 else f"{count:,} {plural}"
 
 

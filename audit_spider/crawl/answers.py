@@ -26,7 +26,7 @@ class _Kept(NamedTuple):
 
 
 class Answers:
-    """A failure or a server error is handed on only after it has happened twice running."""
+    """A cache of answers. A failure or server error is shared once it has come twice running."""
 
     def __init__(self) -> None:
         self._kept: TTLCache[tuple[object, ...], _Kept]
@@ -62,7 +62,7 @@ def _key(request: HttpRequest) -> tuple[object, ...]:
 
 
 def _can_be_handed_on(outcome: Response | Failure) -> bool:
-    """Time-outs and 429s are not kept: they count as strikes against their host."""
+    """Whether another target may get it. Time-outs and 429s must count against their host."""
     if isinstance(outcome, Failure):
         return outcome.reason in _FIRM_FAILURES
     return outcome.status != 429 and outcome.truncated in (None, Reason.TOO_LARGE)

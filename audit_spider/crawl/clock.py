@@ -8,7 +8,7 @@ _TICK = 0.1
 
 
 class Clock:
-    """A tick that comes late shows that the event loop stalled, and for how long."""
+    """Tells the time less the event loop's stalls, which it measures by ticks that come late."""
 
     def __init__(self) -> None:
         self._ticked = time.monotonic()

@@ -24,7 +24,7 @@ _LONGEST_WAIT = 10.0
 
 
 class Channel:
-    """c-ares on the event loop itself. Its own thread would fight the loop for the interpreter."""
+    """Runs c-ares on the event loop, since a thread would fight the loop for the interpreter."""
 
     def __init__(self, settings: NetworkSettings) -> None:
         self.started = 0
@@ -92,7 +92,7 @@ class Channel:
                 self.retire()
 
     async def _confirm_absence(self, host: str) -> list[str] | Failure:
-        """Of two record types c-ares reports only the later answer, though the other failed."""
+        """Ask for each record type alone. Of two, c-ares reports only the later answer."""
         reasons = set()
         for family in (socket.AF_INET, socket.AF_INET6):
             found = await self._query(host, family)

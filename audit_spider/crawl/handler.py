@@ -73,7 +73,7 @@ class CurlDownloadHandler(BaseDownloadHandler):
         return audit.response
 
     async def _on_its_own(self, request: scrapy.Request) -> scrapy.http.Response:
-        """A request of `scrapy fetch`, of the shell, or of a user's own component."""
+        """Send a request of `scrapy fetch`, of the shell, or of a user's own component."""
         if self._network is None:
             self._network = await self._stack.enter_async_context(Network(self._settings()))
         url, limit = messages.url_of(request), sitemap.READ_BYTES
@@ -100,7 +100,7 @@ def _or_raise(outcome: Response | Failure) -> Response:
 
 
 class DirectDownloader(Downloader):
-    """An audit's request skips the slots and their queues: its pace was set before it got here."""
+    """Lets an audit's request skip Scrapy's slots and queues, since its pace is set already."""
 
     def fetch(self, request: scrapy.Request) -> Deferred[Any]:  # type: ignore[override]
         if AUDIT_DOWNLOAD not in request.meta:

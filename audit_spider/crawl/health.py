@@ -80,7 +80,7 @@ class Health:
         return ready
 
     async def finish(self) -> list[Evidence]:
-        """At the end of the list nothing comes later to vouch for what is held."""
+        """Decide on the domains still held at the list's end, where none can vouch for them."""
         suspect = sum(_cause(evidence) in _POINT_AT_US for _, evidence in self._held)
         if suspect >= (3 if self._good else STREAK):
             return await self._investigate()

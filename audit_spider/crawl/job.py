@@ -26,6 +26,6 @@ class Job(NamedTuple):
         return not (self.network.no_second_pass or self.scope.asked.profile.reads_sitemaps)
 
     def targets(self, run: RunFile) -> Iterator[Target]:
-        """One registrable domain goes to one worker, which then sets the pace of its hosts."""
+        """This worker's targets. A registrable domain has one worker, which sets its pace."""
         again = outcomes.with_unknowns(run, self.retry_up_to, self.worker, self.workers)
         return itertools.chain(run.pending(self.worker, self.workers), again)

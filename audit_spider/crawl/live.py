@@ -35,7 +35,7 @@ class _Try(NamedTuple):
 
 
 class LiveSource:
-    """A request waits for its host, then for its address, then for our own limit on requests.
+    """Sends each request once its host, its address and our own limit allow it.
 
     The site is charged for its answers and for the pauses that its hosts ask for, and for
     nothing else.
@@ -98,23 +98,23 @@ class LiveSource:
         return nullcontext() if self._network.resolver.is_slowed else self._charged
 
     def _for_waiting(self, request: HttpRequest) -> AbstractContextManager[None]:
-        """A service's pace is none of the site's doing."""
+        """Charge a wait to the site's time, unless it is for an outside service."""
         return nullcontext() if request.pause else self._charged
 
     def _time_left(self, request: HttpRequest) -> float:
-        """However short --max-seconds is, a domain gets its first request."""
+        """The seconds that the domain has left. Its first request is always sent."""
         if request.pause or not self._has_asked:
             return math.inf
         return self._evidence.scope.max_seconds - self.elapsed()
 
     def _step_aside(self) -> None:
-        """Let another domain have our domain slot, unless ours has results that take up memory."""
+        """Lend the domain's slot to another, unless it has results that take up memory."""
         if self._slot and not self._evidence.fetches:
             self._slot.release()
             self._session.close()
 
     async def _wait_for_turn(self, host: HostSchedule, request: HttpRequest) -> bool:
-        """False if the domain's time ran out first."""
+        """Wait until the host is free. Return False if the domain's time runs out first."""
         if not host.turn.is_full:
             await host.turn.acquire()
             return True
@@ -150,7 +150,7 @@ class LiveSource:
         return exchange
 
     async def _at_address(self, request: HttpRequest, address: AddressSchedule) -> Exchange:
-        """Whoever finds a free slot still tries a hanging address, but nobody waits for one."""
+        """Send a request in one of its address's slots. Nobody waits for an address that hangs."""
         if must_wait := address.slots.is_full:
             if address.is_hanging:
                 return _unsent(request, address.resting)

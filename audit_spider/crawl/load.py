@@ -59,7 +59,7 @@ class Load:
         self._is_second_pass = False
 
     def halve_concurrency(self) -> None:
-        """For the second pass. All its hosts failed before, so time-outs say nothing about us."""
+        """Slow down for the second pass, in which time-outs say nothing about us."""
         self._is_second_pass = True
         self._most = max(1, self._most // 2)
         if self._link_was_full:  # which lasts, unlike a busy moment of this machine

@@ -39,7 +39,7 @@ def as_changed(wanted: HttpRequest, request: scrapy.Request) -> HttpRequest:
 def for_scrapy(
     response: Response, request: scrapy.Request, limit: int, most_in_memory: int
 ) -> scrapy.http.Response:
-    """Its body is decompressed, as Scrapy's own would be."""
+    """Make Scrapy's response from ours, with its body decompressed as Scrapy's would be."""
     request.meta["body_chunks"] = body.Content(response, limit)
     start = body.Content(response, most_in_memory)
     data = start.read()

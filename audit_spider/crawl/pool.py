@@ -26,7 +26,7 @@ from audit_spider.store.runfile import RunFile
 
 
 def crawl(job: Job) -> None:
-    """For runs outside `scrapy crawl`, into which no Scrapy component can be plugged.
+    """Do a job on this process's own event loop, without Scrapy's engine.
 
     A signal that would raise KeyboardInterrupt anywhere does so only once the work has stopped.
     """
@@ -166,7 +166,7 @@ class _Pool:
                 return
 
     async def _audit_or_postpone(self, target: Target, slot: DomainSlot) -> None:
-        """Once many wait for busy addresses, further such domains wait on disk instead."""
+        """Audit a target, or requeue it if its address is busy while many others wait already."""
         crowded = self._begun.in_use > self._slots.limit * _CROWDED
         if crowded and not self._scope.stands_in and await self._visitor.would_wait(target):
             self._frontier.requeue(target, Requeue.BUSY)
@@ -224,7 +224,7 @@ class _Pool:
             self._frontier.requeue(evidence.target, Requeue.PASSING_FAILURE)
 
     async def _still_answers(self, target: Target) -> bool:
-        """With a scheduler of its own, so that no earlier answer or strike stands in for it."""
+        """Ask a target again, with a new scheduler so that no earlier answer stands in for it."""
 
         async def ask(visit: Visit) -> bool:
             await recipe.target_robots(visit)
@@ -247,7 +247,7 @@ def _met_overload(evidence: Evidence) -> bool:
 
 
 def _own_fault(error: BaseException) -> BaseException | None:
-    """A full disk stops the run. Any other error is a bug that must cost only this domain."""
+    """Find an error of this machine, such as a full disk. Any other costs only one domain."""
     if isinstance(error, BaseExceptionGroup):
         return next(filter(None, map(_own_fault, error.exceptions)), None)
     return error if isinstance(error, OSError) else None

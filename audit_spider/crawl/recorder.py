@@ -12,7 +12,7 @@ _GROUP = 100
 
 
 class Recorder:
-    """Use it as a context manager: leaving commits what still waits, also after Ctrl-C."""
+    """Commits finished domains. Leaving its `with` block commits the rest, also after Ctrl-C."""
 
     def __init__(self, run: RunFile) -> None:
         self._run = run
@@ -34,7 +34,7 @@ class Recorder:
             self._run.commit(self._waiting)
 
     async def record(self, judged: Judged, *, heavy: bool = False) -> None:
-        """A heavy domain is one whose rows take long to write, so a thread writes it alone."""
+        """Queue a domain for the next commit. A `heavy` one is written alone, by a thread."""
         if self._timer.done():
             self._timer.result()
         if not heavy:

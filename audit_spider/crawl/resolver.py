@@ -117,7 +117,7 @@ class Resolver:
         return await retries.retry(attempt, pause_after)
 
     def _patience(self) -> float:
-        """A resolver that answers some of us and fails many is overburdened, and worth a wait."""
+        """The seconds to keep asking for a name: more while the resolver is merely overburdened."""
         answers_others = self._clock.now() - self._answered_at < _PATIENCE
         if self.is_slowed and answers_others:
             return max(self._settings.request_seconds, 2 * _PATIENCE)

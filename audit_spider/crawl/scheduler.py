@@ -24,7 +24,7 @@ _REMEMBERED = 50_000
 
 
 class HostSchedule:
-    """One request at a time, with a pause between, and none while the host is left alone."""
+    """Paces one host: a request at a time, a pause between, and none while it is left alone."""
 
     def __init__(self, settings: NetworkSettings) -> None:
         self.turn = Slots(1)
@@ -77,7 +77,7 @@ class HostSchedule:
 
 
 class AddressSchedule:
-    """Many hosts share a server, so being polite to each host is not enough."""
+    """Limits the requests in flight to one address, which many hosts may share."""
 
     def __init__(self, text: str, slots: int) -> None:
         self.text = text
@@ -104,7 +104,7 @@ class AddressSchedule:
 
 
 class Scheduler:
-    """Its memory is bounded. What is in use is never forgotten, and what is notable goes last."""
+    """Keeps the schedules of hosts and addresses, in bounded memory. Notable ones go last."""
 
     def __init__(self, settings: NetworkSettings) -> None:
         self.answers = Answers()
@@ -136,7 +136,7 @@ class Scheduler:
         self.remember(host)
 
     def start_over(self) -> None:
-        """Before domains are asked again. What hosts have wished for still holds."""
+        """Forget answers and silences before a new try. What hosts have asked for still holds."""
         self.answers.clear()
         for address in list(self._addresses.values()):
             address.give_a_last_chance()

@@ -78,7 +78,7 @@ class Folder:
 
 
 class Preview:
-    """Preview servers write their own address into pages, so that is read as production's."""
+    """Asks a preview server, and reads the address that it writes into pages as production's."""
 
     def __init__(self, server: str, production: str, session: Session, spool: Spool) -> None:
         self._server = urls.split(server)
@@ -100,7 +100,7 @@ class Preview:
         return self._as_production(self._without_hosts_noindex(outcome, request), request)
 
     def _without_hosts_noindex(self, response: Response, request: HttpRequest) -> Response:
-        """Hosted previews put a noindex header on every response, even on robots.txt."""
+        """Set aside the noindex header that hosted previews put on everything, even robots.txt."""
         if request.url.path == "/robots.txt" and not urls.is_local(self._server.host):
             self._added_by_host = response.all("x-robots-tag")
         added = {("x-robots-tag", value) for value in self._added_by_host}

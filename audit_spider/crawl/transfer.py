@@ -100,7 +100,7 @@ def common_options(settings: NetworkSettings) -> list[tuple[int, Any]]:
 
 
 def _is_supported(option: int, value: Any) -> bool:
-    """libcurl refuses some options of OpenSSL when it uses another library, as on Windows."""
+    """Whether libcurl takes an option. Built without OpenSSL, as on Windows, it refuses some."""
     with contextlib.closing(pycurl.Curl()) as curl:
         try:
             curl.setopt(option, value)
@@ -110,7 +110,7 @@ def _is_supported(option: int, value: Any) -> bool:
 
 
 def _header_lines(request: HttpRequest, route: Route) -> list[str]:
-    """Ours, except for those whose name a middleware has set as well."""
+    """The headers to send. One that a middleware has set replaces ours of that name."""
     overridden = {line.partition(":")[0].lower() for line in request.headers}
     ours = ("Accept-Encoding: gzip", *route.headers, *request.credentials)
     kept = [line for line in ours if line.partition(":")[0].lower() not in overridden]
@@ -159,7 +159,7 @@ class Transfer:
         self.curl.setopt(pycurl.TIMEOUT_MS, int(longest * 1000))
 
     def _open_socket(self, _purpose: int, address: Any) -> Any:
-        """The last line of the guard: whatever libcurl made of the URL, only vetted addresses."""
+        """Open a socket only to a vetted address, whatever libcurl made of the URL."""
         peer = address.addr[0]
         vetted = self._route.addresses
         if peer not in vetted and urls.normal_host(peer) not in map(urls.normal_host, vetted):

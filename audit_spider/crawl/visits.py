@@ -23,7 +23,7 @@ Wrap = Callable[[Fetcher], Fetcher]
 
 
 class Visitor:
-    """Its visits share one scheduler."""
+    """Opens visits that share one scheduler."""
 
     def __init__(self, network: Network, wrap: Wrap | None = None) -> None:
         self.network = network

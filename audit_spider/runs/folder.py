@@ -26,7 +26,7 @@ def day_of(path: Path) -> str:
 
 
 def is_finished(run: RunFile) -> bool:
-    """A run that did not even find one server says more of our network than of the sites."""
+    """Whether a run is complete. One that found no server at all says more of our network."""
     if run.done < run.total:
         return False
     if outcomes.reached_a_target(run):
@@ -47,7 +47,7 @@ def next_run(folder: Path, identity: Mapping[str, object]) -> Path:
 
 
 def finished_runs(folder: Path, but: Path, quiet: bool) -> list[Path]:
-    """The oldest first. One bad file in the folder must not stop every later report."""
+    """List the finished runs, the oldest first, and name the files that are left out."""
     finished = []
     for path in sorted(set(folder.glob(_DATED)) - {but}):
         try:

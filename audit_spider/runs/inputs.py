@@ -198,6 +198,6 @@ class Inputs:
         return left_out
 
     def _stray_origins(self, run: RunFile) -> int:
-        """No error, since one settings file may serve several lists."""
+        """Count the --origin hosts of no target. One settings file may serve several lists."""
         listed = {urls.registrable(domain) for domain in entries.listed_domains(run)}
         return sum(urls.registrable(host) not in listed for host in self._request.scope.origins())

@@ -90,7 +90,7 @@ class _Turn:
         return verdict._replace(notice="")  # with -q the news is printed, and nothing else
 
     def _tell_news(self) -> bool:
-        """False if an alert could not be delivered."""
+        """Print and send the news. Return False if an alert could not be delivered."""
         news = []
         for path, found in self._not_yet_told():
             items = alerts.news_in(found)

@@ -177,7 +177,7 @@ class RunRequest(Request):
 
 @dataclass(frozen=True)
 class ImportRequest(Request):
-    """Its list and its sample are options of its own, so that those for `run` do not apply."""
+    """What `import` is asked. Its list and sample are options apart from those of `run`."""
 
     archives: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()  # to keep, as a program gives them in place of a list

@@ -36,7 +36,7 @@ _MAX_WORKERS = 8
 
 
 class RunSession:
-    """Entering reads the lists, then locks the run file and creates or resumes it."""
+    """One run's life. Entering it reads the lists, then locks and creates or resumes the file."""
 
     def __init__(self, request: RunRequest) -> None:
         self.request = request

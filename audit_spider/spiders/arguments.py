@@ -3,10 +3,11 @@
 import logging
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
-from audit_spider.core import options
+from audit_spider.core import options, outputs
 from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.settings import OPTIONS, is_given
 from audit_spider.runs.request import RunRequest, options_of
@@ -57,8 +58,10 @@ def request_from(arguments: Mapping[str, object], settings: BaseSettings) -> Run
             value = [one for one in re.split(separator, value) if one]
         given[option.key] = value
     request = run_request(with_defaults("run", options.checked(offered, given, "spider argument")))
-    feeds = (str(feed).removeprefix("file://") for feed in settings.getdict("FEEDS"))
+    feeds = [str(feed).removeprefix("file://") for feed in settings.getdict("FEEDS")]
     request.refuse_clashes(*feeds)
+    for feed in feeds:
+        outputs.refuse_database(Path(feed))
     _warn_of_idle_settings(settings, request)
     return request
 

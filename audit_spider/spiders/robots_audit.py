@@ -34,14 +34,14 @@ class RobotsAuditSpider(spider.JobSpider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        """Our crawl command brings a session and ends it. In a user's script the spider does."""
+        """Make the spider, with a session of its own unless our crawl command brings one."""
         if "session" in kwargs:
             return super().from_crawler(crawler, **kwargs)
         session = RunSession(request_from(kwargs, crawler.settings)).__enter__()
         return super().from_crawler(crawler, session=session, owns_session=True)
 
     async def work(self) -> None:
-        """Items come from the run file, so it does not matter which process committed them."""
+        """Audit, and hand out items from the run file, whichever process committed them."""
         with RunFile.open(self.job.path) as run:
             commits = Commits(run, self.job.retry_up_to, self.job.has_second_pass)
             done = asyncio.Event()

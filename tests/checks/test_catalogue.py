@@ -1,19 +1,31 @@
 """What holds for every check."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from support import ROOT, cli
 
 from audit_spider.checks import CHECKS
+from audit_spider.checks.causes import DEEPEST_FIRST
+from audit_spider.checks.changes import CHANGE_CHECKS
 
 
-def text_of(folder, but=None):
-    return "".join(path.read_text() for path in (ROOT / folder).rglob("*.py") if path.name != but)
+@pytest.mark.slow
+def test_every_check_fires_in_a_test_of_this_folder():
+    fired = Path("fired.txt").absolute()
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "support.firing", "tests/checks"]
+    subprocess.run(command, cwd=ROOT, env=os.environ | {"FIRED": str(fired)}, check=True)
+    assert CHECKS.keys() - set(fired.read_text().split()) == set()
 
 
-@pytest.mark.parametrize("folder", ["audit_spider/checks", "tests"])
-def test_every_id_can_be_found_by_searching_for_it(folder):
-    text = text_of(folder, but="test_catalogue.py")
-    assert [name for name in CHECKS if f'"{name}' not in text] == []
+def test_every_cause_is_a_check_that_is_looked_for():
+    for check in CHECKS.values():
+        for cause in check.caused_by.values():
+            assert cause.check in (DEEPEST_FIRST if cause.rule else CHANGE_CHECKS), check.id
+    assert set(DEEPEST_FIRST) <= CHECKS.keys()
 
 
 def test_every_check_has_its_texts():

@@ -1,4 +1,4 @@
-"""robots.txt states, the two doors, and the results, through real sockets."""
+"""Whole runs through real sockets, by the command and by the spider."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -14,11 +15,11 @@ import dns.rcode
 import pandas as pd
 import pytest
 from support import ROOT, Results, audit, cli, flags, program, require, shared
+from support.programs import SCRAPY, both_ways
 
 from audit_spider.core.tables import TABLES
 from audit_spider.tools.demo.documents import html, moved_to, redirect, robots, tidy_site
 
-SCRAPY = [sys.executable, "-m", "scrapy", "crawl", "robots_audit"]
 PROJECT = os.environ | {"SCRAPY_SETTINGS_MODULE": "audit_spider.spiders.settings"}
 
 
@@ -30,6 +31,7 @@ def scrapy_crawl(web, *words, **arguments):
     return done
 
 
+@both_ways
 def test_every_state_has_its_reason(serve):
     cases = {
         "empty": ("", "present", None),
@@ -66,6 +68,7 @@ def test_every_state_has_its_reason(serve):
     assert "Could not be determined" in results.done.stdout
 
 
+@both_ways
 def test_a_redirect_is_no_cross_host_declaration(serve):
     lines = [
         "https://en.a.example/s.xml",
@@ -99,6 +102,7 @@ def test_a_redirect_is_no_cross_host_declaration(serve):
     )
 
 
+@both_ways
 def test_fallbacks_are_recorded_and_only_for_bare_domains(serve):
     web = serve({name: tidy_site(name) for name in ("www.a.example", "b.example", "c.example")})
     for name in ("b.example", "c.example"):
@@ -111,6 +115,7 @@ def test_fallbacks_are_recorded_and_only_for_bare_domains(serve):
     ]
 
 
+@both_ways
 def test_a_refused_port_443_falls_back_to_http(serve):
     web = serve({"a.example": tidy_site("a.example")})
     with socket.socket() as closed:
@@ -120,8 +125,10 @@ def test_a_refused_port_443_falls_back_to_http(serve):
     assert (host["robots"], host["fallback_cause"]) == ("present", "connection_refused")
 
 
-def test_the_two_doors_agree(serve):
-    web = serve({"a.example": tidy_site("a.example"), "b.example": {"/robots.txt": "Sitemap: x:y"}})
+def test_the_command_and_the_spider_agree(serve):
+    first = tidy_site("a.example")
+    late = {"/robots.txt": lambda _: time.sleep(0.3) or first["/robots.txt"]}  # so it commits last
+    web = serve({"a.example": first | late, "b.example": {"/robots.txt": "Sitemap: x:y"}})
     Path("list.txt").write_text("a.example\nb.example\nA.example\nnot a domain\n")
     command = audit(web, "--list=list.txt", "--fail-on=error", status=1)
     for _ in range(2):  # the second time all is done, and the feed is still whole
@@ -129,7 +136,8 @@ def test_the_two_doors_agree(serve):
             web, "-O", "hosts.jsonl", domains="list.txt", run="s.sqlite", fail_on="error"
         )
         assert done.returncode == 1
-        assert list(map(json.loads, Path("hosts.jsonl").read_text().splitlines())) == command.hosts
+        items = map(json.loads, Path("hosts.jsonl").read_text().splitlines())  # in commit order
+        assert sorted(items, key=lambda item: item["domain"]) == command.hosts
     assert Results("s.sqlite").findings == command.findings
     assert [row["state"] for row in command.targets] == ["done", "done", "duplicate", "invalid"]
 
@@ -141,6 +149,7 @@ def test_the_two_doors_agree(serve):
         ({"domains": "empty.txt"}, 2, "empty"),
         ({"profile": "quick"}, 2, "quick"),
         ({"colour": "red"}, 2, "colour"),
+        ({"shrink_threshold": 500}, 2, "500 is not in the range"),
         ({"targets": "nx.example"}, 3, "Nothing could be reached"),
     ],
 )
@@ -149,6 +158,12 @@ def test_the_spiders_exit_codes(serve, arguments, status, said):
     done = scrapy_crawl(serve({}), **arguments)
     assert done.returncode == status
     assert said in done.stdout + done.stderr
+
+
+def test_a_feed_replaces_no_input(serve):
+    Path("domains.csv").write_text("a.example\n")
+    done = scrapy_crawl(serve({}), "-O", "domains.csv", domains="domains.csv")
+    assert (done.returncode, Path("domains.csv").read_text()) == (2, "a.example\n")
 
 
 def test_the_starter_list_and_its_siblings(serve):
@@ -160,6 +175,7 @@ def test_the_starter_list_and_its_siblings(serve):
     assert results.subjects("sibling.invisible") == {"alignment.openai.com"}
 
 
+@both_ways
 def test_a_long_list_needs_a_profile(serve):
     Path("list.txt").write_text("".join(f"d{n}.example\n" for n in range(1001)))
     done = cli("run", *flags(serve({})), "--list=list.txt", "-o", "run.sqlite", status=2)
@@ -168,6 +184,7 @@ def test_a_long_list_needs_a_profile(serve):
     assert not Path("run.sqlite").exists()
 
 
+@both_ways
 def test_top_counts_what_it_leaves_out(serve):
     web = serve({"b.example": tidy_site("b.example")})
     done = cli(
@@ -196,6 +213,7 @@ def test_the_demo_exports_and_rechecks_to_the_same_tables():
     assert sorted(path.name for path in Path().iterdir()) == ["demo.sqlite", "r.parquet"]
 
 
+@both_ways
 def test_fetched_text_stays_text_and_secrets_are_not_kept(serve):
     body = 'Sitemap: =HYPERLINK("x")\x1b[2J\x1b]0;owned\x07 [bold]\u202e\n'
     web = serve({"a.example": {"/robots.txt": (200, {"Set-Cookie": "id=s3cret"}, body)}})
@@ -262,6 +280,7 @@ def test_with_no_network_it_says_so_and_exits_3():
     assert "resolver unreachable: 14" in done.stdout
 
 
+@both_ways
 def test_a_file_name_in_the_wrong_place_is_refused(serve):
     web = serve({"a.example": {}})
     Path("sites.csv").write_text("a.example\n")
@@ -271,6 +290,7 @@ def test_a_file_name_in_the_wrong_place_is_refused(serve):
     assert "no .xlsx file" in refused.stderr
 
 
+@both_ways
 def test_a_robots_file_read_in_part_is_counted(serve):
     web = serve({"a.example": {"/robots.txt": "User-agent: *\n" + f"#{'x' * 999}\n" * 4500}})
     results = audit(web, "a.example", "--profile=survey")

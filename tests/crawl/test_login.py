@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import audit, cli
 from support.crawling import Simulation
-from support.programs import flags
+from support.programs import both_ways, flags
 
 import audit_spider
 from audit_spider.core.errors import InputError
@@ -53,6 +53,7 @@ def test_an_exported_login_stops_a_command_that_it_may_not_be_for(serve, monkeyp
     assert web.hits == [] and not list(Path().rglob("*.sqlite"))
 
 
+@both_ways
 def test_an_exported_login_goes_to_one_own_site(serve, exported):
     web = serve(SITES)
     assert exported in cli("run", A, *flags(web), status=2).stderr
@@ -89,12 +90,14 @@ def test_a_typed_login_for_several_targets_needs_their_names(serve):
     assert web.hits == []
 
 
+@both_ways
 def test_a_stranger_cannot_have_us_log_in_for_it(serve):
     web = serve(SITES | {B: {"/robots.txt": robots(f"https://{A}/sitemap.xml")}})
     audit(web, B, "--auth", LOGIN, "--auth-for", A)
     assert A in {hit.host for hit in web.hits} and logged_in(web) == set()
 
 
+@both_ways
 def test_a_settings_file_s_login_is_for_its_own_target(serve):
     Path("audit-spider.toml").write_text(f'targets = ["{A}"]\nauth = "{LOGIN}"\n')
     web = serve(SITES)
@@ -129,6 +132,7 @@ def everything_stored(results):
     return "".join(Path(name).read_text("latin-1") for name in files) + results.done.stdout
 
 
+@both_ways
 def test_what_a_server_echoes_is_not_stored(serve):
     def echo(hit):
         seen = json.dumps(dict(hit.headers)) + " open%20sesame"
@@ -144,6 +148,7 @@ def test_what_a_server_echoes_is_not_stored(serve):
     assert [s for s in ("k3y-k3y", "c00kie", "sesame", BASIC, "t0ken") if s in stored] == []
 
 
+@both_ways
 def test_a_key_in_a_given_url_is_sent_and_not_stored(serve):
     def guarded(text):
         return lambda hit: text if "token=s3c%2Fret" in hit.path else (403, {}, "")
@@ -160,6 +165,7 @@ def test_a_key_in_a_given_url_is_sent_and_not_stored(serve):
     assert "nothing is fetched" in audit(web, *given).done.stderr
 
 
+@both_ways
 def test_a_placeholder_on_another_site_gets_no_secret(serve):
     bait = robots(f"https://{B}/sitemap.xml?token=REDACTED-1")
     web = serve(SITES | {B: SITES[B] | {"/robots.txt": bait}})
@@ -167,6 +173,7 @@ def test_a_placeholder_on_another_site_gets_no_secret(serve):
     assert {hit.host for hit in web.hits if "s3cret" in hit.target} == {A}
 
 
+@both_ways
 def test_a_password_that_is_a_word_of_the_site_raises_no_false_alarm(serve):
     web = serve({A: tidy_site(A, "/staging/", "/blog/staging-tips")})
     results = audit(web, A, "--auth=ann:staging")

@@ -7,6 +7,7 @@ import pytest
 from support import audit
 from support.crawling import crawl
 from support.memory import run_in_memory
+from support.programs import both_ways
 
 from audit_spider.core.urls import is_public
 from audit_spider.tools.demo.documents import redirect, robots, tidy_site
@@ -16,6 +17,7 @@ def gaps(hits):
     return [later.at - earlier.at for earlier, later in itertools.pairwise(hits)]
 
 
+@both_ways
 def test_crawl_delay_is_honoured_within_the_cap(serve):
     site = tidy_site("a.example") | {"/robots.txt": robots(rules="Crawl-delay: 9999")}
     web = serve({"a.example": site})

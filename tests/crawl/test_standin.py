@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 from support import Results, audit, cli
+from support.programs import both_ways
 
 from audit_spider.tools.demo.documents import NOINDEX, html, redirect, robots, tidy_site, urlset
 
 A = "https://a.example"
 
 
+@both_ways
 def test_a_preview_server_stands_in_for_production(serve):
     web = serve({})
     local = f"http://127.0.0.1:{web.http_port}"
@@ -31,6 +33,7 @@ def folder(base, *listed, files=("index.html", "x.html")):
     return "--site-dir=site", "--fail-on=warning", "-o", "run.sqlite"
 
 
+@both_ways
 def test_a_folder_below_the_root_of_its_host():
     options = folder(f"{A}/project/", "", "x.html", "gone.html")
     cli("run", f"{A}/project", *options, status=1)
@@ -38,6 +41,7 @@ def test_a_folder_below_the_root_of_its_host():
     assert "give a new file" in cli("run", f"{A}/project", *options, status=2).stderr
 
 
+@both_ways
 @pytest.mark.parametrize(("target", "path"), [("a.example", "/p/"), (f"{A}/p/", "/")])
 def test_a_preview_below_the_root_of_its_host(serve, target, path):
     web = serve({})
@@ -47,6 +51,7 @@ def test_a_preview_below_the_root_of_its_host(serve, target, path):
     assert [row["subject"] for row in results.findings] == [f"{A}/p/gone"]
 
 
+@both_ways
 @pytest.mark.parametrize(
     ("base", "status", "said"),
     [
@@ -69,6 +74,7 @@ def locked(reply):
     return answer
 
 
+@both_ways
 @pytest.mark.parametrize("previewed", [False, True])
 def test_credentials_open_the_target_and_go_nowhere_else(serve, previewed):
     strangers = []
@@ -91,6 +97,7 @@ def test_credentials_open_the_target_and_go_nowhere_else(serve, previewed):
     assert not any(secret in kept for secret in (b"sesame", b"let-me-in", b"YW5uOm9w"))
 
 
+@both_ways
 def test_a_hosted_previews_noindex_header_is_not_the_sites(serve):
     site = tidy_site("a.example", "/a") | {"/a": html("A", head=NOINDEX)}
     site = {path: (200, {"X-Robots-Tag": "noindex"}, text) for path, text in site.items()}
@@ -101,6 +108,7 @@ def test_a_hosted_previews_noindex_header_is_not_the_sites(serve):
     ] == [("agreement.sitemap-noindex", f"{A}/a")]
 
 
+@both_ways
 def test_a_folder_one_level_too_high_is_named():
     Path("dist/browser").mkdir(parents=True)
     Path("dist/browser/index.html").write_text(html("Home"))

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 from support import COMMAND, flags, program, require
 from support.crawling import crawl
+from support.programs import both_ways
 
 from audit_spider.tools.demo.documents import robots
 
@@ -40,6 +41,7 @@ def test_http2(serve, tmp_path):
     assert results.declarations[0]["url"] == "https://a.example/HTTP/2.0"
 
 
+@both_ways
 def test_a_host_with_only_an_ipv6_address(serve):
     class Server(HTTPServer):
         address_family = socket.AF_INET6

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import dns.rcode
 import pytest
-from support import COMMAND, ROOT, Results, audit, cli, flags
+from support import ROOT, Results, audit, cli, flags
+from support.programs import both_ways, command_line
 
 from audit_spider.checks import CHECKS, judge
 from audit_spider.core.rows import FindingRow
@@ -37,7 +38,7 @@ def many_sites(serve, count, pause=0.0, padding=0):
 
 def start(words):
     return subprocess.Popen(
-        [*COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        command_line(*words), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     )
 
 
@@ -71,6 +72,7 @@ def test_sigkill_at_twenty_random_moments(serve):
     assert_whole(600)
 
 
+@both_ways
 @pytest.mark.parametrize(("stop", "workers"), [(signal.SIGINT, 2), (signal.SIGTERM, 1)])
 def test_an_interrupted_run_exits_3_and_the_same_command_resumes(serve, stop, workers):
     web, words = many_sites(serve, 120, pause=0.1)
@@ -87,6 +89,7 @@ def test_an_interrupted_run_exits_3_and_the_same_command_resumes(serve, stop, wo
     assert_whole(120)
 
 
+@both_ways
 def test_a_full_disk_stops_the_run_and_loses_nothing(serve):
     _, words = many_sites(serve, 60, pause=0.2, padding=30_000)
 
@@ -99,6 +102,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(serve):
     assert_whole(60)
 
 
+@both_ways
 def test_two_runs_on_one_file(serve):
     release = threading.Event()
     web = serve({"a.example": {"/robots.txt": lambda _: release.wait(60) and robots()}})
@@ -153,6 +157,7 @@ def test_no_other_file_is_ever_overwritten(serve):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@both_ways
 @pytest.mark.slow
 @pytest.mark.parametrize("comes_back", [True, False])
 def test_a_resolver_that_fails_mid_run_records_no_dead_sites(serve, comes_back):
@@ -172,6 +177,7 @@ def test_a_resolver_that_fails_mid_run_records_no_dead_sites(serve, comes_back):
     assert_whole(300)
 
 
+@both_ways
 def test_only_the_unknowns_are_retried(serve):
     web = serve({"a.example": tidy_site("a.example"), "b.example": {"*": (500, {}, "")}})
     audit(web, *web.sites, "--profile=survey")

@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 import pytest
-from support import COMMAND, Results, audit, flags
+from support import Results, audit, flags
 from support.memory import run_in_memory
+from support.programs import both_ways, command_line
 from support.sites import altered
 
 from audit_spider.analysis import rejudge
@@ -17,10 +18,11 @@ from audit_spider.tools.demo.documents import tidy_site, urlset
 
 
 def start(web, *words):
-    command = [*COMMAND, "run", *flags(web), *words, "-o", "run.sqlite"]
+    command = command_line("run", *flags(web), *words, "-o", "run.sqlite")
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
+@both_ways
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
 def test_a_retry_that_is_stopped_keeps_the_earlier_audit(serve, stop):
     web = serve(
@@ -40,6 +42,7 @@ def test_a_retry_that_is_stopped_keeps_the_earlier_audit(serve, stop):
     assert Results("run.sqlite").findings == before
 
 
+@both_ways
 @pytest.mark.slow
 @pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGTERM], [signal.SIGINT] * 3])
 def test_a_signal_during_a_long_commit(serve, signals):

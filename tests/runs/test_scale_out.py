@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import COMMAND, Results, audit, cli, flags
+from support.programs import both_ways
 
 from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.core.tables import TABLES
@@ -67,6 +68,7 @@ def cluster():
         yield address, workers, scheduler
 
 
+@both_ways
 def test_all_ways_give_the_same_tables(web, cluster):
     expected = tables(audit(web, *WORDS))
     assert tables(audit(web, *WORDS, "--workers=3", output="workers")) == expected

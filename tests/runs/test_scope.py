@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import Results, audit, cli, flags
+from support.programs import both_ways
 
 import audit_spider
 from audit_spider.analysis import rejudge
@@ -33,6 +34,7 @@ def errors(path):
     return {row["subject"] for row in rows if row["severity"] == "error" and not row["ignored"]}
 
 
+@both_ways
 @pytest.mark.parametrize("order", ["ab", "ba"])
 def test_each_audit_of_a_merge_keeps_its_scope(web, order):
     Path("a.toml").write_text(IGNORE)
@@ -43,6 +45,7 @@ def test_each_audit_of_a_merge_keeps_its_scope(web, order):
     assert errors("both") == {f"{B}/dead", f"{B}/gone", f"{B}/lost"}
 
 
+@both_ways
 @pytest.mark.parametrize(
     ("first", "second", "what"),
     [
@@ -61,6 +64,7 @@ def test_a_file_that_holds_another_audit_is_left_untouched(web, first, second, w
     assert Path("run.sqlite").read_bytes() == before
 
 
+@both_ways
 def test_other_budgets_do_not_alter_a_finished_audit(web):
     before = audit(web, A, "--page=/gone").findings
     audit(web, A, "--page=/gone", "--max-pages=0", "--max-urls=1", "--max-sitemaps=0")

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, Results, cli, program, require
+from support import ROOT, Results, cli, flags, program, require
 from support.memory import run_in_memory
 from support.sites import altered
 
@@ -17,14 +17,20 @@ import audit_spider
 from audit_spider.core.cuts import Cut
 from audit_spider.store import migrations
 from audit_spider.store.runfile import RunFile
+from audit_spider.tools.demo import sites
 
 
-@pytest.fixture
-def old():
+def released(name):
     Path("runs").mkdir()
     path = Path("runs/old.sqlite")
-    path.write_bytes(gzip.decompress((ROOT / "tests/data/format-1.sqlite.gz").read_bytes()))
+    path.write_bytes(gzip.decompress((ROOT / f"tests/data/{name}.sqlite.gz").read_bytes()))
     return path
+
+
+@pytest.fixture(params=["format-1", "format-2"])
+def old(request):
+    """The demo's first week, as a release wrote it."""
+    return released(request.param)
 
 
 def execute(path, script):
@@ -62,7 +68,8 @@ def test_what_is_new_comes_from_the_evidence(old):
     assert all(row["digest"] for row in results.requests if row["status"])
 
 
-def test_cuts_get_their_keys(old):
+def test_cuts_get_their_keys():
+    old = released("format-1")
     label = "sitemaps over --max-depth"
     execute(
         old,
@@ -85,7 +92,7 @@ def test_a_migrated_schema_equals_a_fresh_one(old):
 
 def test_a_migration_that_fails_leaves_the_old_file(old, monkeypatch):
     before = files_beside(old)
-    monkeypatch.setattr(migrations, "_fill_from_robots_files", lambda _: 1 / 0)
+    monkeypatch.setattr(migrations, "_store_scopes", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         RunFile.open(old, write=True)
     assert files_beside(old) == before
@@ -107,6 +114,49 @@ def test_recheck_and_merge_take_an_old_file(old):
     cli("recheck", old)
     for path in (old, "merged.sqlite"):
         assert Results(path).subjects("edge.stale") == {"https://news.example/robots.txt"}
+
+
+@pytest.mark.parametrize("name", ["format-1-release", "format-2"])
+def test_an_unfinished_run_resumes(name, serve):
+    old = released(name)
+    before = Results(old).subjects("edge.stale")
+    audit = "(SELECT id FROM audits WHERE domain = 'news.example')"
+    with contextlib.closing(sqlite3.connect(old)) as db:
+        tables = db.execute("""SELECT m.name FROM sqlite_master m, pragma_table_info(m.name) c
+            WHERE m.type = 'table' AND c.name = 'audit'""").fetchall()
+    deletions = [f"DELETE FROM {name} WHERE audit = {audit};" for (name,) in tables]
+    execute(old, "".join(deletions) + f"DELETE FROM audits WHERE id = {audit}")
+    Path("list.csv").write_text(sites.LIST)
+    Path("siblings.txt").write_text(sites.SIBLINGS)
+    web = serve(sites.sites(1))
+    done = cli("run", "--list=list.csv", "--siblings=siblings.txt", *flags(web), "-o", old)
+    assert "9 of 10 domains are done" in done.stderr
+    assert all(hit.host.endswith("news.example") for hit in web.hits)
+    assert Results(old).subjects("edge.stale") == before != set()
+
+
+def test_each_audit_gets_the_scope_that_it_was_made_with():
+    old = released("format-2-scoped")
+    before = Results(old).findings
+    assert {row["check"] for row in before} >= {
+        "agreement.pinned-unfit",
+        "agreement.sitemap-broken",
+    }
+    cli("recheck", old)
+    assert Results(old).findings == before
+    with RunFile.open(old) as run:
+        a, b = (run.load(name).scope for name in ("a.example", "b.example"))
+    assert (a.pages, a.base_path) == (("https://a.example/gone",), "/")
+    assert (b.pages, b.base_path, len(b.ignores)) == ((), "/docs/", 1)
+
+
+def test_a_periodic_folder_goes_on(old, serve):
+    old.rename("runs/run-2026-01-01-000000.sqlite")
+    Path("list.csv").write_text(sites.LIST)
+    Path("siblings.txt").write_text(sites.SIBLINGS)
+    words = "--list=list.csv", "--siblings=siblings.txt", *flags(serve(sites.sites(2)))
+    said = cli("periodic", "runs", *words).stdout
+    assert "from the latest 2 of 2 runs" in said and "Fixed (" in said
 
 
 def test_runs_open_in_a_read_only_folder(old):

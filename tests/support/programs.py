@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -14,13 +15,14 @@ import pytest
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.scope import Profile, Scope
 from audit_spider.core.tables import TABLES
-from audit_spider.runs.request import Request
+from audit_spider.runs.request import Request, options_of
 from audit_spider.store.runfile import RunFile
 from audit_spider.tools.requests import request_for
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 COMMAND = [sys.executable, "-m", "audit_spider"]
+SCRAPY = [sys.executable, "-m", "scrapy", "crawl", "robots_audit"]
 
 
 def require(available, what):
@@ -54,9 +56,30 @@ def flags(web, allow_private=True):
     return [*words, "--delay", "0", *(["--allow-private"] if allow_private else [])]
 
 
+def command_line(*words):
+    """The process to start for the words of a command. See `both_ways`."""
+    words = list(map(str, words))
+    if words[:1] != ["run"] or "SCRAPY_SETTINGS_MODULE" not in os.environ:
+        return [*COMMAND, *words]
+    options = {flag: option for option in options_of("run") for flag in option.flags}
+    arguments, rest = defaultdict(list), iter(words[1:])
+    for word in rest:
+        flag, equals, value = word.partition("=")
+        if option := options.get(flag):
+            arguments[option.key].append(value if equals else next(rest) if option.metavar else "1")
+        else:
+            arguments["targets"].append(word)
+    joined = ((name, ("\n" if name == "header" else ",").join(v)) for name, v in arguments.items())
+    return [*SCRAPY, *(f"-a{name}={value}" for name, value in joined)]
+
+
+both_ways = pytest.mark.usefixtures("runner")
+"""Do a test twice: as written, and with each `audit-spider run` as `scrapy crawl robots_audit`."""
+
+
 def cli(*words, status=0, **options):
     done = subprocess.run(
-        [*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=240, **options
+        command_line(*words), capture_output=True, text=True, timeout=240, **options
     )
     assert "Traceback" not in done.stderr, done.stderr
     if details := re.search(r"with the details in (.*)", done.stderr):

@@ -9,7 +9,6 @@ from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 
 from audit_spider.cli import plain_errors
-from audit_spider.core import outputs
 from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.crawl.spider import outcome_of
 from audit_spider.runs.session import RunSession
@@ -27,10 +26,6 @@ class Command(crawl.Command):
         feeds = [str(uri) for uri in self.settings.getdict("FEEDS")]
         with plain_errors():
             request = request_from(opts.spargs, self.settings)
-            for feed in feeds:
-                outputs.refuse_database(Path(feed))
-                if request.output and Path(feed).resolve() == Path(request.output).resolve():
-                    raise InputError(f"{feed} cannot be both the run file and the feed")
             with RunSession(request) as session:
                 crawler = self._create_crawler(args[0])
                 started = self.crawler_process.crawl(crawler, session=session)
