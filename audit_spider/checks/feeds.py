@@ -3,20 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from audit_spider.checks import causes, examined
-from audit_spider.checks.registry import ERROR, INFO, WARNING, Area, Hit, one_hit
+from audit_spider.checks import causes, examined, problems
+from audit_spider.checks.registry import ERROR, INFO, WARNING, Area, Hit
 from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
 _ATOM = "https://www.rfc-editor.org/rfc/rfc4287"
 area = Area(Profile.FULL, _ATOM, examined.source_file("feed"))
-
-
-def _noted(site: Site, code: str) -> Iterator[Hit]:
-    """One finding for each of the site's own feeds in which the reader noted this problem."""
-    for found in site.feeds:
-        if found.document and site.inventory.is_own(found.url):
-            yield from one_hit(found.url, [p for p in found.document.problems if p.code == code])
 
 
 @area.check(
@@ -65,7 +58,7 @@ def content_type(site: Site) -> Iterator[Hit]:
 )
 def malformed(site: Site) -> Iterator[Hit]:
     """The XML or JSON is parsed strictly. The links of a broken XML feed are salvaged."""
-    return _noted(site, "malformed")
+    return problems.in_link_lists(site, site.feeds, "malformed")
 
 
 @area.check(
@@ -78,7 +71,7 @@ def malformed(site: Site) -> Iterator[Hit]:
 )
 def relative_url(site: Site) -> Iterator[Hit]:
     """An entry's link is relative. In Atom, that is allowed under an xml:base."""
-    return _noted(site, "relative-url")
+    return problems.in_link_lists(site, site.feeds, "relative-url")
 
 
 @area.check(
@@ -93,7 +86,7 @@ def duplicate_id(site: Site) -> Iterator[Hit]:
     """Atom entries may share an id as revisions, if their dates differ and they have at most two
     links between them.
     """
-    return _noted(site, "duplicate-id")
+    return problems.in_link_lists(site, site.feeds, "duplicate-id")
 
 
 @area.check(
@@ -109,7 +102,7 @@ def missing_part(site: Site) -> Iterator[Hit]:
     title, a link and a description, and an item a title or a description. JSON Feed needs a title
     and items, and each item an id.
     """
-    return _noted(site, "missing-part")
+    return problems.in_link_lists(site, site.feeds, "missing-part")
 
 
 @area.check(
@@ -126,9 +119,9 @@ def invalid_date(site: Site) -> Iterator[Hit]:
     when the only fault is a date in the year 1 or at the start of 1970, which generators write for
     a page that has no date.
     """
-    yield from _noted(site, "invalid-date")
+    yield from problems.in_link_lists(site, site.feeds, "invalid-date")
     fix = "Give these pages a date, or leave them out of the feed."
-    for hit in _noted(site, "no-date"):
+    for hit in problems.in_link_lists(site, site.feeds, "no-date"):
         yield replace(hit, severity=INFO, fix=fix)
 
 
@@ -142,7 +135,7 @@ def invalid_date(site: Site) -> Iterator[Hit]:
 )
 def future_date(site: Site) -> Iterator[Hit]:
     """The date is more than a day after the moment of the request."""
-    return _noted(site, "future-date")
+    return problems.in_link_lists(site, site.feeds, "future-date")
 
 
 @area.check(
@@ -155,4 +148,4 @@ def future_date(site: Site) -> Iterator[Hit]:
 )
 def stale_updated(site: Site) -> Iterator[Hit]:
     """An Atom feed's own updated is compared with those of its entries, as moments in time."""
-    return _noted(site, "stale-updated")
+    return problems.in_link_lists(site, site.feeds, "stale-updated")

@@ -2,18 +2,12 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import examined
-from audit_spider.checks.registry import INFO, LLMS_TXT, WARNING, Area, Hit, one_hit
+from audit_spider.checks import examined, problems
+from audit_spider.checks.registry import INFO, LLMS_TXT, WARNING, Area, Hit
 from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
 area = Area(Profile.FULL, f"{LLMS_TXT}#format", examined.source_file("llms"))
-
-
-def _noted(site: Site, code: str) -> Iterator[Hit]:
-    for found in site.llms:
-        if found.document and site.inventory.is_own(found.url):
-            yield from one_hit(found.url, [p for p in found.document.problems if p.code == code])
 
 
 @area.check(
@@ -41,7 +35,7 @@ def content_type(site: Site) -> Iterator[Hit]:
 )
 def missing_title(site: Site) -> Iterator[Hit]:
     """The file was read whole, and has no first-level Markdown heading."""
-    return _noted(site, "missing-title")
+    return problems.in_link_lists(site, site.llms, "missing-title")
 
 
 @area.check(
@@ -53,4 +47,4 @@ def missing_title(site: Site) -> Iterator[Hit]:
 )
 def invalid_url(site: Site) -> Iterator[Hit]:
     """The link is empty, or is neither a valid http(s) URL nor a relative one."""
-    return _noted(site, "invalid-url")
+    return problems.in_link_lists(site, site.llms, "invalid-url")

@@ -7,7 +7,6 @@ from audit_spider.checks.causes import WRONG_BASE_URL, Cause
 from audit_spider.checks.examined import Covers
 from audit_spider.core.model import Severity
 from audit_spider.core.scope import Profile
-from audit_spider.formats.problems import Problem
 from audit_spider.site.view import Site
 
 ERROR, WARNING, INFO = Severity.ERROR, Severity.WARNING, Severity.INFO
@@ -20,8 +19,6 @@ GOOGLE_ROBOTS = "https://developers.google.com/crawling/docs/robots-txt/robots-t
 GOOGLE_SITEMAPS = f"{GOOGLE}/sitemaps/build-sitemap"
 GOOGLE_META = f"{GOOGLE}/robots-meta-tag"
 LLMS_TXT = "https://llmstxt.org/"
-
-_LINES_NAMED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,22 +103,3 @@ class Area:
             return find
 
         return register
-
-
-def one_hit(url: str, problems: Sequence[Problem], host: str | None = None) -> list[Hit]:
-    """All problems of one kind in one file, as one finding."""
-    if not problems:
-        return []
-    message = "; ".join(map(str, problems[:3]))
-    if rest := problems[3:]:
-        message += f"; and {len(rest):,} more{_lines_of(rest)}"
-    return [Hit(url, message, line=problems[0].line, host=host)]
-
-
-def _lines_of(problems: Sequence[Problem]) -> str:
-    lines = [str(problem.line) for problem in problems[:_LINES_NAMED] if problem.line]
-    if not lines:
-        return ""
-    if len(problems) > _LINES_NAMED:
-        lines.append("...")
-    return f" ({'line' if len(problems) == 1 else 'lines'} {', '.join(lines)})"

@@ -1,59 +1,13 @@
 """robots.txt: lines that crawlers will not read as their author meant them."""
 
-import dataclasses
 from collections.abc import Iterator
 
-from audit_spider.checks import examined
-from audit_spider.checks.registry import (
-    ERROR,
-    GOOGLE_ROBOTS,
-    INFO,
-    RFC_9309,
-    WARNING,
-    Area,
-    Hit,
-    one_hit,
-)
+from audit_spider.checks import examined, problems
+from audit_spider.checks.registry import ERROR, GOOGLE_ROBOTS, INFO, RFC_9309, WARNING, Area, Hit
 from audit_spider.core.scope import Profile
-from audit_spider.formats.problems import Problem
 from audit_spider.site.view import Site
 
 area = Area(Profile.SURVEY, f"{GOOGLE_ROBOTS}#sitemap", examined.robots)
-
-
-def _for_each_file(site: Site, code: str) -> Iterator[Hit]:
-    """One finding for all of a file's problems with this code."""
-    for host, found, robots in site.robots_documents:
-        problems = [problem for problem in robots.problems if problem.code == code]
-        for hit in one_hit(found.url, problems, host) if problems else ():
-            if first := next((problem for problem in problems if problem.better), None):
-                others = "Correct each line. " if problems[1:] else ""
-                fix = f"{others}Replace line {first.line} with:"
-                hit = dataclasses.replace(hit, fix=fix, paste=first.better)
-            yield hit
-
-
-def _for_each_line(site: Site, code: str) -> Iterator[Hit]:
-    """One finding for each Sitemap line with this problem."""
-    for host, found, robots in site.robots_documents:
-        for problem in robots.problems:
-            if problem.code == code:
-                yield Hit(
-                    problem.url or found.url,
-                    str(problem),
-                    fix=f"Replace line {problem.line} with the sitemap's full public URL:",
-                    paste=_working_line(site, host, problem),
-                    document=found.url,
-                    line=problem.line,
-                    host=host,
-                )
-
-
-def _working_line(site: Site, name: str, problem: Problem) -> str | None:
-    """A sitemap that we found at a usual path is surer than the path in a faulty line."""
-    host = next(host for host in site.hosts if host.name == name)
-    found = [f"Sitemap: {guess.fetch.url}" for guess in host.guesses if guess.document]
-    return found[0] if found and problem.better not in found else problem.better
 
 
 @area.check(
@@ -70,7 +24,7 @@ def relative_sitemap(site: Site) -> Iterator[Hit]:
     One that starts with a host name is read as that host's URL, and any other as a path on the
     host that served the file. We follow it either way.
     """
-    return _for_each_line(site, "relative-sitemap")
+    return problems.in_sitemap_lines(site, "relative-sitemap")
 
 
 @area.check(
@@ -86,7 +40,7 @@ def private_sitemap(site: Site) -> Iterator[Hit]:
 
     A site that is itself on such a host is left alone.
     """
-    return _for_each_line(site, "private-sitemap")
+    return problems.in_sitemap_lines(site, "private-sitemap")
 
 
 @area.check(
@@ -103,7 +57,7 @@ def placeholder_sitemap(site: Site) -> Iterator[Hit]:
     Sample names are those like example.com and your-site.com. Hosts under .example and .test are
     ordinary hosts.
     """
-    return _for_each_line(site, "placeholder-sitemap")
+    return problems.in_sitemap_lines(site, "placeholder-sitemap")
 
 
 @area.check(
@@ -115,7 +69,7 @@ def placeholder_sitemap(site: Site) -> Iterator[Hit]:
 )
 def invalid_sitemap(site: Site) -> Iterator[Hit]:
     """The value is empty, is no http(s) URL or holds several, or the URL is on a line by itself."""
-    return _for_each_file(site, "invalid-sitemap")
+    return problems.in_robots(site, "invalid-sitemap")
 
 
 @area.check(
@@ -129,7 +83,7 @@ def invalid_sitemap(site: Site) -> Iterator[Hit]:
 )
 def encoding(site: Site) -> Iterator[Hit]:
     """The file is UTF-16 or UTF-32. We read it all the same."""
-    return _for_each_file(site, "encoding")
+    return problems.in_robots(site, "encoding")
 
 
 @area.check(
@@ -143,7 +97,7 @@ def encoding(site: Site) -> Iterator[Hit]:
 )
 def too_large(site: Site) -> Iterator[Hit]:
     """The file has more than 512,000 bytes once it is decompressed."""
-    return _for_each_file(site, "too-large")
+    return problems.in_robots(site, "too-large")
 
 
 @area.check(
@@ -159,7 +113,7 @@ def misspelt_directive(site: Site) -> Iterator[Hit]:
 
     We obey the line where Google's parser does.
     """
-    return _for_each_file(site, "misspelt-directive")
+    return problems.in_robots(site, "misspelt-directive")
 
 
 @area.check(
@@ -172,7 +126,7 @@ def misspelt_directive(site: Site) -> Iterator[Hit]:
 )
 def unknown_directive(site: Site) -> Iterator[Hit]:
     """The line is not a comment, a standard directive or a common extension like Crawl-delay."""
-    return _for_each_file(site, "unknown-directive")
+    return problems.in_robots(site, "unknown-directive")
 
 
 @area.check(
@@ -186,7 +140,7 @@ def unknown_directive(site: Site) -> Iterator[Hit]:
 )
 def rule_outside_group(site: Site) -> Iterator[Hit]:
     """An Allow or Disallow with a path comes before the first User-agent line."""
-    return _for_each_file(site, "rule-outside-group")
+    return problems.in_robots(site, "rule-outside-group")
 
 
 @area.check(
@@ -200,7 +154,7 @@ def rule_outside_group(site: Site) -> Iterator[Hit]:
 )
 def invalid_path(site: Site) -> Iterator[Hit]:
     """The value of an Allow or Disallow starts with neither / nor *."""
-    return _for_each_file(site, "invalid-path")
+    return problems.in_robots(site, "invalid-path")
 
 
 @area.check(
@@ -214,4 +168,4 @@ def invalid_path(site: Site) -> Iterator[Hit]:
 )
 def noindex_directive(site: Site) -> Iterator[Hit]:
     """A line starts with "Noindex:"."""
-    return _for_each_file(site, "noindex-directive")
+    return problems.in_robots(site, "noindex-directive")

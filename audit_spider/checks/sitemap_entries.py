@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import examined
+from audit_spider.checks import examined, problems
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE,
@@ -13,7 +13,6 @@ from audit_spider.checks.registry import (
     Area,
     Hit,
 )
-from audit_spider.checks.sitemap_problems import noted
 from audit_spider.core.scope import Profile
 from audit_spider.site.view import Site
 
@@ -31,7 +30,7 @@ _ENOUGH_DATES = 10
 )
 def missing_tag(site: Site) -> Iterator[Hit]:
     """An entry has text or other tags, but no <loc> with a value."""
-    return noted(site, "missing-tag")
+    return problems.in_sitemaps(site, "missing-tag")
 
 
 @area.check(
@@ -43,7 +42,7 @@ def missing_tag(site: Site) -> Iterator[Hit]:
 )
 def empty_entry(site: Site) -> Iterator[Hit]:
     """A <url> or <sitemap> element has neither text nor tags."""
-    return noted(site, "empty-entry")
+    return problems.in_sitemaps(site, "empty-entry")
 
 
 @area.check(
@@ -56,7 +55,7 @@ def empty_entry(site: Site) -> Iterator[Hit]:
 )
 def repeated_tag(site: Site) -> Iterator[Hit]:
     """<loc>, <lastmod>, <changefreq> or <priority> appears twice in one entry."""
-    return noted(site, "repeated-tag")
+    return problems.in_sitemaps(site, "repeated-tag")
 
 
 @area.check(
@@ -70,7 +69,7 @@ def repeated_tag(site: Site) -> Iterator[Hit]:
 )
 def invalid_tag(site: Site) -> Iterator[Hit]:
     """A tag is in the sitemap's namespace but not in the protocol. Other namespaces are free."""
-    return noted(site, "invalid-tag")
+    return problems.in_sitemaps(site, "invalid-tag")
 
 
 @area.check(
@@ -86,7 +85,7 @@ def invalid_url(site: Site) -> Iterator[Hit]:
     """The URL is relative, is not http(s), has a space or is too long. It is kept in the `urls`
     table exactly as written.
     """
-    return noted(site, "invalid-url")
+    return problems.in_sitemaps(site, "invalid-url")
 
 
 @area.check(
@@ -101,7 +100,7 @@ def invalid_date(site: Site) -> Iterator[Hit]:
     """A lastmod, or the date of a video or an article, is not a W3C date. Its meaning is never
     guessed.
     """
-    return noted(site, "invalid-date")
+    return problems.in_sitemaps(site, "invalid-date")
 
 
 @area.check(
@@ -115,7 +114,7 @@ def invalid_date(site: Site) -> Iterator[Hit]:
 )
 def future_date(site: Site) -> Iterator[Hit]:
     """The lastmod is more than a day after the moment of the request."""
-    return noted(site, "future-date")
+    return problems.in_sitemaps(site, "future-date")
 
 
 @area.check(
@@ -153,7 +152,7 @@ def invalid_value(site: Site) -> Iterator[Hit]:
     full URL; one code, x-default included, may name only one page. A changefreq is one of seven
     words, and a priority lies between 0.0 and 1.0.
     """
-    return noted(site, "invalid-value")
+    return problems.in_sitemaps(site, "invalid-value")
 
 
 @area.check(
@@ -166,7 +165,7 @@ def invalid_value(site: Site) -> Iterator[Hit]:
 )
 def duplicate(site: Site) -> Iterator[Hit]:
     """Two entries of one file have exactly the same URL."""
-    return noted(site, "duplicate")
+    return problems.in_sitemaps(site, "duplicate")
 
 
 @area.check(
@@ -180,7 +179,7 @@ def duplicate(site: Site) -> Iterator[Hit]:
 )
 def image_fields(site: Site) -> Iterator[Hit]:
     """An image:image has no image:loc, or one that is not a full URL."""
-    return noted(site, "image-fields")
+    return problems.in_sitemaps(site, "image-fields")
 
 
 @area.check(
@@ -196,7 +195,7 @@ def video_fields(site: Site) -> Iterator[Hit]:
     """Beyond the required fields, a duration is 1 to 28,800 seconds, a description has at most
     2,048 characters, and content_loc and player_loc differ from the page's <loc>.
     """
-    return noted(site, "video-fields")
+    return problems.in_sitemaps(site, "video-fields")
 
 
 @area.check(
@@ -210,4 +209,4 @@ def video_fields(site: Site) -> Iterator[Hit]:
 )
 def news_fields(site: Site) -> Iterator[Hit]:
     """The language is an ISO 639 code, with or without a country. Articles count in each file."""
-    return noted(site, "news-fields")
+    return problems.in_sitemaps(site, "news-fields")

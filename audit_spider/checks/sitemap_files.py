@@ -1,16 +1,17 @@
-"""Whether a sitemap as a whole is a file that search engines will read."""
+"""Whether a sitemap or an index, as a whole, is a file that search engines will read."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from audit_spider.checks import causes, examined
-from audit_spider.checks.registry import ERROR, INFO, SITEMAPS_ORG, WARNING, Area, Hit
-from audit_spider.checks.sitemap_problems import noted
+from audit_spider.checks import causes, examined, problems
+from audit_spider.checks.registry import ERROR, GOOGLE, INFO, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
+from audit_spider.site.tree import children
 from audit_spider.site.view import Site
 
 area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#xmlTagDefinitions", examined.sitemap_content)
+indexes = Area(Profile.DISCOVERY, f"{GOOGLE}/sitemaps/large-sitemaps", examined.sitemap_content)
 
 
 @area.check(
@@ -27,7 +28,7 @@ def malformed(site: Site) -> Iterator[Hit]:
     """The file is parsed strictly. After a fault, each entry is cut out and repaired alone, so that
     the other checks still see its URLs.
     """
-    return noted(site, "malformed")
+    return problems.in_sitemaps(site, "malformed")
 
 
 @area.check(
@@ -43,7 +44,7 @@ def compression(site: Site) -> Iterator[Hit]:
     """The compressed data is corrupt, ends early although the download was whole, or has text after
     it.
     """
-    return noted(site, "compression")
+    return problems.in_sitemaps(site, "compression")
 
 
 @area.check(
@@ -57,7 +58,7 @@ def compression(site: Site) -> Iterator[Hit]:
 )
 def encoding(site: Site) -> Iterator[Hit]:
     """Its byte order mark or its XML declaration names another encoding. Feeds may use any."""
-    return noted(site, "encoding")
+    return problems.in_sitemaps(site, "encoding")
 
 
 @area.check(
@@ -76,7 +77,7 @@ def empty(site: Site) -> Iterator[Hit]:
     """
     parent_of = {found.url: found.fetch.parent for found, _ in site.tree.lists()}
     filled = {found.fetch.parent for found, document in site.tree.lists() if document.entries}
-    for hit in noted(site, "empty"):
+    for hit in problems.in_sitemaps(site, "empty"):
         if "news" in urls.split(hit.subject).target:
             fix = "Nothing needs doing if it is a news sitemap and two days had no article."
             hit = replace(hit, severity=INFO, fix=fix)
@@ -97,7 +98,7 @@ def empty(site: Site) -> Iterator[Hit]:
 )
 def too_large(site: Site) -> Iterator[Hit]:
     """It unpacks to over 52,428,800 bytes, or has more tags than a real file of that size."""
-    return noted(site, "too-large")
+    return problems.in_sitemaps(site, "too-large")
 
 
 @area.check(
@@ -110,7 +111,7 @@ def too_large(site: Site) -> Iterator[Hit]:
 )
 def too_many_entries(site: Site) -> Iterator[Hit]:
     """Entries are counted in each file. The same limit holds for an index."""
-    return noted(site, "too-many-entries")
+    return problems.in_sitemaps(site, "too-many-entries")
 
 
 @area.check(
@@ -127,4 +128,45 @@ def namespace(site: Site) -> Iterator[Hit]:
     """The root element, and each image, video, news or xhtml:link element that is used, must be in
     its own standard namespace.
     """
-    return noted(site, "namespace")
+    return problems.in_sitemaps(site, "namespace")
+
+
+@indexes.check(
+    "sitemap.nested-index",
+    WARNING,
+    title="A sitemap index lists another index",
+    why="An index (a list of sitemaps) may list only ordinary sitemaps. Google reports an index "
+    "inside an index as an error, and may not read the sitemaps below it.",
+    fix="List the inner index's sitemaps in the outer one, or name the inner one in robots.txt.",
+)
+def nested_index(site: Site) -> Iterator[Hit]:
+    """An entry of an index leads to another index. One that leads back up is a loop instead."""
+    files = site.tree.files
+    nested = {url for url in files if (inner := files[url].document) and inner.kind == "index"}
+    nested -= {loop.url for host in site.hosts for loop in host.tree.loops}
+    for host, found, _ in site.sitemap_documents:
+        for url in children(found):
+            if url in nested:
+                message = f"this index is listed in the index {found.url}"
+                yield Hit(url, message, document=found.url, host=host)
+
+
+@indexes.check(
+    "sitemap.index-loop",
+    ERROR,
+    title="A sitemap index leads back to itself",
+    why="An entry of the index (the list of your sitemaps) brings crawlers back to that index. The "
+    "sitemap that should be there is never served, so its pages are not announced.",
+    fix="Remove the redirect or rewrite rule that catches this address, or take the entry out.",
+)
+def index_loop(site: Site) -> Iterator[Hit]:
+    """An entry redirects to an index above it, or serves the same bytes. The inventory then counts
+    as incomplete. It is a warning when the index simply lists its own URL, since nothing is lost.
+    """
+    for host in site.hosts:
+        for loop in host.tree.loops:
+            message = f"a loop: {loop.listed_in} lists it, and it leads back to {loop.leads_to}"
+            hit = Hit(loop.url, message, document=loop.listed_in, host=host.name)
+            if not loop.hides_a_file:
+                hit = replace(hit, severity=WARNING, fix="Take this entry out of the index.")
+            yield hit

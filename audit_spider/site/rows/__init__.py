@@ -5,20 +5,20 @@ from collections.abc import Iterable
 from audit_spider.core import rows
 from audit_spider.core.model import ANSWERED, Evidence
 from audit_spider.core.tables import Rows
-from audit_spider.site.rows import content, cuts, domains, hosts, robots, siblings
+from audit_spider.site.rows import content, domains, robots
 from audit_spider.site.view import Site
 
 
 def of(site: Site, findings: Iterable[rows.FindingRow]) -> Rows:
-    listed = list(hosts.listed(site))
+    listed = list(domains.hosts(site))
     answered = [host for host, _, _ in listed if host.robots.state in ANSWERED]
     of_every_profile: Rows = {
         rows.DomainRow: [domains.row(site, findings)],
-        rows.HostRow: [hosts.row(host, role, source) for host, role, source in listed],
+        rows.HostRow: [domains.host_row(host, role, source) for host, role, source in listed],
         rows.DeclarationRow: [row for host in answered for row in robots.declarations(host)],
         rows.PolicyRow: [robots.policy(host) for host in answered],
         rows.AgentRow: [row for host in answered for row in robots.named_agents(host)],
-        rows.CutRow: cuts.of(site),
+        rows.CutRow: domains.cuts(site),
         rows.FindingRow: findings,
     }
     if not site.scope.profile.reads_sitemaps:
@@ -28,8 +28,8 @@ def of(site: Site, findings: Iterable[rows.FindingRow]) -> Rows:
         rows.SitemapRow: list(content.sitemaps(site)),
         rows.UrlRow: content.listed_urls(site),  # up to a million, so streamed into the commit
         rows.ClaimRow: content.claims(site),
-        rows.SiblingRow: list(siblings.candidates(site)),
-        rows.PathRow: siblings.paths(site),
+        rows.SiblingRow: list(content.siblings(site)),
+        rows.PathRow: content.paths(site),
         rows.SourceRow: [
             rows.SourceRow(site.domain, one.name, one.state, one.cause, one.named)
             for one in site.evidence.sources
@@ -43,5 +43,5 @@ def of_failure(evidence: Evidence) -> Rows:
     """When we could not judge at all, the domain still counts: as unknown."""
     return {
         rows.DomainRow: [domains.unjudged(evidence)],
-        rows.HostRow: [hosts.unjudged(evidence.target.domain)],
+        rows.HostRow: [domains.unjudged_host(evidence.target.domain)],
     }

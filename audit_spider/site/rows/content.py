@@ -1,9 +1,17 @@
-"""A domain's sitemaps, what they list, and how its pages and caches answered."""
+"""The rows beyond robots.txt: sitemaps and their URLs, sibling hosts, caches and pages."""
 
 from collections.abc import Iterator
 
 from audit_spider.core.model import Purpose
-from audit_spider.core.rows import ClaimRow, EdgeRow, PageRow, SitemapRow, UrlRow
+from audit_spider.core.rows import (
+    ClaimRow,
+    EdgeRow,
+    PageRow,
+    PathRow,
+    SiblingRow,
+    SitemapRow,
+    UrlRow,
+)
 from audit_spider.site.hosts import SUBMITTED
 from audit_spider.site.tree import Tree
 from audit_spider.site.view import Site
@@ -82,3 +90,24 @@ def pages(site: Site) -> Iterator[PageRow]:
             canonical=page.canonical if page else None,
             disallowed=", ".join(inventory.refusals(found.fetch.url) or ()) or None,
         )
+
+
+def siblings(site: Site) -> Iterator[SiblingRow]:
+    for sibling in site.siblings:
+        name = sibling.candidate.host
+        route = site.routes.get(name)
+        yield SiblingRow(
+            domain=site.domain,
+            host=name,
+            source=sibling.candidate.source,
+            standing=sibling.standing,
+            detail=sibling.detail,
+            sitemap=sibling.host.sitemap if sibling.host else "unknown",
+            reach=site.reach(name),
+            via=route.source if route else None,
+            invisible=site.invisible(sibling),
+        )
+
+
+def paths(site: Site) -> list[PathRow]:
+    return [PathRow(site.domain, p.source, p.host, p.how, p.document) for p in site.pointers]

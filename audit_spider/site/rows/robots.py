@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from audit_spider.core import urls
-from audit_spider.core.model import NO_SUCH_HOST
+from audit_spider.core.model import ANSWERED, NO_SUCH_HOST
 from audit_spider.core.rows import AgentRow, DeclarationRow, PolicyRow
 from audit_spider.core.urls import Relation
 from audit_spider.formats import agents, hostkinds, managed
@@ -17,10 +17,12 @@ _LONGEST_STATEMENT = 500
 
 
 class Declared(NamedTuple):
-    lines: int
-    cross_host: bool
-    cross_host_loose: bool
-    redirect_gap: bool
+    """The columns of the `domains` table on Sitemap lines. All are None if the file is unread."""
+
+    declarations: int | None = None
+    cross_host: bool | None = None
+    cross_host_loose: bool | None = None
+    redirect_gap: bool | None = None
 
 
 def digest(host: Host) -> str | None:
@@ -74,6 +76,8 @@ def _is_dangling(host: Host, name: str) -> bool | None:
 
 def summary(host: Host) -> Declared:
     """A placeholder or a private address is a mistake, and no pointer to another host."""
+    if host.robots.state not in ANSWERED:
+        return Declared()
     lines, served_by = _lines(host), host.robots.host
     named = {urls.split(line.url).host for line in lines if line.url and not line.kind}
     away = named - {host.name}
