@@ -164,7 +164,7 @@ def pinned_unfit(site: Site) -> Iterator[Hit]:
     for url in inventory.pinned:
         key = urls.comparable(url)
         found = site.pages.get(key)
-        if not found or "sitemap" in inventory.sample[key].documents:
+        if not found or inventory.sitemap_lists(key):
             continue
         if refused := inventory.refusals(url):
             message, severity = refusal_text(site, refused)

@@ -81,8 +81,8 @@ def certificate(site: Site) -> Iterator[Hit]:
     target = site.target
     if not site.scope.profile.reads_sitemaps and not site.scope.owner:
         return
-    entrances = [found.fetch for found in (*target.robots_files, target.home) if found]
-    for host, fault in bad_certificates(site, *entrances):
+    fetches = [found.fetch for found in (*target.robots_files, target.home) if found]
+    for host, fault in bad_certificates(site, *fetches):
         what, fix = _FAULTS[fault]
         # A proxy that inspects our own traffic signs every site with an authority of its own.
         may_be_ours = site.evidence.network_in_doubt and fault is CertificateFault.UNTRUSTED

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from audit_spider.checks import causes, examined
 from audit_spider.checks.causes import Cause
+from audit_spider.checks.listed import allow_list_severity
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE_ROBOTS,
     GOOGLE_SITEMAPS,
-    INFO,
     RFC_9309,
     WARNING,
     Area,
@@ -177,7 +177,7 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
             message += f"; and {blocked[agent].by_rule.total():,} for {agent}"
         if listing.count > most:
             message += f"; the file has so many wildcards that only {most:,} URLs were tried"
-        severity = INFO if list(blocked) == ["*"] and len(agents) > 1 else None
+        severity = allow_list_severity(new.scope, blocked)
         yield Hit(
             new.domain, message, document=new.robots_url, line=rules[0].line, severity=severity
         )
@@ -262,12 +262,12 @@ def sitemap_shrank(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     else:
         message = f"the sitemap has vanished: it listed {before:,} URLs, and now none is listed"
     if emptied:
-        message += "; " + ", ".join(_fate(url, new) for url in emptied[:_EXAMPLES])
+        message += "; " + ", ".join(_what_became_of(url, new) for url in emptied[:_EXAMPLES])
     message += f"; among those gone are {', '.join(itertools.islice(change.gone(), _EXAMPLES))}"
     yield Hit(new.domain, message, severity=ERROR if lost * 2 >= before else None)
 
 
-def _fate(url: str, site: Snapshot) -> str:
+def _what_became_of(url: str, site: Snapshot) -> str:
     """What became of a sitemap that used to list URLs."""
     row = next((row for row in site.rows(SitemapRow) if row.url == url), None)
     if row is None:

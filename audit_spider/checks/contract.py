@@ -18,7 +18,6 @@ from audit_spider.checks.registry import (
 from audit_spider.core import urls
 from audit_spider.core.model import ANSWERED, State
 from audit_spider.core.scope import Profile
-from audit_spider.formats import agents
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.page import Page
@@ -58,7 +57,7 @@ def _settled(site: Site, subject: str, document: str | None) -> Examined:
 
 
 def _draft_settled(site: Site, subject: str, document: str | None) -> Examined:
-    closed = urls.parse(subject) and _closed(site, subject)
+    closed = urls.parse(subject) and _is_disallowed(site, subject)
     return Examined.YES if closed else examined.page(None)(site, subject, document)
 
 
@@ -80,10 +79,10 @@ def _served(site: Site, found: Artifact[Page]) -> bool | None:
     return None if shell and key(found.url) else True
 
 
-def _closed(site: Site, url: str) -> bool | None:
+def _is_disallowed(site: Site, url: str) -> bool | None:
     """Whether robots.txt keeps every judged crawler from a URL."""
     robots = site.artifacts.robots(urls.split(url).origin) or site.target.robots
-    rules = [rules_of(robots, *agents.tokens(agent)) for agent in site.scope.agents]
+    rules = [rules_of(robots, agent) for agent in site.scope.agents]
     return None if None in rules else not any(one and one.allows(url) for one in rules)
 
 
@@ -204,7 +203,7 @@ def draft_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
     """A draft that is disallowed, absent or behind a login is as intended."""
     unsampled = 0
     for page in intent.having(Status.DRAFT):
-        if closed := _closed(site, page.url):
+        if closed := _is_disallowed(site, page.url):
             continue
         if not (found := site.pages.get(urls.comparable(page.url))):
             unsampled += 1
@@ -236,7 +235,7 @@ def private_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
     robots, home = site.target.robots, site.target.home
     if intent.private and not (home and home.status == 401):
         for agent in site.scope.agents if robots.state is not State.NO_SITE else ():
-            if (rules := rules_of(robots, *agents.tokens(agent))) and rules.access != "none":
+            if (rules := rules_of(robots, agent)) and rules.access != "none":
                 yield Hit(site.domain, f"robots.txt does not disallow everything for {agent}")
 
 
@@ -284,7 +283,7 @@ def intends(site: Site, check: Check, hit: Hit) -> bool:
         case "agreement.unlisted-indexable":  # the advice to list it would be wrong
             return page is not None and page.status != Status.INDEXABLE
         case "feed.unreachable":  # only the registry names it, and contract.file-missing says so
-            home = site.target.home and site.target.home.document
+            home = site.target.home_page
             return hit.subject in intent.feeds and not (home and hit.subject in home.feeds)
         case "sitemap.lastmod-regenerated":
             found = site.sitemaps_by_url.get(hit.subject)

@@ -8,7 +8,7 @@ from audit_spider.core.model import Verdict
 from audit_spider.core.scope import Profile
 from audit_spider.formats import robots
 from audit_spider.formats.robots import Robots
-from audit_spider.site.copies import Copy, some_of
+from audit_spider.site.copies import Copy, some_quoted
 from audit_spider.site.edge import Comparison
 from audit_spider.site.view import Site
 
@@ -84,7 +84,7 @@ def lost_lines(site: Site) -> Iterator[Hit]:
         harmless = ("no restrictions", "Allow: / ", *(["Sitemap:"] if served.declarations else []))
         if lost := [fact for fact in upstream if not fact.startswith(harmless)]:
             fix = _TURN_IT_OFF if comparison.plain.managed else None
-            yield Hit(comparison.url, f"crawlers do not get {some_of(lost)}", fix=fix)
+            yield Hit(comparison.url, f"crawlers do not get {some_quoted(lost)}", fix=fix)
 
 
 @area.check(
@@ -105,7 +105,7 @@ def overrides_rules(site: Site) -> Iterator[Hit]:
         copy = comparison.plain
         served, owners = copy.found.document, copy.owners_robots
         if isinstance(served, Robots) and owners:
-            agents = _agents(_edge_part(copy))[:_MOST_AGENTS]
+            agents = list(_edge_part(copy).named)[:_MOST_AGENTS]
             overrides = filter(None, (_override(agent, served, owners) for agent in agents))
             if message := "; ".join(overrides):
                 yield Hit(comparison.url, message)
@@ -113,10 +113,6 @@ def overrides_rules(site: Site) -> Iterator[Hit]:
 
 def _edge_part(copy: Copy) -> Robots:
     return robots.parse(copy.managed.edge.encode(), copy.found.url) if copy.managed else Robots()
-
-
-def _agents(file: Robots) -> list[str]:
-    return list(dict.fromkeys(agent for group in file.groups for agent in group.agents))
 
 
 def _override(agent: str, served: Robots, owners: Robots) -> str | None:
@@ -144,7 +140,7 @@ def rewritten(site: Site) -> Iterator[Hit]:
     for comparison in _with_verdict(site, Verdict.EDGE_REWRITTEN):
         said = [comparison.reason, *comparison.changes]
         added = _edge_part(comparison.plain)
-        if blocked := [name for name in _agents(added) if added.rules_for(name).access == "none"]:
+        if blocked := [name for name in added.named if added.rules_for(name).access == "none"]:
             said.append(f"it blocks {', '.join(blocked[:30])}")
         if added.signals:
             said.append(f"it adds Content-Signal: {added.signals[0][:200]}")

@@ -1,6 +1,6 @@
 """Whether a run looked at what a finding is about. Only then does its absence mean "fixed"."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from enum import Enum, auto
 
 from audit_spider.core import urls
@@ -19,7 +19,7 @@ class Examined(Enum):
 Covers = Callable[[Site, str, str | None], Examined]
 """Takes the site, and the finding's subject and document."""
 
-_LOST = (Standing.BLOCKED, Standing.UNKNOWN)
+_UNREAD = (Standing.BLOCKED, Standing.UNKNOWN)
 
 
 def _known(condition: object) -> Examined:
@@ -32,9 +32,9 @@ def _by_host(site: Site, place: str, known: Callable[[Host], object]) -> Examine
         if name in host.names or name == host.robots.host:
             return _known(known(host))
     sibling = next((s for s in site.siblings if s.candidate.host == name), None)
-    lost = sibling and sibling.standing in _LOST
+    unread = sibling and sibling.standing in _UNREAD
     reachable = site.target.robots.state in ANSWERED
-    return Examined.UNKNOWN if lost or not reachable else Examined.OUTSIDE
+    return Examined.UNKNOWN if unread or not reachable else Examined.OUTSIDE
 
 
 def robots(site: Site, subject: str, document: str | None) -> Examined:
@@ -71,8 +71,8 @@ def sitemap_scope(site: Site, subject: str, document: str | None) -> Examined:
 def _no_longer_listed(site: Site, url: str) -> Examined:
     if not site.is_family(urls.host_of(url) or ""):
         # Any host may have named it, also a sibling that gave no answer this time.
-        lost = any(s.host and s.standing in _LOST for s in site.siblings)
-        return _known(not lost and all(host.sitemaps_settled for host in site.hosts))
+        unread = any(s.host and s.standing in _UNREAD for s in site.siblings)
+        return _known(not unread and all(host.sitemaps_settled for host in site.hosts))
     return _by_host(site, url, lambda host: host.sitemaps_settled)
 
 
@@ -89,7 +89,7 @@ def edge(site: Site, subject: str, document: str | None) -> Examined:
 
 
 def home(site: Site, subject: str, document: str | None) -> Examined:
-    return _known(site.target.home and site.target.home.document and site.target.sitemaps_settled)
+    return _known(site.target.home_page and site.target.sitemaps_settled)
 
 
 def source_read(site: Site, source: str) -> bool:
@@ -110,7 +110,7 @@ def listed_url(source: str) -> Covers:
     """For checks of every listed URL, sampled or not."""
 
     def covers(site: Site, subject: str, document: str | None) -> Examined:
-        if hash(urls.comparable(subject)) not in _listed(site, source):
+        if hash(urls.comparable(subject)) not in site.inventory.keys(source):
             return _known(source_read(site, source))
         rules = site.artifacts.robots(urls.split(subject).origin)
         return _known(rules and rules.state.settled)
@@ -127,12 +127,12 @@ def page(source: str | None) -> Covers:
 
     def covers(site: Site, subject: str, document: str | None) -> Examined:
         key = urls.comparable(subject)
-        if source and source_read(site, source) and hash(key) not in _listed(site, source):
+        if source and source_read(site, source) and hash(key) not in site.inventory.keys(source):
             return Examined.YES
         if (found := site.pages.get(key)) is None:
             read = source_read(site, source) if source else site.pages
             return Examined.OUTSIDE if read else Examined.UNKNOWN
-        still_listed = not source or hash(key) in _listed(site, source)
+        still_listed = not source or hash(key) in site.inventory.keys(source)
         # A server error hides a page's other faults; it does not mend them.
         return _known(still_listed and (found.document or found.state is State.ABSENT))
 
@@ -142,14 +142,10 @@ def page(source: str | None) -> Covers:
 def unlisted_page(site: Site, subject: str, document: str | None) -> Examined:
     if not site.target.tree.whole:
         return Examined.UNKNOWN
-    listed = _listed(site, "sitemap")
+    listed = site.inventory.keys("sitemap")
     if {hash(urls.page_key(subject) + end) for end in ("", "/", "/index.html")} & listed:
         return Examined.YES
     return page(None)(site, subject, document)
-
-
-def _listed(site: Site, source: str) -> Set[int]:
-    return site.inventory.keys(source)
 
 
 def hreflang(site: Site, subject: str, document: str | None) -> Examined:

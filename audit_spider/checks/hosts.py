@@ -108,7 +108,7 @@ def _is_unlinked(site: Site, host: Host) -> bool | None:
     sampled = (found.document for found in site.pages.values() if found.document)
     if any(urls.host_of(link) in host.names for page in sampled for link in page.links):
         return False
-    home = site.target.home and site.target.home.document
+    home = site.target.home_page
     return True if site.indexes_settled and home and home.complete else None
 
 

@@ -53,7 +53,7 @@ def hreflang_broken(site: Site) -> Iterator[Hit]:
     for key in filter(inventory.is_own, site.pages):
         for other in inventory.alternates(key):
             found = site.pages.get(other)
-            if not found or "sitemap" in inventory.sample[other].documents:
+            if not found or inventory.sitemap_lists(other):
                 continue
             if why := found.why if found.broken else inventory.soft_404(found):
                 page = inventory.sample[key].url

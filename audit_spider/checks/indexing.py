@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from audit_spider.checks import causes, examined
-from audit_spider.checks.listed import is_text_copy, refusal_text
+from audit_spider.checks.listed import is_text_copy, refusal_text, sampled
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE,
@@ -94,8 +94,7 @@ def unlisted_indexable(site: Site) -> Iterator[Hit]:
     inventory = site.inventory
     if not site.target.tree.whole:
         return
-    listed = (key for key, listing in inventory.sample.items() if "sitemap" in listing.documents)
-    reached = {urls.page_key(site.pages[key].url) for key in listed}
+    reached = {urls.page_key(found.url) for _, found in sampled(site, "sitemap")}
     candidates = [
         found.url
         for found in site.pages.values()
@@ -121,10 +120,9 @@ def noindex_unreachable(site: Site) -> Iterator[Hit]:
     """Such a page is seen only with --owner. It is info for search, login and cart pages, which are
     best left uncrawled."""
     for found in site.pages.values():
-        page = found.document
-        refused = site.inventory.refusals(found.url) if page else None
-        said = page.noindex_for(tuple(refused)) if page and refused else None
-        if not (page and refused and said) or is_text_copy(found.url):
+        if not (page := found.document) or not (refused := site.inventory.refusals(found.url)):
+            continue
+        if not (said := page.noindex_for(tuple(refused))) or is_text_copy(found.url):
             continue
         refusal, severity = refusal_text(site, refused)
         message = f"the page says {said}, but {refusal}"
@@ -175,8 +173,7 @@ def home_noindex(site: Site) -> Iterator[Hit]:
         return
     if not (said := page.noindex_for(site.scope.agents)):
         return
-    listing = site.inventory.sample.get(urls.comparable(home.url))
-    listed = listing is not None and "sitemap" in listing.documents
+    listed = site.inventory.sitemap_lists(urls.comparable(home.url))
     is_wordpress = "wordpress" in page.generator.lower()
     fix = _IN_WORDPRESS if is_wordpress and said.startswith("<meta") else None
     if doubt := _doubt_that_all_is_hidden(site):

@@ -1,11 +1,12 @@
 """The faults that a listed page can have, whether a sitemap, a feed or llms.txt lists it."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from audit_spider.checks.registry import INFO, Hit
 from audit_spider.core import urls
 from audit_spider.core.model import Severity
+from audit_spider.core.scope import Scope
 from audit_spider.formats.page import Page
 from audit_spider.formats.rules import MAX_RULES_TRIED
 from audit_spider.site.artifacts import Artifact
@@ -20,11 +21,16 @@ def sampled(site: Site, source: str) -> Iterator[tuple[Listing, Artifact[Page]]]
             yield listing, site.pages[key]
 
 
+def allow_list_severity(scope: Scope, blocked: Iterable[str]) -> Severity | None:
+    """Info if only the agents that robots.txt does not name are blocked, as by an allow-list."""
+    return INFO if list(blocked) == ["*"] and len(scope.agents) > 1 else None
+
+
 def refusal_text(site: Site, refused: dict[str, str]) -> tuple[str, Severity | None]:
     """Keeping out only the agents that the file does not name is an allow-list, so it is info."""
     rule = next(iter(refused.values()))
     message = f"robots.txt disallows it for {' and '.join(refused)} ({rule})"
-    return message, INFO if list(refused) == ["*"] and len(site.scope.agents) > 1 else None
+    return message, allow_list_severity(site.scope, refused)
 
 
 def disallowed(site: Site, source: str) -> Iterator[Hit]:

@@ -7,7 +7,6 @@ from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import ERROR, GOOGLE, GOOGLE_ROBOTS, WARNING, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
-from audit_spider.formats import agents
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.rules import Rules
 from audit_spider.site.artifacts import rules_of
@@ -16,7 +15,7 @@ from audit_spider.site.view import Site
 area = Area(Profile.DISCOVERY, GOOGLE_ROBOTS, examined.robots)
 
 # Cloudflare and Shopify add these to every page, and block them on purpose.
-_NOT_FOR_DRAWING = ("/cdn-cgi/", "/checkouts/", "/cdn/wpm/", "/wpm@", "/web-pixels")
+_NOT_FOR_RENDERING = ("/cdn-cgi/", "/checkouts/", "/cdn/wpm/", "/wpm@", "/web-pixels")
 
 
 @area.check(
@@ -47,15 +46,15 @@ def twin_differs(site: Site) -> Iterator[Hit]:
         return
     differing = {}
     for agent in site.scope.agents:
-        theirs, own = (rules_of(found, *agents.tokens(agent)) for found in (twin, ours))
+        theirs, own = (rules_of(found, agent) for found in (twin, ours))
         if theirs and own and _in_effect(theirs) != _in_effect(own):
             differing[agent] = theirs
     shut = [agent for agent, rules in differing.items() if rules.closes_every_page]
     if shut:
         message = f"its robots.txt blocks every page for {' and '.join(shut)}"
         yield Hit(name, f"{message}, unlike that of {ours.host}", document=twin.url)
-    elif stranger := _another_sites_sitemap(site, twin.document):
-        message = f"its robots.txt seems to be another site's: it names {stranger}"
+    elif foreign := _another_sites_sitemap(site, twin.document):
+        message = f"its robots.txt seems to be another site's: it names {foreign}"
         yield Hit(name, message, document=twin.url)
     elif differing:
         message = f"its robots.txt has other rules than that of {ours.host}"
@@ -109,7 +108,7 @@ def blocks_assets(site: Site) -> Iterator[Hit]:
 
 def _own_assets(site: Site, assets: list[str]) -> list[str]:
     own = (url for url in assets if site.is_family(urls.split(url).host))
-    return [url for url in own if not urls.split(url).path.startswith(_NOT_FOR_DRAWING)]
+    return [url for url in own if not urls.split(url).path.startswith(_NOT_FOR_RENDERING)]
 
 
 def _refusals(site: Site, wanted: list[str]) -> dict[str, dict[str, str]]:

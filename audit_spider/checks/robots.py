@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from audit_spider.checks import causes, examined
+from audit_spider.checks.listed import allow_list_severity
 from audit_spider.checks.registry import ERROR, GOOGLE_ROBOTS, INFO, RFC_9309, WARNING, Area, Hit
 from audit_spider.core import words
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
@@ -209,16 +210,15 @@ def all_blocked(site: Site) -> Iterator[Hit]:
         if rule is None or _has_too_many_redirects(found):
             continue
         message = f"{rule} blocks every page for {' and '.join(shut)}"
-        fix = paste = severity = None
+        fix = paste = None
         if merge := robots.merge_behind(rule, shut[0]):
             message += f": {merge}"
             fix, paste = merge.remedy, "Allow: /"
         elif admitted := _allow_list(robots, shut):
             message += f"; the file lets in only the crawlers that it names, such as {admitted}"
             fix = "To let another crawler in, give it a group of its own."
-        if shut == ["*"] and len(site.scope.agents) > 1:
-            severity = INFO
-        elif site.scope.owner and host == site.target.name and "Googlebot" in shut:
+        severity = allow_list_severity(site.scope, shut)
+        if site.scope.owner and host == site.target.name and "Googlebot" in shut:
             severity = ERROR
         yield Hit(
             found.url, message, fix=fix, paste=paste, line=rule.line, severity=severity, host=host

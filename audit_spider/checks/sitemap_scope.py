@@ -8,6 +8,7 @@ from audit_spider.checks.registry import ERROR, GOOGLE_SITEMAPS, SITEMAPS_ORG, W
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
 from audit_spider.core.urls import Relation
+from audit_spider.core.words import some_of
 from audit_spider.formats.sitemap import SitemapEntry
 from audit_spider.site.tree import File
 from audit_spider.site.view import Claim, Site
@@ -61,7 +62,7 @@ def http_urls(site: Site) -> Iterator[Hit]:
                 files.append(found.url)
                 entries += sum(document.hosts[name] for name in own)
         if files:
-            where = files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1:,} more"
+            where = some_of(files[:1], len(files))
             yield Hit(
                 host.name,
                 f"the site uses the scheme https://, but {where} lists only http:// URLs "
@@ -111,19 +112,16 @@ def no_public_proof(site: Site) -> Iterator[Hit]:
 
 
 def _hosts_of(claims: list[Claim]) -> str:
-    shown = ", ".join(f"{claim.host} ({claim.entries:,})" for claim in claims[:_HOSTS_SHOWN])
-    more = len(claims) - _HOSTS_SHOWN
-    return f"{shown} and {more:,} more hosts" if more > 0 else shown
+    shown = [f"{claim.host} ({claim.entries:,})" for claim in claims[:_HOSTS_SHOWN]]
+    return some_of(shown, len(claims)) + (" hosts" if len(claims) > len(shown) else "")
 
 
-def _unvouched(site: Site) -> Iterator[Claim]:
+def _claims_bound_by_scope(site: Site) -> Iterator[Claim]:
     """Claims on the sitemap's own host or its twin for which the scope rules are not waived."""
     for claim in site.claims:
         relation = urls.relation(claim.host, claim.sitemap.host)
-        files = site.robots_by_host.get(claim.host, [])
-        rules_known = bool(files) and all(found.state.settled for found in files)
         near = relation in (Relation.SAME_HOST, Relation.WWW_VARIANT)
-        if near and rules_known and not claim.vouched:
+        if near and site.robots_settled(claim.host) and not claim.vouched:
             yield claim
 
 
@@ -150,7 +148,7 @@ def _places(found: File) -> list[urls.Url]:
 def www_mismatch(site: Site) -> Iterator[Hit]:
     """It is waived when the listed host's robots.txt names the sitemap or its index."""
     owners = _owners(site)
-    for claim in _unvouched(site):
+    for claim in _claims_bound_by_scope(site):
         file = claim.sitemap
         if all(place.host != claim.host for place in _places(file)):
             message, host = f"it is listed in a sitemap on {file.host}", owners[file.url]
@@ -178,7 +176,7 @@ def out_of_scope(site: Site) -> Iterator[Hit]:
         for host in site.hosts
         for url, above in host.tree.above.items()
     }
-    for claim in _unvouched(site):
+    for claim in _claims_bound_by_scope(site):
         file, host = claim.sitemap, owners[claim.sitemap.url]
         if all(place.host != claim.host for place in _places(file)):
             continue  # it is a www mismatch

@@ -1,7 +1,7 @@
 """Each fetch read once, as a document or as the reason why there is none."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -252,8 +252,16 @@ class Artifacts:
         return self.as_page(fetch) if fetch else None
 
 
-def rules_of(found: Artifact[robots.Robots] | None, *agents: str) -> Rules | None:
+def rules_of(found: Artifact[robots.Robots] | None, crawler: str) -> Rules | None:
     """The rules that a crawler follows. None when the file could not be read."""
     if found is None or not found.state.settled:
         return None
-    return found.document.rules_for(*agents) if found.document else _NO_RULES
+    return found.document.rules_of_crawler(crawler) if found.document else _NO_RULES
+
+
+def distinct(tried: Iterable[Artifact[D]]) -> list[Artifact[D]]:
+    """Each file once, however many of the URLs redirect to it."""
+    by_url: dict[str, Artifact[D]] = {}
+    for found in tried:
+        by_url.setdefault(found.url, found)
+    return list(by_url.values())

@@ -11,7 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.model import Purpose, Reason, State
 from audit_spider.formats import hostkinds, placeholders
 from audit_spider.formats.hostkinds import HostKind
-from audit_spider.site.placements import Placement, Way, own_entries, placements
+from audit_spider.site.placements import Placement, Signal, own_entries, placements
 from audit_spider.site.view import Site
 
 
@@ -42,32 +42,32 @@ class _OtherHost:
         self._robots = site.robots_by_host.get(host, [])
 
     def is_wrong_by(self, placement: Placement) -> bool:
-        match placement.way:
-            case Way.REDIRECT:
+        match placement.signal:
+            case Signal.REDIRECT:
                 return self._is_for_testing
-            case Way.CANONICAL:
+            case Signal.CANONICAL:
                 return self._wrong_by_canonicals(placement)
-            case Way.SITEMAP if self._vouches:
+            case Signal.SITEMAP if self._declares_the_sitemap:
                 # A copy of the site serves the same robots.txt, and so seems to vouch.
-                return self._is_inner_name and self._pages_are_here(placement)
-            case Way.SITEMAP:
+                return self._is_internal_name and self._pages_are_here(placement)
+            case Signal.SITEMAP:
                 lists_nothing_here = own_entries(self._site) == 0
                 return self._pages_are_here(placement) or (self._is_suspect and lists_nothing_here)
-            case Way.UNDECLARED_COPY:
+            case Signal.UNDECLARED_COPY:
                 # A country site may share its group's sitemap, and then its home page says so.
                 shared = self._home_is_its_own_canonical
                 return self._is_suspect or (self._pages_are_here(placement) and not shared)
-            case Way.PREFIX:
-                return self._pages_are_here(placement) and not self._vouches
-            case Way.CANONICAL_PREFIX:
+            case Signal.PREFIX:
+                return self._pages_are_here(placement) and not self._declares_the_sitemap
+            case Signal.CANONICAL_PREFIX:
                 there = self._site.artifacts.page(placement.base, Purpose.HERE)
                 return there is not None and (there.broken or there.reason == Reason.REFUSED)
-            case Way.FEED:
+            case Signal.FEED:
                 return self._is_unreachable_name or self._pages_are_here(placement)
-            case Way.SITEMAP_LINE:
+            case Signal.SITEMAP_LINE:
                 # The checks of robots.txt report a private or placeholder line on its own.
                 return self._kind is HostKind.STAGING and self._holds_no_other_site(placement)
-            case Way.INDEX:
+            case Signal.INDEX:
                 return self._is_no_public_name and self._holds_no_other_site(placement)
 
     def _wrong_by_canonicals(self, placement: Placement) -> bool:
@@ -111,7 +111,7 @@ class _OtherHost:
         return self._is_unreachable_name or self._kind is HostKind.STAGING
 
     @property
-    def _is_inner_name(self) -> bool:
+    def _is_internal_name(self) -> bool:
         """Also a name that a hosting platform gives out, such as shop-1234.herokuapp.com."""
         return self._is_no_public_name or self._kind is HostKind.PLATFORM
 
@@ -119,14 +119,14 @@ class _OtherHost:
     def _is_suspect(self) -> bool:
         """Nobody would send crawlers there on purpose."""
         closed = any(found.status == 401 or found.state is State.NO_SITE for found in self._robots)
-        return closed or self._is_inner_name or self._redirects_here
+        return closed or self._is_internal_name or self._redirects_here
 
     @property
     def _redirects_here(self) -> bool:
         return any(self._site.inventory.is_own(found.url) for found in self._robots)
 
     @property
-    def _vouches(self) -> bool:
+    def _declares_the_sitemap(self) -> bool:
         """Its own robots.txt names the sitemap that lists it, which is real cross-submission."""
         claims = (claim for claim in self._site.claims if claim.host == self._host)
         return any(claim.vouched for claim in claims) and not self._redirects_here

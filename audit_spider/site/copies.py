@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from audit_spider.core.model import Fetch, Purpose, State
+from audit_spider.core.words import some_of
 from audit_spider.formats import body, cache, dates, managed, page, robots, sitemap
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.problems import quoted
@@ -207,10 +208,9 @@ def difference(edge: Copy, upstream: Copy) -> list[str]:
         ("with another date at the edge", [i for i in new if i in old and old[i] != new[i]]),
     ):
         if items:
-            said.append(f"{label}: {some_of(items)}")
+            said.append(f"{label}: {some_quoted(items)}")
     return said
 
 
-def some_of(facts: list[str]) -> str:
-    more = f" and {len(facts) - _SHOWN:,} more" if len(facts) > _SHOWN else ""
-    return ", ".join(map(quoted, facts[:_SHOWN])) + more
+def some_quoted(facts: list[str]) -> str:
+    return some_of([quoted(fact) for fact in facts[:_SHOWN]], len(facts))

@@ -73,7 +73,7 @@ def _by_origin(copies: Copies) -> _Ruling:
     plain = copies.plain
     if plain.same(copies.origins[0]):
         return _Ruling(Verdict.IN_SYNC, "the origin, asked directly, serves the same")
-    if ruling := _doubt(copies) or _replacement(copies):
+    if ruling := _unconfirmed(copies) or _replacement(copies):
         return ruling
     misses = [copy for copy in (plain, *copies.probes) if not copy.fault]
     if any(copy.cache.from_upstream and copy.same(plain) for copy in misses):
@@ -94,7 +94,7 @@ def _by_query(copies: Copies) -> _Ruling:
         return _agreement(plain, probe)
     if probe.cache.stored:
         return _inconclusive("the copies differ, but both came from a cache")
-    if ruling := _doubt(copies) or _replacement(copies):
+    if ruling := _unconfirmed(copies) or _replacement(copies):
         return ruling
     if plain.cache.from_upstream:
         reason = (
@@ -129,7 +129,7 @@ def _agreement(plain: Copy, probe: Copy) -> _Ruling:
     return _Ruling(Verdict.UNCACHED, "no sign of a cache, and the copies agree")
 
 
-def _doubt(copies: Copies) -> _Ruling | None:
+def _unconfirmed(copies: Copies) -> _Ruling | None:
     """Why a difference is not staleness. None if it held under repetition."""
     plain, first = copies.plain, copies.upstream[0]
     for copy in (*copies.upstream, *copies.repeats):

@@ -1,5 +1,6 @@
 """One host as its own files present it: robots.txt, the home page and the tree of its sitemaps."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from audit_spider.core import urls
@@ -53,6 +54,11 @@ class Host:
         # Older runs reached a site below the root through a redirect from the root.
         return found or self.artifacts.page(f"{self.origin}/", Purpose.HOME)
 
+    @property
+    def home_page(self) -> Page | None:
+        """The parsed home page, if it could be read."""
+        return self.home.document if self.home else None
+
     @cached_property
     def names(self) -> frozenset[str]:
         """The host, and those that its robots.txt or a `www.` redirect show to be the same site."""
@@ -68,7 +74,7 @@ class Host:
         """The other host that the home page redirects to."""
         if self.home is None:
             return None
-        onward = self.home.document and self.home.document.refreshes_to
+        onward = self.home_page and self.home_page.refreshes_to
         host = urls.host_of(onward) if onward else self.home.host
         return None if host in self.names else host
 
@@ -110,7 +116,10 @@ class Host:
     @cached_property
     def submitted(self) -> list[str]:
         """The sitemaps that the user names, as an owner does in a search console."""
-        given = self.artifacts.scope.sitemaps if self.is_target else []
+        return self.resolved(self.artifacts.scope.sitemaps) if self.is_target else []
+
+    def resolved(self, given: Iterable[str]) -> list[str]:
+        """The distinct full URLs for paths or URLs that the user gave."""
         resolved = (urls.resolve(self.front_page, text) for text in given)
         return list(dict.fromkeys(filter(None, resolved)))
 
@@ -141,11 +150,11 @@ class Host:
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree.grow(self.artifacts, self.roots)
+        return Tree.from_roots(self.artifacts, self.roots)
 
     @cached_property
     def submitted_tree(self) -> Tree:
-        return Tree.grow(self.artifacts, self.submitted)
+        return Tree.from_roots(self.artifacts, self.submitted)
 
     @cached_property
     def sitemap(self) -> str:

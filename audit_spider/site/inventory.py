@@ -7,7 +7,6 @@ from functools import cached_property
 
 from audit_spider.core import urls
 from audit_spider.core.model import Purpose
-from audit_spider.formats import agents
 from audit_spider.formats.answers import Kind
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
@@ -61,7 +60,7 @@ class Inventory:
         found = self.pages.get(key)
         if not found or not found.document or found.fetch.redirected or not found.document.complete:
             return None
-        if not self.is_own(key) and "sitemap" not in self.sample[key].documents:
+        if not self.is_own(key) and not self.sitemap_lists(key):
             return None  # they may stand in that site's own sitemap, which we did not read
         canonical = found.document.canonical
         if found.document.refreshes_to or (
@@ -95,9 +94,7 @@ class Inventory:
     @cached_property
     def pinned(self) -> list[str]:
         """The pages that the user wants in every sample."""
-        given = self.target.artifacts.scope.pages
-        resolved = (urls.resolve(self.target.front_page, text) for text in given)
-        return list(dict.fromkeys(filter(None, resolved)))
+        return self.target.resolved(self.target.artifacts.scope.pages)
 
     def is_inside(self, url: str) -> bool:
         """On the target's own host and, for a site below that host's root, below its path."""
@@ -124,6 +121,10 @@ class Inventory:
                     listing.alternates += entry.alternates if entry else ()
         return sample
 
+    def sitemap_lists(self, key: str) -> bool:
+        """Whether a comparable URL is of a sampled page that a sitemap lists."""
+        return key in self.sample and "sitemap" in self.sample[key].documents
+
     def not_in_sitemap(self, wanted: list[str]) -> list[str]:
         missing = {urls.page_key(url) for url in wanted}
         for url, _, entry in self.listed("sitemap") if missing else ():
@@ -137,7 +138,7 @@ class Inventory:
         refused = {}
         answers: dict[Rules, str | None] = {}  # agents mostly share one group
         for agent in self.target.artifacts.scope.agents:
-            if (rules := rules_of(robots, *agents.tokens(agent))) is None:
+            if (rules := rules_of(robots, agent)) is None:
                 return None
             if rules not in answers:
                 self.rules_tried += rules.cost
@@ -169,7 +170,7 @@ class Inventory:
             return f"it answers 200 with the title {quoted(page.title)}"
         if not self._resembles_control(page):
             return None
-        home = self.target.home and self.target.home.document
+        home = self.target.home_page
         if home and not home.resembles(page):
             missing = page.says_missing if page.scripted else page.words > 1
             return "it answers 200 with the site's page for a missing URL" if missing else None

@@ -1,4 +1,4 @@
-"""Each way in which a site's own files say that it lives at another address."""
+"""Each signal by which a site's own files say that it lives at another address."""
 
 import itertools
 from collections import Counter
@@ -18,7 +18,7 @@ _EXAMPLES = 3
 _READ_OF_A_FILE = 1000
 
 
-class Way(Enum):
+class Signal(Enum):
     SITEMAP = auto()
     UNDECLARED_COPY = auto()  # the sitemap that is named on the other host, as this host serves it
     PREFIX = auto()  # the sitemap's URLs share a path or a port that the site does not have
@@ -31,7 +31,7 @@ class Way(Enum):
 
 
 class Placement(NamedTuple):
-    way: Way
+    signal: Signal
     base: str  # an origin, and for a prefix a path
     document: str
     clause: str  # for a message
@@ -96,16 +96,16 @@ def _examples(site: Site, links: Iterable[str], host: str) -> tuple[str, ...]:
 
 
 def _by_entries(
-    site: Site, way: Way, files: list[tuple[Artifact[Sitemap], Sitemap]]
+    site: Site, signal: Signal, files: list[tuple[Artifact[Sitemap], Sitemap]]
 ) -> Placement | None:
     counts = sum((document.hosts for _, document in files), Counter[str]())
     host = _other_host(site, counts)
-    for found, document in files if host else ():
+    for found, document in files:
         if host and host in document.hosts and host != found.host:  # not that host's own sitemap
             origin = next(text for (_, name, _), text in document.origins.items() if name == host)
             clause = f"{counts[host]:,} of the {counts.total():,} URLs in its sitemap"
             examples = _examples(site, (entry.url for entry in document.entries), host)
-            return Placement(way, origin, found.url, clause, counts[host], examples)
+            return Placement(signal, origin, found.url, clause, counts[host], examples)
     return None
 
 
@@ -114,18 +114,18 @@ def _by_redirect(site: Site) -> Placement | None:
     if not home or not urls.parse(home.url) or home.host == site.target.name:
         return None
     origin = urls.split(home.url).origin
-    return Placement(Way.REDIRECT, origin, home.fetch.url, "the redirect of its home page", 1)
+    return Placement(Signal.REDIRECT, origin, home.fetch.url, "the redirect of its home page", 1)
 
 
 def _by_sitemaps(site: Site) -> Placement | None:
-    return _by_entries(site, Way.SITEMAP, list(site.target.tree.lists()))
+    return _by_entries(site, Signal.SITEMAP, list(site.target.tree.lists()))
 
 
 def _by_undeclared_copy(site: Site) -> Placement | None:
     fetches = site.evidence.of(Purpose.HERE)
     copies = (site.artifacts.as_sitemap(fetch) for fetch in fetches if fetch.parent is None)
     lists = [(f, f.document) for f in copies if f.document and f.document.kind != "index"]
-    return _by_entries(site, Way.UNDECLARED_COPY, lists)
+    return _by_entries(site, Signal.UNDECLARED_COPY, lists)
 
 
 def _by_prefix(site: Site) -> Placement | None:
@@ -147,7 +147,7 @@ def _by_prefix(site: Site) -> Placement | None:
     inner = (site.target.front_page + url.removeprefix(base) for url in listed if url != base)
     examples = tuple(itertools.islice(inner, _EXAMPLES))
     clause = "the URLs in its sitemap"
-    return Placement(Way.PREFIX, base, lists[0][0].url, clause, len(listed), examples)
+    return Placement(Signal.PREFIX, base, lists[0][0].url, clause, len(listed), examples)
 
 
 def _by_canonical_prefix(site: Site) -> Placement | None:
@@ -163,7 +163,7 @@ def _by_canonical_prefix(site: Site) -> Placement | None:
     if _path_and_port(bases[0]) == _path_and_port(right) and not _is_twin(site, bases[0]):
         return None
     clause = f"the canonical links of {len(bases):,} pages"
-    return Placement(Way.CANONICAL_PREFIX, bases[0], right, clause, len(bases), (bases[0],))
+    return Placement(Signal.CANONICAL_PREFIX, bases[0], right, clause, len(bases), (bases[0],))
 
 
 def _is_twin(site: Site, url: str) -> bool:
@@ -190,7 +190,7 @@ def _by_canonicals(site: Site) -> Placement | None:
     clause = f"the canonical links of {counts[host]:,} pages"
     if counts[host] == 1:
         clause = "the home page's canonical link"
-    return Placement(Way.CANONICAL, urls.split(canonical).origin, page, clause, counts[host])
+    return Placement(Signal.CANONICAL, urls.split(canonical).origin, page, clause, counts[host])
 
 
 def _by_feeds(site: Site) -> Placement | None:
@@ -205,14 +205,14 @@ def _by_feeds(site: Site) -> Placement | None:
     first = next(link for link in links if urls.host_of(link) == host)
     origin, clause = urls.split(first).origin, "the links in its feed"
     examples = _examples(site, links, host)
-    return Placement(Way.FEED, origin, links[first], clause, counts[host], examples)
+    return Placement(Signal.FEED, origin, links[first], clause, counts[host], examples)
 
 
 def _by_sitemap_lines(site: Site) -> Placement | None:
     target = site.target
     named = target.declared if target.owns_root else []
     clause = "the Sitemap line in its robots.txt"
-    return _by_files(site, Way.SITEMAP_LINE, named, target.robots.url, clause)
+    return _by_files(site, Signal.SITEMAP_LINE, named, target.robots.url, clause)
 
 
 def _by_index(site: Site) -> Placement | None:
@@ -220,17 +220,17 @@ def _by_index(site: Site) -> Placement | None:
     indexes = [f.url for f in files.values() if f.document and site.inventory.is_own(f.url)]
     named = [url for url, found in files.items() if found.fetch.parent in indexes]
     index = files[named[0]].fetch.parent if named else None
-    return _by_files(site, Way.INDEX, named, index or "", "the files in its sitemap index")
+    return _by_files(site, Signal.INDEX, named, index or "", "the files in its sitemap index")
 
 
 def _by_files(
-    site: Site, way: Way, named: list[str], document: str, clause: str
+    site: Site, signal: Signal, named: list[str], document: str, clause: str
 ) -> Placement | None:
     hosts = {urls.split(url).host for url in named}
     if len(hosts) != 1 or site.inventory.is_own(named[0]):
         return None
     examples = _examples(site, _listed_urls(site), hosts.pop())
-    return Placement(way, urls.split(named[0]).origin, document, clause, len(named), examples)
+    return Placement(signal, urls.split(named[0]).origin, document, clause, len(named), examples)
 
 
 def _listed_urls(site: Site) -> Iterator[str]:

@@ -88,14 +88,14 @@ def _is_wildcard(artifacts: Artifacts, host: Host) -> bool | None:
         return False if failure in NO_SUCH_HOST else None
     if host.home and host.home.reason in _NO_ANSWER:
         return None
-    if not host.home or not host.home.document:
+    if not host.home_page:
         return True
     fetches = [f for f in artifacts.evidence.of(Purpose.CONTROL) if urls.host_of(f.url) == name]
     if not fetches:
         return None
     control = artifacts.as_page(fetches[0])
     if control.document:
-        return control.document.resembles(host.home.document, host.name.partition(".")[0])
+        return control.document.resembles(host.home_page, host.name.partition(".")[0])
     return None if control.reason in _NO_ANSWER else False
 
 

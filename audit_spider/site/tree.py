@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.formats.sitemap import Sitemap
-from audit_spider.site.artifacts import Artifact, Artifacts
+from audit_spider.site.artifacts import Artifact, Artifacts, distinct
 
 File = Artifact[Sitemap]
 
@@ -45,7 +45,7 @@ class Tree:
     all_tried: bool = True
 
     @classmethod
-    def grow(cls, artifacts: Artifacts, roots: list[str]) -> "Tree":
+    def from_roots(cls, artifacts: Artifacts, roots: list[str]) -> "Tree":
         tree = cls()
         expanded: set[str] = set()
         queue: deque[tuple[Iterator[str], tuple[File, ...]]] = deque([(iter(roots), ())])
@@ -77,10 +77,8 @@ class Tree:
 
     def documents(self) -> Iterator[tuple[File, Sitemap]]:
         """Each file once, however many redirects lead to it."""
-        distinct: dict[str, File] = {}
-        for found in self.files.values():
-            distinct.setdefault(found.url, found)
-        return ((found, found.document) for found in distinct.values() if found.document)
+        files = distinct(self.files.values())
+        return ((found, found.document) for found in files if found.document)
 
     def lists(self) -> Iterator[tuple[File, Sitemap]]:
         """The files that list pages."""

@@ -1,8 +1,8 @@
 """The whole of one domain. Its totals are cached, so make a new Site when the evidence grows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Fetch, Purpose, Step
@@ -12,14 +12,12 @@ from audit_spider.formats.page import Page
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site import edge, intent, siblings
-from audit_spider.site.artifacts import Artifact, Artifacts
+from audit_spider.site.artifacts import Artifact, Artifacts, distinct
 from audit_spider.site.hosts import Host
 from audit_spider.site.inventory import Inventory
 from audit_spider.site.routes import WAYS, Pointer, best_routes
 from audit_spider.site.siblings import Sibling, Standing
 from audit_spider.site.tree import Tree
-
-D = TypeVar("D")
 
 
 class Claim(NamedTuple):
@@ -28,14 +26,6 @@ class Claim(NamedTuple):
     entries: int
     proof: str
     vouched: bool  # that host's robots.txt declares this sitemap, or an index above it
-
-
-def _each_once(tried: Iterable[Artifact[D]]) -> list[Artifact[D]]:
-    """Several URLs may redirect to one file."""
-    by_url: dict[str, Artifact[D]] = {}
-    for found in tried:
-        by_url.setdefault(found.url, found)
-    return list(by_url.values())
 
 
 class Site:
@@ -59,7 +49,7 @@ class Site:
 
     def landing(self, host: Host) -> Artifact[Page] | None:
         """The home page, or the page of the same host to which it sends on by a meta refresh."""
-        onward = host.home and host.home.document and host.home.document.refreshes_to
+        onward = host.home_page and host.home_page.refreshes_to
         found = self.artifacts.page(onward, Purpose.HOME) if onward else None
         return found if found and found.document and found.host in host.names else host.home
 
@@ -87,10 +77,7 @@ class Site:
     @cached_property
     def tree(self) -> Tree:
         """The sitemaps of all hosts."""
-        tree = Tree()
-        for host in self.hosts:
-            tree.files |= host.tree.files
-        return tree
+        return Tree({url: found for host in self.hosts for url, found in host.tree.files.items()})
 
     @cached_property
     def robots_documents(self) -> list[tuple[str, Artifact[Robots], Robots]]:
@@ -130,7 +117,7 @@ class Site:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        vouched: dict[str, set[str]] = {}
+        vouched: dict[str, frozenset[str]] = {}
         submitted_files = self.target.submitted_tree.served
         claims = []
         for found, document in self.tree.lists():
@@ -145,18 +132,17 @@ class Site:
                 elif declared:
                     proof = "cross_submitted"
                 else:
-                    proof = "no_public_proof" if self._all_read(files) else "unknown"
+                    proof = "no_public_proof" if self.robots_settled(host) else "unknown"
                 claims.append(Claim(found, host, entries, proof, declared))
         return claims
 
-    def _tree_of(self, files: list[Artifact[Robots]]) -> Tree:
+    def _declared_by(self, files: list[Artifact[Robots]]) -> frozenset[str]:
         lines = [line for found in files if found.document for line in found.document.declarations]
-        return Tree.grow(self.artifacts, [line.url for line in lines if line.url])
+        return Tree.from_roots(self.artifacts, [line.url for line in lines if line.url]).served
 
-    def _declared_by(self, files: list[Artifact[Robots]]) -> set[str]:
-        return {found.url for found in self._tree_of(files).files.values()}
-
-    def _all_read(self, files: list[Artifact[Robots]]) -> bool:
+    def robots_settled(self, host: str) -> bool:
+        """Whether a host's robots.txt was asked for, and every answer was clear."""
+        files = self.robots_by_host.get(host, [])
         return bool(files) and all(found.state.settled for found in files)
 
     @cached_property
@@ -169,10 +155,10 @@ class Site:
         return self.llms_of(self.target)
 
     def feeds_of(self, host: Host) -> list[Artifact[Feed]]:
-        return _each_once(map(self.artifacts.as_feed, self._asked_for(host, Purpose.FEED)))
+        return distinct(map(self.artifacts.as_feed, self._asked_for(host, Purpose.FEED)))
 
     def llms_of(self, host: Host) -> list[Artifact[LlmsTxt]]:
-        return _each_once(map(self.artifacts.as_llms, self._asked_for(host, Purpose.LLMS)))
+        return distinct(map(self.artifacts.as_llms, self._asked_for(host, Purpose.LLMS)))
 
     def _asked_for(self, host: Host, purpose: Purpose) -> list[Fetch]:
         fetches = self.evidence.of(purpose)
@@ -198,7 +184,7 @@ class Site:
     @property
     def indexes_settled(self) -> bool:
         """Whether everything in which the target could name a host was read."""
-        lists: list[Artifact[Feed] | Artifact[LlmsTxt]] = [*self.feeds, *self.llms]
+        lists: list[Artifact[Feed | LlmsTxt]] = [*self.feeds, *self.llms]
         announced = [found for found in lists if found.fetch.parent or found.document]
         return self.target.sitemaps_settled and all(
             found.document.complete if found.document else found.state.settled
@@ -223,9 +209,9 @@ class Site:
         return list(found.values())
 
     def _mentions(self, host: Host) -> Iterator[tuple[str | None, str, str]]:
-        for start in (host.robots, host.home):
-            for exchange in start.fetch.exchanges if start else ():
-                if start and exchange.step is Step.REDIRECT:
+        for start in filter(None, (host.robots, host.home)):
+            for exchange in start.fetch.exchanges:
+                if exchange.step is Step.REDIRECT:
                     yield urls.host_of(exchange.url), "redirect", start.fetch.url
         for robots, line in host.declarations:
             yield urls.host_of(line.url or ""), "declaration", robots.url
@@ -250,14 +236,12 @@ class Site:
                 named = (urls.split(link).host for link in links)
                 yield from ((other, how, found.url) for other in named if self.is_family(other))
 
-    @cached_property
-    def _family(self) -> tuple[str, frozenset[str]]:
-        return urls.registrable(self.domain), self.named_by_user
-
     def is_family(self, host: str) -> bool:
         """Inside the target's registrable domain, or assigned to it by the user."""
-        domain, assigned = self._family
-        return host in assigned or (host.endswith(domain) and urls.registrable(host) == domain)
+        if host in self.named_by_user:
+            return True
+        domain = urls.registrable(self.domain)
+        return host.endswith(domain) and urls.registrable(host) == domain
 
     @cached_property
     def routes(self) -> dict[str, Pointer]:

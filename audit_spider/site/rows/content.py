@@ -26,7 +26,7 @@ def sitemaps(site: Site) -> Iterator[SitemapRow]:
         in_index = fetch.parent in site.index_urls
         complete = bool(document and document.complete)
         if document and document.kind == "index":
-            below = Tree.grow(site.artifacts, [fetch.url])
+            below = Tree.from_roots(site.artifacts, [fetch.url])
             complete = below.settled and not below.hides_a_file
         yield SitemapRow(
             domain=site.domain,
