@@ -187,7 +187,10 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
 
 
 def _unlisted_pages_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
-    """Nothing says that a merely linked page is meant to be found, so only most of them count."""
+    """Find newly blocked pages on a site with no sitemap.
+
+    Nothing says that a merely linked page is meant to be found, so only most of them count.
+    """
     live = (page.url for page in old.rows(PageRow) if page.liveness == "live")
     pages = [url for url in live if urls.host_of(url) in new.site.target.names]
     agent = new.scope.agents[0]
@@ -218,6 +221,7 @@ def _newly_blocked(changed: Iterable[Ruling], agents: Sequence[str]) -> dict[str
 
 
 def _lines(rules: list[Rule]) -> str:
+    """The start of a message, such as "lines 3, 7 now block"."""
     if len(rules) == 1:
         return f"line {rules[0].line} now blocks"
     numbers = [str(rule.line) for rule in rules[:_EXAMPLES]]

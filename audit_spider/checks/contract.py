@@ -30,6 +30,8 @@ _REBUILD = "Run `audit-spider contract build` and deploy its files, or correct t
 
 
 def _with_intent(find: Callable[[Site, Intent], Iterator[Hit]]) -> Finder:
+    """Make a check that runs only when the site has a registry, and is given it."""
+
     @wraps(find)
     def finder(site: Site) -> Iterator[Hit]:
         if site.intent:
@@ -39,7 +41,7 @@ def _with_intent(find: Callable[[Site, Intent], Iterator[Hit]]) -> Finder:
 
 
 def _covers(*needs: Covers) -> Covers:
-    """A run without the registry fixes none of these findings."""
+    """Combine tests of coverage. A run without the registry fixes none of these findings."""
 
     def covers(site: Site, subject: str, document: str | None) -> Examined:
         if not site.intent:
@@ -51,7 +53,7 @@ def _covers(*needs: Covers) -> Covers:
 
 
 def _settled(site: Site, subject: str, document: str | None) -> Examined:
-    """Unless it was a page that gave no clear answer."""
+    """Count the subject as examined, unless it is a page that gave no clear answer."""
     found = site.pages.get(urls.comparable(subject))
     return Examined.UNKNOWN if found and _served(site, found) is None else Examined.YES
 

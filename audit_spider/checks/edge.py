@@ -55,7 +55,10 @@ def stale(site: Site) -> Iterator[Hit]:
 
 
 def _expires_soon(copy: Copy) -> bool:
-    """A busy site's lists change all day, so a briefly cached copy is always a little behind."""
+    """Whether it is a list that is cached only briefly.
+
+    A busy site's lists change all day, so such a copy is always a little behind.
+    """
     is_list = copy.exists and not isinstance(copy.found.document, Robots)
     return is_list and copy.cache.is_fresh_for_at_most(_SHORT_LIFETIME)
 

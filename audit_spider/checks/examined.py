@@ -93,6 +93,7 @@ def home(site: Site, subject: str, document: str | None) -> Examined:
 
 
 def source_read(site: Site, source: str) -> bool:
+    """Whether all of the target's sitemaps, feeds or llms.txt files were read whole."""
     if source == "sitemap":
         return site.target.sitemap == "absent" or site.target.tree.whole
     files = site.feeds if source == "feed" else site.llms
@@ -107,7 +108,7 @@ def source_file(source: str) -> Covers:
 
 
 def listed_url(source: str) -> Covers:
-    """For checks of every listed URL, sampled or not."""
+    """The coverage test for checks of every listed URL, sampled or not."""
 
     def covers(site: Site, subject: str, document: str | None) -> Examined:
         if hash(urls.comparable(subject)) not in site.inventory.keys(source):
@@ -123,7 +124,10 @@ def feed_and_sitemap(site: Site, subject: str, document: str | None) -> Examined
 
 
 def page(source: str | None) -> Covers:
-    """A listed page is fixed by a good answer, or by leaving a list that was read whole."""
+    """The coverage test for checks of the sampled pages, of one source or of any.
+
+    A listed page is fixed by a good answer, or by leaving a list that was read whole.
+    """
 
     def covers(site: Site, subject: str, document: str | None) -> Examined:
         key = urls.comparable(subject)
@@ -157,7 +161,7 @@ def hreflang(site: Site, subject: str, document: str | None) -> Examined:
 
 
 def answering(site: Site, subject: str, document: str | None) -> Examined:
-    """Only a page that works shows that a site is up again. A time-out does not."""
+    """Whether the site is known to be up. Only a page that works shows that."""
     if site.target.home is None and not site.scope.profile.reads_sitemaps:
         return _known(site.target.robots.state in ANSWERED)
     pages = (site.target.home, *site.pages.values())

@@ -102,7 +102,7 @@ def invisible(site: Site) -> Iterator[Hit]:
 
 
 def _is_unlinked(site: Site, host: Host) -> bool | None:
-    """None when something that could name the host was not read."""
+    """Whether nothing leads to a host. None when something that could name it was not read."""
     if not host.names.isdisjoint(site.routes):
         return False
     sampled = (found.document for found in site.pages.values() if found.document)

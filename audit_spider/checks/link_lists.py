@@ -28,7 +28,7 @@ _REVISION = re.compile(
 
 
 def _noindex(site: Site, source: str) -> Iterator[Hit]:
-    """A list may link through a redirect, so it is the page at the end that counts."""
+    """Find linked pages that say noindex. After a redirect, the page at the end counts."""
     for listing, found in listed.sampled(site, source):
         page = found.document
         if page and page.html and site.inventory.is_own(found.url):
@@ -38,7 +38,7 @@ def _noindex(site: Site, source: str) -> Iterator[Hit]:
 
 
 def _not_canonical(site: Site, source: str) -> Iterator[Hit]:
-    """A Markdown copy rightly names its HTML page as canonical."""
+    """Find linked HTML pages with another canonical. A Markdown copy rightly has one."""
     for listing, found in listed.sampled(site, source):
         is_revision = _REVISION.search(urls.split(found.fetch.url).target)
         if found.document and found.document.html and not is_revision:

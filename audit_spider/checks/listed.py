@@ -27,7 +27,7 @@ def allow_list_severity(scope: Scope, blocked: Iterable[str]) -> Severity | None
 
 
 def refusal_text(site: Site, refused: dict[str, str]) -> tuple[str, Severity | None]:
-    """Keeping out only the agents that the file does not name is an allow-list, so it is info."""
+    """The message and severity for a URL that robots.txt disallows."""
     rule = next(iter(refused.values()))
     message = f"robots.txt disallows it for {' and '.join(refused)} ({rule})"
     return message, allow_list_severity(site.scope, refused)
@@ -48,11 +48,12 @@ def disallowed(site: Site, source: str) -> Iterator[Hit]:
 
 
 def is_text_copy(url: str) -> bool:
-    """Copies for language models are often closed to search engines, as duplicates."""
+    """Whether it is a Markdown or text copy of a page. Those are often closed as duplicates."""
     return urls.split(url).path.endswith((".md", ".mdx", ".txt"))
 
 
 def _is_for_others(source: str, url: str, refused: dict[str, str]) -> bool:
+    """Whether it is a text copy in llms.txt that is closed to search engines only."""
     only_search = set(map(str.lower, refused)) <= {"googlebot", "bingbot"}
     return source == "llms" and only_search and is_text_copy(url)
 

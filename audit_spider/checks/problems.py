@@ -43,14 +43,14 @@ def in_sitemap_lines(site: Site, code: str) -> Iterator[Hit]:
 
 
 def _working_line(site: Site, name: str, problem: Problem) -> str | None:
-    """A sitemap that we found at a usual path is surer than the path in a faulty line."""
+    """The Sitemap line to paste. A sitemap that we found is surer than a faulty line's path."""
     host = next(host for host in site.hosts if host.name == name)
     found = [f"Sitemap: {guess.fetch.url}" for guess in host.guesses if guess.document]
     return found[0] if found and problem.better not in found else problem.better
 
 
 def in_sitemaps(site: Site, code: str) -> Iterator[Hit]:
-    """A problem of one entry is a finding on its URL; the others are one finding on the file."""
+    """One finding for each entry with this problem, and one for the rest of each sitemap."""
     for host, found, document in site.sitemap_documents:
         if code not in document.codes:
             continue

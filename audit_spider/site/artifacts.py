@@ -30,6 +30,8 @@ _BUSY_OR_LATE = (503, 504, 508, 509, 522, 524, 529)  # overload, or a gateway's 
 
 @dataclass(frozen=True)
 class Artifact(Generic[D]):
+    """A fetch read as one kind of file: its document, or the reason why there is none."""
+
     fetch: Fetch
     state: State
     reason: str | None = None
@@ -70,29 +72,29 @@ class Artifact(Generic[D]):
 
     @property
     def over_budget(self) -> bool:
-        """Not asked, although a larger budget would have reached it."""
+        """Whether it was not asked for, although a larger budget would have reached it."""
         return self.reason == Reason.BUDGET
 
     @property
     def out_of_scope(self) -> bool:
-        """Not asked, and no budget would change that."""
+        """Whether it was not asked for, and no budget would change that."""
         return self.not_asked and not self.over_budget
 
     @property
     def disallowed(self) -> bool:
-        """Not fetched, because robots.txt forbids it to us."""
+        """Whether it was not fetched because robots.txt forbids it to us."""
         return self.reason == Reason.DISALLOWED
 
     @property
     def broken(self) -> bool:
-        """Surely not there for anyone. A 5xx counts only when a retry gave one too."""
+        """Whether it is surely not there for anyone. A 5xx counts only if a retry gave one too."""
         if self.state in (State.ABSENT, State.NO_SITE) or self.reason in NO_SUCH_HOST:
             return True
         return self._failed_twice
 
     @property
     def outage(self) -> bool:
-        """A clear bad answer: a 5xx twice, or an error page under 200. Maintenance is none."""
+        """Whether it gave a 5xx twice, or an error page under 200. Maintenance does not count."""
         error_page = self.kind is Kind.OUTAGE and self.reason == answers.ERROR_PAGE
         return error_page or self._failed_twice
 
@@ -182,7 +184,7 @@ def _read_page(fetch: Fetch, response: Response, kind: Kind) -> Artifact[page.Pa
 
 
 class Artifacts:
-    """Safe to use while the evidence grows: it remembers single fetches only."""
+    """Reads fetches as artifacts, each once. The evidence may grow while it is in use."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence

@@ -21,6 +21,7 @@ class WrongBase(NamedTuple):
 
 
 def wrong_base(site: Site) -> WrongBase | None:
+    """The other address for which the site was built, if there is one."""
     by_host: dict[str, list[Placement]] = {}
     for placement in placements(site):
         by_host.setdefault(placement.host, []).append(placement)
@@ -82,7 +83,7 @@ class _OtherHost:
 
     @property
     def is_the_real_site(self) -> bool:
-        """The target sends its visitors there, or is itself only a copy for testing."""
+        """Whether the target sends its visitors there, or is itself only a copy for testing."""
         target = self._site.target
         redirects_there = target.home and target.home.host == self._host
         if redirects_there and self._kind is not HostKind.OWN:
@@ -98,12 +99,12 @@ class _OtherHost:
 
     @property
     def _is_for_testing(self) -> bool:
-        """A product for developers may well live at dev.example.com."""
+        """Whether it is a test host. A product for developers may well live at dev.example.com."""
         return self._is_no_public_name and not self._host.startswith("dev.")
 
     @property
     def _is_unreachable_name(self) -> bool:
-        """Such as localhost or your-site.com."""
+        """Whether it is a local name or a placeholder, such as localhost or your-site.com."""
         return placeholders.kind_of(self._host, self._site.domain) is not None
 
     @property
@@ -112,12 +113,12 @@ class _OtherHost:
 
     @property
     def _is_internal_name(self) -> bool:
-        """Also a name that a hosting platform gives out, such as shop-1234.herokuapp.com."""
+        """Whether the name is not public, or is a platform's, such as shop-1234.herokuapp.com."""
         return self._is_no_public_name or self._kind is HostKind.PLATFORM
 
     @property
     def _is_suspect(self) -> bool:
-        """Nobody would send crawlers there on purpose."""
+        """Whether nobody would send crawlers there on purpose."""
         closed = any(found.status == 401 or found.state is State.NO_SITE for found in self._robots)
         return closed or self._is_internal_name or self._redirects_here
 
@@ -127,7 +128,7 @@ class _OtherHost:
 
     @property
     def _declares_the_sitemap(self) -> bool:
-        """Its own robots.txt names the sitemap that lists it, which is real cross-submission."""
+        """Whether its own robots.txt names the sitemap that lists it: real cross-submission."""
         claims = (claim for claim in self._site.claims if claim.host == self._host)
         return any(claim.vouched for claim in claims) and not self._redirects_here
 
@@ -138,7 +139,7 @@ class _OtherHost:
         return canonical is not None and self._site.inventory.is_own(canonical)
 
     def _holds_no_other_site(self, placement: Placement) -> bool:
-        """The sitemaps there give crawlers nothing of this site, and nothing of any other."""
+        """Whether the sitemaps there give crawlers nothing of this site, nor of any other."""
         if own_entries(self._site):
             return False
         return not placement.examples or self._pages_are_here(placement)

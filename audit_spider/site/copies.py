@@ -47,7 +47,7 @@ class Copy:
 
     @property
     def usable(self) -> bool:
-        """A whole answer from the site: the file, or a clear word that there is none."""
+        """Whether it is a whole answer: the file, or a clear word that there is none."""
         response = self.found.fetch.response
         return bool(response and self.found.state.settled and not response.truncated)
 
@@ -75,7 +75,7 @@ class Copy:
 
     @cached_property
     def written_by_edge(self) -> bool:
-        """A robots.txt with nothing of the owner's in it."""
+        """Whether it is a robots.txt with nothing of the owner's in it."""
         return bool(self.managed and self.owners_robots and not self.owners_robots.directives)
 
     @property
@@ -165,7 +165,7 @@ class Copies:
 
     @property
     def repeats_needed(self) -> int:
-        """With no header that admits to a stored copy, two servers could fool us once."""
+        """How often to ask again. With no sign of a stored copy, two servers could fool us once."""
         return 1 if self.plain.cache.stored else 2
 
 

@@ -44,6 +44,7 @@ class Comparison:
 
 
 def compare(artifacts: Artifacts, plain: Fetch) -> Comparison:
+    """Judge whether the edge serves the same file as the origin."""
     copies = Copies.read(artifacts, plain)
     ruling = _rule(copies)
     if ruling.verdict in _FRESH and copies.plain.managed:
@@ -151,7 +152,7 @@ def _unconfirmed(copies: Copies) -> _Ruling | None:
 
 
 def _replacement(copies: Copies) -> _Ruling | None:
-    """Cloudflare's managed robots.txt is served in place of the owner's, and no purge helps."""
+    """The ruling if Cloudflare's managed robots.txt replaces the owner's. No purge helps then."""
     plain = copies.plain
     if not plain.written_by_edge:
         return None

@@ -35,7 +35,7 @@ class Host:
 
     @property
     def owns_root(self) -> bool:
-        """False for a site below its host's root, whose robots.txt is someone else's."""
+        """Whether the site begins at its host's root. If not, robots.txt is someone else's."""
         return self.base_path == "/"
 
     @property
@@ -158,7 +158,7 @@ class Host:
 
     @cached_property
     def sitemap(self) -> str:
-        """declared, undeclared, absent or unknown."""
+        """The status of its sitemap: declared, undeclared, absent or unknown."""
         if self.declared:
             return "declared"
         if not all(found.state.settled for found in self.robots_files):

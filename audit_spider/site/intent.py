@@ -48,7 +48,7 @@ def pages(scope: Scope, domain: str) -> list[str]:
 
 
 def key(url: str) -> str:
-    """The same for every spelling of one of the site's URLs."""
+    """A URL's path, which is the same for every spelling of one of the site's URLs."""
     parsed = urls.parse(url)
     return urls.page_path(parsed) if parsed else url
 

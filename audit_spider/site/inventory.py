@@ -97,7 +97,7 @@ class Inventory:
         return self.target.resolved(self.target.artifacts.scope.pages)
 
     def is_inside(self, url: str) -> bool:
-        """On the target's own host and, for a site below that host's root, below its path."""
+        """Whether a URL is on the target's own host, and below the path where its site begins."""
         return self.is_own(url) and f"{urls.split(url).path}/".startswith(self.target.base_path)
 
     def is_own(self, url: str) -> bool:
@@ -149,7 +149,7 @@ class Inventory:
 
     @property
     def control_url(self) -> str:
-        """A page that no site has."""
+        """The URL of a page that no site has."""
         return self.target.front_page + nonsense(self.target.name)
 
     @cached_property
@@ -188,7 +188,7 @@ class Inventory:
         return bool(page.canonicals) == bool(self.control.canonicals)
 
     def _is_application_shell(self, url: str, page: Page) -> bool:
-        """A shell is the same at every path until its script runs, so it proves nothing."""
+        """Whether it is a shell, which is the same at every path until its script runs."""
         if urls.split(url).path.endswith((".md", ".txt", ".pdf")):
             return False  # no script turns a page into such a file
         others = (other.document for other in self.pages.values())

@@ -47,7 +47,7 @@ class ListedUrls:
 
     @cached_property
     def keys(self) -> Set[int]:
-        """As `Inventory.keys`: it holds the hash of each URL's comparable form."""
+        """The hash of each URL's comparable form, as in `Inventory.keys`."""
         odd = filterfalse(_IS_COMPARABLE.fullmatch, self)
         whole = (self.origin + url if url.startswith("/") else url for url in odd)
         return _SortedHashes(chain(self.hashes, map(hash, map(urls.comparable, whole))))
@@ -70,7 +70,10 @@ class ListedUrls:
 
 
 class ListChange:
-    """A URL has moved if one with the same last path segment entered as it left."""
+    """The URLs that left, entered and moved between two lists.
+
+    A URL has moved if one with the same last path segment entered as it left.
+    """
 
     def __init__(self, old: ListedUrls, new: ListedUrls) -> None:
         self.old, self.new = old, new

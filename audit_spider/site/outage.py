@@ -29,6 +29,7 @@ class BadCertificate(NamedTuple):
 
 
 def why_down(site: Site) -> str | None:
+    """Why the site is clearly down, in words. None if it is up, or if that cannot be told."""
     robots, home = site.target.robots, site.target.home
     pages = (found.document for found in site.pages.values())
     if any(page and page.html and not _is_stock_page(page) for page in pages):
@@ -73,7 +74,10 @@ def _is_stock_page(page: Page) -> bool:
 
 
 def _reports_database_error(robots: Artifact[Robots]) -> bool:
-    """While robots.txt fails we may fetch no page, but a database fails for all pages alike."""
+    """Whether robots.txt answers with a database error.
+
+    While it fails we may fetch no page, but a database fails for all pages alike.
+    """
     response = robots.fetch.response
     return bool(robots.outage and response and _DATABASE.search(body.head_of(response)))
 
@@ -85,7 +89,7 @@ def _refused(fetch: Fetch | None) -> bool:
 
 
 def bad_certificates(site: Site, *fetches: Fetch) -> Iterator[BadCertificate]:
-    """Those of the site's own names, also where plain HTTP then served as a fallback."""
+    """The bad certificates of the site's own names, also where plain HTTP then served."""
     for fetch in fetches:
         for exchange in fetch.exchanges:
             outcome = exchange.outcome

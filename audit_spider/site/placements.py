@@ -129,7 +129,10 @@ def _by_undeclared_copy(site: Site) -> Placement | None:
 
 
 def _by_prefix(site: Site) -> Placement | None:
-    """A sitemap lists its home page, so its shortest URL is the base of the others."""
+    """The placement by a path or port that all listed URLs share.
+
+    A sitemap lists its home page, so its shortest URL is the base of the others.
+    """
     lists = list(site.target.tree.lists())
     if not lists or not site.pages or not site.inventory.is_own(lists[0][0].url):
         return None
@@ -151,7 +154,7 @@ def _by_prefix(site: Site) -> Placement | None:
 
 
 def _by_canonical_prefix(site: Site) -> Placement | None:
-    """Each page's canonical is its own address, with another beginning."""
+    """The placement when each page's canonical is its own address with another beginning."""
     right = site.target.front_page
     bases = [
         found.document.canonical.removesuffix(found.url.removeprefix(right))
@@ -234,6 +237,6 @@ def _by_files(
 
 
 def _listed_urls(site: Site) -> Iterator[str]:
-    """The first of each sitemap."""
+    """The first URLs of each sitemap."""
     for _, document in site.target.tree.lists():
         yield from (entry.url for entry in itertools.islice(document.entries, _READ_OF_A_FILE))

@@ -17,7 +17,7 @@ class Pointer(NamedTuple):
 
 
 def best_routes(pointers: list[Pointer], target: Host) -> dict[str, Pointer]:
-    """Breadth first: by machine-readable ways alone, and then by links too."""
+    """The last step of the shortest way to each host. Machine-readable ways come before links."""
     onward: dict[str, list[Pointer]] = {}
     for pointer in sorted(pointers, key=lambda pointer: WAYS.index(pointer.how)):
         onward.setdefault(pointer.source, []).append(pointer)

@@ -43,7 +43,7 @@ class Sibling:
 
     @property
     def shown(self) -> bool:
-        """A host of its own, or one that the user will look for."""
+        """Whether reports show it: a host of its own, or one that the user will look for."""
         if self.host is None:
             return False
         if self.standing is Standing.NO_SITE:
@@ -62,6 +62,7 @@ def control_host(host: str) -> str:
 
 
 def assess(artifacts: Artifacts, candidate: Candidate, target: Host) -> Sibling:
+    """Decide what a candidate host is, from its answers and those of a control name."""
     robots = artifacts.robots(candidate.origin)
     if robots is None:
         reason = artifacts.evidence.lookups.get(candidate.host) or Reason.BUDGET
@@ -78,9 +79,10 @@ def assess(artifacts: Artifacts, candidate: Candidate, target: Host) -> Sibling:
 
 
 def _is_wildcard(artifacts: Artifacts, host: Host) -> bool | None:
-    """Where every name has an address, only a page of its own shows that a host exists.
+    """Whether a host answers only because every name does. None if that cannot be told.
 
-    The control is a nonsense name beside the host's. None if either gave no answer.
+    Where every name has an address, only a page of its own shows that a host exists. The control is
+    a nonsense name beside the host's.
     """
     name = control_host(host.name)
     failure = artifacts.evidence.lookups.get(name, Reason.NXDOMAIN)

@@ -61,12 +61,12 @@ class Snapshot:
 
     @property
     def usable(self) -> bool:
-        """False if the site was never asked, or if a bug of ours kept it from being judged."""
+        """Whether the site was asked, and no bug of ours kept it from being judged."""
         return self.row.robots_reason not in (*NOT_ASKED, Unchecked.INTERNAL_ERROR)
 
     @property
     def _is_survey(self) -> bool:
-        """Then the rows tell nearly all, which spares us the evidence of a million domains."""
+        """Whether only robots.txt was read. Its rows then spare us loading the evidence."""
         return not self.scope.profile.reads_sitemaps
 
     @cached_property
@@ -143,7 +143,7 @@ class Snapshot:
 
     @cached_property
     def sitemaps(self) -> list[SitemapRow]:
-        """Those that the target leads to, without the ones of its sibling hosts."""
+        """The sitemaps that the target leads to, without those of its sibling hosts."""
         return [row for row in self.rows(SitemapRow) if row.own]
 
     @cached_property

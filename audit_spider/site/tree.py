@@ -28,7 +28,7 @@ def https_twin(url: str) -> str | None:
 
 
 class Loop(NamedTuple):
-    """An index lists a URL that leads back to itself, or to an index above it."""
+    """An entry of an index that leads back to that index, or to one above it."""
 
     url: str
     listed_in: str
@@ -91,7 +91,7 @@ class Tree:
 
     @property
     def settled(self) -> bool:
-        """Nothing that a crawler could read is unread."""
+        """Whether all that a crawler could read was read."""
         return (
             self.all_tried
             and all(found.state.settled for found in self.files.values())
@@ -100,7 +100,7 @@ class Tree:
 
     @property
     def whole(self) -> bool:
-        """Every file is there and was read to its end, so a URL not seen is not listed."""
+        """Whether every file is there and was read to its end, so a URL not seen is not listed."""
         all_there = all(found.document for found in self.files.values())
         return bool(self.files) and self.settled and all_there and not self.hides_a_file
 
@@ -110,7 +110,7 @@ class Tree:
 
 
 def _loop(url: str, found: File, above: tuple[File, ...]) -> Loop | None:
-    """A redirect can close a loop, and so can a rewrite that serves the index at any path."""
+    """The loop that a file closes, by a redirect or by a rewrite that serves an index again."""
     for index in above:
         if found.document and (found.url == index.url or _digest(found) == _digest(index)):
             own_urls = (index.url, index.fetch.url)

@@ -237,7 +237,7 @@ class Site:
                 yield from ((other, how, found.url) for other in named if self.is_family(other))
 
     def is_family(self, host: str) -> bool:
-        """Inside the target's registrable domain, or assigned to it by the user."""
+        """Whether a host is in the target's registrable domain, or the user assigned it."""
         if host in self.named_by_user:
             return True
         domain = urls.registrable(self.domain)
@@ -249,12 +249,12 @@ class Site:
         return best_routes(self.pointers, self.target)
 
     def reach(self, host: str) -> str:
-        """One of WAYS, or `none`, or `unknown` when the target's files were not all read."""
+        """How the target leads to a host: one of WAYS, `none`, or `unknown` if a file is unread."""
         how = self.routes[host].how if host in self.routes else "none"
         return "unknown" if how == "none" and not self.indexes_settled else how
 
     def invisible(self, sibling: Sibling) -> bool | None:
-        """None when that cannot be told."""
+        """Whether a live sibling has no sitemap and no file names it. None if we cannot tell."""
         if sibling.standing in (Standing.BLOCKED, Standing.UNKNOWN):
             return None
         if sibling.standing is not Standing.LIVE or not sibling.host:

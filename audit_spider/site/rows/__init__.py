@@ -40,7 +40,7 @@ def of(site: Site, findings: Iterable[rows.FindingRow]) -> Rows:
 
 
 def of_failure(evidence: Evidence) -> Rows:
-    """When we could not judge at all, the domain still counts: as unknown."""
+    """The rows of a domain that we could not judge at all. It still counts, as unknown."""
     return {
         rows.DomainRow: [domains.unjudged(evidence)],
         rows.HostRow: [domains.unjudged_host(evidence.target.domain)],

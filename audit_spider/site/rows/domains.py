@@ -68,7 +68,7 @@ def hosts(site: Site) -> Iterator[tuple[Host, str, str]]:
 
 
 def _only_holds_files(sibling: Sibling) -> bool:
-    """No site, but a sitemap lives there or lists its URLs."""
+    """Whether it is no site, although a sitemap lives there or lists its URLs."""
     named = sibling.candidate.source in ("declaration", "sitemap")
     return named and sibling.standing is Standing.NO_SITE
 

@@ -26,7 +26,7 @@ class Declared(NamedTuple):
 
 
 def digest(host: Host) -> str | None:
-    """Of its text, so that it does not matter how the file was compressed on its way."""
+    """A digest of the text of robots.txt, however the file was compressed on its way."""
     robots = host.robots.document
     return hashlib.sha256(robots.text.encode()).hexdigest()[:32] if robots else None
 
@@ -65,7 +65,7 @@ def declarations(host: Host) -> Iterator[DeclarationRow]:
 
 
 def _is_dangling(host: Host, name: str) -> bool | None:
-    """A resolver that failed has told us nothing."""
+    """Whether a name does not exist. None if it was not looked up, or the resolver failed."""
     lookups = host.artifacts.evidence.lookups
     if name not in lookups:
         return None
@@ -75,7 +75,7 @@ def _is_dangling(host: Host, name: str) -> bool | None:
 
 
 def summary(host: Host) -> Declared:
-    """A placeholder or a private address is a mistake, and no pointer to another host."""
+    """Sum up the Sitemap lines. A placeholder or a private address is not another host."""
     if host.robots.state not in ANSWERED:
         return Declared()
     lines, served_by = _lines(host), host.robots.host
