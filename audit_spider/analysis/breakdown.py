@@ -1,5 +1,6 @@
 """The funnel by rank band, by suffix, and by the columns of the input list."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -57,20 +58,17 @@ def column_values(sites: Sequence[Audited]) -> dict[str, set[str]]:
 
 def breakdown(sites: Sequence[Audited], by: str, most: int | None = None) -> Breakdown:
     """`by` is built in, or a column. Groups beyond the first `most` are added up as one."""
-    import pandas as pd  # slow to load, and `periodic` needs this module only for `column_named`
+    by_name = defaultdict(list)
+    for site in sites:
+        by_name[_group_name(site, by)].append(site)
 
-    frame = pd.DataFrame(
-        {
-            "name": pd.Series([_group_name(site, by) for site in sites], dtype=object),
-            "rank": pd.Series([site.rank for site in sites], dtype=float),
-        }
-    )
-    grouped = frame.groupby("name")
-    if by == "rank":
-        order = grouped["rank"].min().sort_values()
-    else:
-        order = grouped.size().sort_values(ascending=False, kind="stable")
-    members = {name: [sites[int(n)] for n in grouped.indices[name]] for name in order.index}
+    def place(name: str) -> tuple[float, str]:
+        if by != "rank":
+            return -len(by_name[name]), name
+        rank = by_name[name][0].rank  # bands do not overlap, so any member tells
+        return math.inf if rank is None else rank, name
+
+    members = {name: by_name[name] for name in sorted(by_name, key=place)}
     if most and len(members) > most + 1:
         rest = list(members)[most:]
         members[f"{len(rest):,} others"] = [site for name in rest for site in members.pop(name)]

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from audit_spider.analysis import facts, finding_changes, robots_facts, sitemap_facts
+from audit_spider.analysis import facts, finding_changes
 from audit_spider.analysis.changes import Change, Kind, of_fact, of_finding
-from audit_spider.analysis.history import ComparedRun, History, differing_settings
+from audit_spider.analysis.history import ComparedRun, History
 from audit_spider.checks import CHECKS
 from audit_spider.checks.changes import CHANGE_CHECKS, STOPPED_ANSWERING
 from audit_spider.checks.judge import finding_row
@@ -13,19 +13,12 @@ from audit_spider.site.snapshot import Snapshot
 from audit_spider.store import lookup
 from audit_spider.store.runfile import RunFile
 
-__all__ = ["compare", "differing_settings", "latest_changes"]
-
 
 def compare(
-    old: RunFile,
-    new: RunFile,
-    only: Collection[str] | None = None,
-    *,
-    urls: bool = False,
-    shrink_threshold: int | None = None,
+    old: RunFile, new: RunFile, *, urls: bool = False, shrink_threshold: int | None = None
 ) -> Iterator[Change]:
     """With `urls`, each URL that entered or left the sitemaps is a change too."""
-    return latest_changes([old, new], only, urls=urls, shrink_threshold=shrink_threshold)
+    return latest_changes([old, new], urls=urls, shrink_threshold=shrink_threshold)
 
 
 def latest_changes(
@@ -60,10 +53,7 @@ def _of_site(history: History, urls: bool) -> Iterator[Change]:
     errors = [str(one.check) for one in found if one.fails and one.severity == Severity.ERROR]
     yield from (one._replace(cause=CHECKS[str(one.check)].cause_among(errors)) for one in found)
     yield from finding_changes.changes(history, errors)
-    if now.usable:
-        yield from sitemap_facts.changes(history, now, urls)
-        yield from robots_facts.changes(history, now)
-    yield from facts.changes(history, now)
+    yield from facts.changes(history, now, urls)
 
 
 def _change_findings(history: History, now: Snapshot) -> Iterator[Change]:

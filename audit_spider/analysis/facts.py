@@ -1,12 +1,19 @@
-"""Changes in the state of a site and its hosts, whether or not a check objects to them."""
+"""Changes in a site's hosts, robots.txt and sitemaps, whether or not a check objects to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from audit_spider.analysis.changes import Change, Kind, of_fact
 from audit_spider.analysis.history import History, differing_settings
+from audit_spider.checks.changes import ROBOTS_READ, URLS_KNOWN
 from audit_spider.core import urls
 from audit_spider.core.model import ANSWERED
-from audit_spider.core.rows import DeclarationRow, EdgeRow, HostRow, SiblingRow
+from audit_spider.core.rows import DeclarationRow, EdgeRow, HostRow, PolicyRow, SiblingRow
+from audit_spider.core.words import some_of
+from audit_spider.formats import managed
+from audit_spider.formats import robots as robots_txt
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.rule_changes import changed_rules
+from audit_spider.site.listing import ListChange
 from audit_spider.site.snapshot import Snapshot
 
 _NAMES = {
@@ -17,9 +24,32 @@ _NAMES = {
     "standing": "sibling host",
 }
 _UNSURE = ("blocked", "unknown", "inconclusive", "varies")
+_POLICIES = {
+    "default_access": "access for unnamed crawlers",
+    "search_blocked": "search crawlers shut out",
+    "ai_training_blocked": "AI-training crawlers shut out",
+    "ai_fetch_blocked": "AI agents shut out",
+    "content_signal": "Content-Signal",
+}
+_BY_CDN, _BY_OWNER = "the CDN (Cloudflare's managed robots.txt)", "the site's owner"
+_AGENTS_NAMED = 8
+_ANYWHERE = "https://any.invalid/robots.txt"  # rules mean the same wherever they are served
 
 
-def changes(history: History, now: Snapshot) -> Iterator[Change]:
+def changes(history: History, now: Snapshot, with_urls: bool) -> Iterator[Change]:
+    """A site's changed facts. `with_urls` adds each URL that entered or left the sitemaps."""
+    if now.usable:
+        yield from _sitemap_changes(history, now, with_urls)
+        yield from _robots_changes(history, now)
+    yield from _host_changes(history, now)
+
+
+def _since(old: Snapshot, found: Iterable[Change]) -> Iterator[Change]:
+    """Note in each change which run it is a change from."""
+    return (change._replace(since=old.started) for change in found)
+
+
+def _host_changes(history: History, now: Snapshot) -> Iterator[Change]:
     old = previous = history.earlier[0]
     if now.usable and now.row.answers:
         if previous.usable and (outage := previous.outage_unlike(now)):
@@ -30,7 +60,7 @@ def changes(history: History, now: Snapshot) -> Iterator[Change]:
             yield recovery._replace(news=True, since=previous.started)
         old = history.last_that(lambda site: not site.outage_unlike(now)) or previous
         yield from _home_host(old, now)
-    yield from (change._replace(since=old.started) for change in _states(old, now))
+    yield from _since(old, _states(old, now))
 
 
 def _home_host(old: Snapshot, new: Snapshot) -> Iterator[Change]:
@@ -111,3 +141,107 @@ def _siblings(old: Snapshot, new: Snapshot) -> Iterator[Change]:
         elif "live" in (was, now):
             message = f"a live sibling host that only the {'new' if now else 'old'} run looked at"
             yield of_fact(new.domain, "standing", host, message, was, now, Kind.NOT_COMPARABLE)
+
+
+def _robots_changes(history: History, now: Snapshot) -> Iterator[Change]:
+    old = history.last_that(*ROBOTS_READ)
+    if old is None or not now.row.robots_read:
+        return
+    if not now.scope.profile.reads_sitemaps and now.has_robots_of(old):  # it has no other host
+        return
+    policies = {row.host: row for row in old.rows(PolicyRow)}
+    for policy in now.rows(PolicyRow):
+        if policy.host not in policies:
+            continue
+        was, robots = _robots_of(old, policy.host), _robots_of(now, policy.host)
+        if was.text != robots.text:
+            yield from _since(old, _policy(policies[policy.host], policy, was, robots))
+            yield from _since(old, _rules(now.domain, policy.host, was, robots))
+
+
+def _robots_of(snapshot: Snapshot, host: str) -> Robots:
+    if host == snapshot.site.target.name:
+        return snapshot.robots
+    files = snapshot.site.robots_by_host.get(host, [])
+    return next((found.document for found in files if found.document), Robots())
+
+
+def _rules(domain: str, host: str, old: Robots, new: Robots) -> Iterator[Change]:
+    by_cdn = {False: managed.edge_lines(old.text), True: managed.edge_lines(new.text)}
+    for text, added, line, agents in changed_rules(old, new):
+        named = some_of(agents[:_AGENTS_NAMED], len(agents))
+        message = f'"{text}" was {"added" if added else "removed"} for {named}'
+        if line in by_cdn[added]:
+            message += f", by {_BY_CDN}"
+        before, after = (None, text) if added else (text, None)
+        change = of_fact(domain, "rule", host, message, before, after)
+        yield change._replace(agents=", ".join(agents), line=line if added else None)
+
+
+def _policy(was: PolicyRow, now: PolicyRow, old: Robots, new: Robots) -> Iterator[Change]:
+    for fact, name in _POLICIES.items():
+        before, after = getattr(was, fact), getattr(now, fact)
+        if before != after:
+            message = f"{name}: was {before or 'none'}, now {after or 'none'}"
+            message += f"; written by {_authors(fact, before, after, old, new)}"
+            yield of_fact(now.domain, fact, now.host, message, before, after)
+
+
+def _authors(fact: str, before: str | None, after: str | None, old: Robots, new: Robots) -> str:
+    """The owner wrote a change if it also shows without the lines that the CDN adds."""
+    was, now = _owners_part(old), _owners_part(new)
+    if fact == "content_signal":
+        return _BY_OWNER if was.signals != now.signals else _BY_CDN
+    agents = {"*"}
+    if fact != "default_access":
+        agents = (set((before or "").split(", ")) ^ set((after or "").split(", "))) - {""}
+    by_owner = (was.rules_of_crawler(a).access != now.rules_of_crawler(a).access for a in agents)
+    return " and ".join(sorted({_BY_OWNER if own else _BY_CDN for own in by_owner}))
+
+
+def _owners_part(robots: Robots) -> Robots:
+    parts = managed.split(robots.text)
+    return robots_txt.parse(parts.owner.encode(), _ANYWHERE) if parts else robots
+
+
+def _sitemap_changes(history: History, now: Snapshot, with_urls: bool) -> Iterator[Change]:
+    if not now.row.sitemaps_read and not now.row.sitemap_urls:
+        return
+    old = history.last_that(*URLS_KNOWN)
+    if old is None or not now.has_scope_of(old):
+        return
+    change = ListChange(old.listing, now.listing)
+    if change.left_count or change.entered_count:
+        yield _url_counts(old, now, change)._replace(since=old.started)
+    if with_urls:
+        yield from _since(old, _urls(old, now, change))
+
+
+def _url_counts(old: Snapshot, new: Snapshot, change: ListChange) -> Change:
+    before, after = old.listing.count, new.listing.count
+    message = f"listed URLs: was {before:,}, now {after:,}"
+    kind = Kind.NEW
+    if not new.row.sitemaps_read:
+        kind = Kind.BECAME_UNKNOWN if old.row.sitemaps_read else Kind.NOT_COMPARABLE
+        message += " or more; the sitemaps were read only in part, which proves no loss"
+    elif not old.row.sitemaps_read:
+        kind = Kind.BECAME_KNOWN
+        message += "; the old run read the sitemaps only in part"
+    else:
+        moved = change.moved_count
+        message += (
+            f"; {change.entered_count - moved:,} entered and {change.left_count - moved:,} left"
+        )
+        if moved:
+            message += "; {:,} moved, such as {} to {}".format(moved, *change.a_move())
+    return of_fact(new.domain, "sitemap_urls", new.domain, message, str(before), str(after), kind)
+
+
+def _urls(old: Snapshot, new: Snapshot, change: ListChange) -> Iterator[Change]:
+    """That a URL is not listed can be told only from sitemaps that were read whole."""
+    for url, moved in change.left() if new.row.sitemaps_read else ():
+        message = "moved to another address" if moved else "left the sitemaps"
+        yield of_fact(new.domain, "url", url, message, before=url)
+    for url, moved in change.entered() if old.row.sitemaps_read else ():
+        message = "moved here from another address" if moved else "entered the sitemaps"
+        yield of_fact(new.domain, "url", url, message, after=url)

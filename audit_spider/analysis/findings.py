@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from audit_spider.analysis.folding import Group, fold
@@ -143,7 +144,7 @@ class Findings:
     def by_site(self, examples: int) -> Iterator[tuple[int, list[FindingGroup]]]:
         """Each audit that has findings, by its id."""
         changed = {self._selection.id_of(domain): domain for domain in self._changes}
-        for audit, pairs in itertools.groupby(totals.each(self._selection), lambda pair: pair[0]):
+        for audit, pairs in itertools.groupby(totals.findings(self._selection), itemgetter(0)):
             if audit not in changed:
                 yield audit, self._grouped((row for _, row in pairs), examples)
         for changed_audit, domain in changed.items():

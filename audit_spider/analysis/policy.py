@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from audit_spider.analysis.rates import Funnel, Rate
 from audit_spider.formats import agents
-from audit_spider.store import figures
-from audit_spider.store.figures import NamedAgent
+from audit_spider.store import totals
 from audit_spider.store.selection import Selection
+from audit_spider.store.totals import NamedAgent
 
 _REFUSAL = re.compile(r"\b(ai-train|ai-input|search)\s*=\s*no\b", re.IGNORECASE)
 
@@ -30,8 +30,8 @@ class AgentPolicy(NamedTuple):
 
 class Signal(NamedTuple):
     label: str
-    given: Counted
-    by_cdn: Counted  # the part of `given` that only the CDN wrote
+    given: Sequence[int]  # the ids of the sites
+    by_cdn: Sequence[int]  # the part of `given` that only the CDN wrote
 
 
 def _site_lists() -> defaultdict[tuple[str, str], MutableSequence[int]]:
@@ -43,7 +43,7 @@ def by_agent(
 ) -> list[AgentPolicy]:
     """Every known agent, the most often named and shut out first. `panel` narrows the sites."""
     sites = _site_lists()
-    for site, named in figures.named_agents(selection):
+    for site, named in totals.named_agents(selection):
         if panel is None or site in panel:
             for key in _treatments(named):
                 sites[key].append(site)
@@ -78,23 +78,19 @@ def _treatments(named: dict[str, NamedAgent]) -> Iterator[tuple[str, str]]:
             yield token, "shut_out_with_everyone"
 
 
-def signals(selection: Selection, funnel: Funnel) -> list[Signal]:
+def signals(selection: Selection) -> list[Signal]:
     """The three kinds of line, and each refusal that some Content-Signal makes."""
     sites = _site_lists()
-    for row in figures.signals(selection):
+    for row in totals.signals(selection):
         for label in _signal_labels(row):
             sites[label, "given"].append(row.site)
             if label.startswith("Content-Signal") and row.signal_written_by == "cdn":
                 sites[label, "by_cdn"].append(row.site)
-
-    def counted(label: str, field: str) -> Counted:
-        return Counted(funnel.rate(len(sites[label, field])), sites[label, field])
-
     labels = {"Content-Signal", "Content-Usage", "License"} | {label for label, _ in sites}
-    return [Signal(one, counted(one, "given"), counted(one, "by_cdn")) for one in sorted(labels)]
+    return [Signal(one, sites[one, "given"], sites[one, "by_cdn"]) for one in sorted(labels)]
 
 
-def _signal_labels(row: figures.Signals) -> set[str]:
+def _signal_labels(row: totals.Signals) -> set[str]:
     values = {
         "Content-Signal": row.content_signal,
         "Content-Usage": row.content_usage,

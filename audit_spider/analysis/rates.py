@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from audit_spider.store import figures
+from audit_spider.store import totals
 from audit_spider.store.selection import Audited, Selection
 
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
@@ -48,7 +48,7 @@ class Funnel:
             funnel.add(site)
         return funnel
 
-    def add(self, site: Audited | figures.Organisation, times: int = 1) -> None:
+    def add(self, site: Audited | totals.Organisation, times: int = 1) -> None:
         self.robots[site.robots] += times
         if site.declarations:
             self.declares += times
@@ -94,6 +94,6 @@ class Funnel:
 def by_registrable(selection: Selection) -> Funnel:
     """Each registrable domain counts once, and has whatever any of its hosts has."""
     funnel = Funnel()
-    for outcome, count in figures.organisations(selection):
+    for outcome, count in totals.organisations(selection):
         funnel.add(outcome, count)
     return funnel

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from audit_spider.analysis.rates import Rate
 from audit_spider.formats import agents
-from audit_spider.store import figures
-from audit_spider.store.figures import SharedColumn, Totals
+from audit_spider.store import totals
 from audit_spider.store.selection import Selection
+from audit_spider.store.totals import HeadlineCounts, SharedColumn
 
 _FEWEST_HOSTS = 5
 _GROUPS_TRIED = 200  # the largest; a smaller one holds under 0.5% of the sites
@@ -44,50 +44,52 @@ class Shift(NamedTuple):
 class Skew(NamedTuple):
     column: SharedColumn
     value: str  # the registrable domain, or the digest of the file
-    shifts: list[Shift]
     message: str
 
     def sites(self, selection: Selection) -> list[int]:
         """The ids of the sites behind it."""
-        return figures.members(selection, self.column, self.value)
+        return totals.members(selection, self.column, self.value)
 
 
-class _Mover(NamedTuple):
+class _SkewingGroup(NamedTuple):
     answered: int
     shifts: list[Shift]
 
 
 def skews(selection: Selection) -> list[Skew]:
-    whole = figures.totals(selection)
-    shut_out = figures.shut_out_by_name(selection)
+    whole = totals.headline_counts(selection)
+    shut_out = totals.shut_out_by_name(selection)
     found = []
-    organisations = _movers(selection, "registrable", whole, shut_out)
-    for name, mover in organisations.items():
+    organisations = _skewing_groups(selection, "registrable", whole, shut_out)
+    for name, group in organisations.items():
         cause = f"One organisation, {name}, holds"
-        found.append(Skew("registrable", name, mover.shifts, _message(cause, mover, whole)))
-    for digest, mover in _movers(selection, "robots_digest", whole, shut_out).items():
-        host, registrable = figures.first_server_of(selection, digest)
-        if registrable in organisations and mover.answered <= organisations[registrable].answered:
+        found.append(Skew("registrable", name, _message(cause, group, whole)))
+    for digest, group in _skewing_groups(selection, "robots_digest", whole, shut_out).items():
+        host, registrable = totals.first_server_of(selection, digest)
+        if registrable in organisations and group.answered <= organisations[registrable].answered:
             continue  # that organisation's warning covers it
         cause = f"One identical robots.txt, that of {host}, is served by"
-        found.append(Skew("robots_digest", digest, mover.shifts, _message(cause, mover, whole)))
+        found.append(Skew("robots_digest", digest, _message(cause, group, whole)))
     return found
 
 
-def _movers(
-    selection: Selection, column: SharedColumn, whole: Totals, shut_out: Counter[str]
-) -> dict[str, _Mover]:
-    groups = figures.largest_groups(selection, column, _FEWEST_HOSTS, _GROUPS_TRIED)
-    shut_out_within = figures.shut_out_by_name_in(selection, column, groups) if groups else {}
-    movers = {}
+def _skewing_groups(
+    selection: Selection, column: SharedColumn, whole: HeadlineCounts, shut_out: Counter[str]
+) -> dict[str, _SkewingGroup]:
+    groups = totals.largest_groups(selection, column, _FEWEST_HOSTS, _GROUPS_TRIED)
+    shut_out_within = totals.shut_out_by_name_in(selection, column, groups) if groups else {}
+    skewing = {}
     for value, group in groups.items():
         if shifts := _shifts(group, whole, shut_out_within[value], shut_out):
-            movers[value] = _Mover(group.answered, shifts)
-    return dict(itertools.islice(movers.items(), _MOST_WARNINGS))
+            skewing[value] = _SkewingGroup(group.answered, shifts)
+    return dict(itertools.islice(skewing.items(), _MOST_WARNINGS))
 
 
 def _shifts(
-    group: Totals, whole: Totals, shut_out_within: Counter[str], shut_out: Counter[str]
+    group: HeadlineCounts,
+    whole: HeadlineCounts,
+    shut_out_within: Counter[str],
+    shut_out: Counter[str],
 ) -> list[Shift]:
     """Those of the headline rates, and the largest among the rates of the well-known agents."""
 
@@ -108,8 +110,8 @@ def _shifts(
     return shifts + [one for one in by_agent if one.matters][:1]
 
 
-def _message(cause: str, mover: _Mover, whole: Totals) -> str:
+def _message(cause: str, group: _SkewingGroup, whole: HeadlineCounts) -> str:
     return (
-        f"{cause} {mover.answered:,} of the {whole.answered:,} sites that answered. "
-        f"Without them, {', and '.join(map(str, mover.shifts))}."
+        f"{cause} {group.answered:,} of the {whole.answered:,} sites that answered. "
+        f"Without them, {', and '.join(map(str, group.shifts))}."
     )

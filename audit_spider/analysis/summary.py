@@ -39,9 +39,9 @@ class Summary:
     def __init__(self, selection: Selection, changes: Iterable[FindingRow] = ()) -> None:
         self.selection = selection
         self.run = run = selection.run
-        self.scopes = selection.scopes()
+        self.scopes = run.scopes(selection.only)
         self.scope = self.scopes[0]  # for what all the audits of a run share, such as the profile
-        self.imported = imported.describe(run)
+        self.imported = imported.archives_read(run)  # empty for a live run
         self.pending = 0 if selection.only else run.total - run.done
 
         self.sites = SiteCount()

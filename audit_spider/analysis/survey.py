@@ -65,12 +65,10 @@ class Survey:
         yield self._figure(
             "closed", "Shuts out all unnamed crawlers", totals.closed_to_unnamed(selection)
         )
-        for label, given, by_cdn in policy.signals(selection, self._summary.funnel):
-            yield self._figure(f"signal:{label}", label, given.sites)
-            if by_cdn.sites:
-                yield self._figure(
-                    f"signal:{label}:cdn", f"{label}, written by the CDN", by_cdn.sites
-                )
+        for label, given, by_cdn in policy.signals(selection):
+            yield self._figure(f"signal:{label}", label, given)
+            if by_cdn:
+                yield self._figure(f"signal:{label}:cdn", f"{label}, written by the CDN", by_cdn)
 
     def _agent(self, one: policy.AgentPolicy) -> AgentFigures:
         token = one.agent.token

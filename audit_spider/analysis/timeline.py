@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
+from audit_spider.analysis import policy
 from audit_spider.analysis.changes import Change
 from audit_spider.analysis.cohorts import HEADLINE, MEASURES, Cohort, Cohorts
-from audit_spider.analysis.diff import differing_settings, latest_changes
+from audit_spider.analysis.diff import latest_changes
 from audit_spider.analysis.digest import digest
-from audit_spider.analysis.policy import AgentPolicy
-from audit_spider.analysis.trends import Trend, trend
+from audit_spider.analysis.history import differing_settings
+from audit_spider.analysis.rates import Funnel
 from audit_spider.checks.changes import STOPPED_ANSWERING
 from audit_spider.core.rows import DomainRow, FindingRow
 from audit_spider.store.runfile import RunFile
@@ -17,6 +19,59 @@ from audit_spider.store.selection import Selection
 from audit_spider.store.totals import Key
 
 _GROUPS_A_SECTION = 50
+
+
+class Point(NamedTuple):
+    started: str
+    profile: str
+    funnel: Funnel  # of the panel
+    unknown: int  # common domains that were blocked or unknown in this run
+    agents: dict[str, policy.AgentPolicy]  # of the panel, by the agent's token
+
+
+class Trend(NamedTuple):
+    points: list[Point]
+    common: int  # domains audited in every run
+    panel: set[str]  # those of them that answered every time, so that a time-out moves no rate
+    others: int  # domains missing from some run
+
+    @property
+    def agents(self) -> list[str]:
+        """The agents that some run names and shuts out, led by the latest run's most common."""
+        return [
+            token
+            for token in self.points[-1].agents
+            if any(point.agents[token].named_and_shut_out.sites for point in self.points)
+        ]
+
+
+def trend(selections: Sequence[Selection]) -> Trend:
+    """Each run is read twice, so that only one is in memory at a time."""
+    seen: set[str] = set()
+    common: set[str] | None = None
+    silent: set[str] = set()
+    for selection in selections:
+        answered = {site.domain: site.answered for site in selection.each_site()}
+        common = set(answered) if common is None else common & answered.keys()
+        seen.update(answered)
+        silent.update(domain for domain in answered if not answered[domain])
+    common = common or set()
+    points = [_point(selection, common, silent) for selection in selections]
+    return Trend(points, len(common), common - silent, len(seen - common))
+
+
+def _point(selection: Selection, common: set[str], silent: set[str]) -> Point:
+    sites = [site for site in selection.each_site() if site.domain in common]
+    panel = [site for site in sites if site.domain not in silent]
+    funnel = Funnel.of(panel)
+    agents = policy.by_agent(selection, funnel, {site.id for site in panel})
+    return Point(
+        started=selection.run.meta("started"),
+        profile=selection.run.scope.asked.profile,
+        funnel=funnel,
+        unknown=Funnel.of(sites).unknown,
+        agents={one.agent.token: one for one in agents},
+    )
 
 
 class Timeline:
@@ -66,7 +121,7 @@ class Timeline:
     def trend(self) -> Trend:
         return trend(self._selections)
 
-    def policies_of(self, token: str) -> list[AgentPolicy]:
+    def policies_of(self, token: str) -> list[policy.AgentPolicy]:
         return [point.agents[token] for point in self.trend.points]
 
     def trend_cohorts(self) -> list[dict[str, Cohort]]:
@@ -78,9 +133,7 @@ class Timeline:
         """An earlier run has its own ids, and a cohort needs those of the latest."""
         point = self.trend.points[number]
         panel = [
-            site
-            for site in self._selections[number].each_site()
-            if site.domain in self.trend.members
+            site for site in self._selections[number].each_site() if site.domain in self.trend.panel
         ]
         ids = {site.id: latest[site.domain] for site in panel}
 
@@ -92,7 +145,7 @@ class Timeline:
         for name in HEADLINE:
             cohorts[name] = cohort(name, MEASURES[name].label, MEASURES[name].among(panel))
         for token in self.trend.agents:
-            policy = point.agents[token]
-            label = f"Names {policy.agent.token} and shuts it out"
-            cohorts[token] = cohort(token, label, policy.named_and_shut_out.sites)
+            treatment = point.agents[token]
+            label = f"Names {treatment.agent.token} and shuts it out"
+            cohorts[token] = cohort(token, label, treatment.named_and_shut_out.sites)
         return cohorts

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from audit_spider.analysis.changes import Change
-from audit_spider.analysis.diff import differing_settings
 from audit_spider.analysis.digest import ChangeGroup, digest
 from audit_spider.analysis.findings import Fix
+from audit_spider.analysis.history import differing_settings
 from audit_spider.core.words import some_of
+from audit_spider.report import wording
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.store.runfile import RunFile
 
@@ -72,8 +73,7 @@ def _group(screen: Screen, group: ChangeGroup) -> None:
     if more := group.count - len(group.examples):
         screen.line("    ", (f"and {more:,} more", "dim"))
     if group.folded:
-        folded = ", ".join(f"{one.check_id} ({one.count:,})" for one in group.consequences)
-        screen.line("    ", (f"This explains: {folded}", "dim"))
+        screen.line("    ", (f"This explains: {wording.consequences(group)}", "dim"))
     for fix in group.advice:
         show_fix(fix, screen, indent=4)
 

@@ -20,8 +20,9 @@ from audit_spider.analysis.timeline import Timeline
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.rows import AgentRow, PolicyRow
+from audit_spider.core.words import counted
 from audit_spider.report import method
-from audit_spider.report.verdict import verdict
+from audit_spider.report.wording import unchecked_sites
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Audited, Selection, is_listed
 
@@ -43,7 +44,7 @@ class Layout(StrEnum):
     RESEARCHER = auto()
 
 
-class Room(NamedTuple):
+class SiteLimits(NamedTuple):
     """How much one site may show."""
 
     examples: int
@@ -51,9 +52,9 @@ class Room(NamedTuple):
     robots_lines: int
 
 
-_ALONE = Room(examples=25, hosts=60, robots_lines=60)
-_AMONG_FEW = Room(examples=10, hosts=30, robots_lines=40)
-_AMONG_MANY = Room(examples=3, hosts=12, robots_lines=12)
+_ALONE = SiteLimits(examples=25, hosts=60, robots_lines=60)
+_AMONG_FEW = SiteLimits(examples=10, hosts=30, robots_lines=40)
+_AMONG_MANY = SiteLimits(examples=3, hosts=12, robots_lines=12)
 
 
 class SiteSection(NamedTuple):
@@ -73,6 +74,14 @@ class SiteSection(NamedTuple):
     def worst(self) -> FindingGroup | None:
         """Its gravest error or warning."""
         return next((one for one in self.groups if one.level in ("error", "warning")), None)
+
+
+class ClientVerdict(NamedTuple):
+    tone: str  # error, warning, unknown or clear
+    headline: str
+    basis: str  # what it rests on
+    unchecked: list[str]
+    first: FindingGroup | None  # the problem to mend first
 
 
 class Report:
@@ -97,7 +106,7 @@ class Report:
         self.method = method.of_summary(summary)
 
         for_client = self.layout is Layout.CLIENT
-        self.verdict = verdict(summary) if for_client else None
+        self.verdict = _verdict(summary) if for_client else None
         self.survey = None if for_client else Survey(summary, cohorts, options.by)
         self.trend_cohorts = self.history.trend_cohorts() if self.history and self.survey else []
         # The list's columns are the sender's own notes, so a client sees only those asked for.
@@ -136,8 +145,8 @@ class Report:
 
     def _section(self, site: Audited) -> SiteSection:
         summary, run, domain = self.summary, self.run, site.domain
-        room = _ALONE if summary.sites.count == 1 else _AMONG_FEW if summary.few else _AMONG_MANY
-        groups = summary.findings.of_site(domain, room.examples)
+        limits = _ALONE if summary.sites.count == 1 else _AMONG_FEW if summary.few else _AMONG_MANY
+        groups = summary.findings.of_site(domain, limits.examples)
         agents = [row for row in run.rows(AgentRow, domain) if row.host == domain]
         policies = (row for row in run.rows(PolicyRow, domain) if row.host == domain)
         signals = (row.content_signal or row.content_usage or row.license for row in policies)
@@ -148,9 +157,9 @@ class Report:
             groups=groups,
             levels=by_level(groups),
             listed_elsewhere=summary.findings.listed_elsewhere.get(domain, Counter()),
-            tree=hostgraph.tree(run, domain, room.hosts),
-            lines=lines[: room.robots_lines],
-            lines_left_out=len(lines[room.robots_lines :]),
+            tree=hostgraph.tree(run, domain, limits.hosts),
+            lines=lines[: limits.robots_lines],
+            lines_left_out=len(lines[limits.robots_lines :]),
             agents=[agent for agent in agents if agent.agent != "*"],
             columns=[
                 value for name, value in site.columns.items() if value and name in self._columns
@@ -182,3 +191,43 @@ def _audited(run: RunFile, name: str) -> str:
     near = next(filter(run.has, (domain, urls.www_twin(domain))), None)
     hint = f"did you mean {near}?" if near else "`export --table domains` lists those that it has"
     raise InputError(f"{run.path} has no audit of {name!r}; {hint}")
+
+
+def _verdict(summary: Summary) -> ClientVerdict:
+    findings = summary.findings
+    tone, headline = _headline(summary, findings.levels["error"], findings.levels["warning"])
+    basis, first = _basis(summary), None
+    if findings.levels["error"] or findings.levels["warning"]:
+        worst = findings.by_check[0]
+        first = findings.of_site(worst.first.examples[0].domain, examples=1)[0]
+    problems = sum(len(total.sites) for total in findings.by_check if total.level == tone)
+    if tone != "unknown" and problems < findings.levels[tone]:
+        basis = f"They come down to {counted(problems, 'thing')} to fix. {basis}"
+    return ClientVerdict(tone, headline, basis, unchecked_sites(summary), first)
+
+
+def _headline(summary: Summary, errors: int, warnings: int) -> tuple[str, str]:
+    sites, unchecked = summary.sites.count, summary.unchecked_count
+    if errors:
+        need = "needs" if errors == 1 else "need"
+        return "error", f"{counted(errors, 'error')} {need} fixing"
+    if unchecked == sites:
+        return "unknown", f"{'This site' if sites == 1 else 'These sites'} could not be checked"
+    if unchecked:
+        return "unknown", f"{unchecked:,} of the {sites:,} sites could not be checked"
+    if warnings:
+        are = "is" if warnings == 1 else "are"
+        return "warning", f"No errors, but {counted(warnings, 'warning')} {are} worth fixing"
+    return "clear", "No problems found in what was read"
+
+
+def _basis(summary: Summary) -> str:
+    if summary.unchecked_count == summary.sites.count:
+        return "Too little could be read, so there may be faults that are not shown."
+    if not summary.scope.profile.reads_sitemaps:
+        return "Only robots.txt was read: no sitemap and no page."
+    read = "The audit read the files that guide search engines"
+    if not summary.scope.profile.reads_pages:
+        return f"{read}, but not the pages that they list."
+    effort = summary.effort
+    return f"{read}, and {effort.pages_examined:,} of {counted(effort.pages_known, 'known page')}."

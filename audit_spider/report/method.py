@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from audit_spider.analysis import omissions
+from audit_spider.analysis import imported, omissions
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.scope import Profile, Scope
 from audit_spider.core.words import amount, counted, some_of
@@ -30,6 +30,15 @@ _LIMITS = {
     ),
     Profile.FULL: ("Pages outside the sample, and anything that JavaScript adds to a page.",),
 }
+_LIMITS_OF_ARCHIVES = (
+    "Hosts that the archive's crawler never reached. A failed look-up, handshake or connection "
+    "leaves no record, so a missing answer is “not captured”, never “absent” or “no such site”.",
+    "What other clients were served. Each answer is the one that the archive's crawler got, and "
+    "some archives leave out answers that are not text.",
+    "Whether a declared host still exists. An import asks no site and looks up no name.",
+    "The web at large. An archive holds the hosts that its crawler chose, and a sample of its "
+    "files favours large hosts, which are captured more often, and lacks most redirects' targets.",
+)
 _NO_SITE_OF_THEIR_OWN = (Standing.NO_SITE, Standing.WILDCARD, Standing.REDIRECTS, Standing.MIRROR)
 
 
@@ -66,12 +75,14 @@ def of_summary(summary: Summary) -> Method:
     ]
     if not scope.profile.reads_sitemaps:
         limits.append("Whether a declared sitemap exists. This profile fetches none.")
-    if archive := summary.imported:
+    if summary.imported:
         del facts["Requests"]
-        return Method(
-            facts | archive.facts, left_out(summary) + archive.left_out, archive.limits + limits
+        facts["Archive"] = "; ".join(map(str, summary.imported))
+        facts["Conduct"] = (
+            "imported; no site was asked. Each host has its latest capture and that time"
         )
-    return Method(facts, left_out(summary), limits)
+        limits = [*_LIMITS_OF_ARCHIVES, *limits]
+    return Method(facts, left_out(summary) + imported.damaged_files(run), limits)
 
 
 def _budgets(scope: Scope) -> str:

@@ -5,7 +5,7 @@ import shlex
 
 from audit_spider.analysis import hostgraph
 from audit_spider.analysis.cohorts import HEADLINE, MEASURES
-from audit_spider.analysis.findings import FindingGroup, Findings, Fix, fix_of
+from audit_spider.analysis.findings import FindingGroup, Findings, fix_of
 from audit_spider.analysis.folding import LEVELS
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.rates import Rate
@@ -109,17 +109,11 @@ def _examples(screen: Screen, group: FindingGroup, more: int) -> None:
         screen.line(_INDENT, (example.subject[:300], "underline"))
         screen.paragraph(example.message[:1500], indent=12)
         if group.fails and not group.shares_a_fix:
-            _fix(screen, fix_of(example))
+            changes.show_fix(fix_of(example), screen, len(_INDENT))
     if more:
         screen.line(_INDENT, (f"and {more:,} more", "dim"))
     if group.fails and group.shares_a_fix:
-        _fix(screen, fix_of(group.examples[0]))
-
-
-def _fix(screen: Screen, fix: Fix) -> None:
-    screen.line(_INDENT, ("Fix: ", "green"), fix.prose)
-    for line in (fix.paste or "").splitlines():
-        screen.line(_INDENT, "     ", (line, "bold"))
+        changes.show_fix(fix_of(group.examples[0]), screen, len(_INDENT))
 
 
 def _consequences(screen: Screen, group: FindingGroup) -> None:

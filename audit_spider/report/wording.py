@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from audit_spider.analysis.digest import ChangeGroup
-from audit_spider.analysis.findings import FindingGroup
+from audit_spider.analysis.findings import FindingGroup, fix_of
 from audit_spider.analysis.rates import Rate
 from audit_spider.analysis.summary import FEW_SITES, SiteCount, Summary
+from audit_spider.core.rows import FindingRow
 from audit_spider.core.words import counted, in_words, some_of
+from audit_spider.report.text import visible
 from audit_spider.site.coverage import Unchecked
 from audit_spider.store.selection import Audited
 
@@ -21,6 +23,7 @@ _WORDS = {
     "ai_training": "AI training",
     "ai_fetch": "AI, for a user",
 }
+_LONGEST = 1000  # characters of a subject, message or document
 
 
 def percent(share: float | None, of: int = 0) -> str:
@@ -97,3 +100,20 @@ def unchecked_sites(summary: Summary) -> list[str]:
         f"{counted(some.count, 'site')} ({names(some, _NAMED_OF_MANY)}): {Unchecked(why).label}"
         for why, some in summary.unchecked.items()
     ]
+
+
+def consequences(group: FindingGroup | ChangeGroup) -> str:
+    """The checks that are folded under a group, each with its count."""
+    return ", ".join(f"{one.check_id} ({one.count:,})" for one in group.consequences)
+
+
+def finding_text(row: FindingRow, group: FindingGroup) -> str:
+    lines = [f"{row.subject[:_LONGEST]}: {row.message[:_LONGEST].removesuffix('.')}."]
+    if row.document and row.document != row.subject:
+        lines.append(f"In {row.document[:_LONGEST]}" + (f", line {row.line}." if row.line else "."))
+    if row.outcome == "fail":
+        fix = fix_of(row)
+        lines += [f"Fix: {fix.prose}", *(fix.paste or "").splitlines()]
+    if group.consequences:
+        lines.append(f"This also explains: {consequences(group)}.")
+    return "\n".join(map(visible, lines))

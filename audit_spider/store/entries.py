@@ -81,8 +81,7 @@ def reject(run: RunFile, domains: Iterable[str], reason: str) -> None:
 
 
 def listed_domains(run: RunFile) -> Iterator[str]:
-    query = "SELECT domain FROM entries WHERE rejected IS NULL"
-    return (domain for (domain,) in run.db.execute(query))
+    return run.column("SELECT domain FROM entries WHERE rejected IS NULL")
 
 
 def add_siblings(run: RunFile, of: Callable[[str], Iterable[Candidate]]) -> None:
@@ -95,8 +94,7 @@ def add_sibling_list(run: RunFile, siblings: Siblings) -> None:
     query = """SELECT domain FROM entries
         WHERE rejected IS NULL AND bucket IN (SELECT value FROM json_each(?))"""
     buckets = json.dumps([_bucket(domain) for domain in siblings.registrable_domains()])
-    domains = (domain for (domain,) in run.db.execute(query, (buckets,)))
-    _insert_siblings(run, domains, siblings.for_domain)
+    _insert_siblings(run, run.column(query, buckets), siblings.for_domain)
 
 
 def _insert_siblings(

@@ -64,7 +64,7 @@ def targets_at(run: RunFile, hosts: Collection[str]) -> list[str]:
     query = """SELECT domain FROM hosts_rows JOIN audits ON audit = id
         WHERE role = 'target' AND robots_host = ?"""
     named = [host for host in sorted(hosts) if run.has(host)]
-    return named or [domain for host in hosts for (domain,) in run.db.execute(query, (host,))]
+    return named or [domain for host in hosts for domain in run.column(query, host)]
 
 
 def domains_meeting(run: RunFile, host: str, spellings: Collection[str]) -> list[str]:
@@ -76,4 +76,4 @@ def domains_meeting(run: RunFile, host: str, spellings: Collection[str]) -> list
         UNION SELECT audit FROM urls_rows WHERE url IN ({marks})
         UNION SELECT audit FROM declarations_rows WHERE url IN ({marks})
     ) ORDER BY domain != ?, domain"""
-    return [domain for (domain,) in run.db.execute(query, (host, *[*spellings] * 3, host))]
+    return list(run.column(query, host, *[*spellings] * 3, host))

@@ -18,8 +18,8 @@ def absorb(run: RunFile, other: RunFile) -> int:
         db.execute("INSERT OR IGNORE INTO given_siblings SELECT * FROM other.given_siblings")
         entries.mark_duplicates(run)
         repeated: int = run.value(f"SELECT count(*) {_IN_BOTH} WHERE o.started != m.started")
-        improved = db.execute(f"SELECT domain {_IN_BOTH} WHERE o.answered AND NOT m.answered")
-        run.forget([domain for (domain,) in improved])
+        improved = run.column(f"SELECT domain {_IN_BOTH} WHERE o.answered AND NOT m.answered")
+        run.forget(list(improved))
         _copy_audits(run)
     return repeated
 
@@ -27,9 +27,8 @@ def absorb(run: RunFile, other: RunFile) -> int:
 def take_audits(run: RunFile, part: RunFile) -> None:
     """From a file that did part of this run's work. As in a commit, no audit gets worse."""
     with _attached(run, part):
-        for (domain,) in run.db.execute(f"SELECT domain {_IN_BOTH}").fetchall():
-            rows = writing.stored_rows(part.db, domain)
-            if writing.is_at_least_as_good(run.db, domain, rows):
+        for domain in list(run.column(f"SELECT domain {_IN_BOTH}")):
+            if writing.is_at_least_as_good(part.rows_of(domain), run.rows_of(domain)):
                 run.forget([domain])
         _copy_audits(run)
 

@@ -8,6 +8,8 @@ from audit_spider.core.rows import PARTS
 from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
 
+_RETRYABLE = "EXISTS (SELECT 1 FROM domains_rows WHERE audit = id AND retryable)"
+
 
 class Failing(NamedTuple):
     """A finding that fails and is not ignored."""
@@ -43,13 +45,11 @@ def reached_a_target(run: RunFile) -> bool:
 
 
 def existing_domains(run: RunFile) -> set[str]:
-    query = "SELECT domain FROM domains WHERE robots != 'no_site'"
-    return {domain for (domain,) in run.db.execute(query)}
+    return set(run.column("SELECT domain FROM domains WHERE robots != 'no_site'"))
 
 
 def robots_reasons(run: RunFile) -> set[str | None]:
-    query = "SELECT DISTINCT robots_reason FROM domains_rows"
-    return {reason for (reason,) in run.db.execute(query)}
+    return set(run.column("SELECT DISTINCT robots_reason FROM domains_rows"))
 
 
 def parts(run: RunFile, *, read: bool) -> set[tuple[str, str]]:
@@ -64,11 +64,6 @@ def a_listed_url(run: RunFile) -> str | None:
         UNION ALL SELECT url FROM declarations_rows LIMIT 1"""
     url: str | None = run.value(query)
     return url
-
-
-_PAGE = 1000
-
-_RETRYABLE = "EXISTS (SELECT 1 FROM domains_rows WHERE audit = id AND retryable)"
 
 
 def latest_audit(run: RunFile) -> int:
@@ -86,11 +81,9 @@ def with_unknowns(run: RunFile, up_to: int, part: int = 0, of: int = 1) -> Itera
     query = f"""SELECT id, domain, origin, bare FROM audits
         WHERE id > ? AND id <= ? AND ({_RETRYABLE})
             AND EXISTS (SELECT 1 FROM entries WHERE domain = audits.domain AND {schema.IN_PART})
-        ORDER BY id LIMIT {_PAGE}"""
-    last = 0
-    while page := run.db.execute(query, (last, up_to, of, part)).fetchall():
-        yield from (Target(domain, origin, bool(bare)) for _, domain, origin, bare in page)
-        last = page[-1][0]
+        ORDER BY id"""
+    for _, domain, origin, bare in run.paged(query, 0, up_to, of, part):
+        yield Target(domain, origin, bool(bare))
 
 
 class Commits:
@@ -104,14 +97,13 @@ class Commits:
 
     def settled(self) -> Iterator[str]:
         """The domains committed since the last call, but for those that may be audited again."""
-        query = f"SELECT id, domain, {_RETRYABLE} FROM audits WHERE id > ? ORDER BY id LIMIT ?"
-        while page := self._run.db.execute(query, (self._seen_up_to, _PAGE)).fetchall():
-            for audit, domain, retryable in page:
-                self._seen_up_to = audit
-                if retryable and self._second_pass:
-                    self._may_change.add(domain)
-                if domain not in self._may_change:
-                    yield domain
+        query = f"SELECT id, domain, {_RETRYABLE} FROM audits WHERE id > ? ORDER BY id"
+        for audit, domain, retryable in self._run.paged(query, self._seen_up_to):
+            self._seen_up_to = audit
+            if retryable and self._second_pass:
+                self._may_change.add(domain)
+            if domain not in self._may_change:
+                yield domain
 
     def rest(self) -> Iterator[str]:
         """Once the writing is over."""

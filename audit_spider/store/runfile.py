@@ -15,13 +15,14 @@ from audit_spider.core.errors import InputError
 from audit_spider.core.model import Candidate, Evidence, Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.scope import RunScope, Scope
-from audit_spider.core.tables import TABLE_OF, Judged, Row, Rows, Table
+from audit_spider.core.tables import DERIVED, TABLE_OF, Judged, Row, Rows, Table
 from audit_spider.store import errors, opening, schema, writing
 from audit_spider.store import evidence as evidence_rows
 
 R = TypeVar("R", bound=Row)
 
 _LONGEST_WAIT_MS = 600_000
+_PAGE = 1000
 
 
 @functools.cache
@@ -103,6 +104,20 @@ class RunFile:
         row = self.db.execute(query, parameters).fetchone()
         return row[0] if row else None
 
+    def column(self, query: str, *parameters: object) -> Iterator[Any]:
+        """The values of a query that selects one column."""
+        return (value for (value,) in self.db.execute(query, parameters))
+
+    def paged(self, query: str, after: object, *parameters: object) -> Iterator[Row]:
+        """The rows of a query, read in pages so that the caller may write meanwhile.
+
+        The query is ordered by its first column, and its first parameter is the value to go on
+        `after`.
+        """
+        while page := self.db.execute(f"{query} LIMIT {_PAGE}", (after, *parameters)).fetchall():
+            yield from page
+            after = page[-1][0]
+
     def rows(self, record: type[R], domain: str | None = None) -> Iterator[R]:
         """The rows of a table, ordered by domain."""
         query, flags = _reading(record)
@@ -117,9 +132,13 @@ class RunFile:
                 values[n] = None if values[n] is None else bool(values[n])
             yield make(values)
 
-    def records(self, table: Table, domain: str | None = None) -> Iterator[dict[str, Any]]:
-        """The same rows as dicts, for formats that know no records."""
-        return (row._asdict() for row in self.rows(table.record, domain))
+    def rows_of(self, domain: str) -> Rows:
+        """One domain's rows in every derived table. A table is read only when it is iterated."""
+        return {table.record: self.rows(table.record, domain) for table in DERIVED}
+
+    def records(self, table: Table) -> Iterator[dict[str, Any]]:
+        """The rows of a table as dicts."""
+        return (row._asdict() for row in self.rows(table.record))
 
     def all_meta(self) -> dict[str, Any]:
         return {key: json.loads(text) for key, text in self.db.execute("SELECT * FROM meta")}
@@ -176,23 +195,18 @@ class RunFile:
         return int(self.value("SELECT count(*) FROM entries WHERE rejected IS NULL"))
 
     def domains(self) -> Iterator[str]:
-        """The audited domains, in pages, so that the caller may write meanwhile."""
-        last = ""
-        query = "SELECT domain FROM audits WHERE domain > ? ORDER BY domain LIMIT 1000"
-        while page := [domain for (domain,) in self.db.execute(query, (last,))]:
-            yield from page
-            last = page[-1]
+        """The audited domains. The caller may write meanwhile."""
+        query = "SELECT domain FROM audits WHERE domain > ? ORDER BY domain"
+        return (domain for (domain,) in self.paged(query, ""))
 
     def pending(self, part: int = 0, of: int = 1) -> Iterator[Target]:
         query = f"""
             SELECT rowid, domain, origin, bare FROM entries e
             WHERE rowid > ? AND rejected IS NULL AND {schema.IN_PART}
                 AND NOT EXISTS (SELECT 1 FROM audits WHERE domain = e.domain)
-            ORDER BY rowid LIMIT 1000"""
-        last = 0
-        while page := self.db.execute(query, (last, of, part)).fetchall():
-            yield from (Target(domain, origin, bool(bare)) for _, domain, origin, bare in page)
-            last = page[-1][0]
+            ORDER BY rowid"""
+        for _, domain, origin, bare in self.paged(query, 0, of, part):
+            yield Target(domain, origin, bool(bare))
 
     def pending_by_bucket(self) -> Iterator[Target]:
         """The hosts of one registrable domain come together."""
@@ -227,7 +241,7 @@ class RunFile:
                 earlier = writing.audit_of(self.db, domain)
                 if earlier is None:
                     writing.insert(self.db, judged)
-                elif writing.is_at_least_as_good(self.db, domain, judged.rows):
+                elif writing.is_at_least_as_good(judged.rows, self.rows_of(domain)):
                     writing.replace(self.db, earlier, judged)
 
     def has(self, domain: str) -> bool:

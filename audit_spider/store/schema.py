@@ -51,8 +51,8 @@ IN_PART = "(bucket >> 16) % ? = ?"
 """Whether an entry is in one of so many parts. Shards are chosen by the bucket's low bits."""
 
 
-def quoted_columns(table: Table, skip: int = 0) -> str:
-    return ", ".join(f'"{name}"' for name in table.names[skip:])
+def quoted_columns(table: Table) -> str:
+    return ", ".join(f'"{name}"' for name in table.names)
 
 
 def _derived(table: Table) -> str:

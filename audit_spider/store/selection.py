@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from audit_spider.core.model import ANSWERED
-from audit_spider.core.scope import Scope
 from audit_spider.store import writing
 from audit_spider.store.runfile import RunFile
 
@@ -31,7 +30,6 @@ class Audited(NamedTuple):
     pages_examined: int | None
     pages_known: int | None
     registrable: str
-    robots_digest: str | None
 
     @property
     def answered(self) -> bool:
@@ -85,10 +83,6 @@ class Selection:
             LEFT JOIN (SELECT domain, rank, attributes FROM entries WHERE rejected IS NULL)
             USING (domain)"""
         return map(Audited._make, self.run.db.execute(query))
-
-    def scopes(self) -> list[Scope]:
-        """The distinct scopes of its audits."""
-        return self.run.scopes(self.only)
 
 
 def is_listed(run: RunFile, domain: str) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 from audit_spider.core import rows
 from audit_spider.core.model import State, Verdict
 from audit_spider.core.rows import PARTS
-from audit_spider.core.tables import DERIVED, TABLE_OF, Judged, Row, Rows
-from audit_spider.store import evidence, packing, schema
+from audit_spider.core.tables import DERIVED, Judged, Row, Rows
+from audit_spider.store import evidence, packing
 
 
 def audit_of(db: sqlite3.Connection, domain: str) -> int | None:
@@ -44,30 +44,10 @@ def delete(db: sqlite3.Connection, audit: int) -> None:
     db.execute("DELETE FROM main.audits WHERE id = ?", (audit,))
 
 
-_COMPARED = (
-    rows.DomainRow,
-    rows.HostRow,
-    rows.SitemapRow,
-    rows.PageRow,
-    rows.EdgeRow,
-    rows.FindingRow,
-)
-
-
-def is_at_least_as_good(db: sqlite3.Connection, domain: str, new: Rows) -> bool:
-    """It is, unless something that the stored audit could tell is now in doubt."""
-    before, after = _certainties(stored_rows(db, domain)), _certainties(new)
+def is_at_least_as_good(new: Rows, old: Rows) -> bool:
+    """Whether the new audit leaves nothing unknown that the old one could tell."""
+    before, after = _certainties(old), _certainties(new)
     return not any(known and after.get(subject) is False for subject, known in before.items())
-
-
-def stored_rows(db: sqlite3.Connection, domain: str) -> Rows:
-    return {record: _stored(db, record, domain) for record in _COMPARED}
-
-
-def _stored(db: sqlite3.Connection, record: type[Row], domain: str) -> Iterable[Row]:
-    table = TABLE_OF[record]
-    query = f"SELECT {schema.quoted_columns(table)} FROM {table.name} WHERE domain = ?"
-    return map(table.record._make, db.execute(query, (domain,)))
 
 
 def _certainties(tables: Rows) -> dict[tuple[str, ...], bool]:

@@ -6,8 +6,7 @@ from support.memory import NOW, run_in_memory
 
 import audit_spider
 from audit_spider.analysis import policy
-from audit_spider.analysis.rates import Funnel
-from audit_spider.analysis.trends import trend
+from audit_spider.analysis.timeline import trend
 from audit_spider.core.model import Reason
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection
@@ -131,9 +130,8 @@ def test_named_and_shut_out_is_kept_apart_from_shut_out_with_everyone():
 
 def test_signals_are_counted_with_the_part_that_the_cdn_wrote():
     with RunFile.open(survey(POLICIES).path) as run:
-        scope = Selection(run)
-        signals = policy.signals(scope, Funnel.of(scope.sites))
-    assert {one.label: (one.given.rate.sites, one.by_cdn.rate.sites) for one in signals} == {
+        signals = policy.signals(Selection(run))
+    assert {one.label: (len(one.given), len(one.by_cdn)) for one in signals} == {
         "Content-Signal": (2, 1),
         "Content-Signal: ai-train=no": (1, 1),
         "Content-Usage": (1, 0),

@@ -5,7 +5,6 @@ from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import Exit
 from audit_spider.report import wording
-from audit_spider.report.ci import messages
 from audit_spider.report.ci.places import Places
 
 _SHOWN_OF_A_KIND = 10  # by GitHub, for one step
@@ -33,7 +32,7 @@ def document(summary: Summary, gate: Gate, places: Places) -> str:
 
 def _finding(command: str, group: FindingGroup, places: Places) -> str:
     row = group.examples[0]
-    place, text = places.of(row), messages.of_finding(row, group)
+    place, text = places.of(row), wording.finding_text(row, group)
     if group.left_out:
         text += f"\nThere are {group.left_out:,} more like it."
     title = f"{group.check.title} ({group.check.id})"

@@ -9,7 +9,7 @@ from audit_spider.analysis.gate import Gate, fails_at
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.errors import Exit
 from audit_spider.core.rows import FindingRow
-from audit_spider.report.ci import messages
+from audit_spider.report import wording
 from audit_spider.report.text import visible
 from audit_spider.store.selection import Audited
 
@@ -40,13 +40,14 @@ def _could_be_checked(case: etree._Element, site: Audited, gate: Gate) -> None:
     """A gate that could not tell must not look green."""
     if site.unchecked:
         tag = "error" if gate.exit is Exit.COULD_NOT_TELL else "skipped"
-        etree.SubElement(case, tag, message=messages.of_unchecked(site))
+        message = f"{site.domain} could not be checked: {wording.why_unchecked(site)}."
+        etree.SubElement(case, tag, message=message)
 
 
 def _finding(
     case: etree._Element, row: FindingRow, group: FindingGroup, gate: Gate, threshold: str
 ) -> None:
-    text = messages.of_finding(row, group)
+    text = wording.finding_text(row, group)
     if row.ignored:
         etree.SubElement(case, "skipped", message=visible(row.ignored))
     elif key_of(row) in gate.known:

@@ -17,7 +17,6 @@ from audit_spider.core import urls
 from audit_spider.core.errors import Exit
 from audit_spider.core.rows import FindingRow
 from audit_spider.report import wording
-from audit_spider.report.ci import messages
 from audit_spider.report.ci.places import Places
 from audit_spider.report.text import visible
 from audit_spider.version import __version__
@@ -75,7 +74,7 @@ def _most_needed_first(failures: list[_Found], gate: Gate) -> list[_Found]:
 def _doubts(unknown: list[_Found]) -> list[str]:
     """Code scanning would show any result as a fault, so these are no results."""
     shown = unknown[:_MOST_DOUBTS]
-    notes = [f"Could not tell ({row.check}): {messages.of_finding(row, g)}" for row, g in shown]
+    notes = [f"Could not tell ({row.check}): {wording.finding_text(row, g)}" for row, g in shown]
     return notes + _rest(len(unknown) - len(shown), "more that could not be told")
 
 
@@ -128,7 +127,7 @@ def _result(found: _Found, gate: Gate, places: Places) -> Json:
         "ruleId": row.check,
         "kind": "fail",
         "level": _LEVELS[row.severity],
-        "message": {"text": messages.of_finding(*found).translate(_ESCAPES)},
+        "message": {"text": wording.finding_text(*found).translate(_ESCAPES)},
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {
             "primaryLocationLineHash": f"{fingerprint[:16]}:1",
