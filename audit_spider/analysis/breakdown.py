@@ -29,7 +29,7 @@ class Breakdown(NamedTuple):
 
 
 def _band(rank: int | None) -> str:
-    """Up to 10, up to 100, up to 1,000 and so on."""
+    """The band of a rank: up to 10, up to 100, up to 1,000 and so on."""
     if rank is None:
         return "unranked"
     top = 10 ** len(str(max(rank - 1, 1)))
@@ -57,7 +57,7 @@ def column_values(sites: Sequence[Audited]) -> dict[str, set[str]]:
 
 
 def breakdown(sites: Sequence[Audited], by: str, most: int | None = None) -> Breakdown:
-    """`by` is built in, or a column. Groups beyond the first `most` are added up as one."""
+    """Group sites by a built-in key or a column. Groups after the first `most` become one."""
     by_name = defaultdict(list)
     for site in sites:
         by_name[_group_name(site, by)].append(site)
@@ -76,7 +76,7 @@ def breakdown(sites: Sequence[Audited], by: str, most: int | None = None) -> Bre
 
 
 def column_named(columns: Iterable[str], wanted: str) -> str:
-    """The name as the list spells it. An exact match comes before one in another case."""
+    """A column's name as the list spells it. An exact match beats one in another case."""
     names = [*_BUILT_IN, *columns]
     if wanted in names:
         return wanted
@@ -87,7 +87,7 @@ def column_named(columns: Iterable[str], wanted: str) -> str:
 
 
 def breakdowns(sites: Sequence[Audited], asked: Sequence[str]) -> tuple[list[Breakdown], list[str]]:
-    """Those to show, and the columns that are not. A column of unique values groups nothing."""
+    """The breakdowns to show, and the columns that get none, such as those of unique values."""
     columns = column_values(sites)
     usual = ["rank", "suffix"] if any(site.rank for site in sites) else ["suffix"]
     if not asked:

@@ -19,7 +19,7 @@ class Kind(StrEnum):
 
 
 class Change(NamedTuple):
-    """Of a finding, which has a check, or of a fact. A fact is never `fixed`: it is only `new`."""
+    """A change in a finding, which has a check, or in a fact, which is never `fixed`."""
 
     domain: str
     check: str | None
@@ -42,7 +42,7 @@ class Change(NamedTuple):
 
     @property
     def level(self) -> str | None:
-        """What to show beside a finding. One that cannot be told now must not read as broken."""
+        """The level to show. A finding that cannot be told now must not read as broken."""
         unsure = self.change is Kind.BECAME_UNKNOWN or (self.after or self.before) == "unknown"
         return "unknown" if self.check and unsure else self.severity
 
@@ -52,12 +52,12 @@ class Change(NamedTuple):
 
     @property
     def is_new_fault(self) -> bool:
-        """What fails `--baseline` and `diff --fail-on`, if it is serious enough."""
+        """Whether it fails `--baseline` and `diff --fail-on`, if it is serious enough."""
         return self.news and self.fails
 
     @property
     def is_changed_fact(self) -> bool:
-        """One known value became another. Single URLs are too many to count as that."""
+        """Whether one known value became another. Single URLs are too many to count as that."""
         return self.fact not in (None, "url") and self.change is Kind.NEW
 
     def as_finding(self) -> FindingRow | None:

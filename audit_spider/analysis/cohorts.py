@@ -60,7 +60,7 @@ class Cohorts(dict[str, Cohort]):
             self.add(name, measure.label, measure.among(sites))
 
     def add_group(self, key: str, name: str, sites: Sequence[Audited]) -> dict[str, Cohort]:
-        """The cohorts of one row in a table of rates, by measure."""
+        """Add the cohorts of one row in a table of rates, and return them by measure."""
         return {
             measure: self.add(
                 f"{key}:{measure}",
@@ -71,7 +71,7 @@ class Cohorts(dict[str, Cohort]):
         }
 
     def add_checks(self, totals: Sequence[CheckTotal]) -> None:
-        """One for each check, for each level, and for each pair of them."""
+        """Add a cohort for each check, for each level, and for each pair of them."""
         members: dict[tuple[str, str], list[Sequence[int]]] = {}
         for total in totals:
             check, level = total.check, total.level

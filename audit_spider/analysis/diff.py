@@ -17,7 +17,7 @@ from audit_spider.store.runfile import RunFile
 def compare(
     old: RunFile, new: RunFile, *, urls: bool = False, shrink_threshold: int | None = None
 ) -> Iterator[Change]:
-    """With `urls`, each URL that entered or left the sitemaps is a change too."""
+    """The changes from one run to another. `urls` adds each URL that entered or left a sitemap."""
     return latest_changes([old, new], urls=urls, shrink_threshold=shrink_threshold)
 
 
@@ -28,10 +28,10 @@ def latest_changes(
     urls: bool = False,
     shrink_threshold: int | None = None,
 ) -> Iterator[Change]:
-    """The last of `runs` against the earlier ones, in the order of the domains.
+    """The changes in the last of `runs` against the earlier ones, in the order of the domains.
 
-    Each thing is compared with the last run that could tell, so an outage in between hides
-    nothing. All the runs must have been judged by today's checks.
+    Each thing is compared with the last run that could tell, so an outage in between hides nothing.
+    All the runs must have been judged by today's checks.
     """
     if len(runs) < 2:
         return

@@ -1,4 +1,4 @@
-"""A diff of any length, boiled down to what a person can read."""
+"""The changes of a diff of any length, grouped into sections that a person can read."""
 
 import itertools
 from collections import Counter

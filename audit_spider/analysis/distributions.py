@@ -54,6 +54,8 @@ class Chart(NamedTuple):
 
 
 class Charts:
+    """Builds the charts of a run, and adds a cohort for each of their bars."""
+
     def __init__(self, summary: Summary, cohorts: Cohorts) -> None:
         self._summary = summary
         self._selection = summary.selection

@@ -18,10 +18,10 @@ from audit_spider.site.view import Site
 from audit_spider.store import lookup
 from audit_spider.store.runfile import RunFile
 
-_SECOND_OPINIONS = (Purpose.REPEAT, Purpose.ORIGIN)
+_CONTROL_REQUESTS = (Purpose.REPEAT, Purpose.ORIGIN)
 
 
-class Naming(NamedTuple):
+class Mention(NamedTuple):
     how: str
     document: str
     note: str | None = None
@@ -31,7 +31,7 @@ class Dossier(NamedTuple):
     url: str
     domain: str  # whose audit this is from
     other_domains: list[str]  # whose audits met its host too
-    mentions: list[Naming]
+    mentions: list[Mention]
     robots: Artifact[Robots] | None
     answers: list[Ruling]
     fetches: list[Fetch]
@@ -53,7 +53,7 @@ def dossier(run: RunFile, text: str) -> Dossier:
 
 
 def response_to(run: RunFile, text: str) -> Response:
-    """The response at the end of any redirects."""
+    """The stored response for a URL, at the end of any redirects."""
     url, domains = _located(run, text)
     for domain in domains:
         for fetch in _fetches(run.load(domain), url):
@@ -63,7 +63,7 @@ def response_to(run: RunFile, text: str) -> Response:
 
 
 def served_bytes(response: Response) -> bytes:
-    """Only compression for transport is undone, so a .gz file stays one."""
+    """A response's body with only its transport compression undone, so a .gz file stays one."""
     if response.header("content-encoding"):
         return Content(response, sitemap.READ_BYTES).read()
     return b"".join(response.body.chunks())
@@ -84,14 +84,14 @@ def _located(run: RunFile, text: str) -> tuple[str, list[str]]:
 
 
 def _fetches(evidence: Evidence, url: str) -> list[Fetch]:
-    """Those that asked for the URL come before those that were redirected through it."""
+    """The fetches that asked for the URL, then those that were redirected through it."""
     key = urls.comparable(url)
     passing = [
         fetch
         for fetch in evidence.fetches.values()
         if any(urls.comparable(hop.url) == key for hop in fetch.exchanges)
     ]
-    return sorted(passing, key=lambda fetch: (fetch.purpose in _SECOND_OPINIONS, fetch.url != url))
+    return sorted(passing, key=lambda fetch: (fetch.purpose in _CONTROL_REQUESTS, fetch.url != url))
 
 
 def _dossier(run: RunFile, url: str, domain: str, domains: list[str]) -> Dossier:
@@ -126,19 +126,19 @@ def _dossier(run: RunFile, url: str, domain: str, domains: list[str]) -> Dossier
     )
 
 
-def _mentions(run: RunFile, site: Site, key: str) -> Iterator[Naming]:
+def _mentions(run: RunFile, site: Site, key: str) -> Iterator[Mention]:
     for line in run.rows(DeclarationRow, site.domain):
         if line.url and urls.comparable(line.url) == key:
-            yield Naming("declared in", f"the robots.txt of {line.host}", f"line {line.line}")
+            yield Mention("declared in", f"the robots.txt of {line.host}", f"line {line.line}")
     for file in run.rows(SitemapRow, site.domain):
         if file.parent and urls.comparable(file.url) == key:
-            yield Naming("listed in", file.parent)
+            yield Mention("listed in", file.parent)
     for entry in run.rows(UrlRow, site.domain):
         if urls.comparable(entry.url) == key:
-            yield Naming("listed in", entry.document, entry.lastmod and f"dated {entry.lastmod}")
+            yield Mention("listed in", entry.document, entry.lastmod and f"dated {entry.lastmod}")
     for found in (site.target.home, *site.pages.values()):
         if found and (page := found.document):
             if key in map(urls.comparable, (*page.links, *page.hreflang, *page.feeds)):
-                yield Naming("linked from", found.url)
+                yield Mention("linked from", found.url)
             if key in map(urls.comparable, (*page.styles, *page.scripts)):
-                yield Naming("loaded by", found.url)
+                yield Mention("loaded by", found.url)

@@ -25,7 +25,10 @@ class Line(NamedTuple):
 
 
 def excerpt(run: RunFile, site: Audited, has_policy: bool) -> list[Line]:
-    """The file is parsed again only if it `has_policy`: it shuts someone out, or gives a signal."""
+    """The Sitemap lines of a site's robots.txt, and those that state a policy.
+
+    The file is parsed again only if it `has_policy`: it shuts someone out, or gives a signal.
+    """
     if site.robots != State.PRESENT:
         return []
     lines = [

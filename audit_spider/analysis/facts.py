@@ -64,7 +64,10 @@ def _host_changes(history: History, now: Snapshot) -> Iterator[Change]:
 
 
 def _home_host(old: Snapshot, new: Snapshot) -> Iterator[Change]:
-    """A planned move looks just like a hijacked or lapsed domain, so it is news but no finding."""
+    """A move of the home page to another site.
+
+    A planned move looks just like a hijacked or lapsed domain, so it is news but no finding.
+    """
     if not old.usable or not old.row.answers:
         return
     before, after = old.home_host, new.home_host
@@ -188,7 +191,7 @@ def _policy(was: PolicyRow, now: PolicyRow, old: Robots, new: Robots) -> Iterato
 
 
 def _authors(fact: str, before: str | None, after: str | None, old: Robots, new: Robots) -> str:
-    """The owner wrote a change if it also shows without the lines that the CDN adds."""
+    """Who made a policy change: the owner if it also shows without the CDN's lines, or the CDN."""
     was, now = _owners_part(old), _owners_part(new)
     if fact == "content_signal":
         return _BY_OWNER if was.signals != now.signals else _BY_CDN
@@ -238,7 +241,7 @@ def _url_counts(old: Snapshot, new: Snapshot, change: ListChange) -> Change:
 
 
 def _urls(old: Snapshot, new: Snapshot, change: ListChange) -> Iterator[Change]:
-    """That a URL is not listed can be told only from sitemaps that were read whole."""
+    """Each URL that left or entered. Only sitemaps that were read whole prove one unlisted."""
     for url, moved in change.left() if new.row.sitemaps_read else ():
         message = "moved to another address" if moved else "left the sitemaps"
         yield of_fact(new.domain, "url", url, message, before=url)

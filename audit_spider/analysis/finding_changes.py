@@ -19,7 +19,7 @@ _Found = dict[Snapshot | None, FindingRow]
 
 
 def changes(history: History, errors: Collection[str]) -> Iterator[Change]:
-    """`errors` are the `change.*` checks that fail on the site."""
+    """The changes in a site's findings. `errors` are the `change.*` checks that fail on it."""
     now, previous = history.now, next(iter(history.earlier), None)
     for found in _matched([site for site in (now, *history.earlier) if site]):
         if now in found and not found[now].cause:
@@ -127,10 +127,12 @@ def _obstacle(
     return None
 
 
-def _one_sided(finding: FindingRow, silent: Snapshot, gone: bool) -> tuple[Kind | None, str | None]:
-    """The meaning of a finding that the `silent` run lacks depends on whether that run looked."""
+def _one_sided(
+    finding: FindingRow, lacking: Snapshot, gone: bool
+) -> tuple[Kind | None, str | None]:
+    """The kind of change, and why, for a finding that one run lacks, by whether that run looked."""
     name, fails = "new" if gone else "old", finding.outcome == "fail"
-    examined = _examined(silent, finding)
+    examined = _examined(lacking, finding)
     if examined is Examined.OUTSIDE:
         return Kind.NOT_COMPARABLE, f"the {name} run did not look at it"
     if examined is Examined.YES and fails:
@@ -143,7 +145,7 @@ def _one_sided(finding: FindingRow, silent: Snapshot, gone: bool) -> tuple[Kind 
 
 
 def _was_never_sampled(old: Snapshot, finding: FindingRow, kind: Kind) -> bool:
-    """On a page that the old run listed but did not fetch, a fault may well be an old one."""
+    """Whether the old run listed the page but did not fetch it, so its fault may be an old one."""
     if kind is not Kind.NOT_COMPARABLE or not old.site.pages:
         return False
     if _examined(old, finding) is not Examined.OUTSIDE:

@@ -37,7 +37,7 @@ class Fix(NamedTuple):
 
     @classmethod
     def of(cls, check: str, fix: str | None, paste: str | None) -> "Fix":
-        """A stored fix ends with its lines to paste, and may leave the words to the check."""
+        """Split a stored fix into its words and its lines to paste. The check has default words."""
         return cls((fix or "").removesuffix(paste or "").strip() or CHECKS[check].fix, paste)
 
 
@@ -119,7 +119,7 @@ class Findings:
             self._changes.setdefault(row.domain, []).append(row)
 
     def without(self, known: Collection[Key]) -> "Findings":
-        """Only those that a baseline does not have."""
+        """These findings, less the `known` ones of a baseline."""
         if not known:
             return self
         fewer = Findings(self._selection, itertools.chain(*self._changes.values()))
@@ -142,7 +142,7 @@ class Findings:
         return self._grouped(itertools.chain(changes, rows), examples)
 
     def by_site(self, examples: int) -> Iterator[tuple[int, list[FindingGroup]]]:
-        """Each audit that has findings, by its id."""
+        """The id of each audit that has findings, with their groups."""
         changed = {self._selection.id_of(domain): domain for domain in self._changes}
         for audit, pairs in itertools.groupby(totals.findings(self._selection), itemgetter(0)):
             if audit not in changed:

@@ -49,7 +49,7 @@ def decide(
     require_all: bool = False,
     changes: Iterable[Change] = (),
 ) -> Gate:
-    """Give a run its verdict. `against_baseline`, only what the `changes` show as new fails."""
+    """Give a run its verdict. With `against_baseline`, only what `changes` show as new fails."""
     if pending := run.total - run.done:
         message = f"Domains left: {pending:,}. The same command resumes."
         return Gate(Exit.COULD_NOT_TELL, message, notice=message)
@@ -57,7 +57,7 @@ def decide(
     faults.gather(run, changes)
     unchecked = outcomes.unchecked(run) if fail_on != "never" or require_all else []
     status, verdict = _verdict(run, faults, unchecked, require_all)
-    unseen = _naming(unchecked, run.total)
+    unseen = _unchecked_notice(unchecked, run.total)
     message = " ".join(filter(None, (verdict, unseen)))
     notice = unseen if status is Exit.OK else message
     known = frozenset(faults.known)
@@ -144,17 +144,17 @@ def _verdict(
         return Exit.GATE_FAILED, f"Gate failed: {faults.summary()}."
     if unchecked and len(unchecked) == run.total:
         message = "Gate undecided: too little could be read to check anything."
-        return Exit.COULD_NOT_TELL, message + _way_forward(run)
+        return Exit.COULD_NOT_TELL, message + _hint(run)
     if unchecked and require_all:
         return Exit.COULD_NOT_TELL, "Gate undecided: --require-all asks for every site."
     return Exit.OK, "" if faults.fail_on == "never" else f"Gate passed: {faults.summary()}."
 
 
 def _is_clearly_down(run: RunFile, faults: _Faults) -> bool:
-    """A refusal or a bad certificate is a server's own word, though it is no HTTP response.
+    """Whether a run with no HTTP response still proves that a site is down.
 
-    That no name exists may be a typing error, or our resolver's fault, unless there is only one
-    and it answered last time.
+    A refusal or a bad certificate comes from the server itself. That no name exists may be a typing
+    error, or our resolver's fault, unless there is only one and it answered last time.
     """
     if run.total == 1 and any(check == STOPPED_ANSWERING for _, check, _ in faults.failing):
         return True
@@ -163,7 +163,7 @@ def _is_clearly_down(run: RunFile, faults: _Faults) -> bool:
     return any(domain in existing and check in down for domain, check, _ in faults.failing)
 
 
-def _way_forward(run: RunFile) -> str:
+def _hint(run: RunFile) -> str:
     if "http_401" in outcomes.robots_reasons(run):
         return " It asks for a login, or refused the one given: see --auth and --header."
     scope = run.scope.asked
@@ -179,7 +179,7 @@ def _way_forward(run: RunFile) -> str:
     return ""
 
 
-def _naming(unchecked: list[UncheckedSite], total: int) -> str:
+def _unchecked_notice(unchecked: list[UncheckedSite], total: int) -> str:
     if not unchecked:
         return ""
     named = [f"{site.domain} ({_why(site)})" for site in unchecked[:_SITES_NAMED]]

@@ -58,7 +58,7 @@ class History(NamedTuple):
 
     @classmethod
     def of(cls, domain: str, runs: Sequence[ComparedRun]) -> "History":
-        """`runs` are in the order in which they were made."""
+        """Look up a domain in `runs`, which are in the order in which they were made."""
         now = runs[-1].site(domain)
         earlier: list[Snapshot] = []
         for run in reversed(runs[:-1]):
@@ -71,7 +71,7 @@ class History(NamedTuple):
 
     @property
     def obstacle(self) -> str | None:
-        """Why there are not two audits of the same site."""
+        """Why there are not two audits of the same site to compare, or None if there are."""
         if not self.earlier:
             return "the old run did not audit this domain"
         if self.now is None:

@@ -1,4 +1,4 @@
-"""One domain's hosts as a tree: each hangs below the host that leads a machine to it."""
+"""One domain's hosts as a tree, in which a host's parent is the one that leads a machine to it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -68,7 +68,7 @@ def tree(run: RunFile, domain: str, most: int) -> HostTree:
         if node.host not in probed:
             nodes.setdefault(node.host, node)
 
-    _hang(root, list(nodes.values())[1:most], domain, served)
+    _attach(root, list(nodes.values())[1:most], domain, served)
     return HostTree(root, frozenset(node.host for node in siblings), max(len(nodes) - most, 0))
 
 
@@ -87,7 +87,7 @@ def _sibling(row: SiblingRow) -> HostNode:
 
 
 def _named_hosts(run: RunFile, domain: str, served: str) -> Iterator[HostNode]:
-    """The firmest ways first. A survey has no paths, but its declarations give some."""
+    """The hosts that a site leads to, the firmest ways first. A survey has only declarations."""
     ways = [
         (served, line.sitemap_host, "declaration")
         for line in run.rows(DeclarationRow, domain)
@@ -100,8 +100,8 @@ def _named_hosts(run: RunFile, domain: str, served: str) -> Iterator[HostNode]:
         yield HostNode(host, kind, relation.replace("_", " "), how, source)
 
 
-def _hang(root: HostNode, nodes: list[HostNode], domain: str, served: str) -> None:
-    """A host whose source is not in the tree hangs below the root."""
+def _attach(root: HostNode, nodes: list[HostNode], domain: str, served: str) -> None:
+    """Put each node below its source, or below the root if its source is not in the tree."""
     waiting = sorted(nodes, key=lambda node: list(_WAYS).index(node.how))
     for node in waiting:
         if node.source == domain and node.how != "redirect":

@@ -1,4 +1,4 @@
-"""What the method of a run says when its evidence comes from archives."""
+"""The archives that an imported run was read from."""
 
 from typing import NamedTuple
 

@@ -10,7 +10,7 @@ Shards = Collection[Sequence[int]]  # each is (part, of), with parts from 0
 
 
 def shards_held(identity: dict[str, Any], merged: Shards | None) -> Shards:
-    """Empty for a run of a whole list."""
+    """The shards that a run holds. Empty for a run of a whole list."""
     if merged is not None:
         return merged
     return [identity["--shard"]] if identity["--shard"] else []

@@ -41,7 +41,10 @@ def _site_lists() -> defaultdict[tuple[str, str], MutableSequence[int]]:
 def by_agent(
     selection: Selection, funnel: Funnel, panel: Container[int] | None = None
 ) -> list[AgentPolicy]:
-    """Every known agent, the most often named and shut out first. `panel` narrows the sites."""
+    """How sites treat each known agent, the most often shut out by name first.
+
+    With a `panel`, only the sites with those ids count.
+    """
     sites = _site_lists()
     for site, named in totals.named_agents(selection):
         if panel is None or site in panel:
@@ -79,7 +82,7 @@ def _treatments(named: dict[str, NamedAgent]) -> Iterator[tuple[str, str]]:
 
 
 def signals(selection: Selection) -> list[Signal]:
-    """The three kinds of line, and each refusal that some Content-Signal makes."""
+    """The sites that give each of the three kinds of signal, and each Content-Signal refusal."""
     sites = _site_lists()
     for row in totals.signals(selection):
         for label in _signal_labels(row):

@@ -34,6 +34,8 @@ class Rate(NamedTuple):
 
 @dataclass
 class Funnel:
+    """Counts of sites, from those checked down to those that point to another host."""
+
     robots: Counter[str] = field(default_factory=Counter)
     declares: int = 0
     strict: int = 0
@@ -75,7 +77,7 @@ class Funnel:
 
     @property
     def response(self) -> Rate:
-        """The one rate that is about the unknowns, and so has them in its denominator."""
+        """The share of sites that answered. It alone has the unknowns in its denominator."""
         return Rate(self.answered, self.checked, 0)
 
     def rate(self, sites: int, of: int | None = None) -> Rate:
@@ -92,7 +94,7 @@ class Funnel:
 
 
 def by_registrable(selection: Selection) -> Funnel:
-    """Each registrable domain counts once, and has whatever any of its hosts has."""
+    """The funnel of registrable domains. Each has whatever any of its hosts has."""
     funnel = Funnel()
     for outcome, count in totals.organisations(selection):
         funnel.add(outcome, count)

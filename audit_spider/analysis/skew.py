@@ -23,13 +23,15 @@ _MEASURES = {
 
 
 class Shift(NamedTuple):
+    """A rate with and without one group of sites."""
+
     measure: str  # as in "30% declare a sitemap"
     rate: Rate
     without: Rate
 
     @property
     def matters(self) -> bool:
-        """The rate leaves its own 95% interval, and by enough to change what a reader is told."""
+        """Whether the rate leaves its own 95% interval, and by enough for a reader to notice."""
         if self.rate.share is None or self.without.share is None:
             return False
         low, high = self.rate.interval
@@ -91,7 +93,7 @@ def _shifts(
     shut_out_within: Counter[str],
     shut_out: Counter[str],
 ) -> list[Shift]:
-    """Those of the headline rates, and the largest among the rates of the well-known agents."""
+    """The shifts that matter: those of the headline rates, and one of a well-known agent."""
 
     def shift(measure: str, within: int, in_all: int) -> Shift:
         rest = Rate(in_all - within, whole.answered - group.answered, 0)

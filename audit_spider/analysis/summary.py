@@ -1,4 +1,4 @@
-"""What a run comes to. The terminal, HTML and Markdown all draw on this.
+"""The summary of a run, which the terminal, HTML and Markdown all draw on.
 
 It holds counts and a few names, and so stays small for a survey of millions.
 """
@@ -17,7 +17,7 @@ from audit_spider.store.selection import Audited, Selection
 from audit_spider.store.totals import ignore_reasons
 
 FEW_SITES = 50
-"""Up to here an output goes through the sites one by one."""
+"""The most sites that an output goes through one by one."""
 
 VISIBILITIES = ("named", "own", "unsure", "invisible")
 
@@ -48,7 +48,7 @@ class Summary:
         self.gone = SiteCount()
         self.unchecked: dict[str, SiteCount] = defaultdict(SiteCount)  # by the reason
         self.undetermined: Counter[str] = Counter()  # blocked and unknown, by the reason
-        self.funnel = Funnel.of(self._noting(selection.each_site()))
+        self.funnel = Funnel.of(self._counting(selection.each_site()))
         self.by_registrable = by_registrable(selection)
         self.skews = skews(selection)
         self.dangling = totals.dangling_hosts(selection)
@@ -70,7 +70,7 @@ class Summary:
         used = ignore_reasons(selection) if ignores else set()
         self.idle_ignores = [ignore for ignore in ignores if ignore.reason not in used]
 
-    def _noting(self, sites: Iterable[Audited]) -> Iterator[Audited]:
+    def _counting(self, sites: Iterable[Audited]) -> Iterator[Audited]:
         for site in sites:
             self.sites.add(site)
             if site.unchecked:
@@ -94,7 +94,7 @@ class Summary:
         return sum(seen == "invisible" for seen in self.siblings.values())
 
     def worst_first(self) -> list[Audited]:
-        """By each site's gravest finding, then those that could not be checked, then by rank."""
+        """The sites by gravest finding, then those that could not be checked, then by rank."""
         by_check = reversed(self.findings.by_check)
         gravest = {site: total.first.gravity[:2] for total in by_check for site in total.sites}
         return sorted(
@@ -120,7 +120,7 @@ def visibility(sibling: totals.LiveSibling) -> str:
 
 
 def _visibility_by_host(siblings: Iterable[totals.LiveSibling]) -> dict[str, str]:
-    """Each host once. Where the targets that lead to it see it differently, the worst view."""
+    """The visibility of each host. Where the targets that lead to it differ, the worst."""
     hosts: dict[str, str] = {}
     for sibling in siblings:
         views = visibility(sibling), hosts.get(sibling.host, VISIBILITIES[0])

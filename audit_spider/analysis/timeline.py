@@ -30,6 +30,8 @@ class Point(NamedTuple):
 
 
 class Trend(NamedTuple):
+    """The rates over several runs, for one fixed set of sites: the panel."""
+
     points: list[Point]
     common: int  # domains audited in every run
     panel: set[str]  # those of them that answered every time, so that a time-out moves no rate
@@ -46,7 +48,7 @@ class Trend(NamedTuple):
 
 
 def trend(selections: Sequence[Selection]) -> Trend:
-    """Each run is read twice, so that only one is in memory at a time."""
+    """Compute the trend. Each run is read twice, so that only one is in memory at a time."""
     seen: set[str] = set()
     common: set[str] | None = None
     silent: set[str] = set()
@@ -87,12 +89,12 @@ class Timeline:
         self.new: set[Key] = set()
         self._new_checks: dict[str, Counter[str]] = defaultdict(Counter)  # by domain
         self.new_levels: Counter[str] = Counter()
-        changes = self._noting(latest_changes(self._runs, selection.only))
+        changes = self._recording(latest_changes(self._runs, selection.only))
         self.sections = {one.name: one for one in digest(changes, _GROUPS_A_SECTION)}
         with_news = (site.id for site in selection.sites if site.domain in self._new_checks)
         cohorts.add("new", "Has a new finding", with_news)
 
-    def _noting(self, changes: Iterable[Change]) -> Iterator[Change]:
+    def _recording(self, changes: Iterable[Change]) -> Iterator[Change]:
         for change in changes:
             if finding := change.as_finding():
                 self.findings.append(finding)
@@ -104,11 +106,11 @@ class Timeline:
             yield change
 
     def new_on(self, domain: str) -> Counter[str]:
-        """How many new findings each check has there."""
+        """How many new findings each check has on a domain."""
         return self._new_checks.get(domain, Counter())
 
     def sitemap_sizes(self, domain: str) -> list[int | None]:
-        """One for each run. None where the sitemaps were not read whole."""
+        """A domain's number of listed URLs in each run. None where it is not known in full."""
         rows = (next(run.rows(DomainRow, domain), None) for run in self._runs)
         return [
             row.sitemap_urls
@@ -125,12 +127,12 @@ class Timeline:
         return [point.agents[token] for point in self.trend.points]
 
     def trend_cohorts(self) -> list[dict[str, Cohort]]:
-        """For each point of the trend: by measure, and by the token of each agent."""
+        """The cohorts of each point of the trend, by measure and by the token of each agent."""
         latest = {site.domain: site.id for site in self._selection.sites}
         return [self._cohorts_at(number, latest) for number in range(len(self._runs))]
 
     def _cohorts_at(self, number: int, latest: dict[str, int]) -> dict[str, Cohort]:
-        """An earlier run has its own ids, and a cohort needs those of the latest."""
+        """The cohorts of one point, with its run's ids turned into those of the `latest` run."""
         point = self.trend.points[number]
         panel = [
             site for site in self._selections[number].each_site() if site.domain in self.trend.panel

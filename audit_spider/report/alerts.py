@@ -51,7 +51,7 @@ class Message(NamedTuple):
 
 
 def news_in(changes: Iterable[Change]) -> list[News]:
-    """One item for each cause: a new error or warning, a site gone silent, or a recovery."""
+    """One item of news for each cause: a new error or warning, an outage, or a recovery."""
     telling = (change for change in changes if change.news and change.severity != "info")
     groups = list(grouped(telling))
     back = {group.first.domain for group in groups if group.section == "recovered"}
@@ -84,7 +84,7 @@ def _item(group: ChangeGroup) -> News:
 
 
 def compose(news: Sequence[News], footer: str) -> Message:
-    """The worst site comes first."""
+    """Write the news as one message, with the worst site first."""
     by_site: dict[str, list[News]] = {}
     for item in sorted(news, key=lambda item: item.urgency):
         by_site.setdefault(item.domain, []).append(item)
@@ -95,7 +95,7 @@ def compose(news: Sequence[News], footer: str) -> Message:
 
 
 def _body(sites: list[list[News]]) -> str:
-    """Where room runs out, sites get one line each, then only their names, then a count."""
+    """List the news by site. If it is too long, sites get one line, then a name, then a count."""
     in_full = "".join(_details(items, _LINES_A_SITE) for items in sites)
     if len(in_full) <= _ROOM:
         return in_full

@@ -85,7 +85,7 @@ def _resource(table: Table, ending: str) -> dict[str, Any]:
 
 
 def _readme(how: method.Method, warnings: list[str], ending: str) -> Iterator[str]:
-    """Plain text, in which a fetched name needs no escaping."""
+    """The lines of README.txt. It is plain text, in which a fetched name needs no escaping."""
     sections = {
         "Method": [f"{name}: {text}" for name, text in how.facts.items()],
         "Warnings": warnings,

@@ -51,7 +51,7 @@ def show(changes: Iterable[Change], screen: Screen) -> None:
 
 
 def show_urls(changes: Iterable[Change], screen: Screen) -> None:
-    """All of them, since they were asked for."""
+    """Print every URL that left or entered the sitemaps, uncut, since they were asked for."""
     domain = None
     for change in (change for change in changes if change.fact == "url"):
         if change.domain != domain:

@@ -77,6 +77,8 @@ class SiteSection(NamedTuple):
 
 
 class ClientVerdict(NamedTuple):
+    """What a site's owner reads first: how things stand in plain words, and what to do."""
+
     tone: str  # error, warning, unknown or clear
     headline: str
     basis: str  # what it rests on
@@ -85,7 +87,7 @@ class ClientVerdict(NamedTuple):
 
 
 class Report:
-    """Of the latest run. The earlier ones give the changes and the trend."""
+    """The content of a report on the latest run. The earlier ones give the changes and trend."""
 
     def __init__(self, runs: Sequence[RunFile], options: Options) -> None:
         runs = sorted(runs, key=lambda run: run.meta("started") or "")
@@ -134,7 +136,7 @@ class Report:
         return " and ".join((first, *others))
 
     def sections(self, most: int) -> Iterator[SiteSection]:
-        """Made one at a time, since a large run shows only some.
+        """The sections of at most `most` sites, made one at a time, since not all may fit.
 
         Up to half the room goes to a few sites of every figure, and the rest to the worst.
         """
@@ -176,7 +178,7 @@ def _layout(summary: Summary, runs: int) -> Layout:
 
 
 def _sites_command(runs: int, options: Options) -> str:
-    """What prints all the sites of a figure, when its key is added."""
+    """The command that prints all the sites of a figure, when its key is added."""
     words = ["audit-spider", "sites", "RUN" if runs == 1 else "RUN..."]
     words += [f"--by={name}" for name in options.by]
     return shlex.join([*words, "--figure"])

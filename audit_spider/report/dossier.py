@@ -35,7 +35,7 @@ def show(found: Dossier, screen: Screen) -> None:
 
 
 def show_body(response: Response, screen: Screen) -> None:
-    """Unpacked, and with control characters spelt out."""
+    """Print a body as text, unpacked, and with control characters spelt out."""
     for line in lines_of(body.to_text(body.Content(response, sitemap.READ_BYTES).read())):
         screen.plain(line.expandtabs())
 

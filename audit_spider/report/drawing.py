@@ -11,7 +11,7 @@ _THINNEST = 8.0  # percent, so that a size of nothing still shows
 
 
 class Mark(NamedTuple):
-    """In percent of the plot, from its top left."""
+    """A rate and its interval, in percent of the plot from its top left."""
 
     x: float
     y: float
@@ -26,7 +26,7 @@ class Plot(NamedTuple):
 
 
 def plot(rates: Sequence[Rate]) -> Plot:
-    """The axis spans the intervals, so that a change within them does not look large."""
+    """Lay out rates over time. The axis spans the intervals, so noise does not look large."""
     floor = int(min(rate.interval[0] for rate in rates) * 20) / 20
     ceiling = min(1.0, int(max(rate.interval[1] for rate in rates) * 20 + 1) / 20)
 
@@ -41,7 +41,7 @@ def plot(rates: Sequence[Rate]) -> Plot:
 
 
 class SparkColumn(NamedTuple):
-    """In percent of a sparkline."""
+    """One column, in percent of its sparkline."""
 
     x: float
     width: float
@@ -50,7 +50,7 @@ class SparkColumn(NamedTuple):
 
 
 def sparkline(sizes: Sequence[int | None]) -> list[SparkColumn]:
-    """The latest size is at the right. The columns start at nothing, so a loss looks its size."""
+    """Lay out sizes as columns, the latest at the right. They start at 0, so a loss is to scale."""
     most = max(filter(None, sizes), default=1)
     step = 100 / max(len(sizes), _FEWEST_SLOTS)
     return [

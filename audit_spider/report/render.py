@@ -54,7 +54,7 @@ def _for_markdown(value: object) -> str:
 
 
 def _code_block(lines: Iterable[str], indent: str, language: str = "") -> Markup:
-    """In Markdown. The fence is longer than any run of backticks that could end it early."""
+    """A Markdown code block, with a fence longer than any run of backticks inside it."""
     texts = list(map(_text, lines))
     fence = "``" + max(re.findall("`+", " ".join(texts)), key=len, default="`")
     return Markup("\n".join(indent + line for line in (fence + language, *texts, fence)))
@@ -101,7 +101,7 @@ class Entry(NamedTuple):
 
 
 def _entries(template: jinja2.Template, report: Report) -> list[Entry]:
-    """As many as fit, the worst first."""
+    """Render as many sites as fit, and return them the worst first."""
     entries: list[Entry] = []
     size = 0
     for section in report.sections(MOST_SITES):
@@ -124,7 +124,7 @@ def _listed_members(report: Report, entries: list[Entry]) -> Iterator[tuple[Coho
 
 
 def _asset(name: str) -> tuple[Markup, str]:
-    """Its text, and the hash by which the page's policy allows it and nothing else."""
+    """A style sheet's or script's text, and the hash by which the page's policy allows it."""
     text = (resources.files("audit_spider.report") / "templates" / name).read_text("utf-8")
     return Markup(text), base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 

@@ -14,7 +14,7 @@ STYLES = {"error": "bold red", "warning": "bold yellow", "info": "cyan", "unknow
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """rich would exit with 1, which reads as a failed gate. Go on unheard instead."""
+        """Discard further output and go on. rich would exit with 1, which means a failed gate."""
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
@@ -29,7 +29,7 @@ class Screen:
         self.console.print(text, soft_wrap=True)
 
     def plain(self, text: str) -> None:
-        """A line with no style, which is quick enough for a list of a million."""
+        """Print a line with no style, which is quick enough for a list of a million."""
         try:
             print(visible(text), file=self.console.file)
         except BrokenPipeError:

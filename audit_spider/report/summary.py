@@ -64,7 +64,7 @@ def _section(screen: Screen, heading: str, lines: list[str]) -> None:
 
 
 def _findings_by_site(findings: Findings, screen: Screen) -> None:
-    """The site with the worst finding comes first."""
+    """Print the findings site by site, starting with the site that has the worst."""
     every = itertools.chain.from_iterable(groups for _, groups in findings.by_site(_EXAMPLES))
     groups = [group for group in every if group.level != "ignored"]
     groups.sort(key=lambda group: (group.gravity, group.examples[0].domain))
@@ -124,7 +124,7 @@ def _consequences(screen: Screen, group: FindingGroup) -> None:
 
 
 def _host_trees(summary: Summary, screen: Screen) -> None:
-    """Targets that share their siblings get one tree between them."""
+    """Print the trees of hosts. Targets that share their siblings get one between them."""
     trees: list[hostgraph.HostTree] = []
     drawn: set[str] = set()
     for domain in sorted(site.domain for site in summary.sites.first):

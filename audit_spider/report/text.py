@@ -10,7 +10,7 @@ _FORMULA = re.compile(r'(^|;)(?=[\s"]*[-=+@])')
 
 
 def visible(text: str) -> str:
-    """Control and direction characters, spelt out as escapes."""
+    """The text with its control and direction characters spelt out as escapes."""
     return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

@@ -49,7 +49,7 @@ def write(run: RunFile, out: BinaryIO, name: str, gzipped: bool) -> None:
 
 
 def _answers(evidence: Evidence) -> list[tuple[Exchange, Response]]:
-    """An answer that several fetches used comes once."""
+    """Each distinct response with its exchange, once even if several fetches used it."""
     distinct = {}
     for fetch in evidence.fetches.values():
         for exchange in fetch.exchanges:
@@ -64,7 +64,10 @@ def _date(at: float) -> str:
 
 
 def _headers(response: Response) -> StatusAndHeaders:
-    """The body is stored as it came, but without the framing of its chunks."""
+    """A response's status and headers. Those that no longer fit the stored body get a prefix.
+
+    The body is stored as it came, but without the framing of its chunks.
+    """
     size = str(response.body.size)
     pairs = []
     for name, value in response.headers:

@@ -27,7 +27,7 @@ _LONGEST = 1000  # characters of a subject, message or document
 
 
 def percent(share: float | None, of: int = 0) -> str:
-    """A decimal where the denominator can bear one. Some is never 0%, and most is never 100%."""
+    """A share in percent, with a decimal if `of` is large. Some is never 0%, nor most 100%."""
     if share is None:
         return "–"
     text = f"{share:.{int(of >= 200)}%}"
@@ -38,7 +38,7 @@ def percent(share: float | None, of: int = 0) -> str:
 
 
 def interval(rate: Rate) -> str:
-    """Rounding never closes it to a point at 0% or 100%."""
+    """A rate's 95% interval as text. Rounding never closes it to a point at 0% or 100%."""
     places = int(rate.of >= 200)
     low, high = (100 * end for end in rate.interval)
     low, high = min(low, 100 - 10**-places), max(high, 10**-places)
@@ -50,7 +50,7 @@ def moment(stamp: str | None) -> str:
 
 
 def words(name: str) -> str:
-    """A stored word, for people."""
+    """A stored word, such as a state or a reason, as people would say it."""
     return _WORDS.get(name) or in_words(name)
 
 
@@ -70,7 +70,7 @@ def level(name: str, count: int | None = None) -> str:
 
 
 def title(group: FindingGroup) -> str:
-    """A title states a fault, so one that could not be told must not stand bare."""
+    """A group's title. It states a fault, so one that could not be told is marked unconfirmed."""
     states_a_fault = group.level == "unknown" and "could not" not in group.check.title
     return f"Not confirmed: {group.check.title}" if states_a_fault else group.check.title
 
@@ -92,7 +92,7 @@ def why_unchecked(site: Audited) -> str:
 
 
 def unchecked_sites(summary: Summary) -> list[str]:
-    """Each by name, while they are few."""
+    """Lines on the sites that could not be checked: one a site if few, or else one a reason."""
     if summary.unchecked_count <= FEW_SITES:
         sites = (site for some in summary.unchecked.values() for site in some.first)
         return sorted(f"{site.domain}: {why_unchecked(site)}" for site in sites)
@@ -108,6 +108,7 @@ def consequences(group: FindingGroup | ChangeGroup) -> str:
 
 
 def finding_text(row: FindingRow, group: FindingGroup) -> str:
+    """A finding in one piece of plain text, for CI systems."""
     lines = [f"{row.subject[:_LONGEST]}: {row.message[:_LONGEST].removesuffix('.')}."]
     if row.document and row.document != row.subject:
         lines.append(f"In {row.document[:_LONGEST]}" + (f", line {row.line}." if row.line else "."))

@@ -68,7 +68,7 @@ class Choice(NamedTuple):
 
 class CaptureFile:
     def __init__(self, path: Path, *, lasting: bool = True) -> None:
-        """A file that is made anew after a crash need not be `lasting`, and is written sooner."""
+        """Open or create the file. If not `lasting`, it is faster but may not survive a crash."""
         self.path = path
         with errors.writing(path):
             self._db = opening.connect(path)
@@ -88,11 +88,11 @@ class CaptureFile:
             yield
 
     def reading(self) -> contextlib.AbstractContextManager[None]:
-        """Inside this, a look-up need not lock the file anew, which takes most of its time."""
+        """Hold one lock for many look-ups. Taking the lock is most of a look-up's time."""
         return self._transaction()
 
     def add(self, key: str, captures: Iterable[Capture], account: Account) -> None:
-        """One piece of the import, whole or not at all. Reading `captures` fills `account`."""
+        """Store one piece of the import, whole or not at all. `captures` fills `account`."""
         with self._transaction():
             rows = itertools.starmap(self._row, enumerate(captures))
             query = f"INSERT INTO captures VALUES ({', '.join('?' * 13)})"
@@ -133,7 +133,7 @@ class CaptureFile:
         return total
 
     def choose_latest(self, listed: Iterable[str] | None) -> Choice:
-        """Once all pieces are in. With `listed`, only those hosts are chosen."""
+        """Choose a capture for each host, or each `listed` one, once all pieces are in."""
         db = self._db
         with self._transaction():
             db.execute("CREATE INDEX IF NOT EXISTS by_url ON captures (url)")
@@ -158,7 +158,7 @@ class CaptureFile:
         return Choice(*db.execute(query).fetchone())
 
     def hosts(self) -> Iterator[Latest]:
-        """Hosts with equal bodies come together, so that a body is parsed once."""
+        """Each host's chosen capture. Equal bodies come together, so that each is parsed once."""
         query = "SELECT host, url, at, note FROM latest ORDER BY digest, host"
         return map(Latest._make, self._db.execute(query))
 

@@ -85,12 +85,12 @@ def listed_domains(run: RunFile) -> Iterator[str]:
 
 
 def add_siblings(run: RunFile, of: Callable[[str], Iterable[Candidate]]) -> None:
-    """The first source to give a host keeps it."""
+    """Store the siblings that `of` gives for each target. A host's first source is kept."""
     _insert_siblings(run, listed_domains(run), of)
 
 
 def add_sibling_list(run: RunFile, siblings: Siblings) -> None:
-    """As `add_siblings`, without asking the list about each of a million targets."""
+    """Store the siblings of a list, without asking it about each of a million targets."""
     query = """SELECT domain FROM entries
         WHERE rejected IS NULL AND bucket IN (SELECT value FROM json_each(?))"""
     buckets = json.dumps([_bucket(domain) for domain in siblings.registrable_domains()])

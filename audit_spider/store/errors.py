@@ -14,6 +14,7 @@ class BusyError(AuditError):
 
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors in writing to `path` into BusyError or StoppedError."""
     try:
         yield
     except sqlite3.OperationalError as error:
@@ -24,7 +25,7 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def explained() -> Iterator[None]:
-    """For errors that surface in the middle of reading."""
+    """Turn SQLite's errors in the middle of reading into errors for the user."""
     try:
         yield
     except sqlite3.OperationalError as error:

@@ -40,13 +40,13 @@ def asked_of(run: RunFile, domain: str) -> tuple[str, Scope] | None:
 
 
 def sample_findings(run: RunFile, domain: str) -> list[FindingRow]:
-    """One for each check and outcome."""
+    """One of a domain's findings for each check and outcome."""
     query = f'{_FINDINGS} GROUP BY "check", outcome'
     return list(map(FindingRow._make, run.db.execute(query, (domain,))))
 
 
 def sorted_findings(run: RunFile, domain: str) -> Iterator[FindingRow]:
-    """By check and subject, so that runs can be matched without holding either in memory."""
+    """A domain's findings by check and subject, so that two runs can be matched as streams."""
     query = f'{_FINDINGS} ORDER BY "check", subject'
     return map(FindingRow._make, run.db.execute(query, (domain,)))
 
@@ -68,7 +68,7 @@ def targets_at(run: RunFile, hosts: Collection[str]) -> list[str]:
 
 
 def domains_meeting(run: RunFile, host: str, spellings: Collection[str]) -> list[str]:
-    """Those that asked the host for anything, or that list or requested the URL."""
+    """The domains whose audits asked the host for anything, or list or requested the URL."""
     marks = ", ".join("?" * len(spellings))
     query = f"""SELECT domain FROM audits WHERE id IN (
         SELECT audit FROM hosts_rows WHERE ? IN (host, robots_host)

@@ -11,7 +11,10 @@ _IN_BOTH = "FROM other.audits o CROSS JOIN main.audits m USING (domain)"
 
 
 def absorb(run: RunFile, other: RunFile) -> int:
-    """A domain in both keeps its first audit, unless only the other got an answer. Counts those."""
+    """Copy another run into this one, and count the domains that both audited separately.
+
+    Such a domain keeps its first audit, unless only the other got an answer.
+    """
     db = run.db
     with _attached(run, other):
         db.execute("INSERT OR IGNORE INTO entries SELECT * FROM other.entries")
@@ -25,7 +28,7 @@ def absorb(run: RunFile, other: RunFile) -> int:
 
 
 def take_audits(run: RunFile, part: RunFile) -> None:
-    """From a file that did part of this run's work. As in a commit, no audit gets worse."""
+    """Copy the audits of a file that did part of this run's work. No audit gets worse."""
     with _attached(run, part):
         for domain in list(run.column(f"SELECT domain {_IN_BOTH}")):
             if writing.is_at_least_as_good(part.rows_of(domain), run.rows_of(domain)):
@@ -35,7 +38,7 @@ def take_audits(run: RunFile, part: RunFile) -> None:
 
 @contextlib.contextmanager
 def _attached(run: RunFile, other: RunFile) -> Iterator[None]:
-    """One transaction, in which the other file goes by the name `other`."""
+    """Open a transaction in which the other file goes by the name `other`."""
     run.db.execute("ATTACH ? AS other", (other.value("SELECT file FROM pragma_database_list"),))
     try:
         with run.transaction():

@@ -121,7 +121,7 @@ def _joined(known: tuple[str, ...], more: str) -> tuple[str, ...]:
 
 
 def _name_cuts(db: sqlite3.Connection) -> None:
-    """Format 1 stored a cut under its English label."""
+    """Give each cut its name. Format 1 stored it under its English label."""
     for label, cut in _CUTS_OF_FORMAT_1.items():
         db.execute("UPDATE main.cuts_stored SET kind = ? WHERE what = ?", (cut, label))
     for audit, text in db.execute("SELECT id, notes FROM old.audits WHERE notes LIKE '%cuts%'"):

@@ -27,7 +27,7 @@ def to_read(path: Path) -> sqlite3.Connection:
 
 
 def to_write(path: Path) -> sqlite3.Connection:
-    """The caller holds the file's lock. An older file is first replaced by its upgrade."""
+    """Connect for writing, after upgrading an older file in place. The caller holds its lock."""
     if (version := _format_of(path)) < schema.FORMAT_VERSION:
         with contextlib.closing(connect(path)) as old:
             old.execute("PRAGMA journal_mode = DELETE")  # no log may outlive the old file
@@ -47,7 +47,7 @@ def _read_only(path: Path) -> sqlite3.Connection:
 
 
 def _format_of(path: Path) -> int:
-    application, version = _marks(path)
+    application, version = _application_and_format(path)
     if application != schema.APPLICATION_ID:
         raise InputError(f"{path} is not an audit-spider run file; it was left untouched")
     if version > schema.FORMAT_VERSION:
@@ -58,8 +58,8 @@ def _format_of(path: Path) -> int:
     return version
 
 
-def _marks(path: Path) -> tuple[int, int]:
-    """The application's id and the format, from the bytes, so that SQLite touches nothing."""
+def _application_and_format(path: Path) -> tuple[int, int]:
+    """A file's application id and format, from its bytes, so that SQLite touches nothing."""
     if path.exists() and Path(f"{path.resolve()}-wal").exists():
         # A run may be under way, and closing any descriptor would drop this process's locks.
         query = "SELECT * FROM pragma_application_id, pragma_user_version"

@@ -59,7 +59,7 @@ def parts(run: RunFile, *, read: bool) -> set[tuple[str, str]]:
 
 
 def a_listed_url(run: RunFile) -> str | None:
-    """One that a sitemap lists, or else one that a robots.txt declares."""
+    """A URL that a sitemap lists, or else one that a robots.txt declares."""
     query = """SELECT url FROM urls_rows WHERE source = 'sitemap'
         UNION ALL SELECT url FROM declarations_rows LIMIT 1"""
     url: str | None = run.value(query)
@@ -67,7 +67,7 @@ def a_listed_url(run: RunFile) -> str | None:
 
 
 def latest_audit(run: RunFile) -> int:
-    """Ids grow with each commit."""
+    """The id of the audit that was committed last, or 0. Ids grow with each commit."""
     return int(run.value("SELECT coalesce(max(id), 0) FROM audits"))
 
 
@@ -77,7 +77,7 @@ def count_with_unknowns(run: RunFile) -> int:
 
 
 def with_unknowns(run: RunFile, up_to: int, part: int = 0, of: int = 1) -> Iterator[Target]:
-    """In pages, so that the caller may write meanwhile."""
+    """The targets worth another try, up to the audit `up_to`. The caller may write meanwhile."""
     query = f"""SELECT id, domain, origin, bare FROM audits
         WHERE id > ? AND id <= ? AND ({_RETRYABLE})
             AND EXISTS (SELECT 1 FROM entries WHERE domain = audits.domain AND {schema.IN_PART})
@@ -106,6 +106,6 @@ class Commits:
                 yield domain
 
     def rest(self) -> Iterator[str]:
-        """Once the writing is over."""
+        """The domains that are not yet named. Call it once the writing is over."""
         yield from self.settled()
         yield from sorted(self._may_change)

@@ -31,7 +31,7 @@ _OF_AN_AGENT = _AGENTS.columns[2:]  # without the domain and the host
 
 
 def definition(table: Table) -> str:
-    """Rows are keyed by their audit, so that every commit only appends."""
+    """The SQL that creates a table and its view. Rows are keyed by audit, so commits append."""
     if table is _AGENTS:
         return _agents_definition()
     restored = ", ".join(f'{_restored(table, name)} AS "{name}"' for name in table.names[1:])
@@ -71,7 +71,7 @@ def _restored(table: Table, name: str) -> str:
 
 
 def _insert_statement(table: Table) -> str:
-    """Its parameters are the audit, the position and the whole row."""
+    """The INSERT for a table. Its parameters are the audit, the position and the whole row."""
     parameter = {name: f"?{number}" for number, name in enumerate(table.names, 3)}
     values = {name: parameter[name] for name in table.names[1:]}
     for name, original in _REPEATS.get(table.name, {}).items():

@@ -48,7 +48,7 @@ class RunFile:
 
     @classmethod
     def open(cls, name: str | Path, *, write: bool = False) -> Self:
-        """To write, hold the file's lock: an older format is then upgraded in place."""
+        """Open a run file. To `write`, hold its lock: an older format is upgraded in place."""
         path = Path(name)
         try:
             return cls(path, opening.to_write(path) if write else opening.to_read(path))
@@ -59,7 +59,7 @@ class RunFile:
 
     @contextlib.contextmanager
     def scratch_copy(self) -> Iterator[Self]:
-        """A copy that may be written to, under the same name."""
+        """A temporary copy that may be written to, under the same name."""
         with tempfile.TemporaryDirectory() as folder, errors.writing(Path(folder)):
             db = opening.connect(Path(folder, "run.sqlite"))
             with type(self)(self.path, db) as copy:
@@ -78,7 +78,7 @@ class RunFile:
 
     @contextlib.contextmanager
     def shared_with_workers(self) -> Iterator[None]:
-        """Write-ahead logging while a run lasts; afterwards the run is one plain file again."""
+        """Use write-ahead logging while a run lasts, then make it one plain file again."""
         with errors.writing(self.path):
             self.db.execute("PRAGMA journal_mode = WAL")
             self.value("SELECT count(*) FROM meta")
@@ -157,7 +157,7 @@ class RunFile:
 
     @property
     def scope(self) -> RunScope:
-        """What the run was begun with. Judging never reads this, but each audit's own scope."""
+        """The scope that the run was begun with. Judging reads each audit's own instead."""
         return RunScope.from_record(self.meta("config"))
 
     @property
@@ -200,6 +200,7 @@ class RunFile:
         return (domain for (domain,) in self.paged(query, ""))
 
     def pending(self, part: int = 0, of: int = 1) -> Iterator[Target]:
+        """The targets still to audit in one `part` of so many. The caller may write meanwhile."""
         query = f"""
             SELECT rowid, domain, origin, bare FROM entries e
             WHERE rowid > ? AND rejected IS NULL AND {schema.IN_PART}
@@ -209,7 +210,7 @@ class RunFile:
             yield Target(domain, origin, bool(bare))
 
     def pending_by_bucket(self) -> Iterator[Target]:
-        """The hosts of one registrable domain come together."""
+        """The targets still to audit, with the hosts of one registrable domain together."""
         query = """SELECT domain, origin, bare FROM entries e
             WHERE rejected IS NULL AND bucket >> 24 = ?
                 AND NOT EXISTS (SELECT 1 FROM audits WHERE domain = e.domain) ORDER BY bucket"""
@@ -248,7 +249,7 @@ class RunFile:
         return writing.audit_of(self.db, domain) is not None
 
     def replace_rows(self, domain: str, rows: Rows) -> None:
-        """Inside a transaction."""
+        """Replace a domain's derived rows, and keep its evidence. Inside a transaction."""
         if (audit := writing.audit_of(self.db, domain)) is not None:
             writing.delete_rows(self.db, audit)
             writing.insert_rows(self.db, audit, rows)

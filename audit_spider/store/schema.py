@@ -7,7 +7,7 @@ from audit_spider.store import packing
 
 APPLICATION_ID = 0x41535044  # "ASPD"
 FORMAT_VERSION = 3
-"""A change to a released table needs a new version, and a step in migrations.py."""
+"""The layout's version. Changing a released table needs a new one, and a step in migrations.py."""
 
 _EVIDENCE = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
@@ -44,7 +44,7 @@ CREATE VIEW requests AS
 
 
 ENTRIES_INDEX = "CREATE INDEX IF NOT EXISTS main.entries_by_domain ON entries (domain)"
-"""Made once a list is in, which is several times quicker than keeping it up meanwhile."""
+"""The index of entries. Making it once a list is in is several times quicker than keeping it up."""
 
 
 IN_PART = "(bucket >> 16) % ? = ?"
@@ -56,7 +56,7 @@ def quoted_columns(table: Table) -> str:
 
 
 def _derived(table: Table) -> str:
-    """The view that users query adds the domain."""
+    """The SQL that creates a derived table, and the view for users, which adds the domain."""
     return f"""{packing.definition(table)}
         CREATE VIEW {table.name} AS SELECT {quoted_columns(table)}
             FROM audits CROSS JOIN {table.name}_rows r ON audit = id ORDER BY domain, r.position;

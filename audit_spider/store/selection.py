@@ -41,7 +41,10 @@ class Audited(NamedTuple):
 
 
 class Selection:
-    """Reports read rows through this alone, so that one client's cannot show another's."""
+    """A run, or `only` some of its domains.
+
+    Reports read rows through this alone, so that one client's cannot show another's.
+    """
 
     def __init__(self, run: RunFile, only: Collection[str] | None = None) -> None:
         self.run = run
@@ -56,11 +59,11 @@ class Selection:
         return writing.audit_of(self.run.db, domain)
 
     def rows(self, table: str) -> str:
-        """SQL to select from. It has the table's columns, and `audit` in place of `domain`."""
+        """A subquery for a table's selected rows, with `audit` in place of `domain`."""
         return f"(SELECT * FROM {table}_rows {self._where})"
 
     def target_rows(self, table: str) -> str:
-        """The same, for a table of hosts, without the siblings and the referenced hosts."""
+        """A subquery for a table of hosts, without the siblings and the referenced hosts."""
         return f"""(SELECT r.* FROM {self.rows(table)} r
             CROSS JOIN audits ON id = audit AND domain = host)"""
 

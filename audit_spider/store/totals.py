@@ -74,7 +74,7 @@ class ComparedFile(NamedTuple):
 
 
 class HeadlineCounts(NamedTuple):
-    """Of some sites that answered. The fields after the first are named as the rates are."""
+    """Counts of some sites that answered. The fields after the first are named as the rates are."""
 
     answered: int
     has_robots: int
@@ -126,7 +126,7 @@ def cuts(selection: Selection) -> list[CutTotal]:
 
 
 def standings(selection: Selection) -> Counter[str]:
-    """Each candidate host counts once, however many targets lead to it."""
+    """How many candidate hosts have each standing, however many targets lead to each."""
     query = f"SELECT standing, count(DISTINCT host) FROM {selection.rows('siblings')} GROUP BY 1"
     return Counter(dict(selection.run.db.execute(query)))
 
@@ -168,7 +168,7 @@ def closed_to_unnamed(selection: Selection) -> list[int]:
 
 
 def findings(selection: Selection) -> Iterator[tuple[int, FindingRow]]:
-    """With the id of their audit. Those of one audit come together."""
+    """Each finding with the id of its audit. Those of one audit come together."""
     query = f"""SELECT audit, {quoted_columns(TABLES["findings"])}
         FROM {selection.rows("findings")} r CROSS JOIN audits ON id = audit
         ORDER BY audit, r.position"""
@@ -229,7 +229,7 @@ def shut_out_by_name(selection: Selection) -> Counter[str]:
 def shut_out_by_name_in(
     selection: Selection, column: SharedColumn, values: Collection[str]
 ) -> dict[str, Counter[str]]:
-    """The same within each of some groups."""
+    """For each of some groups, how many of its sites name each agent and shut it out."""
     query = f"""SELECT {column}, agent, count(*) FROM {selection.rows("domains")} sites
         CROSS JOIN audits ON id = sites.audit
         CROSS JOIN agents_rows agents ON agents.audit = id AND host = domain
@@ -275,7 +275,7 @@ def named_agents(selection: Selection) -> Iterator[tuple[int, dict[str, NamedAge
 
 
 def signals(selection: Selection) -> Iterator[Signals]:
-    """Of the sites that give any."""
+    """The content signals of each site that gives any."""
     query = f"""SELECT audit, content_signal, content_usage, license, signal_written_by
         FROM {selection.target_rows("policy")}
         WHERE coalesce(content_signal, content_usage, license) NOT NULL"""

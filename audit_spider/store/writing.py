@@ -21,7 +21,7 @@ def insert(db: sqlite3.Connection, judged: Judged) -> None:
 
 
 def replace(db: sqlite3.Connection, earlier: int, judged: Judged) -> None:
-    """The earlier audit goes last, so that its id is not used again."""
+    """Replace an audit. The earlier one is deleted last, so that its id is not used again."""
     db.execute("UPDATE main.audits SET domain = NULL WHERE id = ?", (earlier,))
     insert(db, judged)
     delete(db, earlier)
@@ -46,11 +46,11 @@ def delete(db: sqlite3.Connection, audit: int) -> None:
 
 def is_at_least_as_good(new: Rows, old: Rows) -> bool:
     """Whether the new audit leaves nothing unknown that the old one could tell."""
-    before, after = _certainties(old), _certainties(new)
+    before, after = _what_is_known(old), _what_is_known(new)
     return not any(known and after.get(subject) is False for subject, known in before.items())
 
 
-def _certainties(tables: Rows) -> dict[tuple[str, ...], bool]:
+def _what_is_known(tables: Rows) -> dict[tuple[str, ...], bool]:
     """For each thing that an audit asked about, whether it could tell."""
 
     def of(record: type[Row]) -> Iterable[Any]:

@@ -14,7 +14,7 @@ _IN_PROPERTY = _IN_TEXT | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def document(summary: Summary, gate: Gate, places: Places) -> str:
-    """One for each check and site, the worst first. What a baseline has too gets none."""
+    """One annotation for each check and site, the worst first, except what a baseline has too."""
     by_site = summary.findings.without(gate.known).by_site(examples=1)
     groups = sorted((one for _, groups in by_site for one in groups), key=lambda one: one.gravity)
     lines = []

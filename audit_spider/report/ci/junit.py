@@ -37,7 +37,7 @@ def _case(suite: etree._Element, name: str) -> etree._Element:
 
 
 def _could_be_checked(case: etree._Element, site: Audited, gate: Gate) -> None:
-    """A gate that could not tell must not look green."""
+    """Mark the case of an unchecked site, since a gate that could not tell must not look green."""
     if site.unchecked:
         tag = "error" if gate.exit is Exit.COULD_NOT_TELL else "skipped"
         message = f"{site.domain} could not be checked: {wording.why_unchecked(site)}."

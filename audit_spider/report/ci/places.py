@@ -21,7 +21,7 @@ class FileLine(NamedTuple):
 
 
 class Places:
-    """The built file and its line where there is one, and else the first line of the anchor."""
+    """Finds a finding's line in a built file, or else gives the first line of the anchor file."""
 
     def __init__(self, scope: Scope, anchor: str | None) -> None:
         usual = next((name for name in _USUAL_ANCHORS if Path(name).is_file()), _USUAL_ANCHORS[-1])
@@ -59,5 +59,5 @@ class Places:
 
 
 def _relative(file: Path) -> str:
-    """Links are resolved, since code scanning cannot show a file through one."""
+    """The path from the current folder, with links resolved, as code scanning follows none."""
     return Path(os.path.relpath(file.resolve())).as_posix()

@@ -24,7 +24,7 @@ from audit_spider.version import __version__
 MOST_RESULTS = 5000  # code scanning drops the rest without a word
 MOST_GZIPPED_BYTES = 10_000_000
 _KEPT_OF_EACH_CHECK = 20
-_MOST_DOUBTS = 100
+_MOST_UNKNOWNS = 100
 _LONGEST_DESCRIPTION = 1024
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 _ROOT = "%SRCROOT%"
@@ -48,7 +48,7 @@ def document(summary: Summary, gate: Gate, places: Places) -> str:
     ]
     failures = _most_needed_first([one for one in found if one.group.fails], gate)
     notes = [f"Could not be checked: {line}" for line in wording.unchecked_sites(summary)]
-    notes += _doubts([one for one in found if one.group.level == "unknown"])
+    notes += _unknown_notes([one for one in found if one.group.level == "unknown"])
     kept = MOST_RESULTS
     while True:
         shown = sorted(failures[:kept], key=lambda one: one.group.gravity)
@@ -60,7 +60,7 @@ def document(summary: Summary, gate: Gate, places: Places) -> str:
 
 
 def _most_needed_first(failures: list[_Found], gate: Gate) -> list[_Found]:
-    """Some of each check, and then the others. What is new and grave goes first in both."""
+    """Order failures for the cut: some of each check, then the rest, the new and grave first."""
     failures = sorted(failures, key=lambda one: (key_of(one.row) in gate.known, one.group.gravity))
     seen: Counter[str] = Counter()
     first: list[_Found] = []
@@ -71,9 +71,9 @@ def _most_needed_first(failures: list[_Found], gate: Gate) -> list[_Found]:
     return first + later
 
 
-def _doubts(unknown: list[_Found]) -> list[str]:
-    """Code scanning would show any result as a fault, so these are no results."""
-    shown = unknown[:_MOST_DOUBTS]
+def _unknown_notes(unknown: list[_Found]) -> list[str]:
+    """Notes for the unknown findings. As results, code scanning would show them as faults."""
+    shown = unknown[:_MOST_UNKNOWNS]
     notes = [f"Could not tell ({row.check}): {wording.finding_text(row, g)}" for row, g in shown]
     return notes + _rest(len(unknown) - len(shown), "more that could not be told")
 
