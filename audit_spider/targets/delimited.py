@@ -7,6 +7,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, dropwhile, islice
 from typing import TypeVar
 
@@ -131,11 +132,9 @@ def _quoted_cells(
     try:
         cells = next(reader)
     except csv.Error:
-        try:
-            if line.count('"') % 2 == 0:  # such as a space after the closing quote
+        if line.count('"') % 2 == 0:  # such as a space after the closing quote
+            with suppress(csv.Error):
                 return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            pass
         return line.split(delimiter)
     for _ in range(reader.line_num - 1):
         ahead.popleft()

@@ -33,9 +33,9 @@ def amass_records(lines: Iterable[str]) -> Iterator[Record]:
         line = COLOUR_CODE.sub("", coloured).strip()
         if edge := _EDGE.match(line):
             fault = None if edge[2] == "FQDN" else f"an amass {edge[2]}, not a host name"
-            yield Record(number, edge[1], None, {}, fault=fault)
+            yield Record(number, edge[1], fault=fault)
         elif line and not line.startswith("#"):
-            yield Record(number, line, None, {})
+            yield Record(number, line)
 
 
 def is_zone(head: str) -> bool:
@@ -51,7 +51,7 @@ def zone_records(lines: Iterable[str], path: str) -> Iterator[Record]:
                 origin = (stated and _absolute(words[1], origin)) or words[1].removesuffix(".")
                 stated = True
             elif words[0].upper() != "$TTL":
-                yield Record(number, " ".join(words), None, {}, fault="this directive is not read")
+                yield Record(number, " ".join(words), fault="this directive is not read")
             continue
         if not indented:
             written = words.pop(0)
@@ -63,7 +63,7 @@ def zone_records(lines: Iterable[str], path: str) -> Iterator[Record]:
             origin = name
         elif kind in _HOST_TYPES:
             fault = None if name else "a relative name, and the zone has no $ORIGIN"
-            yield Record(number, name or owner, None, {}, fault=fault)
+            yield Record(number, name or owner, fault=fault)
 
 
 def _statements(lines: Iterable[str]) -> Iterator[tuple[int, bool, list[str]]]:

@@ -29,13 +29,13 @@ else:
     from backports import zstd
 
 MIB = 1 << 20
-LIST_BYTES = 1024 * MIB  # after unpacking
+_LIST_BYTES = 1024 * MIB  # after unpacking
 WHOLE_FILE_BYTES = 64 * MIB  # for what is held in memory at once
 LINE_BYTES = 1 * MIB
-JSON_LINE_BYTES = WHOLE_FILE_BYTES  # crt.sh answers with one line
+_JSON_LINE_BYTES = WHOLE_FILE_BYTES  # crt.sh answers with one line
 LONG_LINE = (
     f"a line is longer than the limit of {LINE_BYTES // MIB} MiB "
-    f"({JSON_LINE_BYTES // MIB} MiB in JSON)"
+    f"({_JSON_LINE_BYTES // MIB} MiB in JSON)"
 )
 
 _SAMPLE_BYTES = 1 << 14  # as much as chardet's statistics look at
@@ -59,7 +59,9 @@ class UnreadableError(Exception):
     """Why a file cannot be read. `unpacked` adds which file it is."""
 
 
-class Measures(NamedTuple):
+class Unpacked(NamedTuple):
+    stream: IO[bytes]  # seekable
+    is_workbook: bool = False
     has_long_line: bool = False
     sample: bytes = b""  # what the encoding is detected from
 
@@ -69,7 +71,7 @@ def _refuse_over(size: int, limit: int) -> None:
         raise UnreadableError(f"unpacked, it is larger than the limit of {limit // MIB:,} MiB")
 
 
-def _measure(stream: IO[bytes], max_bytes: int) -> Measures:
+def _measured(stream: IO[bytes], max_bytes: int) -> Unpacked:
     """Check a stream's size and line lengths, sample it for its encoding, and rewind it."""
     size = open_line = longest_line = 0
     sample = b""
@@ -82,12 +84,12 @@ def _measure(stream: IO[bytes], max_bytes: int) -> Measures:
         else:
             open_line += len(block)
         longest_line = max(longest_line, open_line)
-        if longest_line > JSON_LINE_BYTES:
+        if longest_line > _JSON_LINE_BYTES:
             raise UnreadableError(LONG_LINE)
         if len(sample) < _SAMPLE_BYTES:
             sample += _beyond_ascii(block)
     stream.seek(0)
-    return Measures(longest_line > LINE_BYTES, sample)
+    return Unpacked(stream, has_long_line=longest_line > LINE_BYTES, sample=sample)
 
 
 def _beyond_ascii(block: bytes) -> bytes:
@@ -97,18 +99,12 @@ def _beyond_ascii(block: bytes) -> bytes:
     return b"".join(b"\n" + line for line in block.splitlines() if not line.isascii())
 
 
-class Unpacked(NamedTuple):
-    stream: IO[bytes]  # seekable
-    is_workbook: bool
-    measures: Measures
-
-
 def describe(path: str, what: str) -> str:
     return f"the {what.removeprefix('the ')} " + ("on standard input" if path == "-" else path)
 
 
 @contextmanager
-def unpacked(path: str, what: str, max_bytes: int = LIST_BYTES) -> Iterator[Unpacked]:
+def unpacked(path: str, what: str, max_bytes: int = _LIST_BYTES) -> Iterator[Unpacked]:
     """Open and decompress a file. Read errors in the `with` body become InputError too."""
     try:
         with ExitStack() as stack:
@@ -148,7 +144,7 @@ def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Unpacked:
             archive = stack.enter_context(zipfile.ZipFile(stream))
             if "xl/workbook.xml" in archive.namelist():
                 _refuse_large_workbook(archive, max_bytes)
-                return Unpacked(stream, is_workbook=True, measures=Measures())
+                return Unpacked(stream, is_workbook=True)
             inner: IO[bytes] | None = _zip_member(archive)
         elif head[257:263] in (b"ustar\0", b"ustar "):
             tar = stack.enter_context(tarfile.TarFile(fileobj=stream))
@@ -156,7 +152,7 @@ def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Unpacked:
         else:
             inner = _decompressor(head, stream)
         if inner is None:
-            return Unpacked(stream, is_workbook=False, measures=_measure(stream, max_bytes))
+            return _measured(stream, max_bytes)
         stream = stack.enter_context(inner)
     raise UnreadableError("it is packed too many times over")
 
@@ -214,11 +210,10 @@ def decoded(content: Unpacked, encoding: str | None = None) -> IO[str]:
     """The content as text, in the stated encoding or else in the detected one."""
     import chardet  # slow to load, so not at start-up
 
-    sample = content.measures.sample
-    if sample.startswith(_OLD_EXCEL):
+    if content.sample.startswith(_OLD_EXCEL):
         raise UnreadableError("it is an old or password-protected Excel file; save it as xlsx")
     detected = chardet.detect(
-        sample,
+        content.sample,
         encoding_era=chardet.EncodingEra.MODERN_WEB,  # else short lists pass for Mac or DOS text
         max_bytes=2 * MIB,
         prefer_superset=True,

@@ -41,7 +41,7 @@ def json_records(
         elif isinstance(item, dict):
             yield from _from_object(line, item, find_site, column)
         else:
-            yield Record(line, _as_text(item), None, {})
+            yield Record(line, _as_text(item))
 
 
 def _lines(text: IO[str], first_line: int) -> Iterator[tuple[int, Any]]:
@@ -50,7 +50,7 @@ def _lines(text: IO[str], first_line: int) -> Iterator[tuple[int, Any]]:
             try:
                 yield number, json.loads(line.rstrip().removesuffix(","))
             except (ValueError, RecursionError):  # its text is not kept: any part may be a secret
-                yield number, Record(number, "", None, {}, fault="not valid JSON")
+                yield number, Record(number, "", fault="not valid JSON")
 
 
 def _items(text: IO[str], line: int) -> Iterator[tuple[int, Any]]:
@@ -90,11 +90,10 @@ def _from_object(
             for key, value in item.items()
             if isinstance(value, list) or not is_secret_heading(key, find_site)
         }
-    if column is None and any(find_site(key) for key in item):  # {"target": ["host", ...]}
-        for target, hosts in item.items():
-            for host in _names(hosts):
-                yield Record(line, host, None, {}, target)
-        return
+        if any(map(find_site, item)):  # {"target": ["host", ...]}
+            for target, hosts in item.items():
+                yield from (Record(line, host, owner=target) for host in _names(hosts))
+            return
     key = _name_key(item, find_site, column)
     if key is None:
         lists = [value for value in item.values() if isinstance(value, list)]
@@ -103,7 +102,7 @@ def _from_object(
             yield from _from_object(line, inner, find_site, column)
         if not wrapped:
             fault = f"no field {column!r}" if column else "no field holds a domain"
-            yield Record(line, "", None, {}, fault=fault)
+            yield Record(line, "", fault=fault)
         return
     attributes = {
         without_secrets(name): text

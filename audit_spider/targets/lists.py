@@ -5,6 +5,7 @@ import heapq
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,26 +46,25 @@ def read_domains(
     encoding: str | None = None,
 ) -> Iterator[ListEntry]:
     """Yield every row of data, invalid and repeated ones too. Errors are raised lazily."""
-    file = ListFile(path, reversed_names=reversed_names, column=column, encoding=encoding)
-    for record in file.records():
+    for record in _ListFile(path, reversed_names, encoding, column).records():
         # The number beside a reversed name is a node's id, and no rank.
         yield _entry(record._replace(rank=None) if reversed_names else record, reversed_names)
 
 
 def from_arguments(texts: Iterable[str]) -> Iterator[ListEntry]:
     for position, text in enumerate(texts, 1):
-        yield _entry(Record(position, text, None, {}), reversed_names=False)
+        yield _entry(Record(position, text), reversed_names=False)
 
 
 def starter_domains() -> Iterator[ListEntry]:
-    return read_domains(bundled("domains.txt"))
+    return read_domains(_bundled("domains.txt"))
 
 
 def _entry(record: Record, reversed_names: bool) -> ListEntry:
     line, text, rank, attributes, _, fault = record
     found = fault or target_or_reason(text, reversed_names)
     target, reason = (None, found) if isinstance(found, str) else (found, None)
-    return ListEntry(line, without_secrets(text), target, rank, attributes, reason)
+    return ListEntry(line, without_secrets(text), target, rank, attributes or {}, reason)
 
 
 def select(
@@ -113,9 +113,11 @@ class UnusableRow(NamedTuple):
 
 
 class Siblings:
-    def __init__(self) -> None:
+    def __init__(self, file: "_ListFile", source: str) -> None:
         self.rejected: list[UnusableRow] = []
         self._by_domain: dict[str, dict[str, Candidate]] = {}
+        for record in file.records():
+            self._add(record, source, file.reversed_names)
 
     def for_domain(self, domain: str) -> list[Candidate]:
         """The domain's sibling hosts in the file's order, each once, without the domain itself."""
@@ -146,46 +148,31 @@ class Siblings:
 def read_siblings(
     path: str, reversed_names: bool = False, *, encoding: str | None = None
 ) -> Siblings:
-    return _read(path, "user", reversed_names, encoding)
+    return Siblings(_ListFile(path, reversed_names, encoding, of_siblings=True), "user")
 
 
 def bundled_siblings() -> Siblings:
-    return _read(bundled("siblings.txt"), "bundled", reversed_names=False, encoding="utf-8")
+    file = _ListFile(_bundled("siblings.txt"), encoding="utf-8", of_siblings=True)
+    return Siblings(file, "bundled")
 
 
-def _read(path: str, source: str, reversed_names: bool, encoding: str | None) -> Siblings:
-    siblings = Siblings()
-    file = ListFile(path, reversed_names=reversed_names, siblings=True, encoding=encoding)
-    for record in file.records():
-        siblings._add(record, source, reversed_names)
-    return siblings
-
-
-def bundled(name: str) -> str:
+def _bundled(name: str) -> str:
     """The path of a data file: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     installed = package / "data" / name
     return str(installed if installed.exists() else package.parent / "data" / name)
 
 
-class ListFile:
-    def __init__(
-        self,
-        path: str,
-        *,
-        reversed_names: bool,
-        column: str | None = None,
-        siblings: bool = False,
-        encoding: str | None = None,
-    ) -> None:
-        self._path = path
-        self._reversed_names = reversed_names
-        self._column = column
-        self._siblings = siblings
-        self._encoding = encoding
+@dataclass(frozen=True)
+class _ListFile:
+    path: str
+    reversed_names: bool = False
+    encoding: str | None = None
+    column: str | None = None
+    of_siblings: bool = False
 
     def records(self) -> Iterator[Record]:
-        with unpacked(self._path, "sibling list" if self._siblings else "domain list") as content:
+        with unpacked(self.path, "sibling list" if self.of_siblings else "domain list") as content:
             records = self._read(content)
             if (first := next(records, None)) is None:
                 raise UnreadableError("it is empty, or has only a header and comments")
@@ -195,19 +182,19 @@ class ListFile:
     def _read(self, content: Unpacked) -> Iterator[Record]:
         if content.is_workbook:
             return self._from_workbook(content)
-        text = decoded(content, self._encoding)
+        text = decoded(content, self.encoding)
         head = text.read(_HEAD_CHARACTERS)
         text.seek(0)
         if _MARKUP.match(head):
             raise UnreadableError("it is HTML, XML or rich text, not a list")
         if json_lists.is_json(head):
-            return json_lists.json_records(text, head, self._find_site, self._column)
-        if content.measures.has_long_line:
+            return json_lists.json_records(text, head, self._find_site, self.column)
+        if content.has_long_line:
             raise UnreadableError(LONG_LINE)
         if dns_lists.is_amass(head):
             return dns_lists.amass_records(text)
         if dns_lists.is_zone(head):
-            return dns_lists.zone_records(text, self._path)
+            return dns_lists.zone_records(text, self.path)
         return self._from_rows(delimited_rows(enumerate(text, 1), self._find_site))
 
     def _from_workbook(self, content: Unpacked) -> Iterator[Record]:
@@ -215,13 +202,13 @@ class ListFile:
         yield from self._from_rows(workbook_rows(content.stream, self._find_site, unread))
         for title in unread:
             fault = "a further sheet with domains; only the first is read"
-            yield Record(1, f"sheet {title}", None, {}, None, fault)
+            yield Record(1, f"sheet {title}", fault=fault)
 
     def _from_rows(self, rows: Iterator[Row]) -> Iterator[Record]:
-        if self._siblings:
+        if self.of_siblings:
             return tables.sibling_records(rows, self._find_site)
-        return tables.domain_records(rows, self._find_site, self._column)
+        return tables.domain_records(rows, self._find_site, self.column)
 
     def _find_site(self, text: str) -> Target | None:
-        found = target_or_reason(text, self._reversed_names) if text else None
+        found = target_or_reason(text, self.reversed_names) if text else None
         return found if isinstance(found, Target) else None

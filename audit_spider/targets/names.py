@@ -87,7 +87,7 @@ def _invalid_host_reason(host: str) -> str | None:
         return PUBLIC_SUFFIX if is_suffix else "a single word, not a domain"
     if "-." in host or host.endswith("-"):
         # Blog platforms give out names such as name-.blog.example, but no registry does.
-        registered = _registered_name(host)
+        registered = _registries().privatesuffix(host) or host  # for a.github.io: github.io
         if any(label.endswith("-") for label in registered.split(".")):
             return "a registered name cannot end in a hyphen"
     return None
@@ -95,14 +95,9 @@ def _invalid_host_reason(host: str) -> str | None:
 
 def is_registry_suffix(host: str) -> bool:
     """Such as co.uk. A few are sites as well, such as gov.uk, and only DNS can tell which."""
-    if urls.below_suffix(host):
+    if urls.below_suffix(host) or "." not in host or urls.is_address(host):
         return False
-    return "." in host and not urls.is_address(host) and bool(_registries().is_public(host))
-
-
-def _registered_name(host: str) -> str:
-    """What a registry gave out: for name.github.io, that is github.io."""
-    return str(_registries().privatesuffix(host) or host)
+    return bool(_registries().is_public(host))
 
 
 @cache

@@ -17,8 +17,8 @@ class Record(NamedTuple):
 
     line: int
     text: str
-    rank: int | None
-    attributes: dict[str, str]
+    rank: int | None = None
+    attributes: dict[str, str] | None = None
     owner: str | None = None  # the target that the file assigns this host to
     fault: str | None = None  # set when the format already shows that this is no name
 

@@ -13,24 +13,24 @@ from audit_spider.targets.files import UnreadableError
 from audit_spider.targets.passwords import as_attribute, without_secrets
 from audit_spider.targets.records import Record, SiteFinder, parse_rank
 
-_SEPARATORS = re.compile(r"[\s,;|]+")
+_WORD = re.compile(r"[^\s,;|]+")
 
 _RESERVED_SUFFIXES = ("test", "example", "localhost", "invalid")
 _ADDRESS, _UNLISTED_NAME, _NAME = range(3)  # "report.pdf" and "j.smith" are unlisted names
 
 
-def cell_at(cells: list[str], index: int) -> str:
+def _cell_at(cells: list[str], index: int) -> str:
     return cells[index] if index < len(cells) else ""
 
 
-def is_name(site: Target | None) -> bool:
+def _is_name(site: Target | None) -> bool:
     """Whether this can hardly be anything but a site's name."""
     return site is not None and _site_kind(site) == _NAME
 
 
 def is_secret_heading(text: str, find_site: SiteFinder) -> bool:
     """Whether this names a secret. R spells headings as `ftp.pass`, but `login.gov` is a site."""
-    return headings.names_secret(text) and not is_name(find_site(text))
+    return headings.names_secret(text) and not _is_name(find_site(text))
 
 
 def _site_kind(site: Target) -> int:
@@ -41,7 +41,7 @@ def _site_kind(site: Target) -> int:
     return _NAME if urls.has_known_suffix(site.domain) else _UNLISTED_NAME
 
 
-class TableLayout:
+class _Layout:
     def __init__(self, sample: list[Row], find_site: SiteFinder, column: str | None) -> None:
         rows = [cells for _, cells in sample]
         self.header, self.first_data_row = _find_header(rows, find_site, column)
@@ -49,11 +49,12 @@ class TableLayout:
         self.rows = rows[self.first_data_row :]
         self.width = max(map(len, [self.header, *self.rows]))
         self._sites = [
-            [find_site(cell_at(cells, index)) for cells in self.rows] for index in range(self.width)
+            [find_site(_cell_at(cells, index)) for cells in self.rows]
+            for index in range(self.width)
         ]
 
     def heading(self, index: int) -> str:
-        return cell_at(self._headings, index)
+        return _cell_at(self._headings, index)
 
     def label(self, index: int) -> str:
         heading = self.heading(index)
@@ -84,12 +85,10 @@ class TableLayout:
 
     def rank_column(self, domain_column: int) -> int | None:
         if self.header:
-            return next(
-                (i for i, text in enumerate(self.header) if headings.names_rank(text)), None
-            )
-        numbers = sum(
-            parse_rank(cell_at(cells, domain_column - 1)) is not None for cells in self.rows
-        )
+            named = (i for i, text in enumerate(self.header) if headings.names_rank(text))
+            return next(named, None)
+        before = (_cell_at(cells, domain_column - 1) for cells in self.rows)
+        numbers = sum(parse_rank(cell) is not None for cell in before)
         return domain_column - 1 if domain_column and 2 * numbers > len(self.rows) else None
 
     def _filled_columns(self) -> list[int]:
@@ -109,7 +108,7 @@ class TableLayout:
     def _disagree(self, one: int, other: int) -> bool:
         """Whether two columns name different sites. Many lists have a domain beside its URL."""
         differences = [
-            a.domain.removeprefix("www.") != b.domain.removeprefix("www.")
+            not urls.same_site(a.domain, b.domain)
             for a, b in zip(self._sites[one], self._sites[other], strict=True)
             if a and b
         ]
@@ -146,32 +145,33 @@ def _find_header(
         return any(map(find_site, cells))
 
     has_site = [holds_site(cells) for cells in rows]
+    filled = [sum(map(bool, cells)) for cells in rows]
+
+    def is_below_titles(index: int) -> bool:
+        """Whether the rows above are titles, so that this is no stray word amid a list."""
+        is_widest = max(filled[:index]) < filled[index]
+        return is_widest or any(cells[0].endswith(":") for cells in rows[:index])
+
     # A title may name a site ("Source:, example.com"), so a plain header is looked for below too.
     known = {
-        index: sum(map(bool, cells))
+        index: filled[index]
         for index, cells in enumerate(rows[:30])
         if not has_site[index]
         and sum(has_site[:index]) <= min(2, sum(has_site[index:]))
         and any(map(is_known, cells))
-        and (not any(has_site[:index]) or _is_below_titles(rows, index))
+        and (not any(has_site[:index]) or is_below_titles(index))
     }
     first_site = has_site.index(True) if any(has_site) else 0
-    width = sum(map(bool, rows[first_site]))
+    width = filled[first_site]
     if known and 2 * max(known.values()) >= width:
         index = max(known, key=known.__getitem__)
         return rows[index], index + 1
     leading = list(takewhile(_is_title_or_header, rows[:first_site]))
     if width > 1 and leading:
-        index = max(range(len(leading)), key=lambda i: (sum(map(bool, leading[i])), i))
-        if sum(map(bool, leading[index])) > 1:
+        index = max(range(len(leading)), key=lambda i: (filled[i], i))
+        if filled[index] > 1:
             return leading[index], index + 1
     return (leading[-1] if width == 1 and leading else []), len(leading)
-
-
-def _is_below_titles(rows: list[list[str]], index: int) -> bool:
-    """Whether the rows above are titles, so that this is no stray word amid a list."""
-    filled = [sum(map(bool, cells)) for cells in rows[: index + 1]]
-    return max(filled[:-1]) < filled[-1] or any(cells[0].endswith(":") for cells in rows[:index])
 
 
 def _is_title_or_header(cells: list[str]) -> bool:
@@ -193,7 +193,7 @@ def domain_records(
     if column is None and not layout.header and _is_typed_list(layout, find_site):
         for line, cells in rows:
             for name in _names_in(cells, find_site):
-                yield Record(line, name, None, {})
+                yield Record(line, name)
         return
     domain = layout.domain_column(column)
     ranking = layout.rank_column(domain)
@@ -217,36 +217,34 @@ def sibling_records(rows: Iterator[Row], find_site: SiteFinder) -> Iterator[Reco
         return
     owner_column, host_column = _sibling_columns(layout)
     for line, cells in rows:
-        if owner_column is not None:
-            owner = cell_at(cells, owner_column) or None
-            hosts = _names_in([cell_at(cells, host_column)], find_site)
-        elif layout.header or host_column:
-            owner, hosts = None, _names_in([cell_at(cells, host_column)], find_site)
+        if layout.header or host_column:
+            owner = None if owner_column is None else _cell_at(cells, owner_column) or None
+            hosts = _names_in([_cell_at(cells, host_column)], find_site)
         else:
             owner, hosts = _assignment(cells, find_site)
         for host in hosts:
-            yield Record(line, host, None, {}, owner)
+            yield Record(line, host, owner=owner)
 
 
 def _laid_out(
     rows: Iterator[Row], find_site: SiteFinder, column: str | None
-) -> tuple[TableLayout | None, Iterator[Row]]:
+) -> tuple[_Layout | None, Iterator[Row]]:
     """Work out the layout, and return it with the rows of data."""
     sample = sample_of(rows)
     if not sample:
         return None, rows
-    layout = TableLayout(sample, find_site, column)
+    layout = _Layout(sample, find_site, column)
     data: Iterator[Row] = chain(sample[layout.first_data_row :], rows)
     if layout.header:  # files that were joined repeat it
         data = (row for row in data if row[1] != layout.header)
     return layout, data
 
 
-def _is_typed_list(layout: TableLayout, find_site: SiteFinder) -> bool:
+def _is_typed_list(layout: _Layout, find_site: SiteFinder) -> bool:
     """Whether there are no real columns: just a name, or a run of names, on each line."""
     filled = [[cell for cell in cells if cell] for cells in layout.rows]
     widths = {len(cells) for cells in filled}
-    only_names = all(is_name(find_site(cell)) for cells in filled for cell in cells)
+    only_names = all(_is_name(find_site(cell)) for cells in filled for cell in cells)
     lone_names = sum(len(cells) == 1 and bool(find_site(cells[0])) for cells in filled)
     if widths == {1} or lone_names > sum(len(cells) > 1 for cells in filled):
         return True
@@ -256,15 +254,15 @@ def _is_typed_list(layout: TableLayout, find_site: SiteFinder) -> bool:
 def _names_in(cells: list[str], find_site: SiteFinder) -> list[str]:
     """Split one line into its names: one as a rule, at times several, or one and a remark."""
     text = " ".join(filter(None, cells))
-    words = [word for word in _SEPARATORS.split(text) if word]
-    if len(words) < 2 or not is_name(find_site(words[0])):
+    words = _WORD.findall(text)
+    if len(words) < 2 or not _is_name(find_site(words[0])):
         return [text]
-    if all(is_name(find_site(word)) for word in words):
+    if all(_is_name(find_site(word)) for word in words):
         return words
     return [text if find_site(text) else words[0]]
 
 
-def _sibling_columns(layout: TableLayout) -> tuple[int | None, int]:
+def _sibling_columns(layout: _Layout) -> tuple[int | None, int]:
     """The column of targets, if a header shows one, and the column of hosts."""
     columns = layout.site_columns() or [0]
     columns = [i for i in columns if not headings.points_elsewhere(layout.heading(i))] or columns
@@ -280,17 +278,14 @@ def _sibling_columns(layout: TableLayout) -> tuple[int | None, int]:
 
 def _assignment(cells: list[str], find_site: SiteFinder) -> tuple[str | None, list[str]]:
     """Read `target,host,...` as a target and its hosts. `host,address,source` has no target."""
-    first, *rest = [word for cell in cells for word in _SEPARATORS.split(cell) if word] or [""]
+    first, *rest = _WORD.findall(" ".join(cells)) or [""]
     owner, second = find_site(first), find_site(rest[0]) if rest else None
-    if (
-        "." not in first.strip(".")
-        or not second
-        or (second.bare and urls.is_address(second.domain))
-    ):
-        return None, [first if is_name(owner) else cells[0] or first]
+    is_address = second and second.bare and urls.is_address(second.domain)
+    if "." not in first.strip(".") or not second or is_address:
+        return None, [first if _is_name(owner) else cells[0] or first]
     hosts = [word for word in rest if find_site(word)]
     if owner and urls.registrable(owner.domain) == urls.registrable(second.domain):
-        is_parent = second.domain.endswith("." + owner.domain.removeprefix("www."))
+        is_parent = second.domain.endswith("." + urls.without_www(owner.domain))
         if not is_parent:  # just several hosts on a line
             return None, [first, *hosts]
     return first, hosts
