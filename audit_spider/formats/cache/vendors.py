@@ -67,7 +67,7 @@ _ON_FASTLY = ("Fastly", "Varnish", UNNAMED.name)
 _ON_CLOUDFLARE = ("Cloudflare", UNNAMED.name)
 _WAIT = "has no purge for owners. Publish the change again, and ask its support if the copy stays."
 
-PLATFORMS = (
+_PLATFORMS = (
     Vendor(
         "Hostinger",
         {"x-hcdn-cache-status": "", "server": r"^hcdn$"},
@@ -350,5 +350,5 @@ _SERVER_SOFTWARE = (
     ),
 )
 
-VENDORS = (*_CDNS, *PLATFORMS, *_SERVER_SOFTWARE)
+VENDORS = (*_CDNS, *_PLATFORMS, *_SERVER_SOFTWARE)
 """The known products, from the outermost in a usual stack to the innermost."""
