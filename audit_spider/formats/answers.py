@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -95,6 +96,10 @@ class _Summary:
     only_asks_captcha: bool = False
     is_error_object: bool = False
 
+    @cached_property
+    def headlines(self) -> list[str]:
+        return [self.title, *_TITLE_PARTS.split(self.title), self.heading]
+
 
 def classify(response: Response, head: bytes, wanted_page: bool = False) -> Answer:
     """Classify a response by its `head`. A page may be *about* an error, so needs more proof."""
@@ -151,14 +156,13 @@ def _notice_for_file(seen: _Summary) -> Answer | None:
     """Find an error notice served in place of a file. It may have the site's full layout."""
     if len(seen.text) > _WITH_MENUS:
         return None
-    headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
-    clear = headlines if len(seen.text) <= _BRIEF else [seen.title, seen.heading]
+    clear = seen.headlines if len(seen.text) <= _BRIEF else [seen.title, seen.heading]
     if notice := _by_headline(clear):
         return notice
     is_bare = len(seen.text) <= _BRIEF and seen.links <= _FEW_LINKS
     return (
-        _by_sentence(seen.text, headlines, is_bare)
-        or _by_sentence(f"{seen.title} | {seen.heading}", headlines, is_bare=True)
+        _by_sentence(seen.text, seen.headlines, is_bare)
+        or _by_sentence(f"{seen.title} | {seen.heading}", seen.headlines, is_bare=True)
         or _by_hint_alone(seen)
         or (_by_hint(seen.title) if is_bare and len(seen.text) <= _FEW_WORDS else None)
     )
@@ -178,28 +182,26 @@ def _notice_on_page(seen: _Summary) -> Answer | None:
     if len(seen.text) > _BRIEF:
         return None
     is_bare = len(seen.text) <= _FEW_WORDS and not seen.links
-    headlines = [seen.title, *_TITLE_PARTS.split(seen.title), seen.heading]
     # "Access denied | API errors" is a manual's page, and repeats those words as its heading.
     is_titled_article = bool(seen.heading) and seen.heading in seen.title
     if len(seen.text) <= _SHORT:
         clear = [seen.title] if is_titled_article else [seen.title, seen.heading]
         if notice := _by_headline(clear):
             return notice
-        notice = _by_headline(headlines)
+        notice = _by_headline(seen.headlines)
         if notice and notice.reason == MAINTENANCE and is_bare:
             return notice
     if seen.links > _FEW_LINKS:
         return None
-    notice = _by_sentence(seen.text, headlines, is_bare and not is_titled_article)
+    notice = _by_sentence(seen.text, seen.headlines, is_bare and not is_titled_article)
     return notice or _by_hint_alone(seen)
 
 
 def _by_headline(headlines: list[str]) -> Answer | None:
     for headline in filter(None, headlines):
         code, words = _code_and_words(headline)
-        says_no_more = not words or phrases.SERVER_ERROR.hint.fullmatch(
-            words
-        )  # "An error occurred"
+        # A status may come with vague words, such as "An error occurred".
+        says_no_more = not words or phrases.SERVER_ERROR.hint.fullmatch(words)
         for known, answer in _NOTICES:
             quotes_status = code in known.codes and (says_no_more or known.hint.fullmatch(words))
             if quotes_status or known.headline.fullmatch(words):

@@ -92,7 +92,7 @@ def _starts_with_host(reference: str) -> bool:
         return False
     if urls.is_address(url.host):
         return url.host == authority
-    return urls.has_known_suffix(url.host) or url.host.endswith((".example", ".test", ".local"))
+    return urls.is_plausible_name(url.host) or url.host.endswith(".local")
 
 
 def _meant_url(value: str, served: urls.Url) -> str | None:

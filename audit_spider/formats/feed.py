@@ -192,14 +192,14 @@ def _sort_elements(kind: str, shape: Shape, elements: Iterable[tuple[int, Elemen
     items: list[Item] = []
     wanted = (*REQUIRED[kind], "generator")
     for line, element in itertools.islice(elements, 2 * _READ_ITEMS):
-        name = xmlstream.local_name(element)
+        name = local_name(element)
         if name == shape.entry:
             items.append(read_item(kind, line, element))
             if len(items) >= _READ_ITEMS:
                 break
         elif kind == "rdf" and name == "channel":  # beside the items, not around them
-            header |= dict.fromkeys(map(xmlstream.local_name, element), "")
-        elif name in wanted and (kind == "atom" or not xmlstream.namespace(element)):
+            header |= dict.fromkeys(map(local_name, element), "")
+        elif name in wanted and (kind == "atom" or not namespace(element)):
             header[name] = (element.text or "").strip()
     return header, items
 

@@ -26,8 +26,6 @@ class HostKind(StrEnum):
     STORAGE = auto()
     PLATFORM = auto()
     STAGING = auto()
-    PLACEHOLDER = auto()  # this and the next are told from the line, by formats.robots
-    PRIVATE = auto()
     OTHER = auto()
 
 

@@ -93,9 +93,7 @@ def _tokens(text: str) -> tuple[list["Token"], bool]:
 
 def is_llms(text: str, media_type: str) -> bool:
     """Whether the text is meant as an llms.txt, however poor a one."""
-    if _PROGRAM.match(text.lstrip()):
-        return False
-    if _is_robots_txt(text):
+    if _PROGRAM.match(text.lstrip()) or _is_robots_txt(text):
         return False
     is_prose = media_type == "text/plain" and len(text.split(maxsplit=3)) > 2
     return is_prose or bool(_MARKDOWN.search(text))

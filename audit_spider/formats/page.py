@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC
 from email.utils import parsedate_to_datetime
@@ -47,7 +47,7 @@ class Alternate(NamedTuple):
 class _Links:
     """A page's links, compressed because a run holds thousands of pages at once."""
 
-    def __init__(self, base: str = "", references: tuple[str, ...] = ()) -> None:
+    def __init__(self, base: str = "", references: Iterable[str] = ()) -> None:
         self._base = base
         self._packed = zlib.compress("\0".join(references).encode(errors="replace"), 1)
 
@@ -266,9 +266,9 @@ class _PageReader:
     def close(self) -> None:
         page = self._page
         page.written_title = markup.tidied("".join(self._title))
-        page._links = _Links(self._base, tuple(self._links))
-        page._styles = _Links(self._base, tuple(self._styles[:_MAX_ASSETS]))
-        page._scripts = _Links(self._base, tuple(self._scripts[:_MAX_ASSETS]))
+        page._links = _Links(self._base, self._links)
+        page._styles = _Links(self._base, self._styles[:_MAX_ASSETS])
+        page._scripts = _Links(self._base, self._scripts[:_MAX_ASSETS])
         _note_text(page, "".join(self._text), self._url)
 
 

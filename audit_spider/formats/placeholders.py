@@ -69,5 +69,5 @@ def _kind(host: str) -> Kind | None:
     domain = urls.registrable(host)
     name = domain.partition(".")[0].replace("_", "-")
     # Some sample names are real hosting companies, whose customers have subdomains.
-    is_whole_host = host.removeprefix("www.") == domain or name.startswith(("example", "your"))
+    is_whole_host = urls.without_www(host) == domain or name.startswith(("example", "your"))
     return "placeholder" if is_whole_host and _SAMPLE_NAME.fullmatch(name) else None

@@ -60,15 +60,7 @@ _PAGES = (
     _Page("f5", (r"the requested url was rejected\. please consult with your",), None, 300),
     _Page("f5", (r"<script[^<]*window\[.bobcmn.\]", r"/tspd/|support id"), None, 300),
     _Page("akamai", (r"bm-verify", r"triggerinterstitialchallenge|http-equiv=.refresh"), None, 300),
-    _Page(
-        "testcookie",
-        (
-            r"slowaes\.decrypt\(",
-            r"<script",
-        ),
-        None,
-        300,
-    ),
+    _Page("testcookie", (r"slowaes\.decrypt\(", r"<script"), None, 300),
     _Page("alibaba", (r"alicdn\.com/sd/punish/",), None, 300),
     _Page("queue_it", (r"<meta[^<>]*id=.queue-it_log",), None),
     _Page("cloudflare", (r"<title>waiting room powered by cloudflare",), None),
