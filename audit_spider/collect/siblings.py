@@ -1,18 +1,36 @@
-"""Finding the other hosts of an organisation, and reading the files of each."""
+"""Finding the other hosts of an organisation: which names are worth a request, and their files."""
 
 import asyncio
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 
-from audit_spider.collect import candidates, pages, services
+from audit_spider.collect import pages, services
 from audit_spider.collect.sitemaps import SitemapWalker
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import Candidate, Purpose, SourceState, Step
+from audit_spider.core.model import Candidate, Purpose, Response, SourceState, Step, Target
 from audit_spider.site import siblings
 from audit_spider.site.hosts import Host
+from audit_spider.site.routes import WAYS
 from audit_spider.site.siblings import GUESSED, Sibling, Standing
 from audit_spider.site.view import Site
+
+LABELS = (
+    *("docs", "blog", "developer", "developers", "help", "support", "status", "research"),
+    *("news", "community", "learn", "careers", "shop", "engineering"),
+)
+MAX_LOOKUPS = 20_000
+_MAX_NAMED = 500  # of the hosts that the site's own files name
+_LOOKUPS_AT_ONCE = 32
+_MACHINERY = re.compile(
+    r"(?:^|[.-])(?:mail|webmail|smtp|imap|pop|mx|ns|vpn|autodiscover|autoconfig|cpanel|webdisk"
+    r"|cpcalendars|cpcontacts|ftp|sso|login|auth|admin|api|cdn|static|assets|dev|test|qa|uat|stage"
+    r"|staging|preview|sandbox|internal|corp|db|k8s)(?:[\d.-]|$)|\d\d|_"
+)
 
 _AT_ONCE = 4
 _ROUNDS = 3  # siblings name further siblings
@@ -27,11 +45,109 @@ _CUTS = {
 _STORED_AS = {"crtsh": "certificate_search", "siblings": "user"}
 
 
+class Candidates:
+    """Takes names from any source at any time, and spends --max-siblings on the best of them."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._probes_left = visit.scope.max_siblings
+        self._named = self._guessed = 0
+        self.sources: defaultdict[str, set[str]] = defaultdict(set)  # by host
+
+    async def choose(self, offered: Iterable[Candidate], target: Host) -> list[Candidate]:
+        """Record the new names as evidence, and return those to probe."""
+        fresh = [candidate for candidate in offered if self._is_new(candidate, target)]
+        self._visit.evidence.candidates += fresh
+        named = [candidate for candidate in fresh if candidate.source not in GUESSED]
+        guessed = await self._with_address([c for c in fresh if c.source in GUESSED])
+        guessed.sort(key=self._doubt)
+        return [candidate for candidate in (*named, *guessed) if self._can_afford(candidate)]
+
+    def _is_new(self, candidate: Candidate, target: Host) -> bool:
+        host, cuts = candidate.host, self._visit.evidence.cuts
+        is_twin = urls.relation(host, target.name) is urls.Relation.WWW_VARIANT
+        if host in target.names or (is_twin and not candidate.listed):
+            return False
+        known = host in self.sources
+        self.sources[host].add(candidate.source)
+        if known:
+            return False
+        if candidate.source in GUESSED:
+            self._guessed += 1
+            if self._guessed > MAX_LOOKUPS:
+                cuts[Cut.NAMES_NOT_LOOKED_UP] += 1
+                return False
+        elif candidate.source != "user":
+            self._named += 1
+            if self._named > _MAX_NAMED:
+                cuts[Cut.HOSTS_NOT_PROBED] += 1
+                return False
+        return True
+
+    async def _with_address(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Most names in a log or an archive are long gone, and must not use up the budget."""
+        visit, found = self._visit, []
+        waiting = iter(candidates)
+        while batch := list(itertools.islice(waiting, _LOOKUPS_AT_ONCE)):
+            if visit.out_of_time or not visit.scope.max_siblings:
+                visit.evidence.cuts[Cut.NAMES_NOT_LOOKED_UP] += len(batch)
+                continue
+            failures = await asyncio.gather(*(visit.lookup(one.host) for one in batch))
+            found += [one for one, failure in zip(batch, failures, strict=True) if not failure]
+        return found
+
+    def _doubt(self, candidate: Candidate) -> tuple[bool, int, int]:
+        """Lowest for a short name that looks like a public site's, and that many sources give."""
+        labels = candidate.host.removesuffix(urls.registrable(candidate.host))
+        is_machinery = bool(_MACHINERY.search(labels))
+        return is_machinery, -len(self.sources[candidate.host]), labels.count(".")
+
+    def _can_afford(self, candidate: Candidate) -> bool:
+        if candidate.source == "user":  # the user's own list is never cut
+            return True
+        if self._probes_left <= 0:
+            self._visit.evidence.cuts[Cut.HOSTS_NOT_PROBED] += 1
+            return False
+        self._probes_left -= 1
+        return True
+
+
+def candidate_on(target: Target, host: str, source: str) -> Candidate:
+    """A target with a port of its own is a test bed, whose other hosts are on that port too."""
+    home = urls.split(target.origin)
+    if home.port == urls.DEFAULT_PORTS[home.scheme]:
+        home = home._replace(scheme="https", port=443)
+    return Candidate(host, home._replace(host=host).origin, source)
+
+
+def has_subdomains(domain: str) -> bool:
+    """An address has none, and the names below a public suffix such as gov.uk are strangers."""
+    return urls.below_suffix(domain) is not None
+
+
+def named_by_site(site: Site) -> list[Candidate]:
+    """What the site's own files and certificate name, the firmest first, and the usual labels."""
+    if not has_subdomains(site.domain):
+        return []
+    outcomes = [exchange.outcome for exchange in site.target.robots.fetch.exchanges]
+    certified = [n for o in outcomes if isinstance(o, Response) for n in o.certificate_names]
+    pointers = sorted(site.pointers, key=lambda pointer: WAYS.index(pointer.how))
+    names = [(pointer.host, pointer.how) for pointer in pointers]
+    names += [(name, "certificate") for name in certified]
+    names += [(f"{label}.{urls.registrable(site.domain)}", "label") for label in LABELS]
+    hosts = ((urls.normal_host(name.removeprefix("*.")), source) for name, source in names)
+    return [
+        candidate_on(site.evidence.target, host, source)
+        for host, source in hosts
+        if host and site.is_family(host)
+    ]
+
+
 class SiblingSearch:
     def __init__(self, visit: Visit, walker: SitemapWalker) -> None:
         self._visit = visit
         self._walker = walker
-        self._candidates = candidates.Candidates(visit)
+        self._candidates = Candidates(visit)
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
     async def run(self, given: list[Candidate]) -> None:
@@ -42,7 +158,7 @@ class SiblingSearch:
         searched = [candidate for answer in answers for candidate in answer]
         for _ in range(_ROUNDS):
             site = Site(visit.artifacts)
-            named = await visit.compute(partial(candidates.named_by_site, site))
+            named = await visit.compute(partial(named_by_site, site))
             probing = await self._candidates.choose([*given, *named, *searched], site.target)
             if not probing:
                 return
@@ -52,7 +168,7 @@ class SiblingSearch:
 
     async def _ask(self, service: services.Service) -> list[Candidate]:
         evidence = self._visit.evidence
-        if not candidates.has_subdomains(evidence.target.domain):
+        if not has_subdomains(evidence.target.domain):
             return []
         domain = urls.registrable(evidence.target.domain)
         hosts: dict[str, services.Mention] = {}
@@ -81,7 +197,7 @@ def as_candidate(visit: Visit, mention: services.Mention, service: str) -> Candi
     source = _STORED_AS.get(service, service)
     if mention.origin:
         return Candidate(mention.host, mention.origin, source)
-    return candidates.candidate(visit.evidence.target, mention.host, source)
+    return candidate_on(visit.evidence.target, mention.host, source)
 
 
 async def probe(visit: Visit, candidate: Candidate, target: Host) -> Sibling:

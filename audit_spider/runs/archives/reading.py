@@ -1,20 +1,25 @@
 """The first half of an import: one piece of the archive into a database of its own."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from audit_spider.core import urls
 from audit_spider.core.captures import Capture
 from audit_spider.core.errors import InputError, StoppedError
-from audit_spider.runs.archives import folder, warc
+from audit_spider.core.model import Reason, Response
+from audit_spider.runs.archives import warc
 from audit_spider.runs.archives.download import MissingError, download
 from audit_spider.runs.archives.sources import ArchiveFile, short_hash
 from audit_spider.runs.request import ImportRequest
 from audit_spider.runs.workers import Coordinator
+from audit_spider.site.artifacts import ROBOTS_READ_BYTES
 from audit_spider.store.captures import Account, CaptureFile
 
 _SMALL_FILES_A_PIECE = 2000
+
+_ENDINGS = (".robots.txt", "_robots.txt", "-robots.txt", ".txt", ".robots")
+_NO_HOSTS = ("readme.md", "license.md")  # .md is Moldova's suffix
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +60,7 @@ def _captures(piece: Piece, downloaded: Path, account: Account) -> Iterator[Capt
     first, request = piece.files[0], piece.request
     if not first.is_warc:
         paths = (Path(file.place) for file in piece.files)
-        yield from folder.captures(paths, request.timestamp, account)
+        yield from _folder_captures(paths, request.timestamp, account)
     elif first.is_remote:
         url = urls.split(first.place)
         name = url.origin + url.path  # a query may be a signature, which is never stored
@@ -82,3 +87,37 @@ def read_elsewhere(coordinator: Coordinator, piece: Piece) -> bytes:
             raise InputError(f"a worker cannot see {first.place}; use a shared folder, or URLs")
         request = dataclasses.replace(piece.request, network=config)
         return read(scratch, Piece(piece.files, request)).read_bytes()
+
+
+def _host_in_name(path: Path) -> str | None:
+    """For example.com.txt, example.com and example.com/robots.txt alike."""
+    name = (path.parent.name if path.name == "robots.txt" else path.name).lower()
+    ending = next((ending for ending in _ENDINGS if name.endswith(ending)), "")
+    host = urls.normal_host(name.removesuffix(ending))
+    if not host or "." not in host or host in _NO_HOSTS:
+        return None
+    # Without an ending, index.html must not pass for a host.
+    if ending or path.name == "robots.txt":
+        return host
+    return host if urls.is_plausible_name(host) else None
+
+
+def _folder_captures(
+    paths: Iterable[Path], date: float | None, account: Account
+) -> Iterator[Capture]:
+    for path in paths:
+        if (host := _host_in_name(path)) is None:
+            account.left_out["files that are not named as HOST.txt, HOST or HOST/robots.txt"] += 1
+            continue
+        try:
+            with path.open("rb") as file:
+                data = file.read(ROBOTS_READ_BYTES + 1)
+            at = path.stat().st_mtime if date is None else date
+        except OSError as error:
+            account.damaged[str(path)] = f"cannot be read: {error.strerror}"
+            continue
+        if date is None:
+            account.left_out["capture dates, taken from the files' own for want of --date"] += 1
+        cut = Reason.TOO_LARGE if len(data) > ROBOTS_READ_BYTES else None
+        response = Response(200, (), warc.body_of(data[:ROBOTS_READ_BYTES]), cut)
+        yield Capture(f"https://{host}/robots.txt", at, host, response)

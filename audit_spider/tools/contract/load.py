@@ -1,10 +1,13 @@
-"""Checking a registry. Every fault is reported at once, each with the entry that has it."""
+"""Reading and checking a registry. Every fault is reported at once, each with its entry."""
 
+import difflib
+import json
 import re
-import time
-from collections.abc import Callable, Mapping
-from datetime import UTC, date, datetime
+import tomllib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime, time
 from functools import partial
+from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,19 +15,22 @@ from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.formats.dates import FUTURE_SLACK, Moment
 from audit_spider.site.intent import Status
-from audit_spider.tools.contract import documents, source, values
-from audit_spider.tools.contract.days import parse_day
+from audit_spider.targets.files import read_text
+from audit_spider.tools.contract import documents, values
 from audit_spider.tools.contract.registry import Registry, RegistryFeed, RegistryPage
+from audit_spider.tools.text import parse_day
 
 T = TypeVar("T")
 _FAULTS_SHOWN = 25
 _UNDATED = Moment(datetime(1970, 1, 1, tzinfo=UTC))  # of a draft, which no file dates
 
+_KINDS = {"string": "text", "object": "a table", "array": "a list", "boolean": "true or false"}
+
 
 def load(registry: str | Path | Mapping[str, Any], as_of: date | str | None = None) -> Registry:
     day = parse_day(as_of, "--as-of")
-    data = source.read(registry)
-    faults = list(source.shape_faults(data))
+    data = _read_data(registry)
+    faults = list(_schema_faults(data))
     if not faults:
         reader = _Reader(day)
         if (found := reader.registry(data)) and not reader.faults:
@@ -128,12 +134,12 @@ class _Reader:
         """The clock can refuse a date, but it never supplies one."""
         moment = values.moment(written)
         reached = self._as_of and moment.start.date() <= self._as_of
-        if moment.start.timestamp() > time.time() + FUTURE_SLACK and not reached:
+        if moment.start.timestamp() > datetime.now(UTC).timestamp() + FUTURE_SLACK and not reached:
             raise values.BadValueError("is in the future; only a draft may be")
         return moment
 
     def _feed(self, index: int, entry: dict[str, Any]) -> RegistryFeed:
-        where = source.entry_name("feed", index, entry)
+        where = _entry_name("feed", index, entry)
         get = partial(self._get, where, entry)
         return RegistryFeed(
             path=get("path", partial(self._feed_path, where)) or "",
@@ -143,7 +149,7 @@ class _Reader:
         )
 
     def _page(self, index: int, entry: dict[str, Any]) -> RegistryPage:
-        where = source.entry_name("page", index, entry)
+        where = _entry_name("page", index, entry)
         get = partial(self._get, where, entry)
         lifecycle = Status(entry.get("lifecycle", Status.INDEXABLE))
         read_date = values.moment if lifecycle is Status.DRAFT else self._past
@@ -174,3 +180,74 @@ class _Reader:
         if reviewed and reassess and _is_before(reassess, reviewed):
             self.faults.append(f"{where}: reassess is before reviewed")
         return reassess.day() if reassess else None
+
+
+def schema_text() -> str:
+    return resources.files(__package__).joinpath("schema.json").read_text(encoding="utf-8")
+
+
+def _read_data(registry: str | Path | Mapping[str, Any]) -> Any:
+    try:
+        return _plain(registry if isinstance(registry, Mapping) else _parse(str(registry)))
+    except RecursionError:
+        raise InputError("the registry is nested too deeply") from None
+
+
+def _parse(path: str) -> Any:
+    text = read_text(path, "registry")
+    is_json = text.lstrip().startswith("{") or path.lower().endswith(".json")
+    try:
+        return json.loads(text, object_pairs_hook=_no_repeats) if is_json else tomllib.loads(text)
+    except ValueError as error:
+        problem = f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}"
+        # TOML refuses a day such as 02-30 itself, so the line has to stand for the entry.
+        if at := re.search(r"at line (\d+)", str(error)):
+            problem += "\n  " + text.split("\n")[int(at[1]) - 1].strip()[:200]
+        raise InputError(problem) from None
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            entry = f" in the entry {table['path']!r}" if "path" in table else ""
+            raise ValueError(f"the key {key!r} is given twice{entry}")
+        table[key] = value
+    return table
+
+
+def _plain(value: Any) -> Any:
+    """TOML's dates become text, and JSON's null means that a key is left out."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.isoformat() if isinstance(value, date | time) else value
+
+
+def _entry_name(kind: str, index: int, entry: Any) -> str:
+    path = entry.get("path") if isinstance(entry, dict) else None
+    return f"{kind} {index + 1}" + (f" ({path[:120]})" if isinstance(path, str) else "")
+
+
+def _locate(data: Any, keys: Sequence[Any]) -> str:
+    if len(keys) > 1 and keys[0] in ("pages", "feeds"):
+        keys = [_entry_name(keys[0][:-1], keys[1], data[keys[0]][keys[1]]), *keys[2:]]
+    return ": ".join(key for key in keys if isinstance(key, str)) or "the registry"
+
+
+def _schema_faults(data: Any) -> Iterator[str]:
+    from jsonschema import Draft202012Validator  # slow to load, and a crawl never needs it
+
+    for error in Draft202012Validator(json.loads(schema_text())).iter_errors(data):
+        where = _locate(data, list(error.absolute_path))
+        if error.validator == "additionalProperties":
+            known = list(error.schema["properties"])
+            for key in (key for key in error.instance if key not in known):
+                close = difflib.get_close_matches(key.lower(), known, 1)
+                hint = f"did you mean {close[0]!r}?" if close else f"it takes {', '.join(known)}"
+                yield f"{where}: unknown key {key!r}; {hint}"
+        elif error.validator == "type":
+            yield f"{where} must be {_KINDS[error.validator_value]}, not {error.instance!r:.60}"
+        else:
+            yield f"{where}: {error.message:.200}"

@@ -7,7 +7,7 @@ from typing import Any
 from audit_spider import targets
 from audit_spider.core.errors import InputError
 from audit_spider.site.intent import Intended, describes
-from audit_spider.tools.contract import xml_files
+from audit_spider.tools.contract import documents
 from audit_spider.tools.contract.load import load
 
 
@@ -19,7 +19,7 @@ def record(path: str, as_of: date | str | None = None) -> dict[str, Any]:
         Intended(
             origin + page.path,
             registry.status(page).value,
-            xml_files.lastmod(page.changed),
+            documents.lastmod(page.changed),
             page.feed and origin + page.feed,
             page.markdown and origin + page.markdown,
         )

@@ -1,23 +1,104 @@
 """Gathering an organisation's hosts, and all the URLs that they and the sources name."""
 
 import asyncio
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Coroutine, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
-from audit_spider.collect import candidates, pages, recipe, services, siblings
+from audit_spider.collect import pages, recipe, services, siblings
 from audit_spider.collect.sitemaps import SitemapWalker
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.model import NO_SUCH_HOST, Candidate, Reason, SourceOutcome, State
+from audit_spider.formats.feed import Feed
+from audit_spider.formats.llms import LlmsTxt
+from audit_spider.formats.markup import link_texts
+from audit_spider.formats.page import Page
+from audit_spider.formats.sitemap import Sitemap
+from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
-from audit_spider.tools.find import indexes
 from audit_spider.tools.find.catalogue import Catalogue
-from audit_spider.tools.find.indexes import Link
-from audit_spider.tools.find.tasks import Tasks
+
+T = TypeVar("T")
 
 _HOSTS_AT_ONCE = 8
 _NOTHING_THERE = (*NO_SUCH_HOST, Reason.REFUSED)
+
+
+class Tasks:
+    """The work of one search that is under way."""
+
+    def __init__(self, group: asyncio.TaskGroup) -> None:
+        self._group = group
+        self._news = asyncio.Event()
+        self.running: Counter[str] = Counter()  # by kind
+
+    def start(self, kind: str, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        def ended(_: object) -> None:
+            self.running[kind] -= 1
+            self.wake()
+
+        self.running[kind] += 1
+        task = self._group.create_task(work)
+        task.add_done_callback(ended)
+        return task
+
+    def wake(self) -> None:
+        self._news.set()
+
+    async def news(self) -> None:
+        """Wait until a task has ended, or has something new."""
+        await self._news.wait()
+        self._news.clear()
+
+
+class Link(NamedTuple):
+    url: str
+    source: str
+    label: str = ""
+
+
+def _listed_links(site: Site, host: Host) -> Iterator[Link]:
+    for found, sitemap in host.tree.lists():
+        for entry in sitemap.entries:
+            for url in (entry.url, *entry.alternates):
+                yield Link(urls.resolve(found.url, url) or url, "sitemap")
+    for source, _, listing in site.link_lists(host):
+        yield from (Link(url, source, listing.titles.get(url, "")) for url in listing.links)
+
+
+def page_links(found: Artifact[Page]) -> Iterator[Link]:
+    document, response = found.document, found.fetch.response
+    if not document or not response:
+        return
+    yield from (Link(url, "link_header") for url in document.header_links)
+    if document.html:
+        texts = link_texts(response, found.url)
+        yield from (Link(url, "link", text) for url, text in texts.items())
+        yield from (Link(url, "link") for url in document.hreflang)
+        if document.refreshes_to:
+            yield Link(document.refreshes_to, "redirect")
+
+
+def _gap(site: Site, host: Host) -> str | None:
+    """Why the host may have documents that its files did not show us."""
+    if host.robots.state is State.NO_SITE:
+        return "it has no address"
+    if host.home and not host.home.state.settled:
+        return host.home.why
+    files: list[Artifact[Sitemap | Feed | LlmsTxt]] = list(host.tree.files.values())
+    for found in (*files, *site.feeds_of(host), *site.llms_of(host)):
+        # Many servers refuse a path that they lack, so a refused guess is no gap.
+        is_refused_guess = not found.fetch.parent and (
+            found.status in (400, 403) or found.disallowed
+        )
+        if not found.state.settled and not is_refused_guess:
+            return f"{found.fetch.url}: {found.why}"
+        if found.document and not found.document.complete:
+            return f"{found.url} was read only in part"
+    return None if host.sitemaps_settled else "not every sitemap could be read"
 
 
 class Gathering:
@@ -26,7 +107,7 @@ class Gathering:
         self._catalogue = catalogue
         self._tasks = tasks
         self._walker = SitemapWalker(visit)
-        self._candidates = candidates.Candidates(visit)
+        self._candidates = siblings.Candidates(visit)
         self._turns = asyncio.Semaphore(_HOSTS_AT_ONCE)
         self._target: Host | None = None
         self._offered: list[Candidate] = []
@@ -59,7 +140,7 @@ class Gathering:
             self._tasks.wake()
 
         # Below a public suffix such as gov.uk, only its www. host is the same site.
-        domain = self._domain if candidates.has_subdomains(self._domain) else f"www.{self._domain}"
+        domain = self._domain if siblings.has_subdomains(self._domain) else f"www.{self._domain}"
         inquiry = services.Inquiry(domain, words, self._visit.scope.max_seconds)
         return await services.consult(service, self._visit, inquiry, take)
 
@@ -71,7 +152,7 @@ class Gathering:
             if host and self.is_ours(host):
                 self._catalogue.add(*link)
                 if host != named_by and link.source not in self._host_sources.get(host, ()):
-                    self._offer(candidates.candidate(target, host, link.source), link.source)
+                    self._offer(siblings.candidate_on(target, host, link.source), link.source)
             if count % 1000 == 0:
                 await asyncio.sleep(0)  # a huge sitemap must not hold up the requests under way
 
@@ -87,9 +168,9 @@ class Gathering:
             await self.take([Link(f"https://{target.moved_to}/", "redirect")])
         await self._read(target)
         site = Site(visit.artifacts)
-        for candidate in await visit.compute(lambda: candidates.named_by_site(site)):
+        for candidate in await visit.compute(lambda: siblings.named_by_site(site)):
             self._offer(candidate, candidate.source)
-        self._offer(candidates.candidate(visit.evidence.target, self._domain, "label"), "label")
+        self._offer(siblings.candidate_on(visit.evidence.target, self._domain, "label"), "label")
         self._target = target
 
     def visit_new_hosts(self) -> None:
@@ -131,13 +212,13 @@ class Gathering:
         if probed.robots.state is not State.NO_SITE:
             if probed.home and probed.home.document and self.is_ours(probed.home.host):
                 self._catalogue.add(probed.home.url, "home")
-                await self.take(indexes.linked(probed.home), probed.home.host)
+                await self.take(page_links(probed.home), probed.home.host)
             await self._walker.walk(probed.robots, visit.scope.max_sitemaps)
             await pages.read_feeds_and_llms(visit, probed)
         # A Host and a Site remember what they saw, and the evidence has grown.
         host, site = Host(visit.artifacts, probed.robots), Site(visit.artifacts)
-        await self.take(indexes.listed(site, host), host.name)
-        if gap := indexes.gap(site, host):
+        await self.take(_listed_links(site, host), host.name)
+        if gap := _gap(site, host):
             self.gaps[host.name] = gap
         if not gap or host.roots or (host.home and host.home.document):
             self.read[host.name] = host

@@ -7,17 +7,23 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from lxml import etree
+
 from audit_spider.collect.services import Service
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import SourceOutcome, SourceState
-from audit_spider.tools.find import indexes, opening
+from audit_spider.core.model import Purpose, SourceOutcome, SourceState, Step
+from audit_spider.formats import answers, body
+from audit_spider.formats.answers import Kind
+from audit_spider.formats.page import Page
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.hosts import Host
 from audit_spider.tools.find.catalogue import Catalogue, Document, Ranked
-from audit_spider.tools.find.gathering import Gathering
+from audit_spider.tools.find.gathering import Gathering, Link, Tasks, page_links
 from audit_spider.tools.find.result import FindResult, Liveness, Match
-from audit_spider.tools.find.tasks import Tasks
 from audit_spider.tools.find.words import Query
+from audit_spider.tools.published.paths import is_home
 
 SHOWN = 10
 GIVEN = "given"  # the source of a URL that stands for the words
@@ -28,6 +34,9 @@ _PROMISING = 0.2  # of the words; with less, a page's place in the site says mor
 _NOT_THE_SITE = frozenset({GIVEN, "wayback", "commoncrawl"})
 _HOST_CUTS = (Cut.HOSTS_NOT_PROBED, Cut.NAMES_NOT_LOOKED_UP, Cut.REQUESTS_OVER_TIME)
 _DOWNLOAD = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|shtml$|xhtml$)[a-z][a-z0-9]{1,3}$")
+
+_HEADLINES = ("//meta[@property='og:title']/@content", "//h1")
+_ARCHIVES = frozenset({"wayback", "commoncrawl"})
 
 
 class Wanted(NamedTuple):
@@ -58,7 +67,7 @@ class _Finder:
         tasks, gathering, terms = self._tasks, self._gathering, self._wanted.query.terms
         tasks.start("host", gathering.read_target())
         asked = [tasks.start("source", gathering.ask(one, terms)) for one in self._wanted.services]
-        await gathering.take(indexes.Link(url, GIVEN) for url in self._wanted.given_urls)
+        await gathering.take(Link(url, GIVEN) for url in self._wanted.given_urls)
         while True:
             gathering.visit_new_hosts()
             ranking = self._catalogue.ranked()
@@ -119,18 +128,18 @@ class _Finder:
         self._tasks.start("page", self._read(document))
 
     async def _read(self, document: Document) -> None:
-        found = await opening.fetch(self._visit, document)
-        liveness, detail = opening.liveness(self._visit, found)
+        found = await _fetch_page(self._visit, document)
+        liveness, detail = _liveness(self._visit, found)
         if liveness is Liveness.LIVE and found.document:
             document = self._catalogue.moved(document, found.url)
             title = found.document.written_title
-            self._catalogue.set_title(document, title, opening.headlines(found))
+            self._catalogue.set_title(document, title, _headlines(found))
         elif found.disallowed:
             self._unreadable["pages that robots.txt forbids us"] += 1
         elif not found.document and not found.broken:
             self._unreadable["pages that were refused or gave no answer"] += 1
         document.liveness, document.detail = liveness, detail
-        await self._gathering.take(indexes.linked(found), found.host)
+        await self._gathering.take(page_links(found), found.host)
 
     def _match(self, document: Document) -> Match:
         live = document.liveness is Liveness.LIVE
@@ -197,3 +206,45 @@ def _solutions(ranking: list[Ranked]) -> list[Document]:
 def _may_lead_on(document: Document) -> bool:
     """Whether opening it could show a title or links that we have not seen."""
     return not document.opened and not _DOWNLOAD.search(document.url.path.lower())
+
+
+async def _fetch_page(visit: Visit, document: Document) -> Artifact[Page]:
+    url = document.url
+    if document.sources <= _ARCHIVES and (url.scheme, url.port) == ("http", 80):
+        # Archives keep addresses from before HTTPS, and port 80 may have been closed since.
+        robots = await visit.robots(url._replace(scheme="https", port=443).origin, (Step.HTTP,))
+        url = urls.split(Host(visit.artifacts, robots).origin + url.target)
+    fetched = await visit.get(Purpose.PAGE, str(url))
+    return await visit.compute(lambda: visit.artifacts.as_page(fetched))
+
+
+def _headlines(found: Artifact[Page]) -> list[str]:
+    """What an HTML page calls itself beside its title: its og:title and its first heading."""
+    response = found.fetch.response
+    if not (response and found.document and found.document.html):
+        return []
+    text = body.html_text(response.header("content-type"), body.head_of(response))
+    root = etree.HTML(text.encode(errors="replace"), etree.HTMLParser(encoding="utf-8"))
+    if root is None:
+        return []
+    texts = (str(root.xpath(f"normalize-space({path})")) for path in _HEADLINES)
+    return [text[:300] for text in texts if text]
+
+
+def _liveness(visit: Visit, found: Artifact[Page]) -> tuple[Liveness, str | None]:
+    page, response = found.document, found.fetch.response
+    if page is None or response is None:
+        return Liveness.BROKEN if found.broken else Liveness.UNDETERMINED, found.why
+    if is_home(urls.split(found.fetch.url)):
+        return Liveness.LIVE, None
+    end = urls.split(found.url)
+    if is_home(end):
+        return Liveness.BROKEN, f"it redirects to the home page {found.url}"
+    if found.moved and page.asks_password:
+        return Liveness.UNDETERMINED, f"it redirects to a login form at {found.url}"
+    if answers.classify(response, body.head_of(response), wanted_page=True).kind is Kind.NOT_FOUND:
+        return Liveness.BROKEN, "it answers 200 with a page that says not found"
+    home = visit.artifacts.page(f"{end.origin}/", Purpose.HOME)
+    if page.html and home and home.document and page.resembles(home.document):
+        return Liveness.UNDETERMINED, "it answers with the same page as the home page"
+    return Liveness.LIVE, None

@@ -1,22 +1,53 @@
 """Which URLs may be announced. A ledger proves intent; only the sitemap proves publication."""
 
 import datetime
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from audit_spider.collect.recipe import target_robots
+from audit_spider.collect.sitemaps import SitemapWalker
+from audit_spider.collect.visit import Visit
+from audit_spider.core import urls
 from audit_spider.core.errors import InputError
-from audit_spider.core.model import Target
+from audit_spider.core.model import Purpose, Reason, State, Target
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.runs.direct import visit_each
 from audit_spider.runs.request import Request
+from audit_spider.site.artifacts import Artifact, triage
+from audit_spider.site.hosts import Host
+from audit_spider.site.view import Site
 from audit_spider.targets import parse_target
-from audit_spider.tools.contract.days import parse_day
-from audit_spider.tools.published.asking import Question, answer
-from audit_spider.tools.published.result import Publication
+from audit_spider.tools.published import matching, paths
+from audit_spider.tools.published.matching import Listed
+from audit_spider.tools.published.result import Announcement, Counts, Drop, DropReason, Publication
+from audit_spider.tools.text import parse_day
 
 DEFAULTS = {"max_sitemaps": 1000}
 """Far more than an audit reads, since here an unread file leaves every miss in doubt."""
+
+_NO_PAGE = (DropReason.NOT_IN_SITEMAP, DropReason.NOT_AN_ARTICLE)
+
+
+@dataclass(frozen=True)
+class _Question:
+    site: str
+    slugs: tuple[str, ...]
+    day: datetime.date | None
+    zone: ZoneInfo
+    exact: bool
+
+
+@dataclass
+class _Choice:
+    outcomes: list[Announcement | Drop]
+    strategies: list[str]
+    fallback: str | None = None
+    replaced: int = 0
+    non_articles: int = 0
+    unreadable_dates: int = 0
 
 
 def ask(
@@ -35,7 +66,7 @@ def ask(
         merged.setdefault(target.origin, (target, []))[1].extend(slug.strip() for slug in written)
     trusted_authorities(request.network)
     jobs = [
-        (target, partial(answer, Question(_label(target), tuple(slugs), day, zone, exact)))
+        (target, partial(_answer, _Question(_label(target), tuple(slugs), day, zone, exact)))
         for target, slugs in merged.values()
     ]
     return visit_each(request, jobs)
@@ -50,3 +81,125 @@ def _zone(name: str) -> ZoneInfo:
         return ZoneInfo("UTC" if name.upper() == "UTC" else name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(f"--tz {name!r} is not a time zone name such as Asia/Tokyo") from None
+
+
+async def _answer(question: _Question, visit: Visit) -> Publication:
+    robots = await target_robots(visit)
+    if robots.state is not State.NO_SITE:
+        await SitemapWalker(visit).walk(robots, visit.scope.max_sitemaps)
+    site = Site(visit.artifacts)
+    pages, foreign = await visit.compute(lambda: _listed(site))
+    unread = _unread(site.target)
+    slugs = list(dict.fromkeys(question.slugs))
+    choice = await visit.compute(lambda: _choose(question, slugs, pages, read_whole=not unread))
+    resolved = sum(isinstance(one, Announcement) and one.how == "slug" for one in choice.outcomes)
+    outcomes = [
+        await _with_liveness(visit, site, one) if isinstance(one, Announcement) else one
+        for one in choice.outcomes
+    ]
+    announce = tuple(one for one in outcomes if isinstance(one, Announcement))
+    dropped = tuple(one for one in outcomes if isinstance(one, Drop))
+    counts = Counts(
+        added=len(question.slugs),
+        repeated=len(question.slugs) - len(slugs),
+        resolved=resolved,
+        replaced_by_lastmod=choice.replaced,
+        announced=len(announce),
+        undetermined=sum(one.liveness == "undetermined" for one in announce),
+        dropped=len(dropped),
+        reasons=dict(Counter(drop.reason.value for drop in dropped)),
+        entries=len(pages),
+        foreign_entries=foreign,
+        non_articles_of_the_day=choice.non_articles,
+        unreadable_dates=choice.unreadable_dates,
+    )
+    strategies = tuple(choice.strategies)
+    return Publication(
+        question.site, announce, dropped, counts, strategies, choice.fallback, unread
+    )
+
+
+def _listed(site: Site) -> tuple[list[Listed], int]:
+    """The owner's distinct pages, and how many entries are not the owner's."""
+    inventory = site.inventory
+    pages = [
+        Listed(url, place, entry.lastmod, sitemap, inventory.is_own(url))
+        for url, sitemap, entry in inventory.listed("sitemap")
+        if entry and (place := urls.parse(urls.comparable(url)))
+    ]
+    entries = sum(len(document.entries) for _, document in site.target.tree.lists())
+    return matching.distinct(pages), entries - len(pages)
+
+
+def _unread(host: Host) -> str | None:
+    """Why a URL that we did not see may still be listed."""
+    if host.tree.whole:
+        return None
+    if host.sitemap == "absent":
+        return "the site declares no sitemap, and has none at a usual path"
+    files: list[Artifact[object]] = list(host.tree.files.values())
+    if not files:
+        files = [found for found in host.guesses if not found.state.settled]
+        files = files if files and host.robots.state.settled else [host.robots]
+    causes = [
+        f"{found.fetch.url}: {'read only in part' if found.document else found.why}"
+        + ("; if the site is yours, add --owner" if found.reason == Reason.DISALLOWED else "")
+        for found in files
+        if not (found.document and getattr(found.document, "complete", True))
+    ]
+    more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
+    return "; ".join(causes[:3]) + more or "not every sitemap was read"
+
+
+def _choose(
+    question: _Question, slugs: list[str], pages: list[Listed], read_whole: bool
+) -> _Choice:
+    outcomes = matching.by_slug(slugs, pages, read_whole, question.exact)
+    choice = _Choice(outcomes, ["slug"] if slugs else [])
+    unmatched = [one for one in choice.outcomes if isinstance(one, Drop) and one.reason in _NO_PAGE]
+    if len(unmatched) < len(slugs) or not read_whole:
+        return choice  # after a tie too: then the site's URLs do hold its slugs
+    if question.day is None:
+        choice.fallback = "not tried without --date"
+        return choice
+    choice.strategies.append("lastmod")
+    found = matching.by_lastmod(question.day, question.zone, pages)
+    dated = f"{found.dated:,} of {found.total:,} entries are dated {question.day}"
+    if found.regenerated:
+        choice.fallback = f"refused: {dated}, so the site merely regenerated"
+        detail = f"no listed article matches, and {dated}"
+        names: list[str | None] = [*slugs] or [None]
+        choice.outcomes = [Drop(name, DropReason.REGENERATED, detail) for name in names]
+        return choice
+    choice.non_articles = found.dated - len(found.articles)
+    choice.fallback = f"{dated}; articles among them: {len(found.articles):,}"
+    if found.unreadable:
+        choice.unreadable_dates = found.unreadable
+        choice.fallback += f"; dates that name no day or no zone: {found.unreadable:,}"
+    # With fewer articles than slugs, some slug is unpublished and nothing says which.
+    if len(found.articles) >= len(slugs):
+        choice.outcomes, choice.replaced = [], len(slugs)
+    choice.outcomes += [Announcement(None, url, "lastmod") for url in found.articles]
+    return choice
+
+
+async def _with_liveness(visit: Visit, site: Site, chosen: Announcement) -> Announcement | Drop:
+    """Stricter than the audit: whatever error we get, a reader would get now."""
+    fetch = await visit.get(Purpose.PAGE, str(urls.split(chosen.url)))
+    trouble = triage(fetch)
+    status = fetch.response.status if fetch.response else 0
+    walled = trouble and trouble.wall
+    if status >= 400 and status != 429 and not walled:
+        return Drop(chosen.slug, DropReason.HTTP_ERROR, f"HTTP {status}", (chosen.url,))
+    if trouble:
+        return replace(chosen, detail=trouble.why)
+    end = urls.split(urls.comparable(fetch.last.url))
+    if paths.is_home(end):
+        detail = f"it redirects to {fetch.last.url}"
+        return Drop(chosen.slug, DropReason.REDIRECTS_HOME, detail, (chosen.url,))
+    found = await visit.compute(lambda: visit.artifacts.as_page(fetch))
+    if found.moved and found.document and found.document.asks_password:
+        return replace(chosen, detail=f"it redirects to a login form at {found.url}")
+    if doubt := site.inventory.soft_404(found):
+        return replace(chosen, detail=doubt)
+    return replace(chosen, liveness="live")
