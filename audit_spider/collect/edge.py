@@ -1,7 +1,6 @@
 """Asking a second authority for a file: the same URL with a unique query, or the origin itself."""
 
 import secrets
-from functools import partial
 
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
@@ -17,8 +16,7 @@ _BIG = 256 << 10
 
 
 async def compare_files(visit: Visit) -> None:
-    site = Site(visit.artifacts)
-    for plain in await visit.compute(lambda: _files(site)):
+    for plain in await visit.compute(_files, Site(visit.artifacts)):
         await _fetch_copies(visit, plain)
 
 
@@ -45,21 +43,20 @@ def _moved_away(fetch: Fetch) -> bool:
 async def compare(visit: Visit, plain: Fetch) -> edge.Comparison:
     """Fetch the other copies of a single file, and then judge them."""
     await _fetch_copies(visit, plain)
-    return await visit.compute(partial(edge.compare, visit.artifacts, plain))
+    return await visit.compute(edge.compare, visit.artifacts, plain)
 
 
 async def _fetch_copies(visit: Visit, plain: Fetch) -> None:
     visit.evidence.compared.append((plain.purpose, plain.url))
-    read = partial(Copies.read, visit.artifacts, plain)
-    first = (await visit.compute(read)).plain
+    first = (await visit.compute(Copies.read, visit.artifacts, plain)).plain
     if not plain.response or not first.usable:
         return
     if plain.response.body.size <= _BIG or not first.cache.from_upstream:
         await _ask(visit, plain, Purpose.PROBE)
     if visit.scope.origin_of(first.found.host):
         await _ask(visit, plain, Purpose.ORIGIN)
-    copies = await visit.compute(read)
-    if await visit.compute(partial(_differ, copies)):  # is the difference there each time?
+    copies = await visit.compute(Copies.read, visit.artifacts, plain)
+    if await visit.compute(_differ, copies):  # is the difference there each time?
         for _ in range(copies.repeats_needed):
             await _ask(visit, plain, Purpose.ORIGIN if copies.by_origin else Purpose.PROBE)
             await _ask(visit, plain, Purpose.REPEAT)

@@ -1,12 +1,12 @@
 """The home page, feeds and llms.txt of a host."""
 
-from functools import partial
-
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Purpose, State
+from audit_spider.formats.robots import Robots
 from audit_spider.site import intent
+from audit_spider.site.artifacts import Artifact
 from audit_spider.site.hosts import Host
 from audit_spider.site.view import Site
 
@@ -16,10 +16,10 @@ _MAX_LLMS = 3
 _MAX_ASSET_HOSTS = 3
 
 
-async def read_home_page(visit: Visit, host: Host) -> None:
+async def read_home_page(visit: Visit, robots: Artifact[Robots]) -> None:
     """A home page that only sends on to another of its host, such as /en/, is followed there."""
-    fetch = await visit.get(Purpose.HOME, host.home_url)
-    home = await visit.compute(partial(visit.artifacts.as_page, fetch))
+    fetch = await visit.get(Purpose.HOME, Host(visit.artifacts, robots).home_url)
+    home = await visit.compute(visit.artifacts.as_page, fetch)
     onward = home.document and home.document.refreshes_to
     if onward and urls.host_of(onward) == home.host:
         await visit.get(Purpose.HOME, onward, home.url)
@@ -55,6 +55,6 @@ async def _read_feeds(visit: Visit, host: Host, announced: list[str]) -> None:
         await visit.get(Purpose.FEED, url, host.front_page)
     for path in () if announced else USUAL_FEEDS:
         fetch = await visit.get(Purpose.FEED, host.front_page + path)
-        found = await visit.compute(partial(visit.artifacts.as_feed, fetch))
+        found = await visit.compute(visit.artifacts.as_feed, fetch)
         if found.state is not State.ABSENT and not found.disallowed:
             break

@@ -1,7 +1,7 @@
 """What is asked of one domain, in order."""
 
 import asyncio
-from functools import partial
+from collections.abc import Iterable
 
 from audit_spider.collect import edge, pages, sample, services, sitemaps
 from audit_spider.collect.siblings import SiblingSearch
@@ -15,6 +15,9 @@ from audit_spider.site.hosts import Host
 from audit_spider.site.placements import here, own_entries, placements
 from audit_spider.site.tree import children
 from audit_spider.site.view import Site
+
+_MAX_STRAY_FILES = 2  # of each kind
+_MAX_DECLARED_HOSTS = 50  # for one file; beyond them, `dangling` stays null
 
 
 async def target_robots(visit: Visit) -> Artifact[Robots]:
@@ -31,13 +34,11 @@ async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
     full = scope.profile.reads_pages
     if robots.reason == Reason.REFUSED:  # once could be a restart, and twice is an outage
         await visit.get(Purpose.REPEAT, robots.fetch.url, copy_of=Purpose.ROBOTS)
-    if not (
-        visit.evidence.answered or given_siblings or services.chosen(visit.scope, visit.network)
-    ):
+    if not (visit.evidence.answered or given_siblings or services.chosen(scope, visit.network)):
         return
     walker = sitemaps.SitemapWalker(visit)
     if robots.state is not State.NO_SITE:
-        await pages.read_home_page(visit, Host(visit.artifacts, robots))
+        await pages.read_home_page(visit, robots)
         await walker.walk(robots, scope.max_sitemaps)
         if full:
             await pages.read_feeds_and_llms(visit, Host(visit.artifacts, robots))
@@ -62,37 +63,33 @@ async def _ask_twin(visit: Visit, target: Host) -> None:
         await visit.get(Purpose.TWIN, str(url), copy_of=Purpose.ROBOTS)
 
 
-_MAX_FILES = 2  # of each kind
-
-
 async def ask_here(visit: Visit) -> None:
     """It sends nothing for a site whose files stay on its own host."""
     site = Site(visit.artifacts)
-    for url in await visit.compute(partial(_stray_sitemaps, site)):
+    for url in await visit.compute(_stray_sitemaps, site):
         fetch = await visit.get(Purpose.HERE, here(site, url), copy_of=Purpose.SITEMAP)
-        copy = await visit.compute(partial(visit.artifacts.as_sitemap, fetch))
+        copy = await visit.compute(visit.artifacts.as_sitemap, fetch)
         if child := next(children(copy), None):
             await visit.get(Purpose.HERE, here(site, child), copy_of=Purpose.SITEMAP)
-    for url in await visit.compute(partial(_stray_feeds, site)):
+    for url in await visit.compute(_stray_feeds, site):
         await visit.get(Purpose.HERE, here(site, url), copy_of=Purpose.FEED)
-    for placement in await visit.compute(partial(placements, site)):
+    for placement in await visit.compute(placements, site):
         for url in placement.examples:
             await visit.get(Purpose.HERE, url, placement.document)
             await visit.get(Purpose.CONTROL, site.inventory.control_url)
 
 
 def _stray_sitemaps(site: Site) -> list[str]:
-    if own_entries(site):
-        return []
-    return [url for url in site.target.tree.files if not site.inventory.is_own(url)][:_MAX_FILES]
+    return [] if own_entries(site) else _first_strays(site, site.target.tree.files)
 
 
 def _stray_feeds(site: Site) -> list[str]:
-    announced = (found.fetch.url for found in site.feeds)
-    return [url for url in announced if not site.inventory.is_own(url)][:_MAX_FILES]
+    return _first_strays(site, (found.fetch.url for found in site.feeds))
 
 
-_MOST_NAMES = 50  # for one file; beyond them, `dangling` stays null
+def _first_strays(site: Site, files: Iterable[str]) -> list[str]:
+    """The first few of the files that are not on the site's own host."""
+    return [url for url in files if not site.inventory.is_own(url)][:_MAX_STRAY_FILES]
 
 
 async def look_up_declared_hosts(visit: Visit, robots: Artifact[Robots]) -> None:
@@ -106,4 +103,4 @@ async def look_up_declared_hosts(visit: Visit, robots: Artifact[Robots]) -> None
         if urls.relation(host, robots.host) in (Relation.SIBLING, Relation.THIRD_PARTY)
     ]
     if foreign:
-        await asyncio.gather(*map(visit.lookup, foreign[:_MOST_NAMES]))
+        await asyncio.gather(*map(visit.lookup, foreign[:_MAX_DECLARED_HOSTS]))

@@ -5,7 +5,6 @@ import itertools
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 from audit_spider.collect.visit import Visit
@@ -115,7 +114,7 @@ class _Sampler:
             return
         self.taken.add(urls.comparable(pick.url))
         fetch = await self._visit.get(Purpose.PAGE, str(urls.split(pick.url)))
-        await self._visit.compute(partial(self._note_links, pick, fetch))
+        await self._visit.compute(self._note_links, pick, fetch)
 
     def _note_links(self, pick: _Pick, fetch: Fetch) -> None:
         found = self._visit.artifacts.as_page(fetch)
@@ -152,8 +151,8 @@ class _Sampler:
 async def sample_pages(visit: Visit) -> None:
     sampler, limit = _Sampler(visit), visit.scope.max_pages
     site = sampler.site
-    listed = await visit.compute(lambda: _listed_queue(site, limit))
-    for origin in await visit.compute(lambda: _listed_origins(site)):
+    listed = await visit.compute(_listed_queue, site, limit)
+    for origin in await visit.compute(_listed_origins, site):
         await visit.robots(origin)
     for url in site.inventory.pinned:
         await sampler.examine(_Pick(url))

@@ -5,7 +5,6 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import partial
 
 from audit_spider.collect import pages, services
 from audit_spider.collect.sitemaps import SitemapWalker
@@ -52,7 +51,7 @@ class Candidates:
         self._visit = visit
         self._probes_left = visit.scope.max_siblings
         self._named = self._guessed = 0
-        self.sources: defaultdict[str, set[str]] = defaultdict(set)  # by host
+        self._sources: defaultdict[str, set[str]] = defaultdict(set)  # by host
 
     async def choose(self, offered: Iterable[Candidate], target: Host) -> list[Candidate]:
         """Record the new names as evidence, and return those to probe."""
@@ -68,8 +67,8 @@ class Candidates:
         is_twin = urls.relation(host, target.name) is urls.Relation.WWW_VARIANT
         if host in target.names or (is_twin and not candidate.listed):
             return False
-        known = host in self.sources
-        self.sources[host].add(candidate.source)
+        known = host in self._sources
+        self._sources[host].add(candidate.source)
         if known:
             return False
         if candidate.source in GUESSED:
@@ -100,7 +99,7 @@ class Candidates:
         """Lowest for a short name that looks like a public site's, and that many sources give."""
         labels = candidate.host.removesuffix(urls.registrable(candidate.host))
         is_machinery = bool(_MACHINERY.search(labels))
-        return is_machinery, -len(self.sources[candidate.host]), labels.count(".")
+        return is_machinery, -len(self._sources[candidate.host]), labels.count(".")
 
     def _can_afford(self, candidate: Candidate) -> bool:
         if candidate.source == "user":  # the user's own list is never cut
@@ -158,7 +157,7 @@ class SiblingSearch:
         searched = [candidate for answer in answers for candidate in answer]
         for _ in range(_ROUNDS):
             site = Site(visit.artifacts)
-            named = await visit.compute(partial(named_by_site, site))
+            named = await visit.compute(named_by_site, site)
             probing = await self._candidates.choose([*given, *named, *searched], site.target)
             if not probing:
                 return
@@ -209,5 +208,5 @@ async def probe(visit: Visit, candidate: Candidate, target: Host) -> Sibling:
             robots = await visit.robots(origin, (Step.HTTP,))
             await visit.get(Purpose.CONTROL, Host(visit.artifacts, robots).home_url)
     robots = await visit.robots(candidate.origin, (Step.HTTP,))
-    await pages.read_home_page(visit, Host(visit.artifacts, robots))
-    return await visit.compute(lambda: siblings.assess(visit.artifacts, candidate, target))
+    await pages.read_home_page(visit, robots)
+    return await visit.compute(siblings.assess, visit.artifacts, candidate, target)

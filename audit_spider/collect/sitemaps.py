@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 from audit_spider.collect.visit import Visit
@@ -47,7 +46,7 @@ class SitemapWalker:
                 if (Purpose.SITEMAP, url) in self._visit.evidence.fetches:
                     continue
                 if budget := self._spent(max_files, level.depth):
-                    await self._visit.compute(partial(self._cut, url, level, budget))
+                    await self._visit.compute(self._cut, url, level, budget)
                     break
                 max_files -= 1
                 found = await self._read_named(url, level.parent)
@@ -102,7 +101,7 @@ class SitemapWalker:
 
     async def _read(self, url: str, parent: str | None) -> Artifact[Sitemap]:
         fetch = await self._visit.get(Purpose.SITEMAP, url, parent)
-        found = await self._visit.compute(lambda: self._visit.artifacts.as_sitemap(fetch))
+        found = await self._visit.compute(self._visit.artifacts.as_sitemap, fetch)
         if found.reason == Reason.NXDOMAIN:  # is only the host gone, or its whole domain?
             await self._visit.lookup(urls.registrable(found.host))
         if fetch.response and id(fetch.response) not in self._counted:  # redirects share one
@@ -142,7 +141,7 @@ def _https_may_help(found: Artifact[Sitemap]) -> bool:
 async def ask_for_proof(visit: Visit, walker: SitemapWalker) -> None:
     """Read the robots.txt of each host whose URLs a sitemap lists, the most listed first."""
     site = Site(visit.artifacts)
-    for origin in (await visit.compute(lambda: _unasked_origins(site)))[: visit.scope.max_siblings]:
+    for origin in (await visit.compute(_unasked_origins, site))[: visit.scope.max_siblings]:
         await visit.robots(origin)
     # A host may vouch through an index of its own that leads to the sitemap.
     doubted = await visit.compute(lambda: _doubted_hosts(Site(visit.artifacts)))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from audit_spider.collect import hops, retries
 from audit_spider.collect.source import HttpRequest, Source
@@ -29,6 +29,7 @@ from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import ROBOTS_READ_BYTES, Artifact, Artifacts
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 _BYTE_LIMITS = {
     Purpose.ROBOTS: ROBOTS_READ_BYTES,
@@ -36,7 +37,7 @@ _BYTE_LIMITS = {
     Purpose.FEED: feed.READ_BYTES,
 }
 _ALWAYS_SENT = (Purpose.PROBE, Purpose.REPEAT, Purpose.ORIGIN)
-_big_work = ThreadPoolExecutor(2, "audit-spider")
+_threads = ThreadPoolExecutor(2, "audit-spider")
 
 
 class _Terms(NamedTuple):
@@ -84,11 +85,11 @@ class Visit:
     def _now(self) -> float:
         return self.evidence.started + self._source.elapsed()
 
-    async def compute(self, work: Callable[[], T]) -> T:
+    async def compute(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """Parse or judge without holding up other domains' requests, which would time out."""
         if self.heavy:
-            return await asyncio.get_running_loop().run_in_executor(_big_work, work)
-        return work()
+            return await asyncio.get_running_loop().run_in_executor(_threads, work, *arguments)
+        return work(*arguments)
 
     async def lookup(self, host: str) -> Reason | None:
         if host not in self.evidence.lookups:
@@ -100,7 +101,7 @@ class Visit:
         async with self._robots_locks[origin]:
             if origin not in self._robots:
                 fetch = await self.get(Purpose.ROBOTS, f"{origin}/robots.txt", fallbacks=fallbacks)
-                self._robots[origin] = await self.compute(lambda: self.artifacts.as_robots(fetch))
+                self._robots[origin] = await self.compute(self.artifacts.as_robots, fetch)
                 self._honour_crawl_delay(self._robots[origin])
         return self._robots[origin]
 
@@ -114,10 +115,8 @@ class Visit:
                 self._slow_down(host, min(asked, self.network.max_wait))
 
     def skip(self, purpose: Purpose, url: str, parent: str | None, budget: str) -> None:
-        outcome = Failure(Reason.BUDGET, budget)
-        self.evidence.add(
-            Fetch(purpose, url, (Exchange(url, self._now(), outcome, sent=False),), parent)
-        )
+        unsent = Exchange(url, self._now(), Failure(Reason.BUDGET, budget), sent=False)
+        self.evidence.add(Fetch(purpose, url, (unsent,), parent))
 
     async def get(
         self,
@@ -154,9 +153,8 @@ class Visit:
             if refusal := await self._refusal(place, terms, exchanges):
                 exchanges.append(Exchange(place[:4096], self._now(), refusal, step, sent=False))
                 break
-            exchanges += await self._answer(
-                self._request_for(urls.split(place), purpose, terms), step
-            )
+            request = self._request_for(urls.split(place), purpose, terms)
+            exchanges += await self._answer(request, step)
             if terms.origin:
                 break
             onward = await hops.following(exchanges, terms.fallbacks, self._source)
@@ -166,16 +164,13 @@ class Visit:
         return HttpRequest(
             url,
             terms.max_bytes,
-            certificate=self._wants_certificate(),
+            certificate=self.scope.profile.reads_sitemaps and not self.evidence.fetches,
             origin=terms.origin,
             credentials=self.network.credentials_for(url, self.evidence.target.origin),
             shareable=purpose not in _ALWAYS_SENT,
             seconds=terms.seconds,
             pause=terms.pause,
         )
-
-    def _wants_certificate(self) -> bool:
-        return self.scope.profile.reads_sitemaps and not self.evidence.fetches
 
     async def _refusal(self, url: str, terms: _Terms, before: list[Exchange]) -> Failure | None:
         """Why this request must not be sent."""

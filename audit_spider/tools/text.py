@@ -1,12 +1,14 @@
-"""A day that the user names. The clock is read only for the word `today`."""
+"""Text that several tools read or write."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, tzinfo
 
 from audit_spider.core.errors import InputError
 
 
 def parse_day(value: date | str | None, flag: str, zone: tzinfo = UTC) -> date | None:
+    """The day that the user names. The clock is read only for the word `today`."""
     if isinstance(value, datetime):
         return (value.astimezone(zone) if value.tzinfo else value).date()
     if not isinstance(value, str):
@@ -19,3 +21,9 @@ def parse_day(value: date | str | None, flag: str, zone: tzinfo = UTC) -> date |
     except ValueError:
         pass
     raise InputError(f"{flag} {value!r} is neither a day such as 2026-09-05 nor the word today")
+
+
+def at_most(count: int, items: Sequence[str]) -> list[str]:
+    """The first items, and then "and N more" if there are others."""
+    more = len(items) - count
+    return [*items[:count], f"and {more:,} more"] if more > 0 else list(items)

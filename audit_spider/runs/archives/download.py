@@ -114,8 +114,8 @@ def _complaint(url: urls.Url, outcome: Response | Failure) -> str:
 
 
 def _in_words(outcome: Response | Failure) -> str:
-    if isinstance(outcome, Response) and _is_a_page(outcome):
+    if isinstance(outcome, Failure):
+        return in_words(outcome.reason, outcome.detail)
+    if _is_a_page(outcome):
         return "it answers with a web page"
-    if isinstance(outcome, Response):
-        return "the connection keeps dropping" if outcome.truncated else f"HTTP {outcome.status}"
-    return in_words(outcome.reason, outcome.detail)
+    return "the connection keeps dropping" if outcome.truncated else f"HTTP {outcome.status}"

@@ -39,9 +39,8 @@ def pieces(files: list[ArchiveFile], request: ImportRequest) -> list[Piece]:
     starts = range(0, len(small), _SMALL_FILES_A_PIECE)
     groups = [small[start : start + _SMALL_FILES_A_PIECE] for start in starts]
     groups += [[file] for file in files if file.is_warc]
-    request = dataclasses.replace(
-        request, archives=(), hosts=()
-    )  # else thousands travel with each piece
+    # Thousands of these would travel with each piece.
+    request = dataclasses.replace(request, archives=(), hosts=())
     return [Piece(group, request) for group in groups]
 
 
@@ -81,11 +80,11 @@ def _captures(piece: Piece, downloaded: Path, account: Account) -> Iterator[Capt
 
 def read_elsewhere(coordinator: Coordinator, piece: Piece) -> bytes:
     """On a Dask worker, which shares no scratch folder with us."""
-    with coordinator.workplace(piece.request.network) as (scratch, config):
+    with coordinator.workplace(piece.request.network) as (scratch, network):
         first = piece.files[0]
         if not first.is_remote and not Path(first.place).parent.exists():
             raise InputError(f"a worker cannot see {first.place}; use a shared folder, or URLs")
-        request = dataclasses.replace(piece.request, network=config)
+        request = dataclasses.replace(piece.request, network=network)
         return read(scratch, Piece(piece.files, request)).read_bytes()
 
 

@@ -9,13 +9,13 @@ import gzip
 import hashlib
 import mmap
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, Generic, TypeVar
+from typing import BinaryIO
 
 from fastwarc.warc import ArchiveIterator, WarcRecord
 
-T = TypeVar("T")
+from audit_spider.core.words import counted
 
 _GZIP_MEMBER = b"\x1f\x8b\x08"
 _PLAIN_RECORD = b"WARC/1."
@@ -26,15 +26,14 @@ class _CutOffError(OSError):
     """The file ends inside a record."""
 
 
-class WarcFile(Generic[T]):
-    """Iterating gives what `read` makes of each whole record. Afterwards `fault` is known.
+class WarcFile:
+    """Iterates over the whole records, each with the first `most_bytes` of its block.
 
-    `read` is given the record and the first `most_bytes` of its block.
+    Afterwards `fault` is known.
     """
 
-    def __init__(self, path: Path, read: Callable[[WarcRecord, bytes], T], most_bytes: int) -> None:
+    def __init__(self, path: Path, most_bytes: int) -> None:
         self._path = path
-        self._read = read
         self._most_bytes = most_bytes
         self._records = 0
         self._damaged_places = 0
@@ -43,14 +42,14 @@ class WarcFile(Generic[T]):
 
     @property
     def fault(self) -> str | None:
-        whole = f"{self._records:,} whole record{'' if self._records == 1 else 's'}"
+        whole = counted(self._records, "whole record")
         if self._damaged_places and not self._records:
             return "not a WARC file, or damaged from its start"
         if self._damaged_places:
             return f"damaged in part; {whole} could be read"
         return f"cut off after {whole}" if self._cut_off else None
 
-    def __iter__(self) -> Iterator[T]:
+    def __iter__(self) -> Iterator[tuple[WarcRecord, bytes]]:
         with self._path.open("rb") as file:
             head = file.read(len(_PLAIN_RECORD))
             mark = _GZIP_MEMBER if head.startswith(_GZIP_MEMBER) else _PLAIN_RECORD
@@ -70,7 +69,7 @@ class WarcFile(Generic[T]):
                     self._cut_off = not self._ends_well(file, mark)
                     return
 
-    def _from(self, file: BinaryIO, start: int, verify: bool) -> Iterator[T]:
+    def _from(self, file: BinaryIO, start: int, verify: bool) -> Iterator[tuple[WarcRecord, bytes]]:
         """A gzipped file has checksums of its own, so only a plain one needs `verify`."""
         file.seek(start)
         for record in ArchiveIterator(file, parse_http=False, max_header_len=_LONGEST_HEADERS):
@@ -83,7 +82,7 @@ class WarcFile(Generic[T]):
                 self._damaged_places += 1
                 continue
             self._records += 1
-            yield self._read(record, block)
+            yield record, block
 
     def _ends_well(self, file: BinaryIO, mark: bytes) -> bool:
         """A cut between a block and the next header shows only in the file's last bytes."""

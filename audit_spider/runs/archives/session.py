@@ -15,7 +15,7 @@ from audit_spider.analysis.imported import ArchiveRead
 from audit_spider.core import outputs, urls
 from audit_spider.core.errors import InputError, StoppedError
 from audit_spider.core.scope import RunScope
-from audit_spider.core.words import stamp
+from audit_spider.core.words import some_of, stamp
 from audit_spider.formats import replay
 from audit_spider.runs.archives import judging, reading, sources
 from audit_spider.runs.executors import Cluster, Executor, Processes, cores
@@ -66,9 +66,8 @@ class _Import:
 
     def run(self) -> None:
         given = self._request
-        found = sources.find_files(
-            given.with_login_for(urls.hosts_of(*given.archives)), self.scratch
-        )
+        for_lists = given.with_login_for(urls.hosts_of(*given.archives))
+        found = sources.find_files(for_lists, self.scratch)
         hosts = urls.hosts_of(*given.archives, *(one.place for one in found))
         self._request = request = given.with_login_for(hosts)
         chosen = sources.sample(found, request.sample, request.seed)
@@ -134,10 +133,10 @@ class _Import:
         at_once = _DOWNLOADS_AT_ONCE if any(p.files[0].is_remote for p in pieces) else None
         if not request.cluster:
             work = partial(reading.read, self.scratch)
-            is_small = executor.capacity == 1 or len(pieces) == 1
-            yield from (
-                map(work, pieces) if is_small else executor.map(work, pieces, at_once=at_once)
-            )
+            if executor.capacity == 1 or len(pieces) == 1:
+                yield from map(work, pieces)
+            else:
+                yield from executor.map(work, pieces, at_once=at_once)
             return
         with Cluster(request.cluster) as cluster:
             remotely = partial(reading.read_elsewhere, Coordinator.of(request.network))
@@ -164,9 +163,8 @@ class _Import:
                     entries.add_entries(run, str(identity["list"]), _entry_rows(captures))
                 run.set_meta(source=_name_of(request.archives), left_out={})
             left_out = run.meta("left_out") | _left_out(account, choice, chosen)
-            left_out[f"files not chosen by --sample {chosen} --seed {request.seed}"] = (
-                found - chosen
-            )
+            unchosen = f"files not chosen by --sample {chosen} --seed {request.seed}"
+            left_out[unchosen] = found - chosen
             read = ArchiveRead(chosen, found, request.seed, account.captures, account.damaged)
             run.set_meta(
                 identity=identity,
@@ -225,7 +223,7 @@ def _key_of(chosen: list[sources.ArchiveFile], date: float | None) -> str:
 
 def _name_of(given: tuple[str, ...]) -> str:
     first = Path(given[0].partition("?")[0]).absolute().name
-    return f"{first} and {len(given) - 1:,} more" if given[1:] else first
+    return some_of([first], len(given))
 
 
 def _entry_rows(captures: CaptureFile) -> Iterator[entries.EntryRow]:

@@ -37,8 +37,10 @@ _KEPT_HEADERS = walls.HEADER_NAMES | {"location"}
 
 def captures(path: Path, name: str, date: float | None, account: Account) -> Iterator[Capture]:
     """`date` stands in for an impossible one where no earlier record of the file has a better."""
-    file = WarcFile(path, _Reader(date, account).read, ROBOTS_READ_BYTES + _ROOM_FOR_HEADERS)
-    yield from filter(None, file)
+    file, reader = WarcFile(path, ROBOTS_READ_BYTES + _ROOM_FOR_HEADERS), _Reader(date, account)
+    for record, block in file:
+        if capture := reader.read(record, block):
+            yield capture
     if file.fault:
         account.damaged[name] = file.fault
 

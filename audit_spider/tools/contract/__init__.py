@@ -55,6 +55,7 @@ def _write(folder: Path, files: dict[str, str]) -> list[str]:
     earlier = _built_before(folder)
     # An old sitemap part or feed would go on listing pages that are no longer admitted.
     stale = [name for name in earlier if name not in files]
+    manifest = "".join(f"{name}\n" for name in sorted(files))
 
     def is_ours(path: Path) -> bool:
         name = path.relative_to(folder).as_posix()
@@ -64,9 +65,7 @@ def _write(folder: Path, files: dict[str, str]) -> list[str]:
         for name in files:
             outputs.refuse_foreign(folder / name, is_ours, "Remove it, to have it built")
         with contextlib.ExitStack() as stack:
-            for name, text in (
-                files | {MANIFEST: "".join(f"{n}\n" for n in sorted(files))}
-            ).items():
+            for name, text in (files | {MANIFEST: manifest}).items():
                 stack.enter_context(outputs.replacing(folder / name)).write_bytes(text.encode())
             for name in stale:  # first, since a file system may take a new name for an old one
                 (folder / name).unlink()

@@ -18,7 +18,7 @@ from audit_spider.site.intent import Status
 from audit_spider.targets.files import read_text
 from audit_spider.tools.contract import documents, values
 from audit_spider.tools.contract.registry import Registry, RegistryFeed, RegistryPage
-from audit_spider.tools.text import parse_day
+from audit_spider.tools.text import at_most, parse_day
 
 T = TypeVar("T")
 _FAULTS_SHOWN = 25
@@ -37,8 +37,7 @@ def load(registry: str | Path | Mapping[str, Any], as_of: date | str | None = No
             return found
         faults = reader.faults
     name = "the registry" if isinstance(registry, Mapping) else f"the registry {registry}"
-    more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] if len(faults) > _FAULTS_SHOWN else []
-    raise InputError("\n  ".join([f"{name} is refused:", *faults[:_FAULTS_SHOWN], *more]))
+    raise InputError("\n  ".join([f"{name} is refused:", *at_most(_FAULTS_SHOWN, faults)]))
 
 
 def _is_before(one: Moment, other: Moment) -> bool:

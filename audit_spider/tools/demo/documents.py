@@ -1,6 +1,6 @@
 """Small, correct documents for made-up sites."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from html import escape
 
 from audit_spider.formats.sitemap import NAMESPACE
@@ -62,6 +62,6 @@ def tidy_site(host: str, *paths: str) -> dict[str, Reply]:
 
 
 def behind_cloudflare(stored: str, upstream: str) -> Callable[[Handler], Answer]:
-    hit: Mapping[str, str] = {"Server": "cloudflare", "CF-Cache-Status": "HIT", "Age": "361"}
+    hit = {"Server": "cloudflare", "CF-Cache-Status": "HIT", "Age": "361"}
     miss = {"Server": "cloudflare", "CF-Cache-Status": "MISS"}
     return lambda request: (200, miss, upstream) if "?" in request.path else (200, hit, stored)

@@ -160,7 +160,7 @@ def _rank(document: Document, found: tuple[float, ...], weights: list[float]) ->
 def _key(url: urls.Url) -> str:
     """An archive spells one page with and without `www.`, and with either scheme."""
     port = "" if url.port == urls.DEFAULT_PORTS[url.scheme] else url.port
-    return f"{url.host.removeprefix('www.')}:{port}{urls.page_path(url)}"
+    return f"{urls.without_www(url.host)}:{port}{urls.page_path(url)}"
 
 
 def _host_text(host: str) -> str:

@@ -160,7 +160,7 @@ class Gathering:
         visit = self._visit
         robots = await recipe.target_robots(visit)
         if robots.state is not State.NO_SITE:
-            await pages.read_home_page(visit, Host(visit.artifacts, robots))
+            await pages.read_home_page(visit, robots)
         target = Host(visit.artifacts, robots)
         self._adopted |= target.names
         if target.moved_to:
@@ -168,7 +168,7 @@ class Gathering:
             await self.take([Link(f"https://{target.moved_to}/", "redirect")])
         await self._read(target)
         site = Site(visit.artifacts)
-        for candidate in await visit.compute(lambda: siblings.named_by_site(site)):
+        for candidate in await visit.compute(siblings.named_by_site, site):
             self._offer(candidate, candidate.source)
         self._offer(siblings.candidate_on(visit.evidence.target, self._domain, "label"), "label")
         self._target = target

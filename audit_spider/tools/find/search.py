@@ -24,6 +24,7 @@ from audit_spider.tools.find.gathering import Gathering, Link, Tasks, page_links
 from audit_spider.tools.find.result import FindResult, Liveness, Match
 from audit_spider.tools.find.words import Query
 from audit_spider.tools.published.paths import is_home
+from audit_spider.tools.text import at_most
 
 SHOWN = 10
 GIVEN = "given"  # the source of a URL that stands for the words
@@ -187,8 +188,7 @@ class _Finder:
             return SourceOutcome("site", SourceState.ANSWERED, None, named)
         saw_some = self._gathering.read or any(d.liveness is Liveness.LIVE for d in documents)
         state = SourceState.PARTIAL if saw_some else SourceState.FAILED
-        more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
-        return SourceOutcome("site", state, "; ".join(causes[:3]) + more, named)
+        return SourceOutcome("site", state, "; ".join(at_most(3, causes)), named)
 
 
 def _matches(ranking: list[Ranked], count: int | None = SHOWN) -> list[Document]:
@@ -215,7 +215,7 @@ async def _fetch_page(visit: Visit, document: Document) -> Artifact[Page]:
         robots = await visit.robots(url._replace(scheme="https", port=443).origin, (Step.HTTP,))
         url = urls.split(Host(visit.artifacts, robots).origin + url.target)
     fetched = await visit.get(Purpose.PAGE, str(url))
-    return await visit.compute(lambda: visit.artifacts.as_page(fetched))
+    return await visit.compute(visit.artifacts.as_page, fetched)
 
 
 def _headlines(found: Artifact[Page]) -> list[str]:

@@ -23,7 +23,7 @@ from audit_spider.targets import parse_target
 from audit_spider.tools.published import matching, paths
 from audit_spider.tools.published.matching import Listed
 from audit_spider.tools.published.result import Announcement, Counts, Drop, DropReason, Publication
-from audit_spider.tools.text import parse_day
+from audit_spider.tools.text import at_most, parse_day
 
 DEFAULTS = {"max_sitemaps": 1000}
 """Far more than an audit reads, since here an unread file leaves every miss in doubt."""
@@ -88,7 +88,7 @@ async def _answer(question: _Question, visit: Visit) -> Publication:
     if robots.state is not State.NO_SITE:
         await SitemapWalker(visit).walk(robots, visit.scope.max_sitemaps)
     site = Site(visit.artifacts)
-    pages, foreign = await visit.compute(lambda: _listed(site))
+    pages, foreign = await visit.compute(_listed, site)
     unread = _unread(site.target)
     slugs = list(dict.fromkeys(question.slugs))
     choice = await visit.compute(lambda: _choose(question, slugs, pages, read_whole=not unread))
@@ -147,8 +147,7 @@ def _unread(host: Host) -> str | None:
         for found in files
         if not (found.document and getattr(found.document, "complete", True))
     ]
-    more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
-    return "; ".join(causes[:3]) + more or "not every sitemap was read"
+    return "; ".join(at_most(3, causes)) or "not every sitemap was read"
 
 
 def _choose(
@@ -197,7 +196,7 @@ async def _with_liveness(visit: Visit, site: Site, chosen: Announcement) -> Anno
     if paths.is_home(end):
         detail = f"it redirects to {fetch.last.url}"
         return Drop(chosen.slug, DropReason.REDIRECTS_HOME, detail, (chosen.url,))
-    found = await visit.compute(lambda: visit.artifacts.as_page(fetch))
+    found = await visit.compute(visit.artifacts.as_page, fetch)
     if found.moved and found.document and found.document.asks_password:
         return replace(chosen, detail=f"it redirects to a login form at {found.url}")
     if doubt := site.inventory.soft_404(found):

@@ -1,7 +1,6 @@
 """From slugs, or failing that from a day, to pages that the sitemap lists."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from datetime import date, tzinfo
 from enum import IntEnum
 from typing import NamedTuple
@@ -37,10 +36,12 @@ class Fit(IntEnum):
 class Slug:
     def __init__(self, text: str) -> None:
         self.text = text
-        url = urls.parse(urls.comparable(text))
-        self.url = url
-        self.parts = paths.segments(url.path if url else text)
-        self.words = [paths.words(part) or (part,) for part in self.parts]
+        self.url = urls.parse(urls.comparable(text))
+        self.parts = paths.segments(self.url.path if self.url else text)
+        self.words = _words_of(self.parts)
+        self.rank = (Fit.NONE, False)
+        self.best: list[str] = []
+        self.listing: Listed | None = None  # a page that fits, but is no article
 
     def fit(self, page: Listed, parts: list[str], words: list[tuple[str, ...]]) -> Fit:
         if self.url:  # a whole URL names one page, and is looked up rather than matched
@@ -56,6 +57,34 @@ class Slug:
             return Fit.INNER_SEGMENT
         inside = len(self.words) == 1 and any(_holds(one, self.words[0]) for one in words)
         return Fit.PART_OF_A_SEGMENT if inside else Fit.NONE
+
+    def offer(self, page: Listed, fit: Fit) -> None:
+        if page.listing_kind:
+            self.listing = self.listing or page
+        elif (fit, page.own) > self.rank:
+            self.rank, self.best = (fit, page.own), [page.url]
+        elif (fit, page.own) == self.rank:
+            self.best.append(page.url)
+
+    def outcome(self, read_whole: bool) -> Announcement | Drop:
+        is_loose = self.rank[0] < Fit.LAST_SEGMENT
+        # The unread part may hold the page itself, of which a lesser fit is only a namesake.
+        if not read_whole and (is_loose or len(self.best) > 1):
+            return Drop(self.text, DropReason.COULD_NOT_TELL, "the sitemap was not read whole")
+        if len(self.best) == 1:
+            return Announcement(self.text, self.best[0], "slug", loose=is_loose)
+        if self.best:
+            detail = f"{len(self.best):,} pages fit equally well"
+            return Drop(self.text, DropReason.TIE, detail, tuple(self.best[:_TIES_SHOWN]))
+        if self.listing:
+            detail = f"it matches only {self.listing.listing_kind}"
+            return Drop(self.text, DropReason.NOT_AN_ARTICLE, detail, (self.listing.url,))
+        return Drop(self.text, DropReason.NOT_IN_SITEMAP, "no listed URL matches it")
+
+
+def _words_of(parts: list[str]) -> list[tuple[str, ...]]:
+    """The words of each segment. A segment without any stands for itself."""
+    return [paths.words(part) or (part,) for part in parts]
 
 
 def _holds(whole: Sequence[object], run: Sequence[object]) -> bool:
@@ -76,67 +105,34 @@ def distinct(pages: Iterable[Listed]) -> list[Listed]:
     return list(found.values())
 
 
-@dataclass
-class SlugMatch:
-    slug: str
-    rank: tuple[Fit, bool] = (Fit.NONE, False)
-    best: list[str] = field(default_factory=list)
-    listing: Listed | None = None  # a page that fits, but is no article
-
-    def offer(self, page: Listed, fit: Fit) -> None:
-        if page.listing_kind:
-            self.listing = self.listing or page
-        elif (fit, page.own) > self.rank:
-            self.rank, self.best = (fit, page.own), [page.url]
-        elif (fit, page.own) == self.rank:
-            self.best.append(page.url)
-
-    def outcome(self, read_whole: bool) -> Announcement | Drop:
-        # The unread part may hold the page itself, of which a lesser fit is only a namesake.
-        if not read_whole and (self.rank[0] < Fit.LAST_SEGMENT or len(self.best) > 1):
-            return Drop(self.slug, DropReason.COULD_NOT_TELL, "the sitemap was not read whole")
-        if len(self.best) == 1:
-            return Announcement(
-                self.slug, self.best[0], "slug", loose=self.rank[0] < Fit.LAST_SEGMENT
-            )
-        if self.best:
-            detail = f"{len(self.best):,} pages fit equally well"
-            return Drop(self.slug, DropReason.TIE, detail, tuple(self.best[:_TIES_SHOWN]))
-        if self.listing:
-            detail = f"it matches only {self.listing.listing_kind}"
-            return Drop(self.slug, DropReason.NOT_AN_ARTICLE, detail, (self.listing.url,))
-        return Drop(self.slug, DropReason.NOT_IN_SITEMAP, "no listed URL matches it")
-
-
 def by_slug(
-    slugs: list[str], pages: list[Listed], read_whole: bool, exact: bool
+    texts: list[str], pages: list[Listed], read_whole: bool, exact: bool
 ) -> list[Announcement | Drop]:
     """One outcome for each slug, in their order."""
-    matches = [SlugMatch(text) for text in slugs]
+    slugs = [Slug(text) for text in texts]
     least = Fit.LAST_SEGMENT if exact else Fit.PART_OF_A_SEGMENT
     # Only slugs whose first word a page has can fit it, which keeps big sitemaps quick.
-    by_first_word: dict[str, list[tuple[Slug, SlugMatch]]] = {}
-    for match in matches:
-        slug = Slug(match.slug)
-        by_first_word.setdefault(slug.words[0][0] if slug.words else "", []).append((slug, match))
+    by_first_word: dict[str, list[Slug]] = {}
+    for slug in slugs:
+        by_first_word.setdefault(slug.words[0][0] if slug.words else "", []).append(slug)
     for page in pages if slugs else ():
         parts = [*paths.segments(page.place.path), *paths.parameters(page.place).values()]
-        words = [paths.words(part) or (part,) for part in parts]
+        words = _words_of(parts)
         for word in {"", *(word for segment in words for word in segment)}:
-            for slug, match in by_first_word.get(word, ()):
+            for slug in by_first_word.get(word, ()):
                 if (fit := slug.fit(page, parts, words)) >= least:
-                    match.offer(page, fit)
+                    slug.offer(page, fit)
     outcomes: dict[str, Announcement | Drop] = {}
     taken: dict[str, str] = {}
-    for match in sorted(matches, key=lambda match: match.rank, reverse=True):
-        found = match.outcome(read_whole)
+    for slug in sorted(slugs, key=lambda slug: slug.rank, reverse=True):
+        found = slug.outcome(read_whole)
         if isinstance(found, Announcement):
-            owner = taken.setdefault(found.url, match.slug)
-            if owner != match.slug:
+            owner = taken.setdefault(found.url, slug.text)
+            if owner != slug.text:
                 detail = f"its page is already that of {owner}"
-                found = Drop(match.slug, DropReason.SAME_URL, detail, (found.url,))
-        outcomes[match.slug] = found
-    return [outcomes[text] for text in slugs]
+                found = Drop(slug.text, DropReason.SAME_URL, detail, (found.url,))
+        outcomes[slug.text] = found
+    return [outcomes[text] for text in texts]
 
 
 class OfTheDay(NamedTuple):
