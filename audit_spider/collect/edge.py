@@ -16,11 +16,13 @@ _BIG = 256 << 10
 
 
 async def compare_files(visit: Visit) -> None:
+    """Fetch other copies of the site's robots.txt, top sitemaps, feeds and llms.txt."""
     for plain in await visit.compute(_files, Site(visit.artifacts)):
         await _fetch_copies(visit, plain)
 
 
 def _files(site: Site) -> list[Fetch]:
+    """The fetches whose files are worth comparing, each once."""
     target = site.target
     roots = [target.tree.files[url] for url in target.roots if url in target.tree.files]
     if (over := len(roots) - _TOP_LEVEL_SITEMAPS) > 0:
@@ -47,6 +49,7 @@ async def compare(visit: Visit, plain: Fetch) -> edge.Comparison:
 
 
 async def _fetch_copies(visit: Visit, plain: Fetch) -> None:
+    """Fetch a file's other copies, and repeat the requests if they differ."""
     visit.evidence.compared.append((plain.purpose, plain.url))
     first = (await visit.compute(Copies.read, visit.artifacts, plain)).plain
     if not plain.response or not first.usable:

@@ -19,12 +19,16 @@ _MAX_REDIRECTS = 10
 
 
 def is_loop(url: str, before: list[Exchange]) -> bool:
+    """Whether a redirect to this URL repeats an earlier one, or is one too many."""
     hops = [exchange.url for exchange in before if exchange.step is Step.REDIRECT]
     return len(hops) >= _MAX_REDIRECTS or url in hops
 
 
 def forbidden(robots: Artifact[Robots], url: str, agents: tuple[str, ...]) -> Failure | None:
-    """RFC 9309: a 4xx allows everything; no answer, a 5xx or a 429 allows nothing."""
+    """Why robots.txt does not let us fetch the URL, or None if it does.
+
+    RFC 9309: a 4xx allows everything; no answer, a 5xx or a 429 allows nothing.
+    """
     if robots.document:
         rules = robots.document.rules_for(*agents)
         return None if rules.allows(url) else Failure(Reason.DISALLOWED, str(rules.deciding(url)))
@@ -62,7 +66,10 @@ async def following(
 
 
 async def _has_no_address(host: str, reason: Reason, source: Source) -> bool:
-    """A proxy does not say why it refuses a tunnel, so then our own resolver is asked."""
+    """Whether a request failed because its host has no address.
+
+    A proxy does not say why it refuses a tunnel, so then our own resolver is asked.
+    """
     if reason is Reason.PROXY and (failure := await source.lookup(host)):
         reason = failure.reason
     return reason in NO_SUCH_HOST

@@ -17,7 +17,7 @@ _MAX_ASSET_HOSTS = 3
 
 
 async def read_home_page(visit: Visit, robots: Artifact[Robots]) -> None:
-    """A home page that only sends on to another of its host, such as /en/, is followed there."""
+    """Fetch a host's home page, and the page on the same host that it refreshes to, as /en/."""
     fetch = await visit.get(Purpose.HOME, Host(visit.artifacts, robots).home_url)
     home = await visit.compute(visit.artifacts.as_page, fetch)
     onward = home.document and home.document.refreshes_to
@@ -26,7 +26,7 @@ async def read_home_page(visit: Visit, robots: Artifact[Robots]) -> None:
 
 
 async def read_rules_for_assets(visit: Visit) -> None:
-    """The home page's styles and scripts may be on a sibling, under that host's robots.txt."""
+    """Fetch the robots.txt of each sibling that serves the home page's styles and scripts."""
     site = Site(visit.artifacts)
     home = site.landing(site.target)
     assets = [*home.document.styles, *home.document.scripts] if home and home.document else []
@@ -36,6 +36,7 @@ async def read_rules_for_assets(visit: Visit) -> None:
 
 
 async def read_feeds_and_llms(visit: Visit, host: Host) -> None:
+    """Fetch a host's feeds and llms.txt files: those announced, and the usual paths."""
     starts = () if host.moved_to else (host.home, Site(visit.artifacts).landing(host))
     pages = [found.document for found in starts if found and found.document]
     feeds = [url for page in pages for url in page.feeds]

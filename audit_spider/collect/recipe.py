@@ -21,14 +21,16 @@ _MAX_DECLARED_HOSTS = 50  # for one file; beyond them, `dangling` stays null
 
 
 async def target_robots(visit: Visit) -> Artifact[Robots]:
+    """Fetch the target's robots.txt. A bare name may fall back to `www.` and to HTTP."""
     target = visit.evidence.target
     return await visit.robots(target.origin, (Step.WWW, Step.HTTP) if target.bare else ())
 
 
 async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
+    """Gather all the evidence about one domain that its profile asks for."""
     scope = visit.scope
     robots = await target_robots(visit)
-    await look_up_declared_hosts(visit, robots)
+    await _look_up_declared_hosts(visit, robots)
     if not scope.profile.reads_sitemaps:
         return
     full = scope.profile.reads_pages
@@ -50,11 +52,11 @@ async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
     await pages.read_rules_for_assets(visit)
     if full and robots.fetch.response:
         await sample.sample_pages(visit)
-    await ask_here(visit)
+    await _ask_on_own_host(visit)
 
 
 async def _ask_twin(visit: Visit, target: Host) -> None:
-    """The same name with or without `www.`, unless the target has led there already."""
+    """Fetch the robots.txt of the `www.` twin, unless the target has led there already."""
     bare, twin = urls.without_www(target.name), urls.www_twin(target.name)
     if urls.below_suffix(bare) != bare or twin == target.robots.host:
         return  # nobody types www before a subdomain
@@ -63,8 +65,8 @@ async def _ask_twin(visit: Visit, target: Host) -> None:
         await visit.get(Purpose.TWIN, str(url), copy_of=Purpose.ROBOTS)
 
 
-async def ask_here(visit: Visit) -> None:
-    """It sends nothing for a site whose files stay on its own host."""
+async def _ask_on_own_host(visit: Visit) -> None:
+    """Ask the site's own host for the files and pages that it places on another, if any."""
     site = Site(visit.artifacts)
     for url in await visit.compute(_stray_sitemaps, site):
         fetch = await visit.get(Purpose.HERE, here(site, url), copy_of=Purpose.SITEMAP)
@@ -92,7 +94,8 @@ def _first_strays(site: Site, files: Iterable[str]) -> list[str]:
     return [url for url in files if not site.inventory.is_own(url)][:_MAX_STRAY_FILES]
 
 
-async def look_up_declared_hosts(visit: Visit, robots: Artifact[Robots]) -> None:
+async def _look_up_declared_hosts(visit: Visit, robots: Artifact[Robots]) -> None:
+    """Look up the other hosts that the Sitemap lines name."""
     # Behind a proxy our own resolver may know no outside name, and a stand-in asks nobody.
     if not robots.document or visit.network.proxy or visit.scope.stands_in:
         return

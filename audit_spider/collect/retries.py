@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 SHORT_PAUSE = 0.5
 
-_PASSING = frozenset(
+_TRANSIENT = frozenset(
     {Reason.DNS_SERVFAIL, Reason.DNS_TIMEOUT, Reason.RESOLVER_UNREACHABLE}
     | {Reason.NETWORK_UNREACHABLE, Reason.PROXY, Reason.OVERLOADED, Reason.HOST_RESTING}
     | {Reason.REFUSED, Reason.RESET, Reason.TIMEOUT, Reason.TLS_HANDSHAKE}
@@ -41,7 +41,7 @@ def pause_before_retry(exchange: Exchange) -> float | None:
     if isinstance(response, Failure):
         was_reset = response.reason is Reason.RESET or response == HANDSHAKE_CUT_OFF
         return SHORT_PAUSE if was_reset else None
-    if not _is_passing_error(response):
+    if not _is_transient_error(response):
         return None
     asked = response.header("retry-after").strip()
     if asked.isascii() and asked.isdigit():
@@ -56,17 +56,17 @@ def is_too_long(pause: float, max_wait: float) -> bool:
 
 
 def may_go_better_later(evidence: Evidence) -> bool:
-    """Whether some fetch ended in a way that often passes."""
+    """Whether some fetch ended in a failure that is often transient."""
     for fetch in evidence.fetches.values():
         outcome = fetch.last.outcome
         if isinstance(outcome, Failure):
-            if outcome.reason in _PASSING:
+            if outcome.reason in _TRANSIENT:
                 return True
-        elif outcome.truncated in _PASSING or _is_passing_error(outcome):
+        elif outcome.truncated in _TRANSIENT or _is_transient_error(outcome):
             return True
     return False
 
 
-def _is_passing_error(response: Response) -> bool:
+def _is_transient_error(response: Response) -> bool:
     is_error = response.status >= 500 or response.status == 429
     return is_error and not walls.detect(response, body.head_of(response))

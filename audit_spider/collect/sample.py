@@ -32,8 +32,8 @@ class _Pick(NamedTuple):
     alternates: tuple[str, ...] = ()  # those that its sitemap gives
 
 
-class _Lowest:
-    """Of all the URLs that it is shown, it keeps those with the lowest hashes."""
+class _HashSample:
+    """Keeps the URLs with the lowest hashes, of all that are added."""
 
     def __init__(self, count: int, picks: Iterable[_Pick] = ()) -> None:
         self._count = count
@@ -48,15 +48,15 @@ class _Lowest:
             self._by_hash = dict(sorted(self._by_hash.items())[: self._count])
 
     def drain(self) -> list[_Pick]:
-        """The lowest first."""
+        """Remove and return the kept URLs, the lowest hash first."""
         kept, self._by_hash = self._by_hash, {}
         return [pick for _, pick in sorted(kept.items())[: self._count]]
 
 
 def _listed_queue(site: Site, limit: int) -> list[_Pick]:
-    """The sources take turns, so that a big sitemap does not crowd out a small feed."""
+    """The listed URLs. Sources take turns, so a big sitemap does not crowd out a small feed."""
     withheld = map(_Pick, intent.pages(site.scope, site.domain))
-    sources = [_Lowest(limit + 1, withheld).drain()]
+    sources = [_HashSample(limit + 1, withheld).drain()]
     sources += [_files_in_turn(site, source, limit + 1) for source in SOURCES]
     queue: dict[str, _Pick] = {}
     for turn in itertools.zip_longest(*sources):
@@ -66,25 +66,27 @@ def _listed_queue(site: Site, limit: int) -> list[_Pick]:
 
 
 def _files_in_turn(site: Site, source: str, count: int) -> list[_Pick]:
-    """Within a source the files take turns, so that six pages are not lost among thousands."""
+    """One source's URLs. Its files take turns, so six pages are not lost among thousands."""
     turns: list[tuple[float, _Pick]] = []
     for _, listed in itertools.groupby(site.inventory.listed(source), key=lambda one: one[1]):
         picks = (_Pick(url, entry.alternates if entry else ()) for url, _, entry in listed)
-        lowest = _Lowest(max(count, _SMALL_FILE + 1), picks).drain()
+        lowest = _HashSample(max(count, _SMALL_FILE + 1), picks).drain()
         pace = _SMALL_FILE_PACE if len(lowest) <= _SMALL_FILE else 1
         turns += [(number / pace, pick) for number, pick in enumerate(lowest)]
     return [pick for _, pick in sorted(turns)]
 
 
 class _Sampler:
+    """Fetches pages within --max-pages, and keeps a frontier of what they link to."""
+
     def __init__(self, visit: Visit) -> None:
         self.site = Site(visit.artifacts)
         self.left = visit.scope.max_pages
         self.taken: set[str] = set()
         self._visit = visit
         self._inventory = self.site.inventory
-        self._alternates = _Lowest(self.left)
-        self._linked = _Lowest(2 * self.left)  # some will have been taken by their turn
+        self._alternates = _HashSample(self.left)
+        self._linked = _HashSample(2 * self.left)  # some will have been taken by their turn
         self._seen = array("q")  # the hash of every page that was linked, to count them
 
     async def take(self, queue: Iterable[_Pick], keep: int = 0) -> None:
@@ -97,7 +99,10 @@ class _Sampler:
                 await self.examine(pick)
 
     async def take_linked(self) -> None:
-        """Language versions get the first half of the places, since a broken one is a finding."""
+        """Fetch the pages that the sampled ones link to, until the sample is full.
+
+        Language versions get the first half of the places, since a broken one is a finding.
+        """
         while self.left > 0:
             before = self.left
             alternates = self._alternates.drain()
@@ -108,6 +113,7 @@ class _Sampler:
                 return
 
     async def examine(self, pick: _Pick) -> None:
+        """Fetch one page, and add its links to the frontier."""
         if self._visit.out_of_time:
             self._visit.evidence.cuts[Cut.REQUESTS_OVER_TIME] += 1
             self.left = 0
@@ -149,6 +155,7 @@ class _Sampler:
 
 
 async def sample_pages(visit: Visit) -> None:
+    """Fetch the pinned pages, then a sample of the listed and the linked ones."""
     sampler, limit = _Sampler(visit), visit.scope.max_pages
     site = sampler.site
     listed = await visit.compute(_listed_queue, site, limit)
@@ -169,7 +176,7 @@ async def sample_pages(visit: Visit) -> None:
 
 
 def _listed_origins(site: Site) -> list[str]:
-    """Their robots.txt files judge every listed URL, sampled or not."""
+    """The site's own origins in its sitemaps, whose robots.txt files judge every listed URL."""
     origins = (
         origin
         for _, document in site.target.tree.lists()

@@ -21,6 +21,8 @@ _PAGING_SECONDS = 180  # so that a slow service leaves the domain time for its o
 
 
 class Inquiry(NamedTuple):
+    """What a service is asked."""
+
     domain: str  # a registrable domain
     words: tuple[str, ...] = ()  # in the URLs that matter most, should there be too many
     max_seconds: float | None = None
@@ -36,14 +38,16 @@ class Mention(NamedTuple):
 
 
 class IncompleteError(Exception):
-    """Why the source may know more than it has told."""
+    """The source may know more than it has told. The message says why."""
 
 
 class Service(Protocol):
+    """A source of host names and URLs."""
+
     name: str
 
     def ask(self, visit: Visit, inquiry: Inquiry) -> AsyncIterator[list[Mention]]:
-        """Each page of the answer as it comes. Unless that was all, it raises IncompleteError."""
+        """Yield each page of the answer. Unless that was all, raise IncompleteError."""
 
 
 async def consult(
@@ -88,7 +92,7 @@ class Reply(NamedTuple):
 
     @property
     def lines(self) -> list[str]:
-        """Without a last line that was cut off."""
+        """The lines of the text, without a last one that was cut off."""
         lines = self.text.splitlines()
         return lines if self.whole else lines[:-1]
 
@@ -290,7 +294,10 @@ def _latest_index(reply: Reply) -> str:
 
 
 def _is_past_the_end(reply: Reply, page: int) -> bool:
-    """Any other 404 comes from something in front of the index, and proves nothing."""
+    """Whether a reply says that there are no more captures.
+
+    Any other 404 comes from something in front of the index, and proves nothing.
+    """
     if reply.status == 404:
         return "no captures found" in reply.text.lower()
     if reply.status == 200:

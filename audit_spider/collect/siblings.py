@@ -25,7 +25,7 @@ LABELS = (
 MAX_LOOKUPS = 20_000
 _MAX_NAMED = 500  # of the hosts that the site's own files name
 _LOOKUPS_AT_ONCE = 32
-_MACHINERY = re.compile(
+_INFRASTRUCTURE = re.compile(
     r"(?:^|[.-])(?:mail|webmail|smtp|imap|pop|mx|ns|vpn|autodiscover|autoconfig|cpanel|webdisk"
     r"|cpcalendars|cpcontacts|ftp|sso|login|auth|admin|api|cdn|static|assets|dev|test|qa|uat|stage"
     r"|staging|preview|sandbox|internal|corp|db|k8s)(?:[\d.-]|$)|\d\d|_"
@@ -59,10 +59,11 @@ class Candidates:
         self._visit.evidence.candidates += fresh
         named = [candidate for candidate in fresh if candidate.source not in GUESSED]
         guessed = await self._with_address([c for c in fresh if c.source in GUESSED])
-        guessed.sort(key=self._doubt)
-        return [candidate for candidate in (*named, *guessed) if self._can_afford(candidate)]
+        guessed.sort(key=self._priority)
+        return [candidate for candidate in (*named, *guessed) if self._take_from_budget(candidate)]
 
     def _is_new(self, candidate: Candidate, target: Host) -> bool:
+        """Note who offered a name, and say whether it is new and within the limits."""
         host, cuts = candidate.host, self._visit.evidence.cuts
         is_twin = urls.relation(host, target.name) is urls.Relation.WWW_VARIANT
         if host in target.names or (is_twin and not candidate.listed):
@@ -84,7 +85,7 @@ class Candidates:
         return True
 
     async def _with_address(self, candidates: list[Candidate]) -> list[Candidate]:
-        """Most names in a log or an archive are long gone, and must not use up the budget."""
+        """The candidates that have an address. Long-gone names must not use up the budget."""
         visit, found = self._visit, []
         waiting = iter(candidates)
         while batch := list(itertools.islice(waiting, _LOOKUPS_AT_ONCE)):
@@ -95,13 +96,14 @@ class Candidates:
             found += [one for one, failure in zip(batch, failures, strict=True) if not failure]
         return found
 
-    def _doubt(self, candidate: Candidate) -> tuple[bool, int, int]:
-        """Lowest for a short name that looks like a public site's, and that many sources give."""
+    def _priority(self, candidate: Candidate) -> tuple[bool, int, int]:
+        """A sort key: lowest for a short name like a public site's, that many sources give."""
         labels = candidate.host.removesuffix(urls.registrable(candidate.host))
-        is_machinery = bool(_MACHINERY.search(labels))
-        return is_machinery, -len(self._sources[candidate.host]), labels.count(".")
+        is_infrastructure = bool(_INFRASTRUCTURE.search(labels))
+        return is_infrastructure, -len(self._sources[candidate.host]), labels.count(".")
 
-    def _can_afford(self, candidate: Candidate) -> bool:
+    def _take_from_budget(self, candidate: Candidate) -> bool:
+        """Count a probe against --max-siblings, and say whether there was one left."""
         if candidate.source == "user":  # the user's own list is never cut
             return True
         if self._probes_left <= 0:
@@ -112,7 +114,10 @@ class Candidates:
 
 
 def candidate_on(target: Target, host: str, source: str) -> Candidate:
-    """A target with a port of its own is a test bed, whose other hosts are on that port too."""
+    """A candidate for a host, with the origin at which to ask it.
+
+    A target with a port of its own is a test bed, whose other hosts are on that port too.
+    """
     home = urls.split(target.origin)
     if home.port == urls.DEFAULT_PORTS[home.scheme]:
         home = home._replace(scheme="https", port=443)
@@ -120,12 +125,12 @@ def candidate_on(target: Target, host: str, source: str) -> Candidate:
 
 
 def has_subdomains(domain: str) -> bool:
-    """An address has none, and the names below a public suffix such as gov.uk are strangers."""
+    """Whether the names below a domain are its own: not for an address or a suffix like gov.uk."""
     return urls.below_suffix(domain) is not None
 
 
 def named_by_site(site: Site) -> list[Candidate]:
-    """What the site's own files and certificate name, the firmest first, and the usual labels."""
+    """The hosts that the site's files and certificate name, firmest first, and the usual labels."""
     if not has_subdomains(site.domain):
         return []
     outcomes = [exchange.outcome for exchange in site.target.robots.fetch.exchanges]
@@ -143,11 +148,13 @@ def named_by_site(site: Site) -> list[Candidate]:
 
 
 class SiblingSearch:
+    """Finds a target's sibling hosts, probes them, and reads the files of the live ones."""
+
     def __init__(self, visit: Visit, walker: SitemapWalker) -> None:
         self._visit = visit
         self._walker = walker
         self._candidates = Candidates(visit)
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._slots = asyncio.Semaphore(_AT_ONCE)
 
     async def run(self, given: list[Candidate]) -> None:
         visit = self._visit
@@ -184,7 +191,7 @@ class SiblingSearch:
 
     async def _read(self, candidate: Candidate, target: Host) -> None:
         visit = self._visit
-        async with self._turns:
+        async with self._slots:
             sibling = await probe(visit, candidate, target)
             if sibling.host and sibling.standing is Standing.LIVE:
                 await self._walker.walk(sibling.host.robots, visit.scope.max_sibling_sitemaps)

@@ -28,7 +28,7 @@ class _Level(NamedTuple):
 
 
 class SitemapWalker:
-    """The budgets of bytes and URLs are the domain's; that of files is each host's."""
+    """Reads sitemaps within the domain's budgets of bytes and URLs, and each host's of files."""
 
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
@@ -55,7 +55,10 @@ class SitemapWalker:
                     levels.append(_Level(children(found), found.url, level.depth + 1))
 
     async def _first_levels(self, robots: Artifact[Robots]) -> deque[_Level]:
-        """Submitted and guessed sitemaps are read at once, so that no budget cuts them."""
+        """The levels that a walk starts from.
+
+        Submitted and guessed sitemaps are read at once, so that no budget cuts them.
+        """
         host = Host(self._visit.artifacts, robots)
         read = [
             await self._read_named(url, SUBMITTED)
@@ -75,7 +78,7 @@ class SitemapWalker:
         return levels
 
     def _note_private(self, host: Host) -> None:
-        """A sitemap on a private host is not asked for, but keeps its row with that reason."""
+        """Record each sitemap on a private host as not asked, so that it keeps its row."""
         evidence, outcome = self._visit.evidence, Failure(Reason.PRIVATE_ADDRESS)
         for file, line in host.declarations[:_CUTS_NAMED]:
             if line.url and line.kind == "private":
@@ -92,7 +95,7 @@ class SitemapWalker:
         return None
 
     async def _read_named(self, url: str, parent: str) -> Artifact[Sitemap]:
-        """The sitemap, or its https twin if a secure file names a dead http address."""
+        """Read a sitemap, or its https twin if a secure file names a dead http address."""
         found = await self._read(url, parent)
         twin = https_twin(url)
         if twin and parent.startswith("https:") and _https_may_help(found):
@@ -112,6 +115,7 @@ class SitemapWalker:
         return found
 
     def _spent(self, files_left: int, depth: int) -> str | None:
+        """The flag of the first budget that is used up, if any."""
         scope = self._visit.scope
         spent = {
             "--max-sitemaps": files_left <= 0,
@@ -123,6 +127,7 @@ class SitemapWalker:
         return next((flag for flag, over in spent.items() if over), None)
 
     def _cut(self, first: str, rest: _Level, budget: str) -> None:
+        """Count the rest of a level as cut by a budget, and record the first few by name."""
         evidence = self._visit.evidence
         for url in dict.fromkeys((first, *rest.urls)):
             if (Purpose.SITEMAP, url) not in evidence.fetches:

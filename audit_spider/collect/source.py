@@ -22,7 +22,7 @@ class HttpRequest(NamedTuple):
 
 
 class Source(Protocol):
-    """Serves one domain. It answers one request at a time, follows nothing and never raises."""
+    """Answers one domain's requests, one at a time. It follows nothing and never raises."""
 
     async def fetch(self, request: HttpRequest) -> Exchange: ...
 

@@ -40,7 +40,7 @@ _ALWAYS_SENT = (Purpose.PROBE, Purpose.REPEAT, Purpose.ORIGIN)
 _threads = ThreadPoolExecutor(2, "audit-spider")
 
 
-class _Terms(NamedTuple):
+class _Options(NamedTuple):
     """What holds for every hop of one fetch."""
 
     kind: Purpose
@@ -53,6 +53,8 @@ class _Terms(NamedTuple):
 
 
 class Visit:
+    """Gathers one domain's evidence, within robots.txt and the budgets."""
+
     def __init__(
         self,
         evidence: Evidence,
@@ -62,8 +64,9 @@ class Visit:
         retry: bool = True,
         slow_down: Callable[[str, float], None] | None = None,
     ) -> None:
-        """`retry` is false for a source that would only repeat itself, such as an archive.
+        """Start a visit that adds to `evidence`.
 
+        `retry` is false for a source that would only repeat itself, such as an archive.
         `slow_down` is told of each host whose robots.txt has a Crawl-delay for us.
         """
         self.evidence = evidence
@@ -92,12 +95,14 @@ class Visit:
         return work(*arguments)
 
     async def lookup(self, host: str) -> Reason | None:
+        """Look up a host once, and return why it has no address, or None if it has one."""
         if host not in self.evidence.lookups:
             failure = await self._source.lookup(host)
             self.evidence.lookups[host] = failure.reason if failure else None
         return self.evidence.lookups[host]
 
     async def robots(self, origin: str, fallbacks: tuple[Step, ...] = ()) -> Artifact[Robots]:
+        """Fetch and read an origin's robots.txt, once."""
         async with self._robots_locks[origin]:
             if origin not in self._robots:
                 fetch = await self.get(Purpose.ROBOTS, f"{origin}/robots.txt", fallbacks=fallbacks)
@@ -115,6 +120,7 @@ class Visit:
                 self._slow_down(host, min(asked, self.network.max_wait))
 
     def skip(self, purpose: Purpose, url: str, parent: str | None, budget: str) -> None:
+        """Record a URL as not fetched, because of the budget with this flag."""
         unsent = Exchange(url, self._now(), Failure(Reason.BUDGET, budget), sent=False)
         self.evidence.add(Fetch(purpose, url, (unsent,), parent))
 
@@ -130,8 +136,8 @@ class Visit:
     ) -> Fetch:
         """Fetch a URL once for this purpose. A copy has the byte limit of what it copies."""
         kind = copy_of or purpose
-        terms = _Terms(kind, _BYTE_LIMITS.get(kind, page.READ_BYTES), fallbacks, origin)
-        return await self._follow(purpose, url, parent, terms)
+        options = _Options(kind, _BYTE_LIMITS.get(kind, page.READ_BYTES), fallbacks, origin)
+        return await self._follow(purpose, url, parent, options)
 
     async def ask_service(
         self, purpose: Purpose, url: str, *, seconds: float, max_bytes: int, pause: float = 0.0
@@ -140,39 +146,41 @@ class Visit:
 
         `pause` is the gap that the service wants between requests, from whichever domain.
         """
-        terms = _Terms(purpose, max_bytes, seconds=seconds, pause=pause, is_service=True)
-        return await self._follow(purpose, url, None, terms)
+        options = _Options(purpose, max_bytes, seconds=seconds, pause=pause, is_service=True)
+        return await self._follow(purpose, url, None, options)
 
-    async def _follow(self, purpose: Purpose, url: str, parent: str | None, terms: _Terms) -> Fetch:
+    async def _follow(
+        self, purpose: Purpose, url: str, parent: str | None, options: _Options
+    ) -> Fetch:
         if known := self.evidence.fetches.get((purpose, url)):
             return known
         exchanges: list[Exchange] = []
         onward: tuple[str, Step] | None = url, Step.FIRST
         while onward:
             place, step = onward
-            if refusal := await self._refusal(place, terms, exchanges):
+            if refusal := await self._refusal(place, options, exchanges):
                 exchanges.append(Exchange(place[:4096], self._now(), refusal, step, sent=False))
                 break
-            request = self._request_for(urls.split(place), purpose, terms)
+            request = self._request_for(urls.split(place), purpose, options)
             exchanges += await self._answer(request, step)
-            if terms.origin:
+            if options.origin:
                 break
-            onward = await hops.following(exchanges, terms.fallbacks, self._source)
+            onward = await hops.following(exchanges, options.fallbacks, self._source)
         return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
 
-    def _request_for(self, url: urls.Url, purpose: Purpose, terms: _Terms) -> HttpRequest:
+    def _request_for(self, url: urls.Url, purpose: Purpose, options: _Options) -> HttpRequest:
         return HttpRequest(
             url,
-            terms.max_bytes,
+            options.max_bytes,
             certificate=self.scope.profile.reads_sitemaps and not self.evidence.fetches,
-            origin=terms.origin,
+            origin=options.origin,
             credentials=self.network.credentials_for(url, self.evidence.target.origin),
             shareable=purpose not in _ALWAYS_SENT,
-            seconds=terms.seconds,
-            pause=terms.pause,
+            seconds=options.seconds,
+            pause=options.pause,
         )
 
-    async def _refusal(self, url: str, terms: _Terms, before: list[Exchange]) -> Failure | None:
+    async def _refusal(self, url: str, options: _Options, before: list[Exchange]) -> Failure | None:
         """Why this request must not be sent."""
         parsed = urls.parse(url)
         if parsed is None or len(url) > 8192:
@@ -181,12 +189,12 @@ class Visit:
             return Failure(Reason.REDIRECT_LOOP)
         domain = self.evidence.target.domain
         local = domain == "localhost" or urls.is_address(domain)
-        if terms.kind is Purpose.SITEMAP and parsed.host == "localhost" and not local:
+        if options.kind is Purpose.SITEMAP and parsed.host == "localhost" and not local:
             return Failure(Reason.PRIVATE_ADDRESS)  # a site's localhost is never ours
         if self.out_of_time and self.evidence.fetches:
             self.evidence.cuts[Cut.REQUESTS_OVER_TIME] += 1
             return Failure(Reason.BUDGET, "--max-seconds")
-        if terms.is_service or terms.kind is Purpose.ROBOTS or parsed.path == "/robots.txt":
+        if options.is_service or options.kind is Purpose.ROBOTS or parsed.path == "/robots.txt":
             return None
         robots = await self.robots(parsed.origin)
         if self.scope.owner:
@@ -196,6 +204,7 @@ class Visit:
         return await self.compute(verdict) if is_long else verdict()
 
     async def _answer(self, request: HttpRequest, step: Step) -> list[Exchange]:
+        """Send a request with its retry, or reuse an earlier answer to the same URL."""
         url = str(request.url)
         if request.shareable and url in self._answers:
             earlier, limit = self._answers[url]
@@ -227,7 +236,7 @@ class Visit:
         return exchange if step is exchange.step else dataclasses.replace(exchange, step=step)
 
     def _pause_after(self, exchange: Exchange, number: int) -> float | None:
-        """Allow one retry of a passing failure. The host's schedule makes the pause before it."""
+        """Allow one retry of a transient failure. The scheduler makes the pause before it."""
         pause = retries.pause_before_retry(exchange) if self._retry and number == 1 else None
         return None if pause is None or retries.is_too_long(pause, self.network.max_wait) else 0
 
@@ -237,5 +246,5 @@ def _reason(exchange: Exchange) -> Reason | None:
 
 
 def _is_big(response: Response) -> bool:
-    """A few compressed bytes can stand for gigabytes, so look at what they unpack to."""
+    """Whether a body is big, as sent or unpacked: a few bytes can stand for gigabytes."""
     return response.body.size >= body.CHUNK or len(body.head_of(response)) >= body.CHUNK

@@ -62,6 +62,7 @@ class Result(NamedTuple):
 
 
 def ask(trial: Trial, request: Request) -> Exit:
+    """Try the robots.txt on the URLs, print the answers, and return the exit status."""
     agents = _agent_tokens(request.scope.agents)
     lines = _lines(trial)
     tested = _load(trial.file_or_site, request)
@@ -112,6 +113,7 @@ def _results(
 
 
 def _try_all(tested: Tested, stored: Snapshot, agents: Sequence[str], trial: Trial) -> Exit:
+    """Try every URL that a run knows, and print those whose answer changes."""
     known = list(_known_urls(stored))
     tally: Counter[tuple[str, bool]] = Counter()
 
@@ -216,7 +218,7 @@ def _live(site: str, request: Request) -> Tested:
 
 
 def _full_urls(lines: Iterable[str], tested: Tested, origin: str) -> list[str]:
-    """A path is taken to be on `origin`."""
+    """The lines as full URLs. A path is taken to be on `origin`."""
     found = []
     for number, text in enumerate(lines, 1):
         if text.startswith("/"):
@@ -255,7 +257,7 @@ def _stored_site(run: RunFile, tested: Tested, site: str | None, given: Sequence
 
 
 def _known_urls(snapshot: Snapshot) -> Iterator[str]:
-    """Those of its own host that are listed or were sampled, and what its pages link to or load."""
+    """The site's own URLs that are listed or were sampled, or that its pages link to or load."""
     site, seen = snapshot.site, set()
     for url in _mentioned(snapshot):
         parsed = urls.parse(url)

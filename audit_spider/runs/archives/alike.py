@@ -16,7 +16,9 @@ _STAND_IN = "stand-in-7f3a9c51.com"  # an ordinary name, which no file and no ch
 
 
 class Judge:
-    """Remembers one answer, so give it the hosts with equal answers in a row.
+    """Judges hosts, and reuses the rows of the last answer for a host that gave the same.
+
+    It remembers one answer, so give it the hosts with equal answers in a row.
 
     Only a Sitemap line is judged against its host. Where the lines are foreign to two hosts, their
     rows differ only in the host's name. So they are made once for a stand-in and then renamed.

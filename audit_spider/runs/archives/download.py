@@ -23,7 +23,7 @@ _FIRST_PAUSE = 1.0  # Common Crawl asks for at most one retry a second
 _LONGEST_PAUSE = 600.0
 _TRIES = 8  # in a row that bring nothing new: about two minutes
 _TRIES_WHEN_REFUSED = 3  # too many requests bring a 403 that trying again does not clear
-_WORTH_WAITING = {Reason.RESET, Reason.TIMEOUT, Reason.DNS_TIMEOUT, Reason.OVERLOADED}
+_TRANSIENT = {Reason.RESET, Reason.TIMEOUT, Reason.DNS_TIMEOUT, Reason.OVERLOADED}
 
 
 class MissingError(StoppedError):
@@ -41,15 +41,15 @@ def download(url: urls.Url, path: Path, network: NetworkSettings) -> None:
 
     def pause_after(outcome: Response | Failure, _: int) -> float | None:
         nonlocal most, failures
-        if isinstance(outcome, Response) and _take(outcome, path):
+        if isinstance(outcome, Response) and _append(outcome, path):
             return None
         size = path.stat().st_size
         failures = 1 if size > most else failures + 1
         most = max(most, size)
         if isinstance(outcome, Response) and outcome.status in (404, 410):
-            raise MissingError(_complaint(url, outcome))
+            raise MissingError(_error_message(url, outcome))
         if failures >= _tries(outcome):
-            raise StoppedError(_complaint(url, outcome))
+            raise StoppedError(_error_message(url, outcome))
         asked = retries.pause_before_retry(Exchange(str(url), time(), outcome)) or 0
         return min(max(asked, retries.backoff(_FIRST_PAUSE, failures)), _LONGEST_PAUSE)
 
@@ -57,6 +57,7 @@ def download(url: urls.Url, path: Path, network: NetworkSettings) -> None:
 
 
 async def _ask_for_rest(url: urls.Url, start: int, network: NetworkSettings) -> Response | Failure:
+    """Request a file from byte `start` on, and follow its redirects."""
     headers = ("Accept-Encoding: identity", *([f"Range: bytes={start}-"] if start else []))
     place: urls.Url | None = url
     for _ in range(_MOST_REDIRECTS + 1):
@@ -76,7 +77,7 @@ async def _ask_for_rest(url: urls.Url, start: int, network: NetworkSettings) -> 
     return Failure(Reason.REDIRECT_LOOP)
 
 
-def _take(response: Response, path: Path) -> bool:
+def _append(response: Response, path: Path) -> bool:
     """Add what came to the file, and say whether it is whole now."""
     if _is_a_page(response):
         return False
@@ -96,20 +97,21 @@ def _take(response: Response, path: Path) -> bool:
 
 
 def _is_a_page(response: Response) -> bool:
-    """Such as a maintenance notice, which may come with status 200."""
+    """Whether a 200 brings a web page, such as a maintenance notice, instead of the file."""
     return response.status == 200 and page.is_html(next(response.body.chunks(), b""))
 
 
 def _tries(outcome: Response | Failure) -> int:
+    """How many tries in a row may end in this way."""
     if isinstance(outcome, Failure):
         if outcome.reason is Reason.REFUSED:
             return _TRIES_WHEN_REFUSED
-        return _TRIES if outcome.reason in _WORTH_WAITING else 1
+        return _TRIES if outcome.reason in _TRANSIENT else 1
     is_refusal = 400 <= outcome.status < 500 and outcome.status not in (408, 429)
     return _TRIES_WHEN_REFUSED if is_refusal else _TRIES
 
 
-def _complaint(url: urls.Url, outcome: Response | Failure) -> str:
+def _error_message(url: urls.Url, outcome: Response | Failure) -> str:
     return f"cannot download {url.origin}{url.path}: {_in_words(outcome)}"
 
 

@@ -64,7 +64,7 @@ def _exchange(captures: CaptureFile, url: str, at: float) -> Exchange:
 
 
 def _revisited(revisit: Response, original: Response | None) -> Response | Failure:
-    """A revisit has the headers of its own day, if any, and an earlier capture's body."""
+    """The response of a revisit: its own day's headers, if any, and an earlier capture's body."""
     says_nothing = revisit.status in (0, 304)
     if original is None:
         needs_body = says_nothing or revisit.status // 100 == 2
@@ -77,6 +77,7 @@ def _revisited(revisit: Response, original: Response | None) -> Response | Failu
 def _evidence(
     captures: CaptureFile, latest: Latest, scope: Scope, loop: asyncio.Runner
 ) -> Evidence:
+    """One host's evidence: replayed from an export's note, or else from its captures."""
     if latest.note:
         note = replay.read(latest.note)
         replayed = note.evidence(lambda url, at: _exchange(captures, url, at).outcome)
@@ -92,7 +93,10 @@ def _evidence(
 
 
 def judge_batch(captures_path: Path, scope: Scope, date: float, batch: list[Target]) -> Path:
-    """`date` is that of the hosts that the archive lacks."""
+    """Judge some hosts into a new run file, and return its path.
+
+    `date` is that of the hosts that the archive lacks.
+    """
     path = captures_path.with_name(f"{uuid.uuid4().hex}.judged")
     judge = Judge()
     with CaptureFile(captures_path) as captures, asyncio.Runner() as loop:

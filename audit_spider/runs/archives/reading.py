@@ -45,6 +45,7 @@ def pieces(files: list[ArchiveFile], request: ImportRequest) -> list[Piece]:
 
 
 def read(scratch: Path, piece: Piece) -> Path:
+    """Read a piece into a database in the scratch folder, and return its path."""
     path = scratch / f"{piece.key}.captures"
     for left_by_a_kill in (path, Path(f"{path}-journal")):
         left_by_a_kill.unlink(missing_ok=True)
@@ -79,7 +80,7 @@ def _captures(piece: Piece, downloaded: Path, account: Account) -> Iterator[Capt
 
 
 def read_elsewhere(coordinator: Coordinator, piece: Piece) -> bytes:
-    """On a Dask worker, which shares no scratch folder with us."""
+    """Read a piece on a Dask worker, and return the database's bytes: no folder is shared."""
     with coordinator.workplace(piece.request.network) as (scratch, network):
         first = piece.files[0]
         if not first.is_remote and not Path(first.place).parent.exists():
@@ -89,7 +90,7 @@ def read_elsewhere(coordinator: Coordinator, piece: Piece) -> bytes:
 
 
 def _host_in_name(path: Path) -> str | None:
-    """For example.com.txt, example.com and example.com/robots.txt alike."""
+    """The host of a file named example.com.txt, example.com or example.com/robots.txt."""
     name = (path.parent.name if path.name == "robots.txt" else path.name).lower()
     ending = next((ending for ending in _ENDINGS if name.endswith(ending)), "")
     host = urls.normal_host(name.removesuffix(ending))
@@ -104,6 +105,7 @@ def _host_in_name(path: Path) -> str | None:
 def _folder_captures(
     paths: Iterable[Path], date: float | None, account: Account
 ) -> Iterator[Capture]:
+    """The captures in robots.txt files that are named by host."""
     for path in paths:
         if (host := _host_in_name(path)) is None:
             account.left_out["files that are not named as HOST.txt, HOST or HOST/robots.txt"] += 1

@@ -70,7 +70,10 @@ class WarcFile:
                     return
 
     def _from(self, file: BinaryIO, start: int, verify: bool) -> Iterator[tuple[WarcRecord, bytes]]:
-        """A gzipped file has checksums of its own, so only a plain one needs `verify`."""
+        """The whole records from an offset on.
+
+        A gzipped file has checksums of its own, so only a plain one needs `verify`.
+        """
         file.seek(start)
         for record in ArchiveIterator(file, parse_http=False, max_header_len=_LONGEST_HEADERS):
             self._last_start = record.stream_pos
@@ -85,7 +88,10 @@ class WarcFile:
             yield record, block
 
     def _ends_well(self, file: BinaryIO, mark: bytes) -> bool:
-        """A cut between a block and the next header shows only in the file's last bytes."""
+        """Whether the file ends where a record does.
+
+        A cut between a block and the next header shows only in the file's last bytes.
+        """
         if not self._records:
             return False
         if mark == _PLAIN_RECORD:
@@ -102,7 +108,7 @@ class WarcFile:
 
 
 def digest_in(record: WarcRecord, header: str) -> str | None:
-    """In one spelling, since some writers use base 16 and most base 32."""
+    """The digest in a header, always in base 32, though some writers use base 16."""
     digest = (record.headers.get(header) or "").rpartition(":")[2]
     if len(digest) in (40, 64):
         with contextlib.suppress(ValueError):

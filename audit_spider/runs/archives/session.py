@@ -34,6 +34,7 @@ _LABEL = "What an unfinished audit-spider import has read so far. The same comma
 
 
 def execute(request: ImportRequest) -> None:
+    """Do an import, or resume it."""
     listed, output = None, Path(request.output)
     request.refuse_clashes()
     if request.list_file or request.hosts:
@@ -56,11 +57,13 @@ def execute(request: ImportRequest) -> None:
 
 
 class _Import:
+    """The steps of one import: find the files, read them, create the run file and judge."""
+
     def __init__(self, request: ImportRequest, listed: Inputs | None) -> None:
         self._request = request
         self._listed = listed
         self._workers = request.workers or cores()
-        self._said = time.monotonic()
+        self._last_progress = time.monotonic()
         self._output = Path(request.output)
         self.scratch = _scratch_folder(self._output)
 
@@ -95,8 +98,8 @@ class _Import:
             print(text, file=sys.stderr, flush=True)
 
     def _progress(self, done: int, total: int, what: str) -> None:
-        if time.monotonic() - self._said >= _SECONDS_BETWEEN_LINES:
-            self._said = time.monotonic()
+        if time.monotonic() - self._last_progress >= _SECONDS_BETWEEN_LINES:
+            self._last_progress = time.monotonic()
             self._say(f"{done:,}/{total:,} {what}")
 
     def _identity(self, key: str) -> dict[str, object]:
@@ -117,7 +120,7 @@ class _Import:
     def _read(
         self, chosen: list[sources.ArchiveFile], captures: CaptureFile, executor: Executor
     ) -> bool:
-        """Whether there was anything left to read."""
+        """Read the pieces that are not read yet, and say whether there were any."""
         pieces, done = reading.pieces(chosen, self._request), captures.keys()
         pending = [piece for piece in pieces if piece.key not in done]
         if done:
@@ -129,6 +132,7 @@ class _Import:
         return bool(pending)
 
     def _parts(self, pieces: list[reading.Piece], executor: Executor) -> Iterator[Path]:
+        """Read pieces here, in workers or on a cluster, and yield the database of each."""
         request = self._request
         at_once = _DOWNLOADS_AT_ONCE if any(p.files[0].is_remote for p in pieces) else None
         if not request.cluster:
@@ -150,7 +154,7 @@ class _Import:
     ) -> None:
         request, account = self._request, captures.account()
         if not account.captures:
-            self._refuse_nothing(captures, account)
+            self._refuse_empty_archive(captures, account)
         with outputs.replacing(self._output) as scratch, RunFile.create(scratch) as run:
             if self._listed:
                 self._listed.write(run, lambda hosts: set())  # no name is looked up
@@ -158,7 +162,7 @@ class _Import:
             else:
                 choice = captures.choose_latest(None)
                 if not choice.hosts:
-                    self._refuse_nothing(captures, account)
+                    self._refuse_empty_archive(captures, account)
                 with run.transaction():
                     entries.add_entries(run, str(identity["list"]), _entry_rows(captures))
                 run.set_meta(source=_name_of(request.archives), left_out={})
@@ -177,7 +181,7 @@ class _Import:
             run.begin(RunScope(request.scope), request.network)
             rejudge.note_judge(run)
 
-    def _refuse_nothing(self, captures: CaptureFile, account: Account) -> None:
+    def _refuse_empty_archive(self, captures: CaptureFile, account: Account) -> None:
         captures.path.unlink()  # so that the same command reads a repaired file anew
         causes = [f"{name}: {fault}" for name, fault in account.damaged.items()][:3]
         causes += [f"{count:,} {what}" for what, count in account.left_out.items()]
@@ -203,7 +207,7 @@ class _Import:
 
 
 def _scratch_folder(output: Path) -> Path:
-    """It is removed in the end, so it must be ours."""
+    """Make or find the import's scratch folder. It is removed in the end, so it must be ours."""
     folder = Path(f"{output}.import")
     label = folder / "README.txt"
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
@@ -215,7 +219,7 @@ def _scratch_folder(output: Path) -> Path:
 
 
 def _key_of(chosen: list[sources.ArchiveFile], date: float | None) -> str:
-    """It changes with the files, and when a local one has grown or shrunk."""
+    """A key that changes with the files, and when a local one has grown or shrunk."""
     paths = (Path(file.place) for file in chosen if not file.is_remote)
     sizes = [path.stat().st_size for path in paths if path.is_file()]
     return sources.short_hash(repr((sorted(chosen), sum(sizes), date)))

@@ -43,7 +43,10 @@ def find_files(request: ImportRequest, scratch: Path) -> list[ArchiveFile]:
 
 
 def sample(files: list[ArchiveFile], count: int | None, seed: int) -> list[ArchiveFile]:
-    """By a hash of the name, so that a mirror gives the same sample, and a larger one holds it."""
+    """Choose `count` of the files.
+
+    They go by a hash of the name, so a mirror gives the same sample, and a larger one holds it.
+    """
     if count is None:
         return files
     return sorted(sorted(files, key=lambda file: short_hash(f"{seed} {file.name}"))[:count])
@@ -104,7 +107,7 @@ def _below(base: str, line: str) -> ArchiveFile:
 
 
 def _listed_in(path: Path, base_url: str | None) -> Iterator[ArchiveFile]:
-    """The files of a mirror lie below some folder that holds the list."""
+    """The files that a local list names. Those of a mirror lie below a folder above the list."""
     lines = _lines(path, str(path))
     mirrors = [] if base_url else [one for one in path.parents if (one / lines[0]).is_file()]
     for line in lines:
@@ -115,6 +118,7 @@ def _listed_in(path: Path, base_url: str | None) -> Iterator[ArchiveFile]:
 
 
 def _listed_at(url: urls.Url, request: ImportRequest, scratch: Path) -> Iterator[ArchiveFile]:
+    """Download a list of paths, and yield the files that it names."""
     copy = scratch / f"{short_hash(str(url))}.paths"
     if not copy.exists():
         partial = copy.with_suffix(".download")

@@ -36,7 +36,10 @@ _KEPT_HEADERS = walls.HEADER_NAMES | {"location"}
 
 
 def captures(path: Path, name: str, date: float | None, account: Account) -> Iterator[Capture]:
-    """`date` stands in for an impossible one where no earlier record of the file has a better."""
+    """Yield the captures in a file, and note in `account` what is left out or damaged.
+
+    `date` stands in for an impossible one where no earlier record of the file has a better.
+    """
     file, reader = WarcFile(path, ROBOTS_READ_BYTES + _ROOM_FOR_HEADERS), _Reader(date, account)
     for record, block in file:
         if capture := reader.read(record, block):
@@ -46,6 +49,8 @@ def captures(path: Path, name: str, date: float | None, account: Account) -> Ite
 
 
 class _Reader:
+    """Turns the records of one file into captures."""
+
     def __init__(self, date: float | None, account: Account) -> None:
         self._last_date = date
         self._account = account
@@ -137,7 +142,7 @@ def _is_possible(at: float) -> bool:
 
 
 def _date_of(record: WarcRecord) -> float | None:
-    """None if it is impossible: a writer may have copied a server's wrong clock."""
+    """A record's date, or None if it is impossible: a writer may copy a server's wrong clock."""
     try:
         date = datetime.fromisoformat(record.headers.get("WARC-Date") or "")
     except ValueError:
@@ -147,7 +152,7 @@ def _date_of(record: WarcRecord) -> float | None:
 
 
 def body_of(data: bytes) -> Body:
-    """Most files are small and served by many hosts, so those are hashed and packed once."""
+    """A Body of the bytes. Many hosts serve the same small files, so those are packed once."""
     return _small_body(data) if len(data) <= _SMALL_BODY else Body.of(data)
 
 
@@ -157,7 +162,7 @@ _small_body = lru_cache(maxsize=2048)(Body.of)
 def _http_response(
     record: WarcRecord, block: bytes, most_bytes: int, all_headers: bool
 ) -> Response | None:
-    """None if the block is no HTTP response. It may be only the start of the record's block."""
+    """The HTTP response in a block, if it is one. The block may be only the record's start."""
     head, *rest = _END_OF_HEADERS.split(block, maxsplit=1)
     parsed = HeaderMap()
     try:

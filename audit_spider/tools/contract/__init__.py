@@ -19,6 +19,8 @@ __all__ = ["Built", "build_contract", "schema_text"]
 
 @dataclass(frozen=True)
 class Built:
+    """What a build wrote and removed, and what became of the pages."""
+
     files: tuple[Path, ...]
     removed: tuple[Path, ...]  # of an earlier build into the same folder
     counts: dict[str, int]  # pages by status: indexable, quarantined, draft, lapsed, private

@@ -37,7 +37,7 @@ def is_reserved(path: str) -> bool:
 
 
 def render(registry: Registry) -> dict[str, str]:
-    """By file name. A file comes after those that it names, which is the order to write in."""
+    """Each file's text by its name, in the order to write in: after the files that it names."""
     files = dict(_sitemaps(registry))
     if not registry.private:
         files |= {unquote(feed.path[1:]): _atom(registry, feed) for feed in registry.feeds}
@@ -62,7 +62,10 @@ def _robots(registry: Registry, has_sitemap: bool) -> str:
 
 
 def _draft_rules(registry: Registry) -> Iterator[str]:
-    """A plain prefix suits every parser, but a draft /rust must not shut out /rust-tips."""
+    """The robots.txt rules that close the drafts, and nothing else.
+
+    A plain prefix suits every parser, but a draft /rust must not shut out /rust-tips.
+    """
     paths: dict[bool, list[str]] = {True: [], False: []}
     for page in registry.pages:
         paths[registry.status(page) is Status.DRAFT] += filter(None, (page.path, page.markdown))
@@ -145,7 +148,7 @@ def _sitemap_entry(tag: str, url: str, changed: Moment) -> Element:
 
 
 def _protocol_escapes(xml: str) -> str:
-    """XML leaves an apostrophe alone, but sitemaps.org wants it escaped."""
+    """Escape apostrophes, which XML leaves alone but sitemaps.org wants escaped."""
     return xml.replace("'", "&#x27;")
 
 
@@ -154,7 +157,7 @@ def _sitemap_file(root: str, entries: list[Element]) -> str:
 
 
 def _sitemaps(registry: Registry) -> Iterator[tuple[str, str]]:
-    """Each file's name and text. None when no page is admitted: an empty sitemap is an error."""
+    """Each sitemap's name and text. Without an admitted page there is none: empty is an error."""
     frame = len(f'{_DECLARATION}<urlset xmlns="{sitemap.NAMESPACE}">\n</urlset>\n')
     parts: list[list[tuple[Element, Moment]]] = []
     room = 0

@@ -28,6 +28,7 @@ _KINDS = {"string": "text", "object": "a table", "array": "a list", "boolean": "
 
 
 def load(registry: str | Path | Mapping[str, Any], as_of: date | str | None = None) -> Registry:
+    """Read a registry, or raise an InputError that lists its faults."""
     day = parse_day(as_of, "--as-of")
     data = _read_data(registry)
     faults = list(_schema_faults(data))
@@ -47,6 +48,8 @@ def _is_before(one: Moment, other: Moment) -> bool:
 
 
 class _Reader:
+    """Turns data that fits the schema into a Registry, and collects the faults in its values."""
+
     def __init__(self, as_of: date | None) -> None:
         self.faults: list[str] = []
         self._as_of = as_of
@@ -57,6 +60,7 @@ class _Reader:
     def _get(
         self, where: str, table: dict[str, Any], key: str, read: Callable[[str], T]
     ) -> T | None:
+        """Read one key of a table. A bad value is noted as a fault, and gives None."""
         try:
             return read(table[key]) if key in table else None
         except values.BadValueError as fault:
@@ -101,6 +105,7 @@ class _Reader:
         return tuple(sorted(found.values()))
 
     def _claim(self, where: str, written: str) -> str:
+        """Read a path, and reserve it for the entry at `where`."""
         path = values.path(written, self._origin)
         key = values.identity(path)
         if documents.is_reserved(key):
@@ -130,7 +135,7 @@ class _Reader:
         return self._feed_paths[key]
 
     def _past(self, written: str) -> Moment:
-        """The clock can refuse a date, but it never supplies one."""
+        """Read a date that is not in the future. The clock can refuse one, but supplies none."""
         moment = values.moment(written)
         reached = self._as_of and moment.start.date() <= self._as_of
         if moment.start.timestamp() > datetime.now(UTC).timestamp() + FUTURE_SLACK and not reached:
@@ -216,7 +221,7 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """TOML's dates become text, and JSON's null means that a key is left out."""
+    """The value as plain data: TOML's dates become text, and JSON's null leaves its key out."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):

@@ -12,7 +12,7 @@ from audit_spider.tools.contract.load import load
 
 
 def record(path: str, as_of: date | str | None = None) -> dict[str, Any]:
-    """The value of `Scope.contract`."""
+    """Load a registry, and return it as the value of `Scope.contract`."""
     registry = load(path, as_of)
     origin = registry.origin
     intended = (
@@ -35,7 +35,7 @@ def record(path: str, as_of: date | str | None = None) -> dict[str, Any]:
 
 
 def run_targets(contract: dict[str, Any], given: Sequence[str], has_list: bool) -> tuple[str, ...]:
-    """The registry's origin if no target is given. A contract that would do nothing is refused."""
+    """The given targets, or else the registry's origin. A contract for none of them is refused."""
     if not given and not has_list:
         return (contract["origin"],)
     domains = (entry.target.domain for entry in targets.from_arguments(given) if entry.target)

@@ -53,6 +53,6 @@ class Registry:
         return [page for page in self.pages if self.status(page) is status]
 
     def entries(self, feed: RegistryFeed) -> list[RegistryPage]:
-        """The latest first."""
+        """The admitted pages of a feed, the latest first."""
         pages = [page for page in self.having(Status.INDEXABLE) if page.feed == feed.path]
         return sorted(pages, key=lambda page: page.changed.start, reverse=True)

@@ -12,11 +12,11 @@ _ESCAPE = re.compile(r"%(?:[0-9A-Fa-f]{2})?")
 
 
 class BadValueError(Exception):
-    """Its message completes a sentence that starts with the key and its value."""
+    """A value is refused. The message completes a sentence that starts with its key and value."""
 
 
 def text(written: str) -> str:
-    """One line, so that it can start no heading or directive of its own."""
+    """The text on one line, so that it can start no heading or directive of its own."""
     line = " ".join(written.split())
     if not line:
         raise BadValueError("is empty")
@@ -85,6 +85,7 @@ def file_path(written: str, site: str) -> str:
 
 
 def identity(target: str) -> str:
+    """One spelling for all the paths of the same page."""
     return urls.page_path(urls.split(f"https://x{target}"))
 
 

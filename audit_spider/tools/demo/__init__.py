@@ -31,6 +31,7 @@ def story_web() -> Iterator[dict[str, Any]]:
 def run_demo(
     output: Path, week: int, profile: Profile = Profile.FULL, *, quiet: bool, isolated: bool = False
 ) -> Exit:
+    """Audit one week of the made-up web into `output`, which may replace only an earlier demo."""
     with outputs.locked(output):
         if not outputs.is_new(output):
             with RunFile.open(output) as earlier:

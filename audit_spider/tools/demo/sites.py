@@ -92,7 +92,7 @@ def _lab(week: int) -> Sites:
 
 
 def _tidy(week: int) -> dict[str, Reply]:
-    """It gains a catalogue. Then one deploy drops that from the sitemap, and blocks a page."""
+    """A site that gains a catalogue. Then a deploy unlists that, and blocks a page."""
     catalogue = [f"/catalogue/{number}" for number in range(1, 9)] if week == 2 else []
     site = tidy_site("tidy.example", "/contact", *catalogue)
     if week == 3:
@@ -101,7 +101,7 @@ def _tidy(week: int) -> dict[str, Reply]:
 
 
 def _news(week: int) -> Sites:
-    """A stale edge, and an edge that writes rules of its own."""
+    """A site behind a stale edge, and later behind one that writes rules of its own."""
     corrected = robots("https://news.example/sitemap.xml")
     stored = "Sitemap: https://news.example/old-sitemap.xml\n" if week == 1 else corrected
     site = tidy_site("news.example", "/today")

@@ -16,7 +16,10 @@ _CAPTURES = (
 
 
 def sites() -> Sites:
-    """The main site refuses its pages. The archive knows a sibling host, but not the report."""
+    """The institute's hosts and the archive.
+
+    The main site refuses its pages. The archive knows a sibling host, but not the report.
+    """
     return {
         "institute.example": {
             "/robots.txt": robots(f"{_MAIN}/sitemap.xml"),

@@ -99,6 +99,8 @@ class _Server(ThreadingHTTPServer):
 
 
 class Web:
+    """Serves made-up sites on loopback for as long as its `with` block lasts."""
+
     def __init__(
         self, sites: Sites, records: dict[str, Record | Callable[[], Record]] | None = None
     ) -> None:

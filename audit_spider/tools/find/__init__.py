@@ -53,7 +53,7 @@ def find(
 
 
 def _as_url(word: str) -> urls.Url | None:
-    """Also without its scheme, but "TCP/IP" and "node.js/api" are words."""
+    """The URL that a word is, also without a scheme. "TCP/IP" and "node.js/api" are none."""
     if "://" in word:
         return urls.parse(word.strip())
     url = urls.parse(f"https://{word}") if "/" in word and " " not in word else None

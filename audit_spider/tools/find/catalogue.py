@@ -31,7 +31,10 @@ class Document:
     fits: set[tuple[str, Overlap]] = field(default_factory=set)  # each with its kind of text
 
     def has_every_word(self, verbatim: bool = False) -> bool:
-        """In one text. An address does not count against a title that has none of the words."""
+        """Whether one of its texts has all the words.
+
+        An address does not count against a title that has none of the words.
+        """
         is_titled_otherwise = self.title and all(kind != "title" for kind, _ in self.fits)
         return any(
             fit.precision == 1 if verbatim else all(fit.found)
@@ -51,6 +54,8 @@ class Ranked(NamedTuple):
 
 
 class Catalogue:
+    """The documents that have been named, each once."""
+
     def __init__(self, query: Query) -> None:
         self._query = query
         self._documents: dict[str, Document] = {}
@@ -59,7 +64,10 @@ class Catalogue:
         self.forgotten = 0
 
     def add(self, link: str, source: str | None, label: str = "") -> Document | None:
-        """None for what is no document. `label` is a link's text or a feed entry's title."""
+        """Add a URL, and return its document, or None for what is no document.
+
+        `label` is a link's text or a feed entry's title.
+        """
         url = urls.parse(link)
         if url is None or _ASSET.search(url.path.lower()):
             return None
@@ -79,7 +87,10 @@ class Catalogue:
         return document
 
     def set_title(self, document: Document, title: str, headlines: list[str]) -> None:
-        """Some sites have one title on every page, and the page's own in a heading."""
+        """Note a page's title and headlines, and call it by the one that fits best.
+
+        Some sites have one title on every page, and the page's own in a heading.
+        """
         if title or headlines:
             document.title = max(filter(None, (title, *headlines)), key=self._terms_in)
         for text in (title, *_SITE_NAME.split(title), *headlines):
@@ -142,7 +153,7 @@ class Catalogue:
 
 
 def _rank(document: Document, found: tuple[float, ...], weights: list[float]) -> Ranked:
-    """First by the words that it has anywhere, then by the one text that fits them best."""
+    """Score a document: by the words that it has anywhere, then by the text that fits best."""
     if not document.fits:
         return Ranked(document, 0, 0)
 
@@ -158,7 +169,7 @@ def _rank(document: Document, found: tuple[float, ...], weights: list[float]) ->
 
 
 def _key(url: urls.Url) -> str:
-    """An archive spells one page with and without `www.`, and with either scheme."""
+    """One key for a page, which an archive spells with either scheme, and with `www.` or not."""
     port = "" if url.port == urls.DEFAULT_PORTS[url.scheme] else url.port
     return f"{urls.without_www(url.host)}:{port}{urls.page_path(url)}"
 

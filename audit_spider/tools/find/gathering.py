@@ -32,7 +32,7 @@ class Tasks:
 
     def __init__(self, group: asyncio.TaskGroup) -> None:
         self._group = group
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self.running: Counter[str] = Counter()  # by kind
 
     def start(self, kind: str, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -46,12 +46,12 @@ class Tasks:
         return task
 
     def wake(self) -> None:
-        self._news.set()
+        self._changed.set()
 
-    async def news(self) -> None:
+    async def wait(self) -> None:
         """Wait until a task has ended, or has something new."""
-        await self._news.wait()
-        self._news.clear()
+        await self._changed.wait()
+        self._changed.clear()
 
 
 class Link(NamedTuple):
@@ -61,6 +61,7 @@ class Link(NamedTuple):
 
 
 def _listed_links(site: Site, host: Host) -> Iterator[Link]:
+    """The URLs in a host's sitemaps, feeds and llms.txt."""
     for found, sitemap in host.tree.lists():
         for entry in sitemap.entries:
             for url in (entry.url, *entry.alternates):
@@ -70,6 +71,7 @@ def _listed_links(site: Site, host: Host) -> Iterator[Link]:
 
 
 def page_links(found: Artifact[Page]) -> Iterator[Link]:
+    """The URLs that a page or its headers lead to."""
     document, response = found.document, found.fetch.response
     if not document or not response:
         return
@@ -102,27 +104,29 @@ def _gap(site: Site, host: Host) -> str | None:
 
 
 class Gathering:
+    """Visits hosts and asks services, and adds the URLs that they name to the catalogue."""
+
     def __init__(self, visit: Visit, catalogue: Catalogue, tasks: Tasks) -> None:
         self._visit = visit
         self._catalogue = catalogue
         self._tasks = tasks
         self._walker = SitemapWalker(visit)
         self._candidates = siblings.Candidates(visit)
-        self._turns = asyncio.Semaphore(_HOSTS_AT_ONCE)
+        self._slots = asyncio.Semaphore(_HOSTS_AT_ONCE)
         self._target: Host | None = None
         self._offered: list[Candidate] = []
         domain = visit.evidence.target.domain
         self._domain = urls.registrable(domain)
-        self._adopted = {domain, f"www.{domain}"}  # hosts that count, whatever their domain
+        self._extra_hosts = {domain, f"www.{domain}"}  # hosts that count, whatever their domain
         self._host_sources: dict[str, set[str]] = {}
         self.read: dict[str, Host] = {}
         self.gaps: dict[str, str] = {}  # by host: why we may have missed documents of it
 
     def is_ours(self, host: str) -> bool:
-        return host in self._adopted or urls.registrable(host) == self._domain
+        return host in self._extra_hosts or urls.registrable(host) == self._domain
 
     def who_named(self, host: str) -> list[str]:
-        """Nobody had to name the host that the user typed."""
+        """The sources that named a host. There are none for the host that the user typed."""
         if self._target and host in self._target.names:
             return []
         return sorted(self._host_sources.get(host, ()))
@@ -131,7 +135,7 @@ class Gathering:
         def take(mentions: list[services.Mention]) -> None:
             for mention in mentions:
                 if mention.origin:
-                    self._adopted.add(mention.host)
+                    self._extra_hosts.add(mention.host)
                 if not self.is_ours(mention.host):
                     continue
                 self._offer(siblings.as_candidate(self._visit, mention, service.name), service.name)
@@ -145,7 +149,10 @@ class Gathering:
         return await services.consult(service, self._visit, inquiry, take)
 
     async def take(self, links: Iterable[Link], named_by: str | None = None) -> None:
-        """`named_by` is the host whose file or page has these links."""
+        """Add the organisation's links to the catalogue, and offer their hosts.
+
+        `named_by` is the host whose file or page has these links.
+        """
         target = self._visit.evidence.target
         for count, link in enumerate(links, 1):
             host = urls.host_of(link.url)
@@ -162,9 +169,9 @@ class Gathering:
         if robots.state is not State.NO_SITE:
             await pages.read_home_page(visit, robots)
         target = Host(visit.artifacts, robots)
-        self._adopted |= target.names
+        self._extra_hosts |= target.names
         if target.moved_to:
-            self._adopted.add(target.moved_to)
+            self._extra_hosts.add(target.moved_to)
             await self.take([Link(f"https://{target.moved_to}/", "redirect")])
         await self._read(target)
         site = Site(visit.artifacts)
@@ -174,7 +181,7 @@ class Gathering:
         self._target = target
 
     def visit_new_hosts(self) -> None:
-        """They wait for the target, which says what its own other names are."""
+        """Start to visit the offered hosts, once the target has told its own other names."""
         if self._target and self._offered:
             offered, self._offered = self._offered, []
             self._tasks.start("host", self._visit_hosts(offered, self._target))
@@ -194,7 +201,7 @@ class Gathering:
                 self.gaps[candidate.host] = failure.replace("_", " ")
 
     async def _visit_host(self, candidate: Candidate, target: Host) -> None:
-        async with self._turns:
+        async with self._slots:
             sibling = await siblings.probe(self._visit, candidate, target)
             host = sibling.host
             if not host or sibling.standing in (Standing.WILDCARD, Standing.MIRROR):

@@ -29,15 +29,15 @@ from audit_spider.tools.text import at_most
 SHOWN = 10
 GIVEN = "given"  # the source of a URL that stands for the words
 _CONFIRMATIONS = 3 * SHOWN  # beside --max-pages; a broken match gives way to the next
-_RIVALS = 25
+_RUNNERS_UP = 25
 _PAGES_AT_ONCE = 4
 _PROMISING = 0.2  # of the words; with less, a page's place in the site says more
-_NOT_THE_SITE = frozenset({GIVEN, "wayback", "commoncrawl"})
+_ARCHIVES = frozenset({"wayback", "commoncrawl"})
+_NOT_THE_SITE = _ARCHIVES | {GIVEN}
 _HOST_CUTS = (Cut.HOSTS_NOT_PROBED, Cut.NAMES_NOT_LOOKED_UP, Cut.REQUESTS_OVER_TIME)
 _DOWNLOAD = re.compile(r"\.(?!html?$|php$|aspx?$|jsp$|shtml$|xhtml$)[a-z][a-z0-9]{1,3}$")
 
 _HEADLINES = ("//meta[@property='og:title']/@content", "//h1")
-_ARCHIVES = frozenset({"wayback", "commoncrawl"})
 
 
 class Wanted(NamedTuple):
@@ -76,7 +76,7 @@ class _Finder:
             if not tasks.running.total():
                 return self._result(ranking, [task.result() for task in asked])
             self._announce(ranking)
-            await tasks.news()
+            await tasks.wait()
 
     def _announce(self, ranking: list[Ranked]) -> None:
         for best in _matches(ranking)[:1]:
@@ -92,29 +92,35 @@ class _Finder:
                 self._confirmed += 1
                 self._open(document)
         unopened = (one for one in self._worth_exploring(ranking) if _may_lead_on(one.document))
-        for one in heapq.nsmallest(self._room_to_explore(), unopened, key=self._turn):
+        for one in heapq.nsmallest(self._free_slots(), unopened, key=self._priority):
             self._explored[one.document.url.host] += 1
             self._open(one.document)
 
     def _worth_exploring(self, ranking: list[Ranked]) -> list[Ranked]:
-        """Once a live page has every word, only a few promising ones could still fit better."""
-        solutions = _solutions(ranking)
-        if not solutions:
-            return ranking
-        if any(document.has_every_word(verbatim=True) for document in solutions):
-            return []
-        return [one for one in ranking[:_RIVALS] if one.coverage >= _PROMISING]
+        """The documents that may still be worth opening.
 
-    def _room_to_explore(self) -> int:
-        """Indexes are read first, and half of the budget is kept for what slow sources bring."""
+        Once a live page has every word, only a few promising ones could still fit better.
+        """
+        full_matches = _full_matches(ranking)
+        if not full_matches:
+            return ranking
+        if any(document.has_every_word(verbatim=True) for document in full_matches):
+            return []
+        return [one for one in ranking[:_RUNNERS_UP] if one.coverage >= _PROMISING]
+
+    def _free_slots(self) -> int:
+        """How many more pages may be opened now to explore.
+
+        Indexes are read first, and half of the budget is kept for what slow sources bring.
+        """
         running, budget = self._tasks.running, self._visit.scope.max_pages
         if running["host"]:
             return 0
         left = (budget // 2 if running["source"] else budget) - self._explored.total()
         return max(0, min(left, _PAGES_AT_ONCE - running["page"]))
 
-    def _turn(self, ranked: Ranked) -> tuple[float, int, int]:
-        """Pages with some of the words; then the hosts in turn, each from its top down."""
+    def _priority(self, ranked: Ranked) -> tuple[float, int, int]:
+        """A sort key: pages with some of the words, then the hosts in turn, each from its top."""
         url = ranked.document.url
         promise = ranked.score if ranked.coverage >= _PROMISING else 0
         turns = self._explored[url.host] * (3 if self._has_sitemap(url.host) else 1)
@@ -157,7 +163,7 @@ class _Finder:
 
     def _result(self, ranking: list[Ranked], asked: list[SourceOutcome]) -> FindResult:
         unseen = self._unreadable.copy()
-        if not _solutions(ranking):
+        if not _full_matches(ranking):
             budget = "--max-seconds" if self._visit.out_of_time else "--max-pages"
             unopened = sum(_may_lead_on(one.document) for one in ranking)
             unseen[f"pages judged without opening them ({budget})"] = unopened
@@ -175,10 +181,10 @@ class _Finder:
         )
 
     def _site_outcome(self, ranking: list[Ranked], unseen: Counter[str]) -> SourceOutcome:
-        """However many hosts and files it has, the organisation is one authority."""
+        """How fully the organisation answered: one authority, however many hosts it has."""
         cuts = self._visit.evidence.cuts
         missed = {cut.label: cuts[cut] for cut in _HOST_CUTS}
-        if not _solutions(ranking):  # then the document may be any page that we did not see
+        if not _full_matches(ranking):  # then the document may be any page that we did not see
             missed |= unseen
         causes = [f"{host}: {gap}" for host, gap in self._gathering.gaps.items()]
         causes += [f"{label}: {count:,}" for label, count in missed.items() if count]
@@ -192,13 +198,14 @@ class _Finder:
 
 
 def _matches(ranking: list[Ranked], count: int | None = SHOWN) -> list[Document]:
-    """A URL that only the user named is no find, unless it turns out to work."""
+    """The matches, the best first. A URL that only the user named is none if it fails."""
     documents = (one.document for one in ranking if one.is_match)
     failed = (Liveness.BROKEN, Liveness.UNDETERMINED)
     return [d for d in documents if d.sources != {GIVEN} or d.liveness not in failed][:count]
 
 
-def _solutions(ranking: list[Ranked]) -> list[Document]:
+def _full_matches(ranking: list[Ranked]) -> list[Document]:
+    """The live documents that have every word."""
     documents = (one.document for one in ranking)
     return [one for one in documents if one.liveness is Liveness.LIVE and one.has_every_word()]
 
@@ -232,6 +239,7 @@ def _headlines(found: Artifact[Page]) -> list[str]:
 
 
 def _liveness(visit: Visit, found: Artifact[Page]) -> tuple[Liveness, str | None]:
+    """Whether a reader would get the document, and if not, why."""
     page, response = found.document, found.fetch.response
     if page is None or response is None:
         return Liveness.BROKEN if found.broken else Liveness.UNDETERMINED, found.why

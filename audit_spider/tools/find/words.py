@@ -30,7 +30,7 @@ _NEAR = 0.7  # the worth of another form of a word, as "agents" is of "agent"
 
 
 def words_of(text: str) -> list[str]:
-    """Without case and accents. Text that has no spaces gives each pair of its characters."""
+    """A text's words without case and accents. Text with no spaces gives pairs of characters."""
     if not text.isascii():
         bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
         text = unicodedata.normalize("NFC", _ARABIC_ARTICLE.sub("", bare)).translate(_OWN_LETTERS)
@@ -75,7 +75,7 @@ class Query:
         self.terms = tuple(dict.fromkeys(self._phrase))
 
     def fit(self, text: str) -> Overlap | None:
-        """None when no term is in the text."""
+        """How a text fits the query, or None when no term is in it."""
         phrase = words_of(text)
         words = [*phrase, *words_of(_HUMP.sub(" ", text))] if _HUMP.search(text) else phrase
         spellings = {*words, *map("".join, itertools.pairwise(phrase))}  # e-mail is also email
@@ -99,7 +99,10 @@ def _worth(term: str, spellings: set[str], words: list[str]) -> float:
 
 
 def _is_near(term: str, word: str) -> bool:
-    """They differ in a short ending, or the term is part of a compound such as "annualreport"."""
+    """Whether a word is another form of a term.
+
+    They differ in a short ending, or the term is part of a compound such as "annualreport".
+    """
     if len(term) < 4:
         return word == f"{term}s" if term.isascii() else term in word and len(word) == 2
     if term[0] != word[0]:

@@ -57,6 +57,7 @@ def ask(
     tz: str,
     exact: bool,
 ) -> list[Publication]:
+    """Find out for each site which of its slugs, or of the day's pages, may be announced."""
     zone = _zone(tz)
     day = parse_day(date, "--date", zone)
     merged: dict[str, tuple[Target, list[str]]] = {}
@@ -84,6 +85,7 @@ def _zone(name: str) -> ZoneInfo:
 
 
 async def _answer(question: _Question, visit: Visit) -> Publication:
+    """Read one site's sitemaps, choose the pages, and see whether they answer."""
     robots = await target_robots(visit)
     if robots.state is not State.NO_SITE:
         await SitemapWalker(visit).walk(robots, visit.scope.max_sitemaps)
@@ -153,6 +155,7 @@ def _unread(host: Host) -> str | None:
 def _choose(
     question: _Question, slugs: list[str], pages: list[Listed], read_whole: bool
 ) -> _Choice:
+    """Choose pages by their slugs, or else by the day of their lastmod."""
     outcomes = matching.by_slug(slugs, pages, read_whole, question.exact)
     choice = _Choice(outcomes, ["slug"] if slugs else [])
     unmatched = [one for one in choice.outcomes if isinstance(one, Drop) and one.reason in _NO_PAGE]
@@ -183,7 +186,10 @@ def _choose(
 
 
 async def _with_liveness(visit: Visit, site: Site, chosen: Announcement) -> Announcement | Drop:
-    """Stricter than the audit: whatever error we get, a reader would get now."""
+    """Fetch a chosen page, and mark it as live or undetermined, or drop it.
+
+    This is stricter than the audit: whatever error we get, a reader would get now.
+    """
     fetch = await visit.get(Purpose.PAGE, str(urls.split(chosen.url)))
     trouble = triage(fetch)
     status = fetch.response.status if fetch.response else 0

@@ -61,7 +61,7 @@ def _lines(path: str, encoding: str | None) -> Iterator[_Line]:
 
 
 def _json_values(text: str) -> Iterator[tuple[int, Any]]:
-    """One value, or several in a row as in JSON Lines. Numbers stay as written."""
+    """Each JSON value with its line: one, or several as in JSON Lines. Numbers stay as written."""
     decoder = json.JSONDecoder(object_pairs_hook=_Object, parse_int=str, parse_float=str)
     space, at, line = re.compile(r"\s*"), 0, 1
     while at < len(text):

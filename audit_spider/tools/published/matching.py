@@ -34,6 +34,8 @@ class Fit(IntEnum):
 
 
 class Slug:
+    """A slug, and the pages that fit it best so far."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.url = urls.parse(urls.comparable(text))
@@ -96,7 +98,7 @@ def _identity(url: urls.Url) -> tuple[str, str]:
 
 
 def distinct(pages: Iterable[Listed]) -> list[Listed]:
-    """Two spellings of one page are no tie."""
+    """The pages with one spelling of each, since two spellings of one page are no tie."""
     found: dict[tuple[str, str], Listed] = {}
     for page in pages:
         first = found.setdefault(key := _identity(page.place), page)
@@ -147,6 +149,7 @@ class OfTheDay(NamedTuple):
 
 
 def by_lastmod(day: date, zone: tzinfo, pages: list[Listed]) -> OfTheDay:
+    """The articles whose lastmod is on the day."""
     # Another host's articles of the day are that host's to announce.
     pages = [page for page in pages if page.own] or pages
     days = [(page, _day(page.lastmod, zone)) for page in pages if page.lastmod]

@@ -48,13 +48,13 @@ def parameters(url: urls.Url) -> dict[str, str]:
 
 
 def words(text: str) -> tuple[str, ...]:
-    """A vowel sign or a tone mark is part of its word, though it is no letter."""
+    """The words of a text. A vowel sign or a tone mark is part of one, though it is no letter."""
     spaced = _SEPARATORS.sub(lambda m: m[0] if unicodedata.category(m[0])[0] == "M" else " ", text)
     return tuple(spaced.split())
 
 
 def is_home(url: urls.Url) -> bool:
-    """`/?p=17` is an article, and `/ja/` is the home page in Japanese."""
+    """Whether a URL is a home page: `/ja/` is the one in Japanese, but `/?p=17` is an article."""
     parts = segments(url.path)
     root = not parts or (len(parts) == 1 and bool(_LANGUAGE.fullmatch(parts[0])))
     return root and parameters(url).keys() <= _LANGUAGE_PARAMETERS

@@ -72,7 +72,7 @@ class Publication:
 
 
 def exit_code(results: Iterable[Publication]) -> Exit:
-    """A drop that is certain outranks a doubt, as in every other gate."""
+    """The exit status for all sites. A certain drop outranks a doubt, as in every other gate."""
     status = Exit.OK
     for result in results:
         if any(drop.reason is not DropReason.COULD_NOT_TELL for drop in result.dropped):
