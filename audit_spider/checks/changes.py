@@ -173,7 +173,7 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
             f"{' and '.join(alike)} ({', '.join(rule.text for rule in rules[:_EXAMPLES])}), "
             f"such as {', '.join(worst.examples)}"
         )
-        for agent in blocked.keys() - set(alike):
+        for agent in sorted(blocked.keys() - set(alike)):
             message += f"; and {blocked[agent].by_rule.total():,} for {agent}"
         if listing.count > most:
             message += f"; the file has so many wildcards that only {most:,} URLs were tried"

@@ -18,9 +18,11 @@ _SECRET_NAME = re.compile(
 _RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.IGNORECASE)
 _PARAMETER = re.compile(r"(?<=[?&;])([^=&;#]*=)([^&;#]+)")
 _ORDINARY_HEADER = re.compile(
-    r"accept|cache-control|pragma|user-agent|referer|origin|host|from|x-forwarded-|x-requested-",
+    r"^(?:accept.*|cache-control|user-agent|referer|origin|host|from|x-forwarded-.*)$|lang|locale",
     re.IGNORECASE,
 )
+_A_PREFERENCE = re.compile(r"[A-Za-z_-]{0,11}|[\d-]{10}")  # such as zh-Hans, or a date
+_SCHEME = re.compile(r"\s*[A-Za-z]+ ")  # such as Bearer
 
 REDACTED = "REDACTED"
 
@@ -52,12 +54,17 @@ def take_out(url: str, found: list[Secret]) -> str:
 
 
 def in_header(line: str) -> Iterator[Secret]:
-    """The value of a header that the user gave, and its parts, such as one cookie or a token."""
+    """The value of a header that the user gave, and the token or the session cookies within it."""
     name, _, value = line.partition(":")
-    if not _ORDINARY_HEADER.match(name):
-        parts = (part.split(maxsplit=1)[-1] for part in value.split(";") if part.strip())
-        values = (part.partition("=")[2].strip('"=') or part.strip() for part in parts)
-        yield from map(Secret, dict.fromkeys([value.strip(), *values]))
+    if _ORDINARY_HEADER.search(name) and not _SECRET_NAME.search(name):
+        return
+    yield Secret(value.strip())
+    if name.lower() == "cookie":
+        for cookie, _, content in (part.strip().partition("=") for part in value.split(";")):
+            if _SECRET_NAME.search(cookie) or not _A_PREFERENCE.fullmatch(content):
+                yield Secret(content.strip('"'))
+    elif scheme := _SCHEME.match(value):
+        yield Secret(value[scheme.end() :].strip())
 
 
 def in_proxy(proxy: str) -> Iterator[Secret]:

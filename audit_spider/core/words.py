@@ -13,6 +13,12 @@ def amount(count: int, plural: str) -> str:
     return f"{plural}: 1" if count == 1 else f"{count:,} {plural}"
 
 
+def at_most(count: int, items: Sequence[str]) -> list[str]:
+    """The first items, and then "and N more" if there are others."""
+    more = len(items) - count
+    return [*items[:count], f"and {more:,} more"] if more > 0 else list(items)
+
+
 def some_of(shown: Sequence[str], total: int) -> str:
     more = total - len(shown)
     return ", ".join(shown) + (f" and {more:,} more" if more else "")

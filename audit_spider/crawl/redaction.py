@@ -5,7 +5,7 @@ import html
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote, quote_plus
 
 from audit_spider.collect.source import HttpRequest
@@ -28,6 +28,7 @@ class Redacting:
     """
 
     def __init__(self, inner: Fetcher, given: Sequence[Secret], target: str, spool: Spool) -> None:
+        names = target, urls.www_twin(target)
         self._inner = inner
         self._spool = spool
         self._secrets = {secrets.placeholder(n): secret for n, secret in enumerate(given)}
@@ -37,7 +38,8 @@ class Redacting:
             if secret.host is not None:
                 self._known_to[urls.registrable(secret.host or target)].add(placeholder)
             prefix = secret.prefix if len(secret.text) < _SHORTEST else ""
-            if (prefix or len(secret.text) >= _SHORTEST) and secret.text not in target:
+            names_the_site = any(secret.text in f"https://{name}/" for name in names)
+            if (prefix or len(secret.text) >= _SHORTEST) and not names_the_site:
                 spellings = _spellings(prefix + secret.text)
                 self._spellings |= dict.fromkeys(spellings, (prefix, placeholder))
         longest_first = sorted(self._spellings, key=len, reverse=True)
@@ -69,9 +71,9 @@ class Redacting:
             return Failure(answer.reason, in_text(answer.detail))
         headers = tuple((name, in_text(value)) for name, value in answer.headers)
         content = body.Content(answer, request.max_bytes)
-        data, echoes = self._pattern.subn(redact, content.read())
-        if not echoes:
+        if not self._is_echoed_in(content):
             return dataclasses.replace(answer, headers=headers)
+        data = self._pattern.sub(redact, content.read())
         cut = Reason.TOO_LARGE if content.over_limit else Reason.BAD_RESPONSE
         return dataclasses.replace(
             answer,
@@ -79,6 +81,15 @@ class Redacting:
             body=Body.of(data, self._spool),
             truncated=None if content.whole else answer.truncated or cut,
         )
+
+    def _is_echoed_in(self, chunks: Iterable[bytes]) -> bool:
+        """Search a body piece by piece, so that a large one with no secret never fills memory."""
+        overlap, window = max(map(len, self._spellings), default=1), b""
+        for chunk in chunks:
+            window = window[-overlap:] + chunk
+            if any(one in window for one in self._spellings) and self._pattern.search(window):
+                return True
+        return False
 
 
 def _spellings(text: str) -> set[bytes]:

@@ -137,6 +137,7 @@ def test_what_a_server_echoes_is_not_stored(serve):
     def echo(hit):
         seen = json.dumps(dict(hit.headers)) + " open%20sesame"
         headers = {"X-Echo": hit.headers["X-Bypass"], "X-Auth-Token": "their-t0ken"}
+        seen = seen + " " * 200_000 + " only c00kie-value"
         page = html("About").replace("</body>", f"{seen}</body>")
         return 200, headers | {"Content-Encoding": "gzip"}, gzip.compress(page.encode())
 
@@ -179,6 +180,15 @@ def test_a_password_that_is_a_word_of_the_site_raises_no_false_alarm(serve):
     results = audit(web, A, "--auth=ann:staging")
     assert f"https://{A}/staging/" in results.by("pages", "url")
     assert results.failed() == audit(web, A, output="plain.sqlite").failed()
+
+
+@pytest.mark.parametrize("header", ["Cookie: lang=zh-Hans; id=s3ss10n", f"X-Site: https://{A}"])
+def test_a_header_that_holds_an_ordinary_value_raises_no_false_alarm(serve, header):
+    alternate = f'<link rel="alternate" hreflang="zh-Hans" href="https://{A}/">'
+    web = serve({A: tidy_site(A) | {"/": html("Home", head=alternate)}})
+    results = audit(web, A, "--header", header)
+    assert results.failed() == audit(web, A, output="plain.sqlite").failed()
+    assert "zh-Hans" in cli("show", results.path, f"https://{A}/", "--body").stdout
 
 
 def test_a_list_s_columns_are_in_a_report_only_if_they_group_it(serve):

@@ -13,12 +13,13 @@ from typing import Any, TypeVar
 
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
+from audit_spider.core.words import at_most
 from audit_spider.formats.dates import FUTURE_SLACK, Moment
 from audit_spider.site.intent import Status
 from audit_spider.targets.files import read_text
 from audit_spider.tools.contract import documents, values
 from audit_spider.tools.contract.registry import Registry, RegistryFeed, RegistryPage
-from audit_spider.tools.text import at_most, parse_day
+from audit_spider.tools.days import parse_day
 
 T = TypeVar("T")
 _FAULTS_SHOWN = 25

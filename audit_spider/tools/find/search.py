@@ -14,6 +14,7 @@ from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Purpose, SourceOutcome, SourceState, Step
+from audit_spider.core.words import at_most
 from audit_spider.formats import answers, body
 from audit_spider.formats.answers import Kind
 from audit_spider.formats.page import Page
@@ -24,7 +25,6 @@ from audit_spider.tools.find.gathering import Gathering, Link, Tasks, page_links
 from audit_spider.tools.find.result import FindResult, Liveness, Match
 from audit_spider.tools.find.words import Query
 from audit_spider.tools.published.paths import is_home
-from audit_spider.tools.text import at_most
 
 SHOWN = 10
 GIVEN = "given"  # the source of a URL that stands for the words

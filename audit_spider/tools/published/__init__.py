@@ -13,6 +13,7 @@ from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.model import Purpose, Reason, State, Target
+from audit_spider.core.words import at_most
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.runs.direct import visit_each
 from audit_spider.runs.request import Request
@@ -20,10 +21,10 @@ from audit_spider.site.artifacts import Artifact, triage
 from audit_spider.site.hosts import Host
 from audit_spider.site.view import Site
 from audit_spider.targets import parse_target
+from audit_spider.tools.days import parse_day
 from audit_spider.tools.published import matching, paths
 from audit_spider.tools.published.matching import Listed
 from audit_spider.tools.published.result import Announcement, Counts, Drop, DropReason, Publication
-from audit_spider.tools.text import at_most, parse_day
 
 DEFAULTS = {"max_sitemaps": 1000}
 """Far more than an audit reads, since here an unread file leaves every miss in doubt."""

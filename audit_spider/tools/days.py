@@ -1,7 +1,6 @@
-"""Text that several tools read or write."""
+"""A day that the user names."""
 
 import re
-from collections.abc import Sequence
 from datetime import UTC, date, datetime, tzinfo
 
 from audit_spider.core.errors import InputError
@@ -21,9 +20,3 @@ def parse_day(value: date | str | None, flag: str, zone: tzinfo = UTC) -> date |
     except ValueError:
         pass
     raise InputError(f"{flag} {value!r} is neither a day such as 2026-09-05 nor the word today")
-
-
-def at_most(count: int, items: Sequence[str]) -> list[str]:
-    """The first items, and then "and N more" if there are others."""
-    more = len(items) - count
-    return [*items[:count], f"and {more:,} more"] if more > 0 else list(items)
