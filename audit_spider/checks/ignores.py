@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from audit_spider.checks.registry import CHECKS
+from audit_spider.core import secrets
 from audit_spider.core.errors import InputError
 from audit_spider.core.scope import Ignore
 
@@ -24,8 +25,9 @@ def _ignore(where: str, table: Mapping[str, Any]) -> Ignore:
     for key in _KEYS:
         if not isinstance(values.get(key), str) or not values[key].strip():
             raise InputError(f"{where} needs a {key}, as text")
-    ignore = Ignore(*(values[key].strip() for key in _KEYS))
-    if not any(ignore.names(check) for check in CHECKS):
+    check, url, reason = (values[key].strip() for key in _KEYS)
+    ignore = Ignore(check, secrets.redacted(url), reason)
+    if not any(map(ignore.names, CHECKS)):
         close = difflib.get_close_matches(ignore.check, CHECKS, 1)
         hint = f"; did you mean {close[0]!r}?" if close else ""
         raise InputError(f"{where}: no check is named {ignore.check!r}{hint}")

@@ -18,8 +18,8 @@ def recheck(ctx: click.Context, run_file: str, values: Values) -> None:
     """Rebuild the tables of RUN with today's parsers and checks. Nothing is fetched.
 
     Each audit keeps what it was asked to look at. --agent and a settings file's ignores replace
-    those that it had. Audits that were merged with different ones keep theirs, unless you name
-    --agent or --config.
+    those that it had. Only a file that --config names removes all ignores, and only --agent or
+    --config changes audits that were merged with different ones.
     """
     from audit_spider.analysis import rejudge
     from audit_spider.core import outputs
@@ -31,6 +31,8 @@ def recheck(ctx: click.Context, run_file: str, values: Values) -> None:
     with outputs.locked(Path(run_file)), RunFile.open(run_file, write=True) as run:
         typed = {n for n in ("agents", "config") if ctx.get_parameter_source(n) is _TYPED}
         judging = {name: values[name] for name in ("agents", "ignores") if name in values}
+        if "config" not in typed and not judging.get("ignores"):
+            judging.pop("ignores", None)  # a file that merely lies here removes none
         if "config" not in typed and len({(s.agents, s.ignores) for s in run.scopes()}) > 1:
             judging = {name: value for name, value in judging.items() if name in typed}
         rejudge.rejudge(run, **judging)

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from audit_spider.cli.options import Command
+from audit_spider.core import secrets
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.options import Values
 from audit_spider.report.text import visible
@@ -118,6 +119,8 @@ def show(run_file: str, url: str, body: bool) -> None:
         return
     with judged_today(run_file) as run:
         found = dossier.dossier(run, url)
+        if not found.was_met and (as_stored := secrets.redacted(url)) != url:
+            found = dossier.dossier(run, as_stored)
         terminal.show(found, Screen())
     if not found.was_met:
         raise InputError(f"{run_file} neither lists nor requested {found.url}")

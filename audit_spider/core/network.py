@@ -34,7 +34,7 @@ ALL = "all"
 class Host(click.types.StringParamType):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         host = urls.host_of(value if "://" in value else f"https://{value}")
-        return host or self.fail(f"{secrets.without_credentials(value)!r} is no host.", param, ctx)
+        return host or self.fail("it takes a host's name, or the word all.", param, ctx)
 
 
 @dataclass(frozen=True)
@@ -162,10 +162,12 @@ class NetworkSettings:
 
     @cached_property
     def given_secrets(self) -> tuple[Secret, ...]:
-        """All that must not be stored. A secret's position gives its placeholder."""
-        password = [Secret(self.auth), Secret(self.auth.partition(":")[2])] if self.auth else []
-        in_headers = (one for line in self.credentials for one in secrets.in_header(line))
-        return *self.url_secrets, *password, *in_headers, *secrets.in_proxy(self.proxy or "")
+        """All that must not be stored. A password's placeholder is a mere number, and no digest."""
+        texts = [self.auth, self.auth.partition(":")[2]] if self.auth else []
+        texts += [text for line in self.credentials for text in secrets.in_header(line)]
+        texts += secrets.in_proxy(self.proxy or "")
+        logins = (Secret(text, f"{secrets.REDACTED}-{n}") for n, text in enumerate(texts, 1))
+        return *self.url_secrets, *logins
 
     def routes(self) -> list[ConnectTo]:
         return [ConnectTo.parse(text) for text in self.connect_to]

@@ -45,7 +45,8 @@ def refuse_foreign(path: Path, is_ours: Callable[[Path], bool], advice: str) -> 
     """Refuse a file at a name that we chose, unless it is empty or we wrote it."""
     if path.is_file() and path.stat().st_size and not is_ours(path):
         raise InputError(
-            f"{path} is not a file that audit-spider wrote, so it was left untouched. {advice}"
+            f"{path} was not written by audit-spider, or was edited since, so it was left "
+            f"untouched. {advice}"
         )
 
 

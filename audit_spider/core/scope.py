@@ -65,6 +65,7 @@ class Ignore:
     def matches(self, check: str, subject: str) -> bool:
         parsed = urls.parse(subject)
         text = parsed.target if parsed and self.url.startswith("/") else subject
+        text = secrets.redacted(text) if secrets.REDACTED in self.url else text
         return self.names(check) and _glob(self.url, text)
 
 
@@ -235,12 +236,12 @@ class RunScope:
             "--contract": hashlib.sha256(repr(scope.contract).encode()).hexdigest()[:12],
             "--site-dir or --preview": scope.stands_in,
             "path": (scope.base_path, self.subtrees),
-            "--sitemap": {secrets.take_out(url, []) for url in scope.sitemaps},
-            "--page": {secrets.take_out(url, []) for url in scope.pages},
+            "--sitemap": set(map(secrets.redacted, scope.sitemaps)),
+            "--page": set(map(secrets.redacted, scope.pages)),
             "--source": set(scope.sources) - {"none"},
             "--origin": set(scope.origins()),
             "--agent": set(scope.agents),
-            "set of ignores": set(scope.ignores),
+            "set of ignores": {(i.check, secrets.redacted(i.url), i.reason) for i in scope.ignores},
         }
 
     def to_record(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Passwords, tokens and keys in options and headers: finding, checking and hiding them."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,58 +19,65 @@ _SECRET_NAME = re.compile(
 _RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.IGNORECASE)
 _PARAMETER = re.compile(r"(?<=[?&;])([^=&;#]*=)([^&;#]+)")
 _ORDINARY_HEADER = re.compile(
-    r"^(?:accept.*|cache-control|user-agent|referer|origin|host|from|x-forwarded-.*)$|lang|locale",
+    r"^(?:accept.*|cache-control|user-agent|referer|origin|host|from|x-forwarded-.*)$"
+    r"|lang|locale|version",
     re.IGNORECASE,
 )
-_A_PREFERENCE = re.compile(r"[A-Za-z_-]{0,11}|[\d-]{10}")  # such as zh-Hans, or a date
-_SCHEME = re.compile(r"\s*[A-Za-z]+ ")  # such as Bearer
+_AN_ID = re.compile(r"(?:^|[-_]|[ug]u)id$")
+_A_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_A_PREFERENCE = re.compile(rf"[A-Za-z_-]{{0,11}}|{_A_DATE.pattern}")  # such as zh-Hans
+_SCHEME = re.compile(r"[A-Za-z]+ +")  # such as Bearer
 
 REDACTED = "REDACTED"
 
 
 class Secret(NamedTuple):
     text: str
+    placeholder: str  # what is stored in its place
     prefix: str = ""  # the `name=` before it in a query
     host: str | None = None  # of the URL in which it was given; "" for a mere path
 
 
-def placeholder(position: int) -> str:
-    """What is stored in place of one of the given secrets."""
-    return f"{REDACTED}-{position + 1}"
+def in_query(url: str) -> Iterator[Secret]:
+    """The keys and tokens in a URL's query, told by their names or by their random look.
 
-
-def take_out(url: str, found: list[Secret]) -> str:
-    """Put placeholders for the secrets in a URL's query, and add those secrets to `found`."""
-
-    def replace(parameter: re.Match[str]) -> str:
-        prefix, value = parameter.groups()
+    Each placeholder is a short digest, so that a URL is the same in every run, and unlike others.
+    """
+    for prefix, value in _PARAMETER.findall(url):
         name = prefix.removesuffix("=").lower()
         is_named = _SECRET_NAME.search(name) or name.endswith(("key", "code"))
-        if not (is_named or _RANDOM.search(value) or value.startswith(REDACTED)):
-            return parameter[0]
-        found.append(Secret(value, prefix, urls.host_of(url) or ""))
-        return prefix + placeholder(len(found) - 1)
-
-    return _PARAMETER.sub(replace, url)
+        is_random = _RANDOM.search(value) and not _AN_ID.search(name)
+        if (is_named or is_random) and "*" not in value and not value.startswith(REDACTED):
+            digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()[:6]
+            yield Secret(value, f"{REDACTED}-{digest}", prefix, urls.host_of(url) or "")
 
 
-def in_header(line: str) -> Iterator[Secret]:
+def redacted(url: str) -> str:
+    """A URL, or a pattern of URLs, with placeholders for the secrets in its query."""
+    for secret in in_query(url):
+        url = url.replace(secret.prefix + secret.text, secret.prefix + secret.placeholder)
+    return url
+
+
+def in_header(line: str) -> Iterator[str]:
     """The value of a header that the user gave, and the token or the session cookies within it."""
-    name, _, value = line.partition(":")
-    if _ORDINARY_HEADER.search(name) and not _SECRET_NAME.search(name):
+    name, _, value = map(str.strip, line.partition(":"))
+    if (_ORDINARY_HEADER.search(name) or _A_DATE.fullmatch(value)) and not _SECRET_NAME.search(
+        name
+    ):
         return
-    yield Secret(value.strip())
+    yield value
     if name.lower() == "cookie":
         for cookie, _, content in (part.strip().partition("=") for part in value.split(";")):
             if _SECRET_NAME.search(cookie) or not _A_PREFERENCE.fullmatch(content):
-                yield Secret(content.strip('"'))
+                yield content.strip('"')
     elif scheme := _SCHEME.match(value):
-        yield Secret(value[scheme.end() :].strip())
+        yield value[scheme.end() :]
 
 
-def in_proxy(proxy: str) -> Iterator[Secret]:
+def in_proxy(proxy: str) -> Iterator[str]:
     if password := urlsplit(proxy if "://" in proxy else f"http://{proxy}").password:
-        yield Secret(unquote(password))
+        yield unquote(password)
 
 
 def stored_header(name: str, value: str) -> tuple[str, str]:
@@ -113,3 +121,5 @@ def check_credentials(auth: str | None, headers: tuple[str, ...]) -> None:
     for number, header in enumerate(headers, 1):
         if not _HEADER.fullmatch(header) or not header.isascii():
             raise InputError(f"--header number {number} is not one line of 'Name: value', in ASCII")
+        if not header.partition(":")[2].strip():
+            raise InputError(f"--header number {number} has no value; put quotes around all of it")

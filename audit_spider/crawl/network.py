@@ -106,7 +106,7 @@ class Session:
         return found[0] if found else route.host
 
     async def fetch(self, request: HttpRequest) -> Response | Failure:
-        outcome = await self.send(request, *self._route(request))
+        outcome = await self._send(request, *self._route(request))
         no_tls = isinstance(outcome, Failure) and outcome.reason in _NO_TLS
         if request.origin and request.url.scheme == "https" and no_tls:
             plain = request.url._replace(
@@ -116,10 +116,15 @@ class Session:
             route = Route(
                 plain, request.origin.host, request.origin.port or 80, [], as_an_edge_would
             )
-            return await self.send(request._replace(credentials=()), route, pinned=True)
+            return await self._send(request._replace(credentials=()), route, pinned=True)
         return outcome
 
-    async def send(self, request: HttpRequest, route: Route, pinned: bool) -> Response | Failure:
+    async def fetch_from(self, request: HttpRequest, url: urls.Url) -> Response | Failure:
+        """Send a request to a server that the user named in place of its host, with no proxy."""
+        route, _ = self._public_route(url)
+        return await self._send(request, route._replace(proxy=""), pinned=True)
+
+    async def _send(self, request: HttpRequest, route: Route, pinned: bool) -> Response | Failure:
         found = await self._vetted(route, pinned)
         if isinstance(found, Failure):
             return found

@@ -17,7 +17,7 @@ from audit_spider.crawl.network import Fetcher
 from audit_spider.formats import body
 
 _SHORTEST = 6  # a shorter text turns up in any page by chance
-_PLACEHOLDER = re.compile(rf"{secrets.REDACTED}-\d+")
+_PLACEHOLDER = re.compile(rf"{secrets.REDACTED}-(?:[0-9a-f]{{6}}|\d+)")
 _ABOUT_THE_BYTES = ("content-encoding", "content-length")
 
 
@@ -31,17 +31,17 @@ class Redacting:
         names = target, urls.www_twin(target)
         self._inner = inner
         self._spool = spool
-        self._secrets = {secrets.placeholder(n): secret for n, secret in enumerate(given)}
+        self._secrets = {secret.placeholder: secret for secret in given}
         self._known_to: defaultdict[str, set[str]] = defaultdict(set)  # by registrable domain
         self._spellings: dict[bytes, tuple[str, str]] = {}  # to a prefix and a placeholder
-        for placeholder, secret in reversed(self._secrets.items()):
+        for secret in reversed(given):
             if secret.host is not None:
-                self._known_to[urls.registrable(secret.host or target)].add(placeholder)
+                self._known_to[urls.registrable(secret.host or target)].add(secret.placeholder)
             prefix = secret.prefix if len(secret.text) < _SHORTEST else ""
             names_the_site = any(secret.text in f"https://{name}/" for name in names)
             if (prefix or len(secret.text) >= _SHORTEST) and not names_the_site:
                 spellings = _spellings(prefix + secret.text)
-                self._spellings |= dict.fromkeys(spellings, (prefix, placeholder))
+                self._spellings |= dict.fromkeys(spellings, (prefix, secret.placeholder))
         longest_first = sorted(self._spellings, key=len, reverse=True)
         self._pattern = re.compile(b"|".join(map(_pattern, longest_first)) or b"(?!)")
 

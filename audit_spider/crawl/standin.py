@@ -11,7 +11,6 @@ from audit_spider.core.model import Failure, Reason, Response, Target
 from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Body, Spool
 from audit_spider.crawl.network import Fetcher, Session
-from audit_spider.crawl.transfer import Route
 from audit_spider.formats import body
 
 _ELSEWHERE = Failure(Reason.NOT_PREVIEWED, "only the previewed host is asked")
@@ -94,7 +93,7 @@ class Preview:
         if request.url.host != self._production.host:
             return _ELSEWHERE
         url = self._server._replace(target=self._server.path.rstrip("/") + request.url.target)
-        outcome = await self._session.send(request, Route(url, url.host, url.port, []), pinned=True)
+        outcome = await self._session.fetch_from(request, url)
         if not isinstance(outcome, Response):
             return outcome
         return self._as_production(self._without_hosts_noindex(outcome, request), request)

@@ -105,7 +105,7 @@ class Request:
             return self
         if not granted and len(hosts) > 1:
             raise InputError(
-                f"{self.login_source or 'the command'} has a login, and there are several targets. "
+                f"{self.login_source or 'this call'} has a login, and there are several targets. "
                 "Name the hosts that may get it with --auth-for HOST, or write --auth-for all"
             )
         if not granted and self.login_source and not (scope.owner or scope.preview):

@@ -23,11 +23,24 @@ _SIBLING = re.compile(r"(?:sibling|related|subdomain|child)\w*|host(?:name)?s?")
 _OWNER = re.compile(r"(?:target|parent|owner|main|root|apex)(?:domain|site|host)?|domain|site")
 _POINTS_ELSEWHERE = re.compile(r"cname|alias|redirect|value|content|data|server|source|mx|^ns")
 _EMAIL = re.compile(r"e?mails?(?:address|adresse)?$|courriel|correo")
+_PASSWORD_IN_OTHER_LANGUAGES = (
+    "heslo jelszó lösenord salasana adgangskode passord şifre parolă lozinka slaptažodis "
+    "mậtkhẩu סיסמה كلمةالمرور รหัสผ่าน 비밀번호 密码 密碼 パスワード κωδικόςπρόσβασης парол логин "
+    "kennwort zugangsdaten motdepasse motsdepasse contraseña wachtwoord"
+)
+
+
+def _letters(heading: str) -> str:
+    """Reduce a heading to lower-case letters, without accents or a remark in brackets."""
+    plain = unicodedata.normalize("NFKD", re.sub(r"\(.*\)", "", heading[:100]).casefold())
+    return "".join(filter(str.isalpha, plain))
+
+
 # These mean a secret wherever they stand among a heading's letters.
 _SECRET_LETTERS = re.compile(
-    r"passw|passphrase|passcode|kennwort|zugangsdaten|mots?depasse|contrasena|wachtwoord|credential"
-    r"|парол|логин|密码|密碼|ハスワート|(?:secret|token)s?$"
-    r"|(?:api|access|private|secret|licen[cs]e|ssh)keys?(?!word)"
+    "|".join(map(_letters, _PASSWORD_IN_OTHER_LANGUAGES.split()))
+    + r"|passw|passphrase|passcode|credential|(?:secret|token)s?$"
+    + r"|(?:api|access|private|secret|licen[cs]e|ssh)keys?(?!word)"
 )
 # These are also parts of ordinary words, such as compass, author and shipping.
 _SECRET_WORDS = re.compile(
@@ -36,12 +49,6 @@ _SECRET_WORDS = re.compile(
     r"|\bauth(?:ori[sz]|entic)ation\b|^claves?\b"
 )
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # apiKey, CRMPass
-
-
-def _letters(heading: str) -> str:
-    """Reduce a heading to lower-case letters, without accents or a remark in brackets."""
-    plain = unicodedata.normalize("NFKD", re.sub(r"\(.*\)", "", heading[:100]).casefold())
-    return "".join(filter(str.isalpha, plain))
 
 
 def same(heading: str, wanted: str) -> bool:

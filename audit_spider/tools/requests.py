@@ -9,6 +9,7 @@ from audit_spider.core.network import NetworkSettings
 from audit_spider.core.options import Values
 from audit_spider.core.scope import Profile, Scope
 from audit_spider.runs.request import LIST_ENDINGS, ImportRequest, Request, RunRequest
+from audit_spider.targets.names import target_or_reason
 
 R = TypeVar("R", bound=Request)
 
@@ -23,15 +24,15 @@ def _filled(kind: type[R], values: Values) -> R:
 
 def _without_secrets_in_urls(values: Values) -> Values:
     """Move the keys in given URLs to the network settings, which put them back in each request."""
-    found: list[secrets.Secret] = []
-    given = {name: values.get(name, ()) for name in ("sitemaps", "pages")}
-    hidden: Values = {
-        name: tuple(secrets.take_out(url, found) for url in places)
-        for name, places in given.items()
+    sitemaps, pages = values.get("sitemaps", ()), values.get("pages", ())
+    service = values.get("ct_url", "")
+    found = (secret for url in (*sitemaps, *pages, service) for secret in secrets.in_query(url))
+    return values | {
+        "sitemaps": tuple(map(secrets.redacted, sitemaps)),
+        "pages": tuple(map(secrets.redacted, pages)),
+        "ct_url": secrets.redacted(service) or None,
+        "url_secrets": tuple(found),
     }
-    if values.get("ct_url"):
-        hidden["ct_url"] = secrets.take_out(values["ct_url"], found)
-    return values | hidden | {"url_secrets": tuple(found)}
 
 
 def request_for(values: Values) -> Request:
@@ -60,9 +61,21 @@ def run_request(given: Values) -> RunRequest:
     _refuse_idle_options(values)
     _apply_contract(values)
     _apply_stand_in(values)
-    if ("auth" in values or "headers" in values) and not {"targets", "list_file"} & values.keys():
-        raise InputError("--auth and --header need a target; they are not sent to the starter list")
+    if "auth" in values or "headers" in values:
+        _refuse_doubtful_targets(values)
     return _filled(RunRequest, values)
+
+
+def _refuse_doubtful_targets(values: Values) -> None:
+    """With a login, refuse the starter list, and a stray word that may be part of a password."""
+    if not {"targets", "list_file"} & values.keys():
+        raise InputError("--auth and --header need a target; they are not sent to the starter list")
+    for number, target in enumerate(values.get("targets", ()), 1):
+        if isinstance(target_or_reason(target), str):
+            raise InputError(
+                f"target number {number} is not a domain or a URL. If it is part of --auth or "
+                "--header, put quotes around that"
+            )
 
 
 def _refuse_idle_options(values: Values) -> None:

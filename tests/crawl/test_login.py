@@ -11,6 +11,7 @@ from support.crawling import Simulation
 from support.programs import both_ways, flags
 
 import audit_spider
+from audit_spider.core import secrets
 from audit_spider.core.errors import InputError
 from audit_spider.tools.demo.documents import html, redirect, robots, tidy_site, urlset
 
@@ -168,7 +169,7 @@ def test_a_key_in_a_given_url_is_sent_and_not_stored(serve):
 
 @both_ways
 def test_a_placeholder_on_another_site_gets_no_secret(serve):
-    bait = robots(f"https://{B}/sitemap.xml?token=REDACTED-1")
+    bait = robots(secrets.redacted(f"https://{B}/sitemap.xml?token=s3cret"))
     web = serve(SITES | {B: SITES[B] | {"/robots.txt": bait}})
     audit(web, A, B, f"--sitemap=https://{A}/sitemap.xml?token=s3cret")
     assert {hit.host for hit in web.hits if "s3cret" in hit.target} == {A}
@@ -182,13 +183,43 @@ def test_a_password_that_is_a_word_of_the_site_raises_no_false_alarm(serve):
     assert results.failed() == audit(web, A, output="plain.sqlite").failed()
 
 
-@pytest.mark.parametrize("header", ["Cookie: lang=zh-Hans; id=s3ss10n", f"X-Site: https://{A}"])
+@pytest.mark.parametrize(
+    "header", ["Cookie: lang=zh-Hans; id=s3ss10n", f"X-Site: https://{A}", "X-Release: 2024-06-20"]
+)
 def test_a_header_that_holds_an_ordinary_value_raises_no_false_alarm(serve, header):
     alternate = f'<link rel="alternate" hreflang="zh-Hans" href="https://{A}/">'
-    web = serve({A: tidy_site(A) | {"/": html("Home", head=alternate)}})
+    dated = urlset(f"https://{A}/").replace("</loc>", "</loc><lastmod>2024-06-20</lastmod>")
+    web = serve({A: tidy_site(A) | {"/": html("Home", head=alternate), "/sitemap.xml": dated}})
     results = audit(web, A, "--header", header)
     assert results.failed() == audit(web, A, output="plain.sqlite").failed()
     assert "zh-Hans" in cli("show", results.path, f"https://{A}/", "--body").stdout
+
+
+def test_a_page_with_a_key_is_the_same_page_in_every_run_and_no_other(serve):
+    web, page = serve(SITES), "/gone?token=s3cret-1"
+    audit(web, A, "--page", page, output="old")
+    audit(web, A, "--sitemap=/sitemap.xml?key=zzzyyy", "--page", page, "--baseline=old")
+    audit(web, A, "--page=/gone?token=s3cret-2", "--baseline=old", output="other", status=1)
+    assert "404" in cli("show", "old", f"https://{A}{page}").stdout
+    Path("audit-spider.toml").write_text(
+        f'[[ignore]]\ncheck = "agreement.*"\nurl = "{page}"\nreason = "Known"\n'
+    )
+    ignored = audit(web, A, "--page", page, "--fail-on=error", output="ignored")
+    assert b"s3cret" not in ignored.path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "words", [["--header", "X-Bypass:", "s3cret"], ["--auth", "a:b", "s3cret"]]
+)
+def test_a_login_without_its_quotes_is_refused_unseen(serve, words):
+    said = cli("run", A, *words, *flags(serve(SITES)), status=2).stderr
+    assert "quotes" in said and "s3cret" not in said
+
+
+def test_a_preview_s_login_goes_where_connect_to_says(serve):
+    web = serve({f"preview.{A}": tidy_site(A)})
+    audit(web, A, f"--preview=https://preview.{A}", "--auth", LOGIN)
+    assert logged_in(web) == {f"preview.{A}"}
 
 
 def test_a_list_s_columns_are_in_a_report_only_if_they_group_it(serve):

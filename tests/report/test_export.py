@@ -92,7 +92,7 @@ def test_a_bundle_has_every_table_with_its_columns_and_the_method(live):
         (["--all", "--table", "domains", "-o", "x"], "give one of"),
         (["--all"], "needs -o DIR"),
         (["--all", "-o", "list.csv"], "is a file"),
-        (["--all", "-o", "."], "README.txt is not a file that audit-spider wrote"),
+        (["--all", "-o", "."], "README.txt was not written by audit-spider"),
         (["--format", "warc", "-o", "live.sqlite"], "left untouched"),
     ],
 )

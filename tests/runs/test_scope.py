@@ -72,6 +72,16 @@ def test_other_budgets_do_not_alter_a_finished_audit(web):
     assert Results("run.sqlite").findings == before and f"{A}/gone" in errors("run.sqlite")
 
 
+def test_recheck_removes_ignores_only_when_it_is_told_to(web):
+    Path("a.toml").write_text(IGNORE)
+    audit(web, A, "--config=a.toml")
+    Path("audit-spider.toml").write_text("delay = 0\n")
+    cli("recheck", "run.sqlite")
+    assert errors("run.sqlite") == set()
+    cli("recheck", "run.sqlite", "--config=audit-spider.toml")
+    assert errors("run.sqlite") == {f"{A}/dead"}
+
+
 def test_python_takes_a_shard_as_the_command_does(web):
     given = web.settings | {"profile": "survey"}
     runs = [audit_spider.audit(list(web.sites), shard=f"{n}/2", **given) for n in (1, 2)]

@@ -20,6 +20,7 @@ SECRET_HEADINGS = [
     "Password (old)", "FTP (password)", "Passphrase", "Pass code", "client_secret", "Token prod",
     "accesstoken", "Key", "apiKey", "APIKEY", "API key prod", "api.key", "Stripe key", "Key (live)",
     "Credentials", "Login", "WP log-in", "Auth", "basicAuth", "Authorization", "PIN", "Passwort",
+    "비밀번호", "Heslo", "Jelszó", "Lösenord", "Şifre", "Mật khẩu", "סיסמה", "รหัสผ่าน",
     "FTP-Kennwort", "Mot de passe", "MDP", "Contraseña", "Clave de acceso", "Пароль", "Пароли FTP",
     "Senha", "Hasło", "パスワード",
 ]  # fmt: skip

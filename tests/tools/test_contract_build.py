@@ -152,7 +152,7 @@ def test_a_failed_write_replaces_nothing():
 def test_a_build_replaces_no_file_that_it_did_not_write():
     Path("out").mkdir()
     Path("out/robots.txt").write_text("User-agent: GPTBot\nDisallow: /\n")
-    with pytest.raises(InputError, match=r"robots.txt is not a file that audit-spider wrote"):
+    with pytest.raises(InputError, match=r"robots.txt was not written by audit-spider"):
         build_contract(registry(page("/a")), "out")
     assert [path.read_text()[:18] for path in Path("out").iterdir()] == ["User-agent: GPTBot"]
 
