@@ -113,7 +113,7 @@ def import_archives(
         raise InputError("there are no hosts to keep")
     values = _values("import", {"quiet": True, "output": output, "date": date} | keywords)
     request = dataclasses.replace(import_request(values), archives=places, hosts=names)
-    session.execute(request)
+    session.execute(request, isolated=True)
     with RunFile.open(request.output) as run:
         for line in damaged_files(run):
             warnings.warn(line, stacklevel=2)

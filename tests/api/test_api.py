@@ -116,8 +116,12 @@ def test_audit_opens_a_protected_site_and_reaches_what_is_pinned(serve):
 def test_an_import_warns_of_a_cut_file_and_keeps_the_hosts_given():
     path = Path(warc("cut.warc.gz", *(capture(f"{name}.com", robots()) for name in "abc")))
     path.write_bytes(path.read_bytes()[:-40])
+
+    async def as_in_a_notebook():
+        return audit_spider.import_archives(path, "run.sqlite", hosts=["a.com", "c.com"])
+
     with pytest.warns(UserWarning, match="cut off after"):
-        run = audit_spider.import_archives(path, "run.sqlite", hosts=["a.com", "c.com"])
+        run = asyncio.run(as_in_a_notebook())
     assert list(run.domains.robots) == ["present", "unknown"]
     assert "cut off after" in run.warnings[0]
     assert run.body("https://a.com/robots.txt") == robots().encode()

@@ -33,7 +33,7 @@ _SECONDS_BETWEEN_LINES = 10
 _LABEL = "What an unfinished audit-spider import has read so far. The same command resumes it."
 
 
-def execute(request: ImportRequest) -> None:
+def execute(request: ImportRequest, *, isolated: bool = False) -> None:
     """Do an import, or resume it."""
     listed, output = None, Path(request.output)
     request.refuse_clashes()
@@ -43,7 +43,7 @@ def execute(request: ImportRequest) -> None:
     with outputs.locked(output):
         if not outputs.is_new(output):
             RunFile.open(output).close()
-        session = _Import(request, listed)
+        session = _Import(request, listed, isolated)
         try:
             session.run()
         except (StoppedError, KeyboardInterrupt) as error:
@@ -59,7 +59,9 @@ def execute(request: ImportRequest) -> None:
 class _Import:
     """The steps of one import: find the files, read them, create the run file and judge."""
 
-    def __init__(self, request: ImportRequest, listed: Inputs | None) -> None:
+    def __init__(self, request: ImportRequest, listed: Inputs | None, isolated: bool) -> None:
+        """With `isolated`, other processes do all the judging, as a running event loop needs."""
+        self._isolated = isolated
         self._request = request
         self._listed = listed
         self._workers = request.workers or cores()
@@ -198,7 +200,8 @@ class _Import:
             batches = iter(lambda: list(itertools.islice(pending, _HOSTS_A_BATCH)), [])
             date = datetime.fromisoformat(run.meta("finished")).timestamp()
             work = partial(judging.judge_batch, captures, self._request.scope, date)
-            for path in map(work, batches) if is_small else executor.map(work, batches):
+            here = is_small and not self._isolated
+            for path in map(work, batches) if here else executor.map(work, batches):
                 with RunFile.open(path) as part:
                     merge.take_audits(run, part)
                     done += part.done
