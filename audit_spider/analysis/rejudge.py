@@ -26,7 +26,7 @@ _JUDGING_LIBRARIES = (
     "pycountry",
     "w3lib",
 )
-# Finding these with Python's own parser would add a third of a second to every command.
+# Finding these with Python's own parser would slow the start of every command.
 _DOCSTRING_STRING_OR_COMMENT = re.compile(
     r'''^[ ]*"""(?s:(?>.*?"""))$
     | ( """(?s:.*?)""" | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*' )

@@ -62,9 +62,8 @@ def redacted(url: str) -> str:
 def in_header(line: str) -> Iterator[str]:
     """The value of a header that the user gave, and the token or the session cookies within it."""
     name, _, value = map(str.strip, line.partition(":"))
-    if (_ORDINARY_HEADER.search(name) or _A_DATE.fullmatch(value)) and not _SECRET_NAME.search(
-        name
-    ):
+    is_ordinary = _ORDINARY_HEADER.search(name) or _A_DATE.fullmatch(value)
+    if is_ordinary and not _SECRET_NAME.search(name):
         return
     yield value
     if name.lower() == "cookie":

@@ -76,9 +76,8 @@ class Snapshot:
             return None
         if down := self.faults.get("site.down"):
             return Outage(down.message, clear=True, fix=down.fix)
-        return self._robots_outage or self._outage_of(
-            self.site.target.home or self.site.target.robots
-        )
+        target = self.site.target
+        return self._robots_outage or self._outage_of(target.home or target.robots)
 
     @cached_property
     def _robots_outage(self) -> Outage | None:
