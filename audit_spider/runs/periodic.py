@@ -63,9 +63,9 @@ class _Turn:
     ) -> None:
         self.path, self.report = path, report
         self.schedule, self.request, self.destinations = schedule, request, destinations
+        self.outbox = Outbox.load(path.parent / _ALERTS)
         self.earlier = folder.finished_runs(path.parent, path, request.quiet)
         folder.renew(folder.still_needed(self.earlier, max(schedule.history, _RUNS_COMPARED)))
-        self.outbox = Outbox.load(path.parent / _ALERTS)
         self.changes: Iterable[Change] | None = None  # set once the run is finished
 
     def take(self) -> Exit:
