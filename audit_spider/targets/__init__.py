@@ -1,25 +1,31 @@
-"""What to audit: domain lists and sibling lists, in the forms that people bring them."""
+"""What to audit: lists of domains, siblings and pages, in the forms that people bring them."""
 
 from audit_spider.targets.lists import (
     ListEntry,
+    PageEntry,
     Siblings,
     bundled_siblings,
     from_arguments,
     read_domains,
+    read_pages,
     read_siblings,
     select,
+    site_of_page_list,
     starter_domains,
 )
 from audit_spider.targets.names import parse_target
 
 __all__ = [
     "ListEntry",
+    "PageEntry",
     "Siblings",
     "bundled_siblings",
     "from_arguments",
     "parse_target",
     "read_domains",
+    "read_pages",
     "read_siblings",
     "select",
+    "site_of_page_list",
     "starter_domains",
 ]

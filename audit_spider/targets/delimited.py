@@ -35,7 +35,9 @@ _NAME_AND_COMMENT = re.compile(r'( *[^\s,;|"]+\.[^\s,;|"]+)(?: +#|\t+# ).*')
 _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*")
 
 
-def delimited_rows(text: Iterable[Line], recognise: Recogniser | None = None) -> Iterator[Row]:
+def delimited_rows(
+    text: Iterable[Line], recognise: Recogniser | None = None, *, one_column: bool = False
+) -> Iterator[Row]:
     """Split lines into rows of cells. With `recognise`, spaces may be the delimiter too."""
     # Before a line is split, since a password may hold a delimiter.
     scrubbed = ((number, without_logins(line)) for number, line in text)
@@ -46,7 +48,7 @@ def delimited_rows(text: Iterable[Line], recognise: Recogniser | None = None) ->
         lines = (line for line in lines if "#" not in line[1] or not _NUMBERED.match(line[1]))
     if head and (declared := _DECLARATION.fullmatch(head[0][1].rstrip("\n"))):
         return _split(chain(head[1:], lines), declared[1])
-    return _split(chain(head, lines), _sniff(head, recognise))
+    return _split(chain(head, lines), _WHOLE_LINE if one_column else _sniff(head, recognise))
 
 
 def sample_of(numbered: Iterator[Numbered]) -> list[Numbered]:

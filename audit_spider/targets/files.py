@@ -13,7 +13,7 @@ import tempfile
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -53,6 +53,10 @@ _DAMAGE = (
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _BINARY = re.compile(r"\A%PDF-|\0[\x01-\x08]|[\x01-\x08\x0e-\x1a]\0|\0\0\0[^\0]")
+
+
+Scorer = Callable[[list[str]], float]
+"""How well the first lines of a file or sheet fit what a reader is looking for; 0 if not at all."""
 
 
 class UnreadableError(Exception):
@@ -104,11 +108,16 @@ def describe(path: str, what: str) -> str:
 
 
 @contextmanager
-def unpacked(path: str, what: str, max_bytes: int = _LIST_BYTES) -> Iterator[Unpacked]:
-    """Open and decompress a file. Read errors in the `with` body become InputError too."""
+def unpacked(
+    path: str, what: str, max_bytes: int = _LIST_BYTES, score: Scorer | None = None
+) -> Iterator[Unpacked]:
+    """Open and decompress a file. Read errors in the `with` body become InputError too.
+
+    With `score`, a zip may hold several files, and the best one is opened.
+    """
     try:
         with ExitStack() as stack:
-            yield _unwrap(_open(path, stack, max_bytes), stack, max_bytes)
+            yield _unwrap(_open(path, stack, max_bytes), stack, max_bytes, score)
     except (UnreadableError, UnicodeError, OSError, *_DAMAGE) as error:
         raise InputError(f"cannot read {describe(path, what)}: {_cause(error)}") from None
 
@@ -136,7 +145,7 @@ def _open(path: str, stack: ExitStack, max_bytes: int) -> IO[bytes]:
     return copy
 
 
-def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Unpacked:
+def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int, score: Scorer | None) -> Unpacked:
     for _ in range(_MAX_LAYERS):
         head = stream.read(512)
         stream.seek(0)
@@ -145,7 +154,7 @@ def _unwrap(stream: IO[bytes], stack: ExitStack, max_bytes: int) -> Unpacked:
             if "xl/workbook.xml" in archive.namelist():
                 _refuse_large_workbook(archive, max_bytes)
                 return Unpacked(stream, is_workbook=True)
-            inner: IO[bytes] | None = _zip_member(archive)
+            inner: IO[bytes] | None = _zip_member(archive, score)
         elif head[257:263] in (b"ustar\0", b"ustar "):
             tar = stack.enter_context(tarfile.TarFile(fileobj=stream))
             inner = tar.extractfile(_only_file([member.name for member in tar if member.isfile()]))
@@ -177,14 +186,24 @@ def _decompressor(head: bytes, stream: IO[bytes]) -> IO[bytes] | None:
     return None
 
 
-def _zip_member(archive: zipfile.ZipFile) -> IO[bytes]:
+def _zip_member(archive: zipfile.ZipFile, score: Scorer | None) -> IO[bytes]:
     names = [member.filename for member in archive.infolist() if not member.is_dir()]
     if {"mimetype", "[Content_Types].xml", "Index/Document.iwa"}.intersection(names):
         raise UnreadableError("it is an office document other than xlsx; save it as xlsx or CSV")
     try:
+        if score:  # of equals the shortest name: pages.csv, not exit_pages.csv
+            scores = {name: score(_first_lines(archive, name)) for name in sorted(names, key=len)}
+            names = [max(scores, key=scores.__getitem__)] if any(scores.values()) else names
         return archive.open(_only_file(names))
     except RuntimeError:
         raise UnreadableError("it has a password or an unusual packing; unzip it first") from None
+
+
+def _first_lines(archive: zipfile.ZipFile, name: str) -> list[str]:
+    """The ASCII in a member's first lines, which is the same in every encoding that we read."""
+    with archive.open(name) as member:
+        head = member.read(_SAMPLE_BYTES * 4)
+    return head.replace(b"\0", b"").decode("ascii", "ignore").splitlines()[:SAMPLE_ROWS]
 
 
 def _only_file(names: list[str]) -> str:
@@ -228,11 +247,14 @@ def decoded(content: Unpacked, encoding: str | None = None) -> IO[str]:
 
 
 def workbook_rows(
-    stream: IO[bytes], recognise: Recogniser = bool, unread: list[str] | None = None
+    stream: IO[bytes],
+    recognise: Recogniser = bool,
+    unread: list[str] | None = None,
+    score: Scorer | None = None,
 ) -> Iterator[Row]:
     """Read the first visible sheet with a recognised cell, so a cover sheet is passed over.
 
-    The titles of further such sheets are added to `unread`.
+    The titles of further such sheets are added to `unread`. With `score`, the best comes first.
     """
     import openpyxl  # slow to load, and seldom needed
 
@@ -240,6 +262,8 @@ def workbook_rows(
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        if score:
+            sheets.sort(key=lambda sheet: -score(["\t".join(cells) for cells in _head(sheet)]))
         first, *others = [sheet for sheet in sheets if _has(sheet, recognise)] or sheets[:1]
         if unread is not None:
             unread += [sheet.title for sheet in others]
@@ -249,7 +273,11 @@ def workbook_rows(
 
 
 def _has(sheet: Any, recognise: Recogniser) -> bool:
-    return any(any(map(recognise, cells)) for _, cells in islice(_rows(sheet), SAMPLE_ROWS))
+    return any(any(map(recognise, cells)) for cells in _head(sheet))
+
+
+def _head(sheet: Any) -> Iterator[list[str]]:
+    return (cells for _, cells in islice(_rows(sheet), SAMPLE_ROWS))
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

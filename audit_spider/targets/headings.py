@@ -50,6 +50,40 @@ _SECRET_WORDS = re.compile(
 )
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # apiKey, CRMPass
 
+_PAGE = re.compile(
+    r"url|ad+res|direcci[oó]n|indirizzo|page|p[aá]gina|seite|path|pfad|^loc$"
+    r"|ページ|アドレス|страниц"
+)
+_BESIDE_PAGE = re.compile(r"[ck]an[oó]ni|redir|weiterleit|refer|image|t[ií]t[elru]|タイトル|rel=")
+# Best first. 表示回数 is left out: it is views in Analytics, but impressions in Search Console.
+_TRAFFIC = (
+    r"\b(?:clicks|clics?|klicks?|klik\w+|cliques|клики)\b|クリック数|点击次数|點擊|클릭수",
+    r"\b(?:sessions|sitzungen|sesiones|sess(?:ioni|ões|ies)|sesje|сеансы|visit[ae]?s|besuche)\b"
+    r"|セッション|会话数|세션",
+    r"\b(?:(?:page)?views|(?:seiten)?(?:aufrufe|ansichten)|vues|vistas|visualiza[cçz]\w+"
+    r"|weergaven|просмотры)\b|ページビュー",
+    r"\b(?:users|nutzer|utilisateurs|usu[aá]rios|utenti|gebruikers|пользователи"
+    r"|visit(?:ors|eurs|antes)|besucher)\b|ユーザー",
+)
+_NO_COUNT = re.compile(
+    r"\b(?:per|pro|par|por|rate|taux|tasa|avg|average|time|depth|new|neue|nouveaux|nuevos)\b"
+    r"|%|[a-z] ?/ ?[a-z]|durchschn|dur[éa]|engag|intera[ck]|differen|change|impres"
+    r"|あたり|率|平均|新規|エンゲージ"
+)
+
+
+def names_page(heading: str) -> bool:
+    """Whether the column is of pages, and not of their titles, canonicals or redirects."""
+    return bool(_PAGE.search(heading.casefold())) and not _BESIDE_PAGE.search(heading.casefold())
+
+
+@lru_cache(maxsize=16)
+def traffic_column(*header: str) -> int | None:
+    """The first column of clicks, or else of sessions, of views or of users."""
+    texts = [_WORD_START.sub(" ", text[:100]).replace("_", " ").casefold() for text in header]
+    counts = [(index, text) for index, text in enumerate(texts) if not _NO_COUNT.search(text)]
+    return next((i for words in _TRAFFIC for i, text in counts if re.search(words, text)), None)
+
 
 def same(heading: str, wanted: str) -> bool:
     return re.sub(r"[\W_]", "", heading.casefold()) == re.sub(r"[\W_]", "", wanted.casefold())

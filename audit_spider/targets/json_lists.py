@@ -29,19 +29,24 @@ def is_json(head: str) -> bool:
     return bool(_START.match(head, _remarks_end(head)))
 
 
-def json_records(
-    text: IO[str], head: str, find_site: SiteFinder, column: str | None
-) -> Iterator[Record]:
+def json_items(text: IO[str], head: str) -> Iterator[tuple[int, Any]]:
+    """Each item with its line. A line that is not valid JSON comes as a faulty Record."""
     start = _remarks_end(head)
     first_line = 1 + text.read(start).count("\n")
     read = _lines if re.match(r"\s*\{.*\}[ \t,]*\n\s*[{#/]", head[start:]) else _items
-    for line, item in read(text, first_line):
+    return read(text, first_line)
+
+
+def json_records(
+    text: IO[str], head: str, find_site: SiteFinder, column: str | None
+) -> Iterator[Record]:
+    for line, item in json_items(text, head):
         if isinstance(item, Record):
             yield item
         elif isinstance(item, dict):
             yield from _from_object(line, item, find_site, column)
         else:
-            yield Record(line, _as_text(item))
+            yield Record(line, as_text(item))
 
 
 def _lines(text: IO[str], first_line: int) -> Iterator[tuple[int, Any]]:
@@ -92,7 +97,7 @@ def _from_object(
         }
         if any(map(find_site, item)):  # {"target": ["host", ...]}
             for target, hosts in item.items():
-                yield from (Record(line, host, owner=target) for host in _names(hosts))
+                yield from (Record(line, host, owner=target) for host in names_of(hosts))
             return
     key = _name_key(item, find_site, column)
     if key is None:
@@ -110,13 +115,13 @@ def _from_object(
         if name != key
         and not isinstance(value, list | dict)
         and not headings.names_private(name)
-        and (text := as_attribute(_as_text(value)))
+        and (text := as_attribute(as_text(value)))
     }
     ranking = next(filter(headings.names_rank, attributes), None)
     rank = parse_rank(attributes.pop(ranking)) if ranking else None
     assigns = key.startswith("sibling")
     owner = (attributes.get("target") or attributes.get("domain")) if assigns else None
-    for name in _names(item[key]):
+    for name in names_of(item[key]):
         yield Record(line, name, rank, dict(attributes), owner)
 
 
@@ -125,7 +130,7 @@ def _name_key(item: dict[str, Any], find_site: SiteFinder, column: str | None) -
         return next((key for key in item if headings.same(key, column)), None)
 
     def holds_site(key: str) -> bool:
-        return any(map(find_site, _names(item[key])))
+        return any(map(find_site, names_of(item[key])))
 
     known = [key for key in _NAME_KEYS if key in item]
     if known and known[0] != "name":  # which may as well be a company's
@@ -134,13 +139,13 @@ def _name_key(item: dict[str, Any], find_site: SiteFinder, column: str | None) -
     return next(filter(holds_site, [*known, *named, *item]), next(iter(named + known), None))
 
 
-def _names(value: Any) -> list[str]:
+def names_of(value: Any) -> list[str]:
     values = value if isinstance(value, list) else [value]
-    texts = [_as_text(one) for one in values if not isinstance(one, list | dict)]
+    texts = [as_text(one) for one in values if not isinstance(one, list | dict)]
     return [name for text in texts for name in text.splitlines() or [""]]
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, str):
         text = value.strip().encode(errors="replace").decode()  # JSON allows lone surrogates
         return without_logins(text)

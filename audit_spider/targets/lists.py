@@ -1,17 +1,18 @@
-"""Reads domain lists and sibling lists in any format, and selects among their rows."""
+"""Reads lists of domains, siblings and pages in any format, and selects among their rows."""
 
 import hashlib
 import heapq
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Candidate, Target
-from audit_spider.targets import dns_lists, json_lists, tables
+from audit_spider.targets import dns_lists, json_lists, pages, tables
 from audit_spider.targets.delimited import Row, delimited_rows
 from audit_spider.targets.files import (
     LONG_LINE,
@@ -26,6 +27,7 @@ from audit_spider.targets.passwords import without_secrets
 from audit_spider.targets.records import Record
 
 _HEAD_CHARACTERS = 1 << 15
+_MANY_PATHS, _FEW_HOSTS = 10, 3
 _MARKUP = re.compile(r"\s*(?:<(?:!doctype|html|head|\?xml)[\s>]|\{\\rtf)", re.IGNORECASE)
 
 
@@ -51,6 +53,31 @@ def read_domains(
         yield _entry(record._replace(rank=None) if reversed_names else record, reversed_names)
 
 
+class PageEntry(NamedTuple):
+    line: int
+    url: str | None  # absolute, or a path that starts with a slash
+    traffic: int | None
+    reason: str | None  # why there is no URL
+
+
+def read_pages(path: str, *, encoding: str | None = None) -> Iterator[PageEntry]:
+    """Yield every row of a list or export of URLs, repeats too. Errors are raised lazily."""
+    for record in _ListFile(path, encoding=encoding, of_pages=True).records():
+        url = pages.page_url(record.text)
+        reason = None if url else record.fault or "not a URL or a path"
+        yield PageEntry(record.line, url, record.traffic, reason)
+
+
+def site_of_page_list(head: Sequence[ListEntry]) -> str | None:
+    """The site whose pages the first rows of a domain list name, or None if they name sites."""
+    rows = [(entry.target, entry.input) for entry in head if entry.target]
+    hosts = dict(Counter(target.domain for target, _ in rows).most_common(_FEW_HOSTS))
+    paths = {text.split("//")[-1].partition("/")[2] for site, text in rows if site.domain in hosts}
+    if len(paths) < _MANY_PATHS or sum(hosts.values()) < 0.8 * len(rows):
+        return None
+    return Counter(target.origin for target, _ in rows).most_common(1)[0][0]
+
+
 def from_arguments(texts: Iterable[str]) -> Iterator[ListEntry]:
     for position, text in enumerate(texts, 1):
         yield _entry(Record(position, text), reversed_names=False)
@@ -61,7 +88,7 @@ def starter_domains() -> Iterator[ListEntry]:
 
 
 def _entry(record: Record, reversed_names: bool) -> ListEntry:
-    line, text, rank, attributes, _, fault = record
+    line, text, rank, attributes, _, fault, _ = record
     found = fault or target_or_reason(text, reversed_names)
     target, reason = (None, found) if isinstance(found, str) else (found, None)
     return ListEntry(line, without_secrets(text), target, rank, attributes or {}, reason)
@@ -170,9 +197,12 @@ class _ListFile:
     encoding: str | None = None
     column: str | None = None
     of_siblings: bool = False
+    of_pages: bool = False
 
     def records(self) -> Iterator[Record]:
-        with unpacked(self.path, "sibling list" if self.of_siblings else "domain list") as content:
+        kind = "page" if self.of_pages else "sibling" if self.of_siblings else "domain"
+        score = pages.score if self.of_pages else None
+        with unpacked(self.path, f"{kind} list", score=score) as content:
             records = self._read(content)
             if (first := next(records, None)) is None:
                 raise UnreadableError("it is empty, or has only a header and comments")
@@ -180,6 +210,8 @@ class _ListFile:
             yield from records
 
     def _read(self, content: Unpacked) -> Iterator[Record]:
+        if content.is_workbook and self.of_pages:
+            return pages.from_rows(workbook_rows(content.stream, pages.page_url, score=pages.score))
         if content.is_workbook:
             return self._from_workbook(content)
         text = decoded(content, self.encoding)
@@ -188,9 +220,14 @@ class _ListFile:
         if _MARKUP.match(head):
             raise UnreadableError("it is HTML, XML or rich text, not a list")
         if json_lists.is_json(head):
+            if self.of_pages:
+                return pages.from_json(json_lists.json_items(text, head))
             return json_lists.json_records(text, head, self._find_site, self.column)
         if content.has_long_line:
             raise UnreadableError(LONG_LINE)
+        if self.of_pages:
+            lines, plain = enumerate(text, 1), pages.is_plain_list(head)
+            return pages.from_rows(delimited_rows(lines, pages.page_url, one_column=plain))
         if dns_lists.is_amass(head):
             return dns_lists.amass_records(text)
         if dns_lists.is_zone(head):

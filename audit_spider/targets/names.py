@@ -34,9 +34,7 @@ def target_or_reason(text: str, reversed_names: bool = False) -> Target | str:
         text = ".".join(reversed(text.strip().split(".")))
     if len(text) <= 253 and _PLAIN_NAME.fullmatch(text):  # nearly every row of a long list
         return _invalid_host_reason(text) or Target(text, f"https://{text}")
-    text = COLOUR_CODE.sub("", text).translate(INVISIBLE)
-    text = _COMMENT.sub("", without_logins(text))
-    text = _BULLET.sub("", text.strip()).strip(_WRAPPING)
+    text = unwrapped(text)
     if not text:
         return "no domain given"
     if scheme := _SCHEME.match(text):
@@ -44,6 +42,13 @@ def target_or_reason(text: str, reversed_names: bool = False) -> Target | str:
             return "not an http or https URL"
         return _from_url(f"{scheme[0]}{text[scheme.end() :].removeprefix('*.')}", bare=False)
     return _from_name(text.removeprefix("//").removeprefix("*.").removeprefix("."))
+
+
+def unwrapped(text: str) -> str:
+    """Remove a login, and the quotes, bullet, comment and unseen marks that pasting leaves."""
+    text = COLOUR_CODE.sub("", text).translate(INVISIBLE)
+    text = _COMMENT.sub("", without_logins(text))
+    return _BULLET.sub("", text.strip()).strip(_WRAPPING)
 
 
 def _from_name(text: str) -> Target | str:

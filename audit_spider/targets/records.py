@@ -9,7 +9,8 @@ from audit_spider.core.model import Target
 SiteFinder = Callable[[str], Target | None]
 
 _EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?0?\d")
-_RANK = re.compile(r"#?(\d{1,15}|\d{1,3}(?:[,.'’_\s]\d{3}){1,4})(?:[.,]0{0,2}|st|nd|rd|th)?")
+_GROUPED = r"\d{1,3}(?:[,.'’_٬\s]\d{3}){1,4}|\d\d?(?:,\d\d){1,5},\d{3}"  # India writes 1,23,456
+_RANK = re.compile(rf"#?(\d{{1,15}}|{_GROUPED})(?:[.,]0{{0,2}}|st|nd|rd|th)?")
 
 
 class Record(NamedTuple):
@@ -21,6 +22,7 @@ class Record(NamedTuple):
     attributes: dict[str, str] | None = None
     owner: str | None = None  # the target that the file assigns this host to
     fault: str | None = None  # set when the format already shows that this is no name
+    traffic: int | None = None  # of a page
 
 
 def parse_rank(text: str) -> int | None:

@@ -8,7 +8,7 @@ from statistics import median_high
 from audit_spider.core import urls
 from audit_spider.core.model import Target
 from audit_spider.targets import headings
-from audit_spider.targets.delimited import Row, sample_of
+from audit_spider.targets.delimited import Recogniser, Row, sample_of
 from audit_spider.targets.files import UnreadableError
 from audit_spider.targets.passwords import as_attribute, without_secrets
 from audit_spider.targets.records import Record, SiteFinder, parse_rank
@@ -19,7 +19,7 @@ _RESERVED_SUFFIXES = ("test", "example", "localhost", "invalid")
 _ADDRESS, _UNLISTED_NAME, _NAME = range(3)  # "report.pdf" and "j.smith" are unlisted names
 
 
-def _cell_at(cells: list[str], index: int) -> str:
+def cell_at(cells: list[str], index: int) -> str:
     return cells[index] if index < len(cells) else ""
 
 
@@ -44,17 +44,16 @@ def _site_kind(site: Target) -> int:
 class _Layout:
     def __init__(self, sample: list[Row], find_site: SiteFinder, column: str | None) -> None:
         rows = [cells for _, cells in sample]
-        self.header, self.first_data_row = _find_header(rows, find_site, column)
+        self.header, self.first_data_row = find_header(rows, find_site, column)
         self._headings = [without_secrets(cell) for cell in self.header]
         self.rows = rows[self.first_data_row :]
         self.width = max(map(len, [self.header, *self.rows]))
         self._sites = [
-            [find_site(_cell_at(cells, index)) for cells in self.rows]
-            for index in range(self.width)
+            [find_site(cell_at(cells, index)) for cells in self.rows] for index in range(self.width)
         ]
 
     def heading(self, index: int) -> str:
-        return _cell_at(self._headings, index)
+        return cell_at(self._headings, index)
 
     def label(self, index: int) -> str:
         heading = self.heading(index)
@@ -87,7 +86,7 @@ class _Layout:
         if self.header:
             named = (i for i, text in enumerate(self.header) if headings.names_rank(text))
             return next(named, None)
-        before = (_cell_at(cells, domain_column - 1) for cells in self.rows)
+        before = (cell_at(cells, domain_column - 1) for cells in self.rows)
         numbers = sum(parse_rank(cell) is not None for cell in before)
         return domain_column - 1 if domain_column and 2 * numbers > len(self.rows) else None
 
@@ -131,13 +130,16 @@ class _Layout:
         return f"choose with --column, by name or number: {', '.join(names[:30])}"
 
 
-def _find_header(
-    rows: list[list[str]], find_site: SiteFinder, column: str | None
+def find_header(
+    rows: list[list[str]],
+    find_site: SiteFinder,
+    column: str | None,
+    is_heading: Recogniser = headings.is_known,
 ) -> tuple[list[str], int]:
     """Find the header, if any, and the index of the first row of data."""
 
     def is_known(cell: str) -> bool:
-        return headings.is_known(cell) or (cell == column and not cell.isdecimal())
+        return bool(is_heading(cell)) or (cell == column and not cell.isdecimal())
 
     def holds_site(cells: list[str]) -> bool:
         if any(map(is_known, cells)):
@@ -218,8 +220,8 @@ def sibling_records(rows: Iterator[Row], find_site: SiteFinder) -> Iterator[Reco
     owner_column, host_column = _sibling_columns(layout)
     for line, cells in rows:
         if layout.header or host_column:
-            owner = None if owner_column is None else _cell_at(cells, owner_column) or None
-            hosts = _names_in([_cell_at(cells, host_column)], find_site)
+            owner = None if owner_column is None else cell_at(cells, owner_column) or None
+            hosts = _names_in([cell_at(cells, host_column)], find_site)
         else:
             owner, hosts = _assignment(cells, find_site)
         for host in hosts:
