@@ -1,17 +1,32 @@
 """The problems that the parsers noted, as findings. Each function takes a problem's code."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from audit_spider.checks.registry import Hit
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
-from audit_spider.formats.problems import Problem
+from audit_spider.formats.problems import Problem, quoted
+from audit_spider.formats.sitemap.document import NO_SCHEME, NOT_HTTP, RELATIVE
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
 _LINES_NAMED = 20
 _LONGEST_SUBJECT = 4096
+_EXAMPLES = 3
+# What to say of many entries with one flaw, and how to fix them all.
+_SHARED_FLAWS = {
+    RELATIVE: (
+        "are relative",
+        "Set the site's base URL in the generator of the sitemap, so that each address is whole.",
+    ),
+    NO_SCHEME: ("have no scheme", "Begin the base URL in the sitemap's generator with https://."),
+    NOT_HTTP: (
+        "are not http(s) URLs",
+        "Check the base URL in the sitemap's generator, and list only http(s) addresses.",
+    ),
+}
 
 
 def in_robots(site: Site, code: str) -> Iterator[Hit]:
@@ -57,12 +72,47 @@ def in_sitemaps(site: Site, code: str) -> Iterator[Hit]:
         of_the_file = []
         for problem in document.problems:
             if problem.code == code and problem.url:
-                subject = problem.url[:_LONGEST_SUBJECT]
-                yield Hit(subject, str(problem), document=found.url, line=problem.line, host=host)
+                yield _entry_hit(found.url, problem, host)
             elif problem.code == code:
                 of_the_file.append(problem)
         if of_the_file:
             yield _one_hit(found.url, of_the_file, host)
+
+
+def invalid_sitemap_urls(site: Site) -> Iterator[Hit]:
+    """One finding for each invalid URL, but one for all in a sitemap that share a flaw."""
+    for host, found, document in site.sitemap_documents:
+        if "invalid-url" not in document.codes:
+            continue
+        counts: Counter[str] = Counter()
+        examples: dict[str, list[Problem]] = {}
+        for problem in (one for one in document.problems if one.code == "invalid-url"):
+            if flaw := next(filter(problem.message.endswith, _SHARED_FLAWS), None):
+                counts[flaw] += 1
+                if counts[flaw] <= _EXAMPLES:
+                    examples.setdefault(flaw, []).append(problem)
+            else:
+                yield _entry_hit(found.url, problem, host)
+        for flaw in [flaw for flaw in examples if counts[flaw] == 1]:
+            yield _entry_hit(found.url, examples.pop(flaw)[0], host)
+        if examples:  # all flaws in one hit, since a check has one finding for a subject
+            yield Hit(
+                found.url,
+                "; ".join(_of_many(flaw, counts[flaw], some) for flaw, some in examples.items()),
+                fix=" ".join(_SHARED_FLAWS[flaw][1] for flaw in examples),
+                line=next(iter(examples.values()))[0].line,
+                host=host,
+            )
+
+
+def _of_many(flaw: str, count: int, examples: list[Problem]) -> str:
+    shown = ", ".join(f"{quoted(one.url or '')} (line {one.line})" for one in examples)
+    return f"{count:,} addresses {_SHARED_FLAWS[flaw][0]}, such as {shown}"
+
+
+def _entry_hit(sitemap: str, problem: Problem, host: str) -> Hit:
+    subject = (problem.url or sitemap)[:_LONGEST_SUBJECT]
+    return Hit(subject, str(problem), document=sitemap, line=problem.line, host=host)
 
 
 def in_link_lists(

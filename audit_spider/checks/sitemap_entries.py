@@ -82,10 +82,11 @@ def invalid_tag(site: Site) -> Iterator[Hit]:
     citation=f"{SITEMAPS_ORG}#locdef",
 )
 def invalid_url(site: Site) -> Iterator[Hit]:
-    """The URL is relative, is not http(s), has a space or is too long. It is kept in the `urls`
-    table exactly as written.
+    """The URL is relative, has no scheme, is not http(s), has a space or is too long. It is kept in
+    the `urls` table exactly as written. Entries of one file that share one of the first three flaws
+    are one finding, whose subject is the file.
     """
-    return problems.in_sitemaps(site, "invalid-url")
+    return problems.invalid_sitemap_urls(site)
 
 
 @area.check(

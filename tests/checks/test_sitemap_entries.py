@@ -40,6 +40,49 @@ def test_invalid_url(url):
     assert in_an_entry("", url) == {"sitemap.invalid-url"}
 
 
+def invalid_urls(*listed):
+    rows = findings(altered(sitemap("", *listed)), profile="discovery")
+    assert {row.check for row in rows} <= {"sitemap.invalid-url"}
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("start", "flaw"),
+    [
+        ("/p", "are relative"),
+        ("about.html?p=", "are relative"),
+        ("www.shop.example/p", "have no scheme"),
+        ("//shop.example/p", "have no scheme"),
+        ("shop.example:8443/p", "have no scheme"),
+        ("htps://shop.example/p", "are not http(s) URLs"),
+        ("ftp://shop.example/p", "are not http(s) URLs"),
+    ],
+)
+def test_many_urls_with_one_flaw_are_one_finding(start, flaw):
+    (row,) = invalid_urls(*(f"{start}{n}" for n in range(54)))
+    assert row.subject.endswith("/sitemap.xml")
+    assert row.message.startswith(f'54 addresses {flaw}, such as "{start}0" (line 5), ')
+    assert (row.line, row.severity) == (5, "error")
+    assert "base URL" in row.fix
+
+
+def test_many_full_urls_are_no_finding():
+    assert not invalid_urls(*(f"https://@/p{n}" for n in range(54)))
+
+
+def test_a_single_relative_url_is_its_own_subject():
+    (row,) = invalid_urls("/about")
+    assert (row.subject, row.message) == ("/about", 'line 5: "/about" is relative')
+    assert row.document.endswith("/sitemap.xml")
+
+
+def test_no_flaw_hides_another_in_the_same_file():
+    *single, shared = invalid_urls("/a", "/b", "b.example/a", "b.example/b", "ftp://x/", "https://@/a b")  # fmt: skip
+    assert {row.line for row in single} == {9, 10}
+    assert "2 addresses are relative" in shared.message
+    assert "2 addresses have no scheme" in shared.message
+
+
 def test_invalid_date():
     assert in_an_entry("<lastmod>03/04/2026</lastmod>") == {"sitemap.invalid-date"}
 

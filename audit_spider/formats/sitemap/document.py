@@ -25,6 +25,9 @@ READ_BYTES = 64 << 20
 Hreflang = tuple[tuple[str, str], ...]  # each alternate's language and URL
 EntryFields = tuple[str, str | None, int, Hreflang]
 
+# The ways in which an entry fails to be a full URL. Each ends the message of its problem.
+RELATIVE, NO_SCHEME, NOT_HTTP = "is relative", "has no scheme", "is not an http(s) URL"
+
 _LONGEST_URL = 2047
 _MOST_ROOTS = 100
 _AFTER_SCHEME = len("https://")
@@ -149,9 +152,18 @@ def _root(url: str) -> str:
     return url[: url.find("/", _AFTER_SCHEME) + 1]
 
 
+def _starts_with_host(text: str) -> bool:
+    """Whether this is like example.com/a or //example.com/a, and not like about.html."""
+    start = text.removeprefix("//").partition("/")[0]
+    host = urls.host_of(f"https://{start}") if "." in start and "@" not in start else None
+    return host is not None and urls.is_plausible_name(host)
+
+
 def _url_flaw(text: str, parsed: urls.Url | None) -> str | None:
     if parsed is None:
-        return "is relative" if urls.is_relative(text) else "is not an http(s) URL"
+        if _starts_with_host(text):
+            return NO_SCHEME
+        return RELATIVE if urls.is_relative(text) else NOT_HTTP
     if len(text) > _LONGEST_URL:
         return "is 2,048 characters or longer"
     return "has an unescaped space" if " " in text else None
