@@ -1,6 +1,8 @@
 """The Python contenders. Each fetches a file of URLs and prints how many gave a 200.
 
-python peers.py scrapy|advertools|pycurl URLS
+python peers.py scrapy|advertools|pycurl|crawl URLS
+
+`crawl` also follows links on the URLs' hosts, and counts only HTML pages.
 """
 
 import os
@@ -9,6 +11,7 @@ import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 TIMEOUT = 15
 BROAD_CRAWL = {  # Scrapy's guide to broad crawls, with certificates verified as ours are
@@ -45,6 +48,28 @@ def stock_scrapy(urls: list[str]) -> int:
     process.crawl(Fetch)
     process.start()
     return answered.count(200)
+
+
+def stock_crawl_spider(urls: list[str]) -> int:
+    from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.http import HtmlResponse
+    from scrapy.linkextractors import LinkExtractor
+    from scrapy.spiders import CrawlSpider, Rule
+
+    pages = set()
+
+    class Follow(CrawlSpider):
+        name = "follow"
+        rules = (Rule(LinkExtractor(), callback="parse_start_url", follow=True),)
+
+        def parse_start_url(self, response: Any, **_: Any) -> None:
+            if isinstance(response, HtmlResponse):
+                pages.add(response.url)
+
+    process = AsyncCrawlerProcess()
+    process.crawl(Follow, start_urls=urls, allowed_domains=[urlsplit(url).hostname for url in urls])
+    process.start()
+    return len(pages)
 
 
 def with_advertools(urls: list[str]) -> int:
@@ -88,7 +113,12 @@ def bare_pycurl(urls: list[str]) -> int:
     return answered
 
 
-PEERS = {"scrapy": stock_scrapy, "advertools": with_advertools, "pycurl": bare_pycurl}
+PEERS = {
+    "scrapy": stock_scrapy,
+    "advertools": with_advertools,
+    "pycurl": bare_pycurl,
+    "crawl": stock_crawl_spider,
+}
 
 if __name__ == "__main__":
     print(PEERS[sys.argv[1]](Path(sys.argv[2]).read_text().split()))

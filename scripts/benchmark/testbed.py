@@ -36,7 +36,8 @@ def name(kind: str, number: int) -> str:
     A `quick` one answers at once, and a `slow` one after 100 ms. A `moved` one redirects to a
     host of its own, and a `joined` one to the hub. A `hanging` one takes the request and never
     answers, a `parked` one is on an address that takes no request, and a `dead` one does not
-    exist. A `site` has 30 pages, and `links` has 150 with 600 links each.
+    exist. A `site` has 30 pages, and `links` has 150 with 600 links each. A `built` one serves
+    the files in `built` of the scratch folder, and a `made` one asks the socket `made` there.
     """
     return f"{kind}-{number}.{SUFFIX}"
 
@@ -72,6 +73,17 @@ def _nginx_configuration(folder: Path) -> str:
             location = /robots.txt {{ return 200 '{robots}'; }}
             location = /sitemap.xml {{ try_files /links.xml =404; }}
             location ~ ^/(page-.*)?$ {{ default_type text/html; try_files /links.html =404; }}
+        }}
+        server {{
+            listen 443; server_name ~^built-; root {folder}/built;
+            types {{ text/html html; text/xml xml; text/css css; text/javascript js; }}
+            try_files $uri $uri.html $uri/ =404;
+        }}
+        upstream made {{ server unix:{folder}/made; keepalive 64; }}
+        server {{
+            listen 443; server_name ~^made-;
+            proxy_http_version 1.1; proxy_set_header Connection ""; proxy_max_temp_file_size 0;
+            location / {{ proxy_pass http://made; }}
         }}
         server {{ listen 443; server_name ~^hanging-; location / {{ echo_sleep 600; }} }}
         server {{
