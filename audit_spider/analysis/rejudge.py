@@ -17,6 +17,7 @@ from audit_spider.version import __version__
 
 _JUDGING_PACKAGES = ("core", "formats", "site", "checks")
 _JUDGING_LIBRARIES = (
+    "frostwork",
     "http-sf",
     "idna",
     "lxml",

@@ -5,6 +5,7 @@ import re
 import socket
 import string
 import unicodedata
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -21,6 +22,10 @@ _AUTHORITY = re.compile(r"(?:[^\\]*@)?(\[[^\]]+\]|[^:@]+)(?::([0-9]{1,5}))?")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _NEEDS_ESCAPE = re.compile(r"[^A-Za-z0-9\-._~:/?\[\]@!$&'()*+,;=%|]")
 _SAFE_IN_TARGET = ":/?[]@!$&'()*+,;=%|"
+_PLAIN_URL = re.compile(r"(https?://[^/?#]{1,300})/[A-Za-z0-9\-._~:/@!$&'()*+,;=]*")
+_PLAIN_PATH = re.compile(r"((?:/(?!/))?(?:[\w.~-]+/)*+)([\w~-][\w.~-]*|)", re.ASCII)
+_FOLDER = re.compile(r"https?://[^/?#]+/(?:[^?#]*/)?")
+_LONGEST_CACHED = 500  # characters
 _PAGE_NAME = re.compile(r"/[^/]*\.(?:html?|php)$")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -162,8 +167,34 @@ def resolve(base: str, reference: str) -> str | None:
     return str(parsed) if (parsed := parse(reference)) else None
 
 
+def resolve_all(base: str, references: Iterable[str]) -> Iterator[str]:
+    """Yield what `resolve` gives for each usable reference, in less time.
+
+    A site's links lead to few folders, so each way to a folder is resolved only once.
+    """
+    folder = _FOLDER.match(base) if len(base) <= _LONGEST_CACHED else None
+    for reference in references:
+        plain = 0 < len(reference) <= _LONGEST_CACHED and _PLAIN_PATH.fullmatch(reference)
+        if folder and plain and (target := _resolve_folder(folder[0], plain[1] or "./")):
+            yield target + plain[2]
+        elif url := resolve(base, reference):
+            yield url
+
+
+@lru_cache(maxsize=4096)
+def _resolve_folder(folder: str, path: str) -> str | None:
+    return resolve(folder, path)
+
+
+@lru_cache(maxsize=1024)
+def _is_normal_origin(text: str) -> bool:
+    return bool((parsed := parse(text)) and parsed.origin == text)
+
+
 def comparable(url: str) -> str:
     """One spelling for URLs that differ only in escapes, fragment or tracking parameters."""
+    if (plain := _PLAIN_URL.fullmatch(url)) and _is_normal_origin(plain[1]):
+        return url
     parsed = parse(url)
     if not parsed:
         return url

@@ -11,7 +11,7 @@ from lxml import etree
 
 from audit_spider.core import urls
 from audit_spider.core.model import Response
-from audit_spider.formats import body, directives, page, phrases, walls
+from audit_spider.formats import body, directives, outline, page, phrases, walls
 from audit_spider.formats.phrases import Phrases
 
 
@@ -104,11 +104,17 @@ class _Summary:
 def classify(response: Response, head: bytes, wanted_page: bool = False) -> Answer:
     """Classify a response by its `head`. A page may be *about* an error, so needs more proof."""
     status = response.status
-    if vendor := walls.detect(response, head):
+    is_wanted_page = wanted_page and status in SUCCESS and page.is_html(head)
+    # Parsing the page needs its outline too, so here it costs nothing more.
+    shown = outline.of(response) if is_wanted_page else None
+    least_text = len(shown.text.even) - len(shown.text.words) if shown else 0
+    if vendor := walls.detect(response, head, least_text):
         return Answer(Kind.REFUSAL, f"wall_{vendor}")
     by_status = f"http_{status}"
     if status in (401, 403, 429):
         return Answer(Kind.REFUSAL, by_status)
+    if shown and _is_too_full_for_a_notice(shown):
+        return Answer(Kind.PAGE, CATCH_ALL)
 
     said = _read_body(response, head, wanted_page and status in SUCCESS)
     if status in SUCCESS or said.kind is Kind.REFUSAL:
@@ -120,6 +126,12 @@ def classify(response: Response, head: bytes, wanted_page: bool = False) -> Answ
     if said.reason == MAINTENANCE and status in (500, 502):
         return said
     return Answer(Kind.OUTAGE, by_status)
+
+
+def _is_too_full_for_a_notice(shown: outline.Outline) -> bool:
+    """Whether a page has more text, or text and links, than any notice or wall in its place."""
+    links = sum(map(bool, shown.hrefs))
+    return len(shown.text.even) > (_SHORT if links > _FEW_LINKS else _BRIEF)
 
 
 def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:

@@ -1,44 +1,54 @@
 """Tells whether two pages are near-duplicates, from a small sample of their words."""
 
 import re
+import string
+import struct
 import zlib
-from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from audit_spider.core.urls import Url
 
 _WORDS_KEPT = 200
 _SHARED = 0.8  # of the words of two pages that are alike
-_WORD = re.compile(r"[\w-]+")
-_DIGIT = re.compile(r"[0-9]")
+
+# A word is made of letters, digits, "_" and "-". A table finds them faster than a pattern does.
+_ASCII_BREAKS = bytes(c for c in range(128) if not (chr(c).isalnum() or chr(c) in "_-"))
+_OTHER_BREAK = re.compile(r"[^\x00-\x7f](?<!\w)")
+_TO_SPACES_AND_ZEROS = bytes.maketrans(
+    _ASCII_BREAKS + string.digits.encode(), b" " * len(_ASCII_BREAKS) + b"0" * 10
+)
+_ZERO = ord("0")
 
 
 class Sketch(NamedTuple):
-    """The hashes of a page's title words, and the lowest of those of its text."""
+    """The lowest hashes of a page's title words and of its text's, as little-endian 32 bits."""
 
-    title: Sequence[int] = ()
-    text: Sequence[int] = ()
+    title: bytes = b""
+    text: bytes = b""
 
     @classmethod
-    def of(cls, title: str, text: str, asked: Url) -> "Sketch":
+    def of(cls, title: Iterable[str], text: Iterable[str], asked: Url) -> "Sketch":
+        """Sketch a page from its title and its text, both split at white space."""
         return cls(_lowest_hashes(title, asked), _lowest_hashes(text, asked))
 
     def resembles(self, other: "Sketch", apart_from: str = "") -> bool:
-        ignored = {_hash(apart_from)}
-        same_title = set(self.title) - ignored == set(other.title) - ignored
-        ours, theirs = set(self.text) - ignored, set(other.text) - ignored
+        ignored = {zlib.crc32(apart_from.encode())}
+        same_title = _unpacked(self.title) - ignored == _unpacked(other.title) - ignored
+        ours, theirs = _unpacked(self.text) - ignored, _unpacked(other.text) - ignored
         return same_title and len(ours & theirs) >= _SHARED * len(ours | theirs)
 
 
-def _lowest_hashes(text: str, asked: Url) -> Sequence[int]:
+def _lowest_hashes(pieces: Iterable[str], asked: Url) -> bytes:
     """Hash a text's words, without the host, path and numbers that a catch-all page echoes."""
-    text = text.lower().replace(asked.host, " ")
+    # Most of a text is repeats, which need no second look.
+    text = " ".join(set(pieces)).lower().replace(asked.host, " ")
     if len(asked.path) > 1:
         text = text.replace(asked.path.lower(), " ")
-    words = (word for word in set(_WORD.findall(text)) if not _DIGIT.search(word))
-    return array("I", sorted(map(_hash, words))[:_WORDS_KEPT])
+    words = _OTHER_BREAK.sub(" ", text).encode().translate(_TO_SPACES_AND_ZEROS).split()
+    hashes = sorted({zlib.crc32(word) for word in words if _ZERO not in word})[:_WORDS_KEPT]
+    return struct.pack(f"<{len(hashes)}I", *hashes)
 
 
-def _hash(word: str) -> int:
-    return zlib.crc32(word.encode())
+def _unpacked(hashes: bytes) -> set[int]:
+    return set(struct.unpack(f"<{len(hashes) // 4}I", hashes))

@@ -1,5 +1,6 @@
-"""Streams HTML through a parser target, and extracts the texts of its links."""
+"""Decodes as much of a page as is safe to parse, and extracts the texts of its links."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,16 +11,61 @@ from audit_spider.core.model import Response
 from audit_spider.formats import body
 
 READ_BYTES = 2 << 20
-MAX_LINKS = 2000
+MAX_LINKS = 20_000
+_MAX_LINK_TEXTS = 2000
 _MAX_TEXT = 300  # characters of a title or a link's text
 
+# A parser may look through all open elements for each of these tags.
+_SEARCHING_TAG = re.compile(r"<(?:/|body|head|html)", re.IGNORECASE)
+_MAX_STEPS = 50_000_000  # two seconds at worst
+_MAX_DEPTH = 50_000
+_FEW_TAGS = 35_000  # cost the scan less than that, however they nest
+_PIECE = 1024  # characters
 
-def feed(reader: Any, response: Response, data: bytes) -> None:
-    """Decode a page and stream it through `reader`, which is an lxml parser target."""
-    text = body.html_text(response.header("content-type"), data)
-    parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True)
-    parser.feed(text.encode(errors="replace"))
-    parser.close()
+
+def _parser(reader: Any) -> Any:
+    """A parser that streams UTF-8 through `reader`, which is an lxml parser target."""
+    return etree.HTMLParser(target=reader, encoding="utf-8", no_network=True)
+
+
+def source_of(response: Response) -> tuple[str, bool]:
+    """The decoded markup that is read of a page, and whether that is all of it."""
+    content = body.Content(response, READ_BYTES)
+    decoded = body.html_text(response.header("content-type"), content.read())
+    decoded = decoded.replace(
+        "\0", "\ufffd"
+    )  # some parsers drop it, and would then find other tags
+    source = _affordable_start(decoded)
+    return source, content.whole and len(source) == len(decoded)
+
+
+def _affordable_start(source: str) -> str:
+    """A page's markup, up to where its nesting would cost a parser too much time or memory."""
+    if len(source) <= 3 * _FEW_TAGS or source.count("<") <= _FEW_TAGS:
+        return source
+    gauge, steps = _DepthGauge(), 0
+    parser = _parser(gauge)
+    for start in range(0, len(source), _PIECE):
+        piece = source[start : start + _PIECE]
+        steps += gauge.depth * len(_SEARCHING_TAG.findall(piece))
+        if steps > _MAX_STEPS or gauge.depth > _MAX_DEPTH:
+            return source[:start]
+        parser.feed(piece.encode(errors="replace"))
+    return source
+
+
+class _DepthGauge:
+    def __init__(self) -> None:
+        self.depth = 0
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self.depth += 1
+
+    def end(self, tag: str) -> None:
+        self.depth -= 1
+
+    def close(self) -> None:
+        """The parser requires this method."""
 
 
 def tidied(text: str) -> str:
@@ -29,7 +75,9 @@ def tidied(text: str) -> str:
 def link_texts(response: Response, url: str) -> dict[str, str]:
     """The text of each link of an HTML page, by its URL. An audit needs none, so Page has none."""
     reader = _LinkTextReader(url)
-    feed(reader, response, body.Content(response, READ_BYTES).read())
+    parser = _parser(reader)
+    parser.feed(source_of(response)[0].encode(errors="replace"))
+    parser.close()
     return {link: tidied("".join(parts)) for link, parts in reader.texts.items()}
 
 
@@ -43,7 +91,7 @@ class _LinkTextReader:
         href = attributes.get("href", "").strip()
         if tag == "base" and self._base == self._url:
             self._base = urls.resolve(self._url, href) or self._url
-        elif tag == "a" and href and len(self.texts) < MAX_LINKS:
+        elif tag == "a" and href and len(self.texts) < _MAX_LINK_TEXTS:
             link = urls.resolve(self._base, href)
             self._open = self.texts.setdefault(link, []) if link else None
         self.data(f" {attributes.get('alt', '')} ")

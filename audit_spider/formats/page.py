@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC
@@ -10,12 +11,13 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Response
-from audit_spider.formats import body, dates, markup
+from audit_spider.formats import body, dates, markup, outline
 from audit_spider.formats.likeness import Sketch
 
 READ_BYTES = markup.READ_BYTES
 _MAX_ASSETS = 100
 _MAX_ALTERNATES = 300
+_MAX_BASE = 2048  # characters, which each of a page's links may repeat
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 _HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta)[\s>]", re.IGNORECASE)
 _FEED_START = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")  # a feed has a <title> too
@@ -24,14 +26,19 @@ _MISSING = re.compile(
     r"|sorry|oops|nicht gefunden|introuvable|encontrad[ao]|non trovat[ao]|niet gevonden)\b"
     r"|не найден|見つかりません|不存在"
 )
+# Every match of _MISSING has one of these near its start. They are far quicker to look for.
+_MISSING_CUES = (
+    *("404", "found", "t exist", "t find", "no longer", "nothing", "sorry", "oops", "gefunden"),
+    *("trouvable", "encontrad", "trovat", "gevonden", "не найден", "見つかりません", "不存在"),
+)
+_BEFORE_CUE = 10  # characters
 _LINK_HEADER = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*+)')
 _PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
 _REFRESH = re.compile(
     r"\s*([0-9]{1,9})[0-9.]*\s*[;, ]\s*(?:url\s*=\s*)?['\"]?([^'\"\s][^'\"]*)", re.IGNORECASE
 )
 _LOADING_HINT = re.compile(r"preconnect|prefetch|preload|stylesheet|icon", re.IGNORECASE)
-_SIGNATURE = re.compile(r"MkDocs version|Jekyll SEO tag|Yoast SEO")  # left in comments
-_NOT_SHOWN = frozenset({"script", "style", "template", "svg"})
+_LINK_ATTRIBUTE = {"area": "href", "frame": "src", "iframe": "src"}
 _MAKES_AN_ALTERNATE = frozenset({"hreflang", "lang", "media", "type"})  # and so no canonical
 
 _VALUED_RULES = "max-snippet|max-image-preview|max-video-preview|unavailable_after"
@@ -42,19 +49,6 @@ _EXPIRY = re.compile(r"unavailable_after\s*:\s*((?:[a-z]+,)?[^,]+)", re.I)  # a 
 class Alternate(NamedTuple):
     language: str
     url: str
-
-
-class _Links:
-    """A page's links, compressed because a run holds thousands of pages at once."""
-
-    def __init__(self, base: str = "", references: Iterable[str] = ()) -> None:
-        self._base = base
-        self._packed = zlib.compress("\0".join(references).encode(errors="replace"), 1)
-
-    def unpack(self) -> list[str]:
-        references = zlib.decompress(self._packed).decode().split("\0")
-        resolved = (urls.resolve(self._base, one) for one in references if one)
-        return list(dict.fromkeys(filter(None, resolved)))
 
 
 @dataclass(slots=True)
@@ -76,27 +70,17 @@ class Page:
     says_missing: bool = False  # somewhere in its text; a hint, never proof
     complete: bool = True
     words: int = 0
-    _sketch: Sketch = field(default_factory=Sketch)
-    _links: _Links = field(default_factory=_Links)
-    _styles: _Links = field(default_factory=_Links)
-    _scripts: _Links = field(default_factory=_Links)
+    links: list[str] = field(default_factory=list)  # of anchors first, then of areas and frames
+    nofollow: list[str] = field(default_factory=list)  # the links that crawlers should not follow
+    styles: list[str] = field(default_factory=list)
+    scripts: list[str] = field(default_factory=list)
+    sketch: Sketch = field(default_factory=Sketch)
+    text_digest: int = 0  # a CRC-32 of the title and the visible text
 
     @property
     def title(self) -> str:
         """The title in lower case."""
         return self.written_title.lower()
-
-    @property
-    def links(self) -> list[str]:
-        return self._links.unpack()
-
-    @property
-    def styles(self) -> list[str]:
-        return self._styles.unpack()
-
-    @property
-    def scripts(self) -> list[str]:
-        return self._scripts.unpack()
 
     @property
     def hreflang(self) -> list[str]:
@@ -113,7 +97,7 @@ class Page:
         return next(filter(None, said), None)
 
     def resembles(self, other: "Page", apart_from: str = "") -> bool:
-        return self._sketch.resembles(other._sketch, apart_from)
+        return self.sketch.resembles(other.sketch, apart_from)
 
 
 def is_html(head: bytes) -> bool:
@@ -123,25 +107,34 @@ def is_html(head: bytes) -> bool:
     return bool(first and not _FEED_START.search(start, 0, first.start()))
 
 
-def parse(response: Response, url: str, at: float = 0.0) -> Page:
-    """Read the page that `url` served at the time `at`."""
-    content = body.Content(response, READ_BYTES)
-    data = content.read()
+def parse(response: Response, url: str, at: float = 0.0, base: str | None = None) -> Page:
+    """Read the page that `url` served at the time `at`.
+
+    Relative references resolve against a <base> tag, or else `base`, or else `url`.
+    """
+    base = base or url
+    data = body.head_of(response)
+    if data.isspace():
+        data = body.Content(response, READ_BYTES).read()
     labelled = response.media_type in ("text/html", "application/xhtml+xml")
     has_tags = data.lstrip()[:1] == b"<" and not _FEED_START.search(data, 0, 512)
-    page = Page(html=is_html(data) or (labelled and has_tags), complete=content.whole)
+    page = Page(html=is_html(data) or (labelled and has_tags))
+    follows = True
     for header in response.all("x-robots-tag"):
-        for agent in _noindex_agents(header, at):
-            page.noindex[agent] = f"X-Robots-Tag: {header[:100]}"
+        for agent, rules in _rules_by_agent(header):
+            if _says_noindex(rules, at):
+                page.noindex[agent] = f"X-Robots-Tag: {header[:100]}"
+            if agent == "*" and _says_nofollow(rules):
+                follows = False
     for attributes in _header_links(response):
-        if target := urls.resolve(url, attributes["href"].strip()):
+        if target := urls.resolve(base, attributes["href"].strip()):
             if not _LOADING_HINT.search(attributes.get("rel", "")):
                 page.header_links.append(target)
             _note_link(page, target, attributes)
     if page.html:
-        markup.feed(_PageReader(page, url, at), response, data)
+        _PageReader(page, url, base, at, follows).read(outline.of(response))
     else:
-        _note_text(page, body.to_text(data[: body.CHUNK]), url)
+        _note_text(page, outline.Text.of(body.to_text(data[: body.CHUNK])), url)
     return page
 
 
@@ -171,119 +164,134 @@ def _note_link(page: Page, url: str, attributes: Mapping[str, str], in_head: boo
                 page.complete = False
 
 
-def _note_text(page: Page, text: str, url: str) -> None:
-    page.words = len(text.split())
-    page.says_missing = bool(_MISSING.search(f"{page.title} {text[:20_000].lower()}"))
-    page._sketch = Sketch.of(page.title, text, urls.split(url))
+def _note_text(page: Page, text: outline.Text, url: str) -> None:
+    page.words = len(text.words)
+    page.says_missing = _says_missing(f"{page.title} {text.written[:20_000].lower()}")
+    page.sketch = Sketch.of(page.title.split(), text.words, urls.split(url))
+    page.text_digest = zlib.crc32(f"{page.written_title}\n{text.even}".encode())
+
+
+def _says_missing(text: str) -> bool:
+    cues = [at for at in map(text.find, _MISSING_CUES) if at >= 0]
+    return bool(cues and _MISSING.search(text, max(0, min(cues) - _BEFORE_CUE)))
 
 
 class _PageReader:
-    """Fills a Page from parser events. With no tree, neither size nor nesting costs memory."""
+    """Fills a Page from the outline of its markup."""
 
-    def __init__(self, page: Page, url: str, at: float) -> None:
+    def __init__(self, page: Page, url: str, base: str, at: float, follows: bool) -> None:
         self._page = page
-        self._url = self._base = url
+        self._url = url
+        self._first_base = self._base = base
         self._at = at
-        self._open_hidden = self._open_noscript = 0
-        self._in_body = self._in_title = False
-        self._title: list[str] = []
-        self._text: list[str] = []
-        self._links: dict[str, None] = {}
+        self._follows = follows  # false once all crawlers are told to follow no link
+        self._hrefs: list[str] = []
+        self._unfollowed: list[str] = []
         self._styles: list[str] = []
         self._scripts: list[str] = []
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self._text.append(" ")
-        self._in_title = tag == "title" and not self._open_hidden and not self._title
-        if tag == "script":
-            self._page.scripted = True
-            self._scripts.append(attributes.get("src", "").strip())
-        if tag == "noscript":
-            self._open_noscript += 1
-        if tag in _NOT_SHOWN:
-            self._open_hidden += 1
-        if not self._open_hidden:
-            self._start_shown(tag, attributes)
+    def read(self, found: outline.Outline) -> None:
+        page = self._page
+        page.written_title = found.title
+        page.complete &= found.complete
+        self._hrefs += found.hrefs
+        self._unfollowed += found.unfollowed
+        for tag in found.tags:
+            self._tag(tag)
+        self._note_links()
+        page.styles = self._resolved(_references(self._styles)[:_MAX_ASSETS])
+        page.scripts = self._resolved(_references(self._scripts)[:_MAX_ASSETS])
+        _note_text(page, found.text, self._url)
 
-    def _start_shown(self, tag: str, attributes: Mapping[str, str]) -> None:
-        href = attributes.get("href", "").strip()
-        if tag == "a":
-            if len(self._links) < markup.MAX_LINKS or href in self._links:
-                self._links[href] = None
+    def _tag(self, tag: outline.Tag) -> None:
+        href = tag.attributes.get("href", "").strip()
+        if tag.name == "link" and href:
+            self._link(href, tag)
+        elif tag.name == "meta":
+            self._meta(tag)
+        elif tag.name == "base" and self._base == self._first_base:
+            base = urls.resolve(self._base, href) or self._base
+            if len(base) <= _MAX_BASE:
+                self._base = base
             else:
                 self._page.complete = False
-        elif tag == "link" and href:
-            self._link(href, attributes)
-        elif tag == "meta":
-            self._meta(attributes)
-        elif tag == "body":
-            self._in_body = True
-        elif tag == "base" and self._base == self._url:
-            self._base = urls.resolve(self._url, href) or self._url
-        elif tag == "input" and attributes.get("type", "").lower() == "password":
+        elif tag.name == "script":
+            self._page.scripted = True
+            self._scripts.append(tag.attributes.get("src", ""))
+        elif tag.name == "input" and tag.attributes.get("type", "").lower() == "password":
             self._page.asks_password = True
+        elif tag.name in _LINK_ATTRIBUTE:
+            target = tag.attributes.get(_LINK_ATTRIBUTE[tag.name], "")
+            self._hrefs.append(target)
+            relations = tag.attributes.get("rel", "").lower()
+            if any(relation in relations for relation in outline.UNFOLLOWED):
+                self._unfollowed.append(target)
 
-    def _link(self, href: str, attributes: Mapping[str, str]) -> None:
+    def _note_links(self) -> None:
+        page, references = self._page, _references(self._hrefs)
+        page.complete &= len(references) <= markup.MAX_LINKS
+        page.links = self._resolved(references[: markup.MAX_LINKS])
+        if not self._follows:
+            page.nofollow = list(page.links)
+        elif self._unfollowed:
+            plain = Counter(self._hrefs) - Counter(self._unfollowed)
+            followed = set(self._resolved(_references(plain)[: markup.MAX_LINKS]))
+            page.nofollow = [link for link in page.links if link not in followed]
+
+    def _resolved(self, references: list[str]) -> list[str]:
+        return list(dict.fromkeys(urls.resolve_all(self._base, references)))
+
+    def _link(self, href: str, tag: outline.Tag) -> None:
+        attributes = tag.attributes
         if "stylesheet" in attributes.get("rel", "").lower():
             if attributes.get("media", "").strip().lower() != "print":
                 self._styles.append(href)
         elif url := urls.resolve(self._base, href):
-            _note_link(self._page, url, attributes, in_head=not self._in_body)
+            _note_link(self._page, url, attributes, tag.in_head)
 
-    def _meta(self, attributes: Mapping[str, str]) -> None:
-        page = self._page
+    def _meta(self, tag: outline.Tag) -> None:
+        page, attributes = self._page, tag.attributes
         name, content = attributes.get("name", "").strip().lower(), attributes.get("content", "")
         for_crawlers = "bot" in name or name in ("slurp", "yandex")
         if for_crawlers and _says_noindex(content, self._at):
             said = f'<meta name="{name[:40]}" content="{content[:80]}">'
             page.noindex["*" if name == "robots" else name] = said
+        if name == "robots" and _says_nofollow(content):
+            self._follows = False
         if name == "generator":
             page.generator = markup.tidied(f"{page.generator} {content}")
-        if attributes.get("http-equiv", "").lower() == "refresh" and not self._open_noscript:
+        if attributes.get("http-equiv", "").lower() == "refresh" and not tag.in_noscript:
             refresh = _REFRESH.match(content)
             onward = urls.resolve(self._base, refresh[2].strip()) if refresh else None
             # A refresh to the page itself only reloads it.
             if refresh and onward and urls.comparable(onward) != urls.comparable(self._url):
                 page.refreshes_to, page.refresh_delay = onward, int(refresh[1])
 
-    def end(self, tag: str) -> None:
-        self._in_title = False
-        if tag == "noscript" and self._open_noscript:
-            self._open_noscript -= 1
-        if tag in _NOT_SHOWN and self._open_hidden:
-            self._open_hidden -= 1
 
-    def data(self, text: str) -> None:
-        if self._in_title:
-            self._title.append(text)
-        elif not self._open_hidden:
-            self._text.append(text)
-
-    def comment(self, text: str) -> None:
-        if _SIGNATURE.search(text):
-            self._page.generator = markup.tidied(f"{self._page.generator} {text}")
-
-    def close(self) -> None:
-        page = self._page
-        page.written_title = markup.tidied("".join(self._title))
-        page._links = _Links(self._base, self._links)
-        page._styles = _Links(self._base, self._styles[:_MAX_ASSETS])
-        page._scripts = _Links(self._base, self._scripts[:_MAX_ASSETS])
-        _note_text(page, "".join(self._text), self._url)
+def _references(written: Iterable[str]) -> list[str]:
+    """The distinct references among some attribute values, without their fragments."""
+    return list({one.partition("#")[0]: None for one in map(str.strip, written) if one})
 
 
-def _noindex_agents(header: str, at: float) -> Iterator[str]:
-    """Yield the agents that an X-Robots-Tag says noindex to. A prefix holds until the next."""
+def _rules_by_agent(header: str) -> Iterator[tuple[str, str]]:
+    """Yield each agent of an X-Robots-Tag with its rules. A prefix holds until the next."""
     parts = ["*", *_AGENT_PREFIX.split(header)]
     for agent, rules in zip(parts[::2], parts[1::2], strict=True):
-        if _says_noindex(rules, at):
-            yield "*" if agent.lower() == "robots" else agent.lower()
+        yield "*" if agent.lower() == "robots" else agent.lower(), rules
+
+
+def _rule_names(rules: str) -> set[str]:
+    without_values = re.sub(r":\s*[\w-]+", "", rules.lower())  # max-image-preview: none
+    return set(re.split(r"[\s,;]+", without_values))
+
+
+def _says_nofollow(rules: str) -> bool:
+    return bool({"nofollow", "none"} & _rule_names(rules))
 
 
 def _says_noindex(rules: str, at: float) -> bool:
     """Whether these rules say noindex, or name a last day that had passed at the time `at`."""
-    without_values = re.sub(r":\s*[\w-]+", "", rules.lower())  # max-image-preview: none
-    if {"noindex", "none"} & set(re.split(r"[\s,;]+", without_values)):
+    if {"noindex", "none"} & _rule_names(rules):
         return True
     expiry = _EXPIRY.search(rules)
     return bool(expiry and _has_passed(expiry[1].strip(), at))

@@ -9,6 +9,7 @@ from audit_spider.core.model import Response
 _REFUSALS = frozenset({401, 403, 405, 429, 503})
 _LITTLE_TEXT = 1500
 _INVISIBLE = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL)
+_PUNCTUATION = re.compile(r"&#(?:3[2-9]|4\d|58|x27);")
 
 _HEADERS = (
     ("cloudflare", "cf-mitigated", "challenge"),
@@ -67,8 +68,11 @@ _PAGES = (
 )
 
 
-def detect(response: Response, head: bytes) -> str | None:
-    """Name the vendor of a bot wall. A vendor's cookie or script on an ordinary page is none."""
+def detect(response: Response, head: bytes, least_text: int = 0) -> str | None:
+    """Name the vendor of a bot wall. A vendor's cookie or script on an ordinary page is none.
+
+    A caller that knows the page to show `least_text` characters, spaces aside, saves most work.
+    """
     names = {name for name, _ in response.headers}
     for vendor, name, pattern in _HEADERS:
         if name in names and re.fullmatch(pattern, response.header(name).lower()):
@@ -77,17 +81,22 @@ def detect(response: Response, head: bytes) -> str | None:
     start = head[:512].lstrip(b"\xef\xbb\xbf \t\r\n")
     if not refused and (not start.startswith(b"<") or re.search(rb"<(urlset|rss|feed)\b", start)):
         return None
+    possible = [
+        wall
+        for wall in _PAGES
+        if (wall.statuses is None or response.status in wall.statuses)
+        and (refused or least_text <= wall.most_text)
+    ]
+    if not possible:
+        return None
     # Only punctuation is unescaped: markup that a page quotes must stay quoted.
-    page = re.sub(
-        r"&#(?:3[2-9]|4\d|58|x27);", lambda m: html.unescape(m[0]), head.decode("latin-1")
-    )
-    page = page.lower()
-    visible = 0 if refused else len("".join(_INVISIBLE.sub("", page).split()))
-    for wall in _PAGES:
-        if wall.statuses is not None and response.status not in wall.statuses:
-            continue
-        if visible > wall.most_text:
-            continue
-        if all(re.search(marker, page, re.DOTALL) for marker in wall.markers):
+    page = _PUNCTUATION.sub(lambda m: html.unescape(m[0]), head.decode("latin-1")).lower()
+    for wall in possible:
+        marked = all(re.search(marker, page, re.DOTALL) for marker in wall.markers)
+        if marked and (refused or _visible_length(page) <= wall.most_text):
             return wall.vendor
     return None
+
+
+def _visible_length(page: str) -> int:
+    return len("".join(_INVISIBLE.sub("", page).split()))
