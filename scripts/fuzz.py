@@ -16,7 +16,8 @@ from audit_spider.collect.recipe import collect
 from audit_spider.collect.source import HttpRequest
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response, Target
+from audit_spider.core.evidence import Evidence, Given
+from audit_spider.core.model import Exchange, Failure, Reason, Response, Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Body, Spool
@@ -145,6 +146,9 @@ class DamagedWeb:
     def __init__(self, rng: random.Random) -> None:
         self._rng = rng
 
+    async def back_off(self, host: str, seconds: float) -> bool:
+        return False
+
     def elapsed(self) -> float:
         return 0.0
 
@@ -159,7 +163,7 @@ def audit_damaged_web(rng: random.Random) -> None:
     scope = Scope(owner=True, sources=("wayback", "crtsh", "commoncrawl"), max_pages=3)
     evidence = Evidence(Target("a.example", "https://a.example"), NOW, scope)
     visit = Visit(evidence, NetworkSettings(), DamagedWeb(rng))
-    asyncio.run(collect(visit, []))
+    asyncio.run(collect(visit, Given()))
     for rows in judge(visit.artifacts).rows.values():
         for row in rows:
             assert "internal.error" not in row, row

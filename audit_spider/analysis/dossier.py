@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
-from audit_spider.core.model import Evidence, Fetch, Purpose, Response
+from audit_spider.core.model import Fetch, Purpose, Response
 from audit_spider.core.rows import DeclarationRow, FindingRow, SitemapRow, UrlRow
 from audit_spider.core.secrets import without_credentials
 from audit_spider.formats import sitemap
@@ -56,9 +56,12 @@ def response_to(run: RunFile, text: str) -> Response:
     """The stored response for a URL, at the end of any redirects."""
     url, domains = _located(run, text)
     for domain in domains:
-        for fetch in _fetches(run.load(domain), url):
-            if fetch.response:
-                return fetch.response
+        site = Site(Artifacts(run.load(domain)))
+        responses = [fetch.response for fetch in _fetches(site, url) if fetch.response]
+        if kept := next((one for one in responses if one.body.is_kept), None):
+            return kept
+        if responses:
+            raise InputError(f"{run.path} did not keep the body of {url}; audit with --keep-bodies")
     raise InputError(f"{run.path} holds no response for {url}")
 
 
@@ -83,14 +86,16 @@ def _located(run: RunFile, text: str) -> tuple[str, list[str]]:
     return str(parsed), domains
 
 
-def _fetches(evidence: Evidence, url: str) -> list[Fetch]:
+def _fetches(site: Site, url: str) -> list[Fetch]:
     """The fetches that asked for the URL, then those that were redirected through it."""
     key = urls.comparable(url)
     passing = [
         fetch
-        for fetch in evidence.fetches.values()
+        for fetch in site.evidence.fetches.values()
         if any(urls.comparable(hop.url) == key for hop in fetch.exchanges)
     ]
+    if site.evidence.pages.urls and (page := site.all_pages.get(key)):
+        passing.append(page.fetch)
     return sorted(passing, key=lambda fetch: (fetch.purpose in _CONTROL_REQUESTS, fetch.url != url))
 
 
@@ -104,8 +109,9 @@ def _dossier(run: RunFile, url: str, domain: str, domains: list[str]) -> Dossier
     if robots and robots.state.settled:
         answers = [answer(robots.document or Robots(), url, one) for one in site.scope.agents]
 
-    fetches = _fetches(site.evidence, url)
-    pages = [fetch for fetch in fetches if fetch.purpose in (Purpose.PAGE, Purpose.HOME)]
+    fetches = _fetches(site, url)
+    homes = (site.artifacts.as_page(fetch) for fetch in fetches if fetch.purpose is Purpose.HOME)
+    page = site.all_pages.get(key) or next(homes, None)
     findings, inside = [], 0
     for finding in run.rows(FindingRow, domain):
         if urls.comparable(finding.subject) == key:
@@ -120,7 +126,7 @@ def _dossier(run: RunFile, url: str, domain: str, domains: list[str]) -> Dossier
         robots=robots,
         answers=answers,
         fetches=fetches,
-        page=site.artifacts.as_page(pages[0]).document if pages else None,
+        page=page.document if page else None,
         findings=findings,
         findings_inside=inside,
     )
@@ -136,9 +142,15 @@ def _mentions(run: RunFile, site: Site, key: str) -> Iterator[Mention]:
     for entry in run.rows(UrlRow, site.domain):
         if urls.comparable(entry.url) == key:
             yield Mention("listed in", entry.document, entry.lastmod and f"dated {entry.lastmod}")
-    for found in (site.target.home, *site.pages.values()):
-        if found and (page := found.document):
-            if key in map(urls.comparable, (*page.links, *page.hreflang, *page.feeds)):
-                yield Mention("linked from", found.url)
-            if key in map(urls.comparable, (*page.styles, *page.scripts)):
-                yield Mention("loaded by", found.url)
+    log = site.all_pages.log
+    if (number := log.numbers.get(key)) is not None:
+        for source, links in log.naming(number):
+            how = "loaded by" if number in links.assets else "linked from"
+            yield Mention(how, log.urls[source])
+        for source in (source for source, onward in log.redirects.items() if onward == number):
+            yield Mention("redirected to by", log.urls[source])
+    if (home := site.target.home) and (page := home.document):
+        if key in map(urls.comparable, (*page.links, *page.hreflang, *page.feeds)):
+            yield Mention("linked from", home.url)
+        if key in map(urls.comparable, (*page.styles, *page.scripts)):
+            yield Mention("loaded by", home.url)

@@ -69,7 +69,9 @@ def _last_that_could_tell(history: History, found: _Found, finding: FindingRow) 
 def _examined(site: Snapshot, finding: FindingRow) -> Examined:
     if "internal.error" in site.doubts:  # the check may have crashed
         return Examined.UNKNOWN
-    return CHECKS[finding.check].covers(site.site, finding.subject, finding.document)
+    return CHECKS[finding.check].covers(
+        site.site.site_of(finding.host), finding.subject, finding.document
+    )
 
 
 def _change(
@@ -100,7 +102,7 @@ def _change(
     if kind is Kind.FIXED and now:
         remains = finding.check in now.faults or finding.check in now.doubts
         news = not remains and not finding.cause
-    elif change.fails and old and finding.cause in old.faults:
+    elif change.fails and old and _had_the_cause(old, finding):
         news, why = False, f"it follows from {finding.cause}, which the old run had too"
     else:
         news = change.fails and not (old and not was and _was_never_sampled(old, finding, kind))
@@ -110,6 +112,11 @@ def _change(
         cause=finding.cause or explained,
         since=old.started if old else None,
     )
+
+
+def _had_the_cause(old: Snapshot, finding: FindingRow) -> bool:
+    """Whether the old run had a finding's cause. One faulty page is not yet a faulty template."""
+    return finding.cause in (old.templates if finding.cause == finding.check else old.faults)
 
 
 def _obstacle(
@@ -150,5 +157,8 @@ def _was_never_sampled(old: Snapshot, finding: FindingRow, kind: Kind) -> bool:
         return False
     if _examined(old, finding) is not Examined.OUTSIDE:
         return False
-    page = hash(urls.comparable(finding.subject))
-    return any(page in old.site.inventory.keys(source) for source in SOURCES)
+    page, inventory = (
+        hash(urls.comparable(finding.subject)),
+        old.site.site_of(finding.host).inventory,
+    )
+    return any(page in inventory.keys(source) for source in SOURCES)

@@ -4,6 +4,7 @@ A finding that has a cause is folded under it. One on a sibling host that severa
 stays with one of them.
 """
 
+import bisect
 import itertools
 from array import array
 from collections import Counter
@@ -95,8 +96,10 @@ def grouped(rows: Iterable[FindingRow], examples: int) -> list[FindingGroup]:
         group = groups[key]
         group.places.add(row.host)
         group.count += 1
-        if len(group.examples) < examples:
-            group.examples.append(row)
+        group.traffic += row.traffic or 0
+        if len(group.examples) < examples or row.traffic:
+            bisect.insort(group.examples, row, key=lambda one: -(one.traffic or 0))
+            del group.examples[examples:]
     return fold(groups.values())
 
 

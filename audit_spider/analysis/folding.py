@@ -18,7 +18,7 @@ _WHOLE_SITE = (  # each can cost a site all its visitors, so it goes before othe
     "site.twin-differs",
 )
 
-Gravity = tuple[int, int, bool]  # the smaller, the worse
+Gravity = tuple[int, int, int, bool]  # the smaller, the worse
 
 
 @dataclass
@@ -31,6 +31,7 @@ class Group:
     # Where its findings are: their sibling hosts, or their outcomes. None is the whole target.
     places: set[str | None] = field(default_factory=lambda: {None})
     count: int = 0
+    traffic: int = 0  # of the pages that its findings are about
     consequences: list[Self] = field(default_factory=list)
 
     @property
@@ -42,10 +43,23 @@ class Group:
         return sum(group.count for group in self.consequences)
 
     @property
+    def traffic_at_risk(self) -> int:
+        """Its own, or that of the largest consequence. They are often about the same pages."""
+        of_the_template = sum(
+            one.traffic for one in self.consequences if one.check_id == self.check_id
+        )
+        return max([self.traffic + of_the_template, *(one.traffic for one in self.consequences)])
+
+    @property
     def gravity(self) -> Gravity:
         name = self.check_id
         place = _WHOLE_SITE.index(name) if name in _WHOLE_SITE else len(_WHOLE_SITE)
-        return LEVELS.index(self.level or "info"), place, not self.consequences
+        return (
+            LEVELS.index(self.level or "info"),
+            place,
+            -self.traffic_at_risk,
+            not self.consequences,
+        )
 
 
 G = TypeVar("G", bound=Group)
@@ -57,9 +71,9 @@ def fold(groups: Iterable[G]) -> list[G]:
     A consequence whose cause is not among the groups stands on its own.
     """
     ranked = _worst_first(groups)
-    causes = {
-        (group.check_id, place): group for group in reversed(ranked) for place in group.places
-    }
+    # The pages of a template name their own check as their cause.
+    possible = (group for group in reversed(ranked) if group.cause != group.check_id)
+    causes = {(group.check_id, place): group for group in possible for place in group.places}
 
     def root_of(group: G) -> G:
         for place in (*group.places, None) if group.cause else ():

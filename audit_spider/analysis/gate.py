@@ -14,14 +14,16 @@ from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.words import counted, in_words
-from audit_spider.site.coverage import Unchecked
+from audit_spider.site.coverage import MAY_STAY_UNREAD, Unchecked
 from audit_spider.site.snapshot import DOWN
-from audit_spider.store import outcomes
+from audit_spider.store import checkpoints, outcomes, totals
 from audit_spider.store.outcomes import Failing, UncheckedSite
 from audit_spider.store.runfile import RunFile
-from audit_spider.store.totals import Key
+from audit_spider.store.selection import Selection
+from audit_spider.store.totals import Effort, Key
 
 _SITES_NAMED = 50
+_READ_IN_PART = (Unchecked.PAGES_UNREAD, Unchecked.SITEMAPS_UNREAD, Unchecked.HOST_UNREAD)
 _NOTHING_REACHED = (
     "Nothing could be reached: no site answered. Check the names, the network and the resolver; "
     "the same command tries again."
@@ -47,18 +49,31 @@ def decide(
     *,
     against_baseline: bool = False,
     require_all: bool = False,
+    whole: bool = False,
     changes: Iterable[Change] = (),
 ) -> Gate:
-    """Give a run its verdict. With `against_baseline`, only what `changes` show as new fails."""
+    """Give a run its verdict. With `against_baseline`, only what `changes` show as new fails.
+
+    With `whole`, the gate was not asked to sample.
+    """
     if pending := run.total - run.done:
-        message = f"Domains left: {pending:,}. The same command resumes."
+        pages = checkpoints.pages_done(run)
+        begun = f", with {counted(pages, 'page')} saved" if pages else ""
+        message = f"Domains left: {pending:,}{begun}. The same command resumes."
         return Gate(Exit.COULD_NOT_TELL, message, notice=message)
     faults = _Faults(fail_on, against_baseline)
     faults.gather(run, changes)
-    unchecked = outcomes.unchecked(run) if fail_on != "never" or require_all else []
+    is_gate = fail_on != "never" or require_all
+    unchecked = outcomes.unchecked(run) if is_gate else []
     status, verdict = _verdict(run, faults, unchecked, require_all)
+    basis = ""
+    if is_gate and verdict != _NOTHING_REACHED:
+        effort = totals.effort(Selection(run))
+        basis = _basis(run, effort)
+        if status is Exit.OK and whole and (why := _read_too_little(run, effort, unchecked)):
+            status, verdict = Exit.COULD_NOT_TELL, f"Gate undecided: {why}."
     unseen = _unchecked_notice(unchecked, run.total)
-    message = " ".join(filter(None, (verdict, unseen)))
+    message = " ".join(filter(None, (verdict, verdict and basis, unseen)))
     notice = unseen if status is Exit.OK else message
     known = frozenset(faults.known)
     return Gate(status, message, known, tuple(faults.of_changes), notice, tuple(faults.facts))
@@ -143,11 +158,33 @@ def _verdict(
     if faults.failing:
         return Exit.GATE_FAILED, f"Gate failed: {faults.summary()}."
     if unchecked and len(unchecked) == run.total:
+        if any(site.why in _READ_IN_PART for site in unchecked):
+            return Exit.COULD_NOT_TELL, "Gate undecided: too much was left unread."
         message = "Gate undecided: too little could be read to check anything."
         return Exit.COULD_NOT_TELL, message + _hint(run)
     if unchecked and require_all:
         return Exit.COULD_NOT_TELL, "Gate undecided: --require-all asks for every site."
     return Exit.OK, "" if faults.fail_on == "never" else f"Gate passed: {faults.summary()}."
+
+
+def _basis(run: RunFile, effort: Effort) -> str:
+    """Say how many pages a verdict rests on."""
+    if not (profile := run.scope.asked.profile).reads_pages:
+        return f"It rests on 0 pages, since the {profile} profile reads only files."
+    return f"It rests on {effort.pages_examined:,} of {counted(effort.pages_known, 'known page')}."
+
+
+def _read_too_little(run: RunFile, effort: Effort, unchecked: list[UncheckedSite]) -> str | None:
+    """Why a gate on whole sites cannot pass, although some site was checked."""
+    allowed = MAY_STAY_UNREAD * effort.pages_known
+    if (
+        sum(site.pages_not_examined for site in unchecked if site.why == Unchecked.PAGES_UNREAD)
+        > allowed
+    ):
+        return f"more than {MAY_STAY_UNREAD:.0%} of the known pages were not read"
+    if outcomes.pages_outside_samples(run) > allowed:
+        return f"{run.path} holds only a sample. To read every page, give a new file with -o"
+    return None
 
 
 def _is_clearly_down(run: RunFile, faults: _Faults) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 from audit_spider.checks.judge import judge
 from audit_spider.site.artifacts import Artifacts
-from audit_spider.store import evidence
+from audit_spider.store import evidence, pages
 from audit_spider.store.runfile import RunFile
 from audit_spider.version import __version__
 
@@ -85,7 +85,9 @@ def rejudge(run: RunFile, **judging: Any) -> None:
 
 def _judge_again(run: RunFile, domains: Iterable[str]) -> None:
     for domain in domains:
-        run.replace_rows(domain, judge(Artifacts(run.load(domain))).rows)
+        loaded = run.load(domain)
+        pages.read_again(run.db, loaded.pages, bool(loaded.scope.site_dir))
+        run.replace_rows(domain, judge(Artifacts(loaded)).rows)
 
 
 def confirm_network(run: RunFile) -> None:

@@ -43,6 +43,7 @@ class Run:
     targets = _Table()
     domains = _Table()
     hosts = _Table()
+    links = _Table()
     declarations = _Table()
     sitemaps = _Table()
     urls = _Table()

@@ -1,10 +1,13 @@
 """Whether the pages that a sitemap lists, or that the user pins, are fit to be found."""
 
+import dataclasses
 from collections.abc import Iterator
 
 from audit_spider.checks import causes, examined, listed
+from audit_spider.checks.causes import Template
 from audit_spider.checks.listed import refusal_text
 from audit_spider.checks.registry import (
+    ANY_PAGE,
     ERROR,
     GOOGLE,
     GOOGLE_META,
@@ -16,9 +19,12 @@ from audit_spider.checks.registry import (
     Hit,
 )
 from audit_spider.core import urls
+from audit_spider.core.pagelog import Mark
 from audit_spider.core.scope import Profile
 from audit_spider.formats.page import Page
+from audit_spider.site import canonicals
 from audit_spider.site.artifacts import Artifact
+from audit_spider.site.inventory import Listing
 from audit_spider.site.view import Site
 
 area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", examined.page("sitemap"))
@@ -49,11 +55,12 @@ def sitemap_disallowed(site: Site) -> Iterator[Hit]:
     "Visitors who follow a link to it get the same error.",
     fix="Restore the page, or take it out of the sitemap.",
     caused_by=causes.OUT_OF_REACH,
+    pages="sitemap",
 )
-def sitemap_broken(site: Site) -> Iterator[Hit]:
+def sitemap_broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The page is gone, or gave a server error twice. A bot wall, a 401, 403, 429 or 503, and a
     time-out are unknown."""
-    return listed.broken(site, "sitemap")
+    return listed.broken(listing, "sitemap", found)
 
 
 @area.check(
@@ -65,14 +72,13 @@ def sitemap_broken(site: Site) -> Iterator[Hit]:
     fix="Remove the noindex if the page should be found. If not, take it out of the sitemap.",
     citation=f"{GOOGLE_META}#noindex",
     caused_by=[causes.HOME_NOINDEX],
+    pages="sitemap",
 )
-def sitemap_noindex(site: Site) -> Iterator[Hit]:
+def sitemap_noindex(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """A robots meta tag or an X-Robots-Tag header says noindex or none, or gives an
     unavailable_after date that has passed."""
-    for listing, found in listed.sampled(site, "sitemap"):
-        said = found.document and found.document.noindex_for(site.scope.agents)
-        if said and not found.moved:
-            yield Hit(listing.url, f"the page says {said}", document=listing.documents["sitemap"])
+    if not found.moved:
+        yield from listed.noindex(site, listing, "sitemap", found)
 
 
 @area.check(
@@ -83,27 +89,36 @@ def sitemap_noindex(site: Site) -> Iterator[Hit]:
     "that redirects, and they spend time on it that new pages could have had.",
     fix="List the address that it redirects to.",
     caused_by=[causes.PAGES_LOST, causes.HTTP_URLS],
+    pages="sitemap",
 )
-def sitemap_redirect(site: Site) -> Iterator[Hit]:
+def sitemap_redirect(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """An HTTP redirect or a meta refresh leads elsewhere. A temporary HTTP redirect is info,
     because it may be for our client alone, by its country or its lack of cookies."""
-    for listing, found in listed.sampled(site, "sitemap"):
-        sitemap, page = listing.documents["sitemap"], found.document
-        if found.moved and not found.broken and not found.wall:
-            yield _http_redirect(listing.url, sitemap, found)
-        elif page and page.refreshes_to:
-            delay = f" after {page.refresh_delay} s" if page.refresh_delay else ""
-            message = f"it redirects to {page.refreshes_to} with a meta refresh{delay}"
-            yield Hit(
-                listing.url, message, document=sitemap, mentions=urls.hosts_of(page.refreshes_to)
+    sitemap, page = listing.documents["sitemap"], found.document
+    if found.moved and not found.broken and not found.wall:
+        hit = _http_redirect(listing.url, sitemap, found)
+        if page and urls.comparable(page.canonical or "") == listing.key:
+            is_told = canonicals.fault_of(site, found) and site.inventory.is_inside(found.url)
+            hit = dataclasses.replace(
+                hit, cause="agreement.canonical-conflict" if is_told else None
             )
+        yield hit
+    elif page and page.refreshes_to:
+        delay = f" after {page.refresh_delay} s" if page.refresh_delay else ""
+        message = f"it redirects to {page.refreshes_to} with a meta refresh{delay}"
+        yield Hit(listing.url, message, document=sitemap, mentions=urls.hosts_of(page.refreshes_to))
 
 
 def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
     final = found.fetch.detour.url if found.fetch.detour else found.url
     if urls.comparable(final) != urls.comparable(url):
-        message = f"it redirects permanently to {final}"
-        return Hit(url, message, document=sitemap, mentions=urls.hosts_of(final))
+        return Hit(
+            url,
+            f"it redirects permanently to {final}",
+            document=sitemap,
+            mentions=urls.hosts_of(final),
+            template=Template(urls.host_of(final) or "", url),
+        )
     return Hit(
         url,
         f"it redirected us temporarily to {found.url}",
@@ -124,12 +139,12 @@ def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
     fix="List the canonical address, or correct the page's canonical link.",
     citation=f"{GOOGLE}/consolidate-duplicate-urls#best-practices",
     caused_by=[causes.PAGES_LOST, causes.HTTP_URLS],
+    pages="sitemap",
 )
-def sitemap_not_canonical(site: Site) -> Iterator[Hit]:
+def sitemap_not_canonical(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The canonical in the page's head or Link header is another URL. It is info when the two
     differ only by a last index.html."""
-    for listing, found in listed.sampled(site, "sitemap"):
-        yield from listed.other_canonical(site, listing, "sitemap", found)
+    return listed.other_canonical(site, listing, "sitemap", found)
 
 
 @area.check(
@@ -140,38 +155,48 @@ def sitemap_not_canonical(site: Site) -> Iterator[Hit]:
     "a soft 404. Search engines drop such a page, and link checkers never notice.",
     fix="Restore the page, or answer 404 and take it out of the sitemap.",
     caused_by=[causes.PAGES_LOST],
+    pages="sitemap",
 )
-def sitemap_soft_404(site: Site) -> Iterator[Hit]:
+def sitemap_soft_404(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The page is short and titled "not found", or it matches the answer to a made-up path. An
     application shell, which is the same at every path until its script runs, does not count."""
-    return listed.soft_404s(site, "sitemap")
+    return listed.soft_404(site, listing, "sitemap", found)
 
 
 @area.check(
     "agreement.pinned-unfit",
     ERROR,
     title="A page that you asked to watch cannot be found in search",
-    why="You named this page with --page as one that matters. It is broken, blocked or marked "
+    why="You named this page with --page or --pages. It is broken, blocked or marked "
     "noindex, so search engines will not show it.",
-    fix="Mend what the message names, or stop pinning the page.",
+    fix="Mend what the message names, or stop naming the page. If it has moved, redirect it.",
     citation="https://developers.google.com/search/docs/essentials/technical",
     covers=examined.page(None),
     caused_by=causes.OUT_OF_REACH,
+    pages=ANY_PAGE,
 )
-def pinned_unfit(site: Site) -> Iterator[Hit]:
-    """A pinned page that the sitemap lists is reported by the checks of the sitemap instead."""
-    inventory = site.inventory
-    for url in inventory.pinned:
-        key = urls.comparable(url)
-        found = site.pages.get(key)
-        if not found or inventory.sitemap_lists(key):
-            continue
-        if refused := inventory.refusals(url):
-            message, severity = refusal_text(site, refused)
-            yield Hit(url, message, severity=severity)
-        elif not found.document:
-            yield Hit(url, found.why, unknown=not found.broken)
-        elif said := found.document.noindex_for(site.scope.agents):
-            yield Hit(url, f"the page says {said}")
-        elif why := inventory.soft_404(found):
-            yield Hit(url, why)
+def pinned_unfit(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
+    """A page that the sitemap lists is reported by the checks of the sitemap instead. An export
+    also holds pages that are hidden on purpose, so for a page of --pages that is blocked or says
+    noindex it is a warning if the page has traffic, and else info. A 410 there is info too."""
+    is_pinned = listing.key in site.inventory.pinned_keys
+    is_given = site.all_pages.log.has(listing.number, Mark.GIVEN)
+    if "sitemap" in listing.documents or not (is_pinned or is_given):
+        return
+    url, page = found.fetch.url, found.document
+    has_traffic = site.all_pages.traffic_of(url) and not listed.is_utility(url)
+    if_hidden = None if is_pinned else WARNING if has_traffic else INFO
+    refused = site.inventory.refusals(url)
+    if refused and (is_pinned or not found.broken):
+        message, severity = refusal_text(site, refused)
+        yield Hit(url, message, severity=severity or if_hidden)
+    elif not page:
+        if is_pinned or found.broken:
+            is_retired = found.status == 410 and not is_pinned
+            yield Hit(
+                url, found.why, unknown=not found.broken, severity=INFO if is_retired else None
+            )
+    elif said := page.noindex_for(site.scope.agents):
+        yield Hit(url, f"the page says {said}", severity=if_hidden)
+    elif why := site.inventory.soft_404(found):
+        yield Hit(url, why)

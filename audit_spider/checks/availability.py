@@ -11,7 +11,7 @@ from audit_spider.formats import generators
 from audit_spider.formats.generators import Generator
 from audit_spider.site.base_url import wrong_base
 from audit_spider.site.outage import bad_certificates, why_down
-from audit_spider.site.placements import own_pages
+from audit_spider.site.placements import asked_here, own_pages
 from audit_spider.site.view import Site
 
 area = Area(Profile.SURVEY, f"{GOOGLE}/http-network-errors", examined.answering)
@@ -122,8 +122,8 @@ def wrong_base_url(site: Site) -> Iterator[Hit]:
 
 
 def _generator(site: Site) -> Generator | None:
-    asked_here = (fetch for fetch in site.evidence.of(Purpose.HERE) if fetch.parent)
-    pages = (*own_pages(site)[:3], *map(site.artifacts.as_page, asked_here))
+    examples = (fetch for fetch in asked_here(site) if fetch.parent)
+    pages = (*own_pages(site)[:3], *map(site.artifacts.as_page, examples))
     html = [found.document for found in pages if found.document]
     return generators.recognise(
         *(page.generator for page in html),

@@ -11,14 +11,22 @@ from audit_spider.site.placements import own_entries
 from audit_spider.site.view import Site
 
 
+class Template(NamedTuple):
+    """Says that a fault may come from a template, if the pages around this one have it too."""
+
+    fault: str  # equal for the pages that have it in the same way
+    page: str
+
+
 class Finding(NamedTuple):
     row: FindingRow
     mentions: tuple[str, ...] = ()  # the other hosts that it is about
+    template: Template | None = None
 
 
 Explains = Callable[[Finding], bool]
 Rule = Callable[[Site, FindingRow], Explains]
-"""Takes the site and the finding of a cause, and returns the test for its consequences."""
+"""Takes the site that a cause is on and its finding, and returns the test for its consequences."""
 
 
 class Cause(NamedTuple):
@@ -44,7 +52,10 @@ def _host(row: FindingRow) -> str:
 
 
 def _on_the_target(site: Site, _cause: FindingRow) -> Explains:
-    return lambda one: one.row.host is None and site.inventory.is_own_host(_host(one.row))
+    def explains(one: Finding) -> bool:
+        return one.row.host in (None, site.label) and site.inventory.is_own_host(_host(one.row))
+
+    return explains
 
 
 def _as_an_error(site: Site, cause: FindingRow) -> Explains:
@@ -82,6 +93,8 @@ def _below_the_wrong_base(site: Site, _cause: FindingRow) -> Explains:
     on_own_host = site.inventory.is_own_host(wrong.host)
 
     def explains(one: Finding) -> bool:
+        if site.label and one.row.host != site.label:
+            return False  # a listed host that was built for the target's address harms only itself
         if wrong.host in one.mentions:
             return True
         if not on_own_host:
@@ -96,7 +109,7 @@ def _if_all_is_listed_elsewhere(site: Site, _cause: FindingRow) -> Explains:
     wrong = wrong_base(site)
     assert wrong
     elsewhere = site.inventory.is_own_host(wrong.host) or own_entries(site) <= 1
-    return lambda _: elsewhere
+    return lambda one: elsewhere and one.row.host == site.label
 
 
 def _of_the_same_host(_site: Site, cause: FindingRow) -> Explains:

@@ -282,7 +282,7 @@ def intends(site: Site, check: Check, hit: Hit) -> bool:
             return not intent.having(Status.INDEXABLE)
         case "agreement.noindex-unreachable":
             return intent.private or (page is not None and page.status == Status.DRAFT)
-        case "agreement.unlisted-indexable":  # the advice to list it would be wrong
+        case "agreement.unlisted-indexable" | "page.stray":  # the advice to list it would be wrong
             return page is not None and page.status != Status.INDEXABLE
         case "feed.unreachable":  # only the registry names it, and contract.file-missing says so
             home = site.target.home_page

@@ -1,10 +1,12 @@
 """Whether a run looked at what a finding is about. Only then does its absence mean "fixed"."""
 
+import itertools
 from collections.abc import Callable
 from enum import Enum, auto
 
 from audit_spider.core import urls
 from audit_spider.core.model import ANSWERED, NO_SUCH_HOST, Response, State, Verdict
+from audit_spider.site.coverage import saw_every_link
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
@@ -44,6 +46,8 @@ def robots(site: Site, subject: str, document: str | None) -> Examined:
 
 
 def host_sitemap(site: Site, subject: str, document: str | None) -> Examined:
+    if urls.parse(subject) and not site.pages:  # a folder's sitemap shows only by its pages
+        return Examined.OUTSIDE
     return _by_host(site, subject, lambda host: host.sitemap != "unknown")
 
 
@@ -81,6 +85,13 @@ def sibling(site: Site, subject: str, document: str | None) -> Examined:
     if found is None or found.standing in (Standing.NO_SITE, Standing.WILDCARD):
         return Examined.OUTSIDE
     return _known(site.invisible(found) is not None)
+
+
+def staging(site: Site, subject: str, document: str | None) -> Examined:
+    found = next((s for s in site.siblings if s.candidate.host == subject), None)
+    if found is None:
+        return Examined.OUTSIDE
+    return _known(found.standing not in _UNREAD or found.detail in ("http_401", "http_403"))
 
 
 def edge(site: Site, subject: str, document: str | None) -> Examined:
@@ -152,6 +163,39 @@ def unlisted_page(site: Site, subject: str, document: str | None) -> Examined:
     return page(None)(site, subject, document)
 
 
+def canonical(site: Site, subject: str, document: str | None) -> Examined:
+    """The coverage test for a page together with the address that it names as its canonical."""
+    found = site.pages.get(urls.comparable(subject))
+    named = found.document.canonical if found and found.document else None
+    of_the_page = page(None)(site, subject, document)
+    if of_the_page is not Examined.YES or not named or not site.is_family(urls.split(named).host):
+        return of_the_page
+    return page(None)(site, named, None)
+
+
+def link(site: Site, subject: str, document: str | None) -> Examined:
+    """A link is mended when its URL answers, or when no page has it any more."""
+    found = site.pages.get(urls.comparable(subject))
+    if found and not (found.document or found.broken or found.loops):
+        return Examined.UNKNOWN
+    number = site.all_pages.log.numbers.get(urls.comparable(subject))
+    if number is not None and site.graph.inlinks[number]:
+        return Examined.YES if found else Examined.OUTSIDE
+    if (found and found.document and not found.moved) or saw_every_link(site):
+        return Examined.YES
+    return page(None)(site, document, None) if document else Examined.OUTSIDE
+
+
+def every_link(site: Site, subject: str, document: str | None) -> Examined:
+    if site.graph.leads_to(urls.comparable(subject)) or saw_every_link(site):
+        return _known(site.target.sitemaps_settled)
+    return Examined.UNKNOWN if site.scope.whole else Examined.OUTSIDE
+
+
+def stray(site: Site, subject: str, document: str | None) -> Examined:
+    return every_link(site, subject, document) if site.scope.site_dir else Examined.OUTSIDE
+
+
 def hreflang(site: Site, subject: str, document: str | None) -> Examined:
     inventory = site.inventory
     others = inventory.binding_alternates(urls.comparable(subject))
@@ -164,7 +208,7 @@ def answering(site: Site, subject: str, document: str | None) -> Examined:
     """Whether the site is known to be up. Only a page that works shows that."""
     if site.target.home is None and not site.scope.profile.reads_sitemaps:
         return _known(site.target.robots.state in ANSWERED)
-    pages = (site.target.home, *site.pages.values())
+    pages = itertools.chain([site.target.home], site.pages)
     return _known(any(found and found.document for found in pages))
 
 

@@ -15,7 +15,7 @@ area = Area(Profile.FULL, _ATOM, examined.source_file("feed"))
 @area.check(
     "feed.unreachable",
     WARNING,
-    title="The home page announces a feed that is not there",
+    title="A page announces a feed that is not there",
     why="Feed readers and crawlers follow that link and get nothing, so nobody can subscribe.",
     fix="Restore the feed, or remove the link to it.",
     citation="https://www.rssboard.org/rss-autodiscovery",

@@ -1,12 +1,15 @@
 """Whether a machine can find a host and its sitemap at all."""
 
+import itertools
 from collections.abc import Iterator
 
 from audit_spider.checks import examined
 from audit_spider.checks.examined import Examined
-from audit_spider.checks.registry import INFO, RFC_9309, SITEMAPS_ORG, WARNING, Area, Hit
+from audit_spider.checks.registry import GOOGLE, INFO, RFC_9309, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
+from audit_spider.core.words import counted
+from audit_spider.site import unlisted
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.view import Site
@@ -49,8 +52,16 @@ def missing(site: Site) -> Iterator[Hit]:
 def undeclared(site: Site) -> Iterator[Hit]:
     """robots.txt has no Sitemap line, and a sitemap is at a usual path or was given by --sitemap.
 
-    A site below its host's root is passed over, since that robots.txt is someone else's.
+    A site below its host's root is passed over, since that robots.txt is someone else's. It is
+    also said of a sitemap in a folder, such as /de/sitemap.xml, whose pages no other lists.
     """
+    for found, document in unlisted.undeclared_sitemaps(site):
+        yield Hit(
+            found.url,
+            f"it lists {counted(len(document.entries), 'URL')}, but no file names it",
+            fix=f"Add to {site.target.base}/robots.txt:",
+            paste=f"Sitemap: {found.url}",
+        )
     for host in site.hosts:
         if host.owns_root and host.sitemap == "undeclared":
             sitemap = host.roots[0]
@@ -101,19 +112,42 @@ def invisible(site: Site) -> Iterator[Hit]:
             yield Hit(host.name, message, unknown=True, host=host.name)
 
 
+@area.check(
+    "sibling.staging-exposed",
+    WARNING,
+    title="A staging copy of the site is open to search engines",
+    why="Search engines can index the copy and show it in place of the real site, with its test "
+    "content and whatever is not yet meant to be public.",
+    fix="Put the host behind a login. Failing that, send X-Robots-Tag: noindex with every page.",
+    citation=f"{GOOGLE}/block-indexing",
+    covers=examined.staging,
+)
+def staging_exposed(site: Site) -> Iterator[Hit]:
+    """The host's name says staging, or it has a name such as dev or test and the target's home page
+    or title. Its home page answers, may be indexed, and does not name the target as its canonical.
+    """
+    for sibling in site.siblings:
+        if sibling.standing is Standing.STAGING:
+            name = sibling.candidate.host
+            yield Hit(name, "it needs no login, and nothing keeps it out of the index", host=name)
+
+
 def _is_unlinked(site: Site, host: Host) -> bool | None:
     """Whether nothing leads to a host. None when something that could name it was not read."""
     if not host.names.isdisjoint(site.routes):
         return False
-    sampled = (found.document for found in site.pages.values() if found.document)
-    if any(urls.host_of(link) in host.names for page in sampled for link in page.links):
+    log = site.all_pages.log
+    there = {n for n, url in enumerate(log.urls) if urls.host_of(url) in host.names}
+    there |= {~number for number in there}
+    own = (n for n in site.pages.numbers if site.inventory.is_own(log.urls[n]))
+    if there and any(not there.isdisjoint(log.links(number).anchors) for number in own):
         return False
     home = site.target.home_page
     return True if site.indexes_settled and home and home.complete else None
 
 
 def _covers_unlinked(site: Site, subject: str, document: str | None) -> Examined:
-    host = next((host for host in site.hosts if host.name == subject), None)
+    host = next((host for host in site.live_hosts if host.name == subject), None)
     if host and (host.sitemap == "unknown" or _is_unlinked(site, host) is None):
         return Examined.UNKNOWN
     return examined.sibling(site, subject, document)
@@ -131,12 +165,12 @@ def _covers_unlinked(site: Site, subject: str, document: str | None) -> Examined
 )
 def unlinked(site: Site) -> Iterator[Hit]:
     """The host is a live, public site with a sitemap. The target's files and home page were all
-    read, and neither they, nor a sampled page, nor a host that they lead to names it.
+    read, and neither they, nor a page that was read, nor a host that they lead to names it.
 
     It is a warning for a host that you listed, and info for one that we found.
     """
-    for host in site.hosts:
-        if not host.is_target and host.roots and _is_unlinked(site, host):
+    for host in site.live_hosts:
+        if host is not site.target and host.roots and _is_unlinked(site, host):
             yield Hit(
                 host.name,
                 f"it has a sitemap, but no file or page that we read on {site.domain} leads to it",
@@ -161,9 +195,10 @@ def walled(site: Site) -> Iterator[Hit]:
     """A wall answered in place of a page, or of an index: robots.txt, a sitemap or llms.txt."""
     target = site.target
     indexes = [*target.robots_files, *target.tree.files.values(), *target.guesses, *site.llms]
-    pages = [found for found in (target.home, *site.pages.values()) if found]
+    unclear = filter(site.all_pages.tally.unclear.__contains__, site.pages.numbers)
+    pages = filter(None, itertools.chain([target.home], map(site.all_pages.at, unclear)))
     walled_indexes = [found for found in indexes if found.wall]
-    walled_pages = [found for found in pages if found.wall]
+    walled_pages = list({found.wall: found for found in pages if found.wall}.values())
     if walled_indexes:
         kinds = "pages and indexes" if walled_pages else "indexes"
         what = f"{kinds} are walled, such as {walled_indexes[0].url}"
@@ -185,5 +220,5 @@ def walled(site: Site) -> Iterator[Hit]:
 )
 def internal_error(site: Site) -> Iterator[Hit]:
     """Collecting or judging this domain ended in an error that we did not foresee."""
-    if site.evidence.error:
+    if site.evidence.error and not site.label:
         yield Hit(site.domain, site.evidence.error, unknown=True)

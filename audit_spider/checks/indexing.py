@@ -1,11 +1,19 @@
 """What the pages themselves say about being indexed, against what the site's files say."""
 
-import re
 from collections.abc import Iterator
 
 from audit_spider.checks import causes, examined
-from audit_spider.checks.listed import is_text_copy, refusal_text, sampled
+from audit_spider.checks.causes import Template
+from audit_spider.checks.listed import (
+    PAGE_NUMBER,
+    is_indexable,
+    is_text_copy,
+    is_utility,
+    looks_like_a_draft,
+    refusal_text,
+)
 from audit_spider.checks.registry import (
+    ANY_PAGE,
     ERROR,
     GOOGLE,
     GOOGLE_META,
@@ -18,32 +26,19 @@ from audit_spider.checks.registry import (
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
 from audit_spider.formats.page import Page
+from audit_spider.site import unlisted
 from audit_spider.site.artifacts import Artifact
+from audit_spider.site.inventory import Listing
 from audit_spider.site.view import Site
 
 area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", examined.page(None))
 
 _IN_WORDPRESS = 'In WordPress, untick "Discourage search engines" under Settings > Reading.'
-_UTILITY = re.compile(r"/(?:search|log-?in|sign-?in|register|account|user|cart|checkout|admin)\b")
-_PAGE_NUMBER = re.compile(
-    r"/(?:page|paged|seite|pagina)[/-]?[0-9]+(?:\.html?|/|/index\.html)?$"
-    r"|/index[0-9]+\.html$|[?&](?:page|paged|start|offset)=[0-9]+$"
-)
-
-
-def _indexable(site: Site, found: Artifact[Page]) -> bool:
-    page, inventory = found.document, site.inventory
-    if not page or not page.html or not page.complete or not inventory.is_inside(found.url):
-        return False
-    if page.noindex_for(site.scope.agents) or page.refreshes_to or inventory.soft_404(found):
-        return False
-    own = all(urls.comparable(url) == urls.comparable(found.url) for url in page.canonicals)
-    return own and inventory.refusals(found.url) == {}
 
 
 def _first_page(url: str) -> str:
     """The first page of a list or a discussion that runs over several."""
-    return _PAGE_NUMBER.sub("", urls.comparable(url))
+    return PAGE_NUMBER.sub("", urls.comparable(url))
 
 
 @area.check(
@@ -73,7 +68,7 @@ def feed_not_in_sitemap(site: Site) -> Iterator[Hit]:
 def _rightly_unlisted(site: Site, url: str) -> bool:
     found = site.pages.get(urls.comparable(url))
     if found and found.document:
-        return found.moved or not _indexable(site, found)
+        return found.moved or not is_indexable(site, found)
     return bool((found and found.broken) or site.inventory.refusals(url))
 
 
@@ -89,21 +84,25 @@ def _rightly_unlisted(site: Site, url: str) -> bool:
 )
 def unlisted_indexable(site: Site) -> Iterator[Hit]:
     """The page answers, is allowed, and has no canonical that points elsewhere. It is said only
-    when every sitemap was read whole, and not of the later pages of an archive, such as /page/2/.
+    when every sitemap was read whole. It is not said of the later pages of an archive, such as
+    /page/2/, nor of a URL with a query that does not name itself as its canonical.
     """
-    inventory = site.inventory
     if not site.target.tree.whole:
         return
-    reached = {urls.page_key(found.url) for _, found in sampled(site, "sitemap")}
-    candidates = [
-        found.url
-        for found in site.pages.values()
-        if urls.page_key(found.url) not in reached
-        and not _PAGE_NUMBER.search(found.url)
-        and _indexable(site, found)
-    ]
-    for url in inventory.not_in_sitemap(candidates):
-        yield Hit(url, "it answers 200 and may be indexed, but no sitemap lists it")
+    candidates, drafts = [], set()
+    for found in unlisted.pages(site):
+        is_variant = "?" in found.url and not (found.document and found.document.canonicals)
+        if is_variant or PAGE_NUMBER.search(found.url) or not is_indexable(site, found):
+            continue
+        if not unlisted.is_stray(site, found):
+            candidates.append(found.url)
+            drafts.update([found.url] if looks_like_a_draft(found) else [])
+    for url in site.inventory.not_in_sitemap(candidates):
+        if url in drafts:
+            message = "it looks like a draft, but it answers 200 and may be indexed"
+            yield Hit(url, message, fix=unlisted.HIDE_THE_DRAFT)
+        else:
+            yield Hit(url, "it answers 200 and may be indexed, but no sitemap lists it")
 
 
 @area.check(
@@ -115,42 +114,22 @@ def unlisted_indexable(site: Site) -> Iterator[Hit]:
     fix="Allow the page in robots.txt, so that search engines can see its noindex.",
     citation=f"{GOOGLE}/block-indexing",
     caused_by=[causes.ALL_BLOCKED],
+    pages=ANY_PAGE,
 )
-def noindex_unreachable(site: Site) -> Iterator[Hit]:
+def noindex_unreachable(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """Such a page is seen only with --owner. It is info for search, login and cart pages, which are
     best left uncrawled."""
-    for found in site.pages.values():
-        if not (page := found.document) or not (refused := site.inventory.refusals(found.url)):
-            continue
-        if not (said := page.noindex_for(tuple(refused))) or is_text_copy(found.url):
-            continue
-        refusal, severity = refusal_text(site, refused)
-        message = f"the page says {said}, but {refusal}"
-        if page.asks_password or _UTILITY.search(urls.split(found.url).path):
-            yield Hit(found.url, message, fix="None, unless it shows in results.", severity=INFO)
-        else:
-            yield Hit(found.url, message, severity=severity)
-
-
-@area.check(
-    "agreement.canonical-in-body",
-    WARNING,
-    title="A page's canonical link is in the wrong place",
-    why="Search engines read the canonical link, which gives a page's preferred address, only "
-    "inside <head>. This one stands in <body>, so they ignore it.",
-    fix="Move the link into <head>. If it is there already, look above it for a tag such as <div> "
-    "or <img>, which ends the head early.",
-    citation=f"{GOOGLE}/consolidate-duplicate-urls#rel-canonical-link-method",
-)
-def canonical_in_body(site: Site) -> Iterator[Hit]:
-    """It is not said of a page that also has a canonical in its head or its Link header."""
-    for found in site.pages.values():
-        page = found.document
-        misplaced = page.canonical_in_body if page and not page.canonicals else None
-        if misplaced and site.inventory.is_inside(found.url):
-            yield Hit(
-                found.url, f"its canonical link to {misplaced} comes after the head has ended"
-            )
+    page = found.document
+    if not page or not page.noindex or not (refused := site.inventory.refusals(found.url)):
+        return
+    if not (said := page.noindex_for(tuple(refused))) or is_text_copy(found.url):
+        return
+    refusal, severity = refusal_text(site, refused)
+    fix = None
+    if page.asks_password or is_utility(found.url):
+        fix, severity = "None, unless it shows in results.", INFO
+    message = f"the page says {said}, but {refusal}"
+    yield Hit(found.url, message, fix=fix, severity=severity, template=Template(message, found.url))
 
 
 @area.check(
@@ -188,9 +167,9 @@ def home_noindex(site: Site) -> Iterator[Hit]:
 
 
 def _doubt_that_all_is_hidden(site: Site) -> str | None:
-    if any(_indexable(site, found) for found in site.pages.values()):
+    if any(is_indexable(site, found) for found in site.pages):
         return "other pages do not"
-    if not site.target.sitemaps_settled or any(map(_unread, site.pages.values())):
+    if not site.target.sitemaps_settled or any(map(_unread, site.pages)):
         return "not all else could be read"
     return None
 
@@ -204,7 +183,7 @@ def _unread(found: Artifact[Page]) -> bool:
 def _other_hidden_pages(site: Site, home: Artifact[Page]) -> int:
     hidden = {
         urls.page_key(found.url)
-        for found in site.pages.values()
+        for found in site.pages
         if found.document and found.document.noindex_for(site.scope.agents)
     }
     return len(hidden - {urls.page_key(home.url)})

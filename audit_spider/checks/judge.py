@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from audit_spider.checks import contract
+from audit_spider.checks import contract, templates
 from audit_spider.checks.causes import DEEPEST_FIRST, Explains, Finding, Rule
-from audit_spider.checks.registry import CHECKS, Check, Hit
+from audit_spider.checks.registry import ANY_PAGE, CHECKS, Check, Hit
 from audit_spider.core.model import Severity
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.spool import SpooledList
@@ -24,7 +24,8 @@ def judge(artifacts: Artifacts) -> Judged:
     evidence = artifacts.evidence
     try:
         site = Site(artifacts)
-        findings = _spooled(site, _attributed(site, _spooled(site, _findings(site))))
+        attributed = _spooled(site, _attributed(site, _spooled(site, _Finder(site).findings())))
+        findings = _spooled(site, templates.folded(site, attributed))
         return Judged(evidence, rows.of(site, findings))
     except OSError:
         raise
@@ -56,32 +57,62 @@ def _bug_row(domain: str, errors: list[str]) -> FindingRow:
     )
 
 
-def _findings(site: Site) -> Iterator[Finding]:
-    errors, profiles = [], site.scope.profile.and_smaller
-    for check in [check for check in CHECKS.values() if check.profile in profiles]:
-        seen: set[int] = set()
+class _Finder:
+    """Applies every check to the target and to each listed host."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        profiles = site.scope.profile.and_smaller
+        self._checks = [check for check in CHECKS.values() if check.profile in profiles]
+        self._seen: set[int] = set()
+        self._errors: dict[str, str] = {}
+
+    def findings(self) -> Iterator[Finding]:
+        # A listed host goes first, so that what the target's files show of it too counts as its.
+        for site in (*self._site.listed_sites, self._site):
+            for check in self._checks:
+                if not check.pages:
+                    yield from self._apply(check, site)
+            if site.scope.profile.reads_pages:
+                yield from self._on_pages(site)
+        if self._errors and not self._site.evidence.error:
+            yield Finding(_bug_row(self._site.domain, list(self._errors.values())))
+
+    def _on_pages(self, site: Site) -> Iterator[Finding]:
+        """Load each page once, for all the checks of pages."""
+        checks, numbers = [check for check in self._checks if check.pages], site.pages.numbers
+        if site is self._site:  # it also answers for what is on none of the sites
+            others = (one.pages.numbers for one in site.listed_sites)
+            theirs = set[int]().union(*others).difference(numbers)
+            numbers = [number for number in site.all_pages.numbers if number not in theirs]
+        for number in numbers:
+            listing, found = site.inventory.listing(number), site.all_pages.at(number)
+            for check in checks:
+                if check.pages == ANY_PAGE or check.pages in listing.documents:
+                    yield from self._apply(check, site, listing, found)
+
+    def _apply(self, check: Check, site: Site, *page: object) -> Iterator[Finding]:
         try:
-            for hit in check.find(site):
-                if contract.intends(site, check, hit):
-                    continue
-                if (key := hash(hit.subject)) not in seen:
-                    seen.add(key)
-                    yield Finding(finding_row(site, check, hit), hit.mentions)
+            for hit in check.find(site, *page):
+                key = hash((check.id, hit.subject))
+                if key not in self._seen and not contract.intends(site, check, hit):
+                    self._seen.add(key)
+                    yield Finding(finding_row(site, check, hit), hit.mentions, hit.template)
         except OSError:
             raise
         except Exception as error:  # one crashing check harms no other
             logger.debug("%s failed for %s", check.id, site.domain, exc_info=True)
-            errors.append(f"{check.id}: {error!r}")
-    if errors and not site.evidence.error:
-        yield Finding(_bug_row(site.domain, errors))
+            self._errors.setdefault(check.id, f"{check.id}: {error!r}")
 
 
 def finding_row(site: Site, check: Check, hit: Hit) -> FindingRow:
     # A gate on one site must not fail for a host that its user never mentioned.
-    found_by_us = hit.host and hit.host not in site.named_by_user
-    reasons = (i.reason for i in site.scope.ignores if i.matches(check.id, hit.subject))
+    found_by_us = hit.host and hit.host not in site.named_by_user | site.target.names
+    found_by_us = found_by_us and check.id != "sibling.staging-exposed"  # it harms the target
+    names = check.id, hit.cause or check.id
+    reasons = (i.reason for i in site.scope.ignores for n in names if i.matches(n, hit.subject))
     return FindingRow(
-        domain=site.domain,
+        domain=site.evidence.target.domain,
         check=check.id,
         subject=hit.subject,
         outcome="unknown" if hit.unknown else "fail",
@@ -91,9 +122,10 @@ def finding_row(site: Site, check: Check, hit: Hit) -> FindingRow:
         document=hit.document,
         line=hit.line,
         ignored=next(reasons, None),
-        cause=None,
-        host=None if hit.host in site.target.names else hit.host,
+        cause=hit.cause,
+        host=hit.host if hit.host and hit.host not in site.target.names else site.label,
         paste=hit.paste,
+        traffic=site.all_pages.traffic_of(hit.subject) if site.evidence.pages.traffic else None,
     )
 
 
@@ -103,7 +135,7 @@ class _Root:
     def __init__(self, site: Site, row: FindingRow) -> None:
         self.row = row
         self.severity = Severity(row.severity)
-        self._site = site
+        self._site = site.site_of(row.host)
         self._tests: dict[Rule, Explains] = {}
 
     def explains(self, finding: Finding) -> bool:
@@ -120,13 +152,14 @@ class _Root:
             self.severity = min(self.severity, Severity(row.severity), key=lambda one: one.rank)
         return row._replace(
             cause=self.row.check,
+            host=row.host or self.row.host,
             ignored=row.ignored or self.row.ignored,
             fix=self.row.fix or CHECKS[self.row.check].fix,
             paste=self.row.paste,
         )
 
 
-def _attributed(site: Site, findings: Iterable[Finding]) -> Iterator[FindingRow]:
+def _attributed(site: Site, findings: Iterable[Finding]) -> Iterator[Finding]:
     """Give each finding its cause. They are read twice, since there may be a million."""
     possible = [f for f in findings if f.row.check in DEEPEST_FIRST and f.row.outcome == "fail"]
     roots: dict[FindingRow, _Root] = {}
@@ -136,6 +169,6 @@ def _attributed(site: Site, findings: Iterable[Finding]) -> Iterator[FindingRow]
     for finding in findings:
         if finding.row not in roots:
             cause = next((root for root in roots.values() if root.explains(finding)), None)
-            yield cause.take(finding.row) if cause else finding.row
+            yield Finding(cause.take(finding.row)) if cause else finding
     for root in roots.values():
-        yield root.row._replace(severity=root.severity)
+        yield Finding(root.row._replace(severity=root.severity))

@@ -16,6 +16,9 @@ from audit_spider.checks.registry import (
 )
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
+from audit_spider.formats.page import Page
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.inventory import Listing
 from audit_spider.site.view import Site
 
 feeds = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#rss", examined.page("feed"))
@@ -27,22 +30,11 @@ _REVISION = re.compile(
 )
 
 
-def _noindex(site: Site, source: str) -> Iterator[Hit]:
-    """Find linked pages that say noindex. After a redirect, the page at the end counts."""
-    for listing, found in listed.sampled(site, source):
-        page = found.document
-        if page and page.html and site.inventory.is_own(found.url):
-            said = page.noindex_for(site.scope.agents)
-            if said and not _REVISION.search(urls.split(found.fetch.url).target):
-                yield Hit(listing.url, f"the page says {said}", document=listing.documents[source])
-
-
-def _not_canonical(site: Site, source: str) -> Iterator[Hit]:
-    """Find linked HTML pages with another canonical. A Markdown copy rightly has one."""
-    for listing, found in listed.sampled(site, source):
-        is_revision = _REVISION.search(urls.split(found.fetch.url).target)
-        if found.document and found.document.html and not is_revision:
-            yield from listed.other_canonical(site, listing, source, found)
+def _is_page_itself(site: Site, found: Artifact[Page]) -> bool:
+    """Whether a link leads to an HTML page of the site, and not to one of its revisions."""
+    if not found.document or not found.document.html or not site.inventory.is_own(found.url):
+        return False
+    return not _REVISION.search(urls.split(found.fetch.url).target)
 
 
 @feeds.check(
@@ -68,10 +60,11 @@ def feed_disallowed(site: Site) -> Iterator[Hit]:
     why="Subscribers who open this entry get an error page.",
     fix="Restore the page, or take it out of the feed.",
     caused_by=causes.OUT_OF_REACH,
+    pages="feed",
 )
-def feed_broken(site: Site) -> Iterator[Hit]:
+def feed_broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The page is gone, or gave a server error twice. A refusal or a time-out is unknown."""
-    return listed.broken(site, "feed")
+    return listed.broken(listing, "feed", found)
 
 
 @feeds.check(
@@ -83,10 +76,12 @@ def feed_broken(site: Site) -> Iterator[Hit]:
     fix="Remove the noindex if the page should be found. If not, take it out of the feed.",
     citation=f"{GOOGLE_META}#noindex",
     caused_by=[causes.HOME_NOINDEX],
+    pages="feed",
 )
-def feed_noindex(site: Site) -> Iterator[Hit]:
+def feed_noindex(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The page at the end of any redirects counts. A wiki's revisions are rightly noindex."""
-    return _noindex(site, "feed")
+    if _is_page_itself(site, found):
+        yield from listed.noindex(site, listing, "feed", found)
 
 
 @feeds.check(
@@ -97,10 +92,12 @@ def feed_noindex(site: Site) -> Iterator[Hit]:
     "to the page are split between the two.",
     fix="Put the canonical address in the feed, or correct the page's canonical link.",
     caused_by=[causes.PAGES_LOST],
+    pages="feed",
 )
-def feed_not_canonical(site: Site) -> Iterator[Hit]:
+def feed_not_canonical(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The canonical of an HTML page is another URL. Tracking parameters are ignored."""
-    return _not_canonical(site, "feed")
+    if _is_page_itself(site, found):
+        yield from listed.other_canonical(site, listing, "feed", found)
 
 
 @feeds.check(
@@ -110,10 +107,11 @@ def feed_not_canonical(site: Site) -> Iterator[Hit]:
     why='The server answers "200 OK", but subscribers see what it shows for any missing page.',
     fix="Restore the page, or answer 404 and take it out of the feed.",
     caused_by=[causes.PAGES_LOST],
+    pages="feed",
 )
-def feed_soft_404(site: Site) -> Iterator[Hit]:
+def feed_soft_404(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """It is decided as for agreement.sitemap-soft-404."""
-    return listed.soft_404s(site, "feed")
+    return listed.soft_404(site, listing, "feed", found)
 
 
 @llms.check(
@@ -139,10 +137,11 @@ def llms_disallowed(site: Site) -> Iterator[Hit]:
     why="An AI assistant that follows this link gets an error, and answers without the page.",
     fix="Restore the page, or take it out of llms.txt.",
     caused_by=causes.OUT_OF_REACH,
+    pages="llms",
 )
-def llms_broken(site: Site) -> Iterator[Hit]:
+def llms_broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The page is gone, or gave a server error twice. A refusal or a time-out is unknown."""
-    return listed.broken(site, "llms")
+    return listed.broken(listing, "llms", found)
 
 
 @llms.check(
@@ -152,10 +151,12 @@ def llms_broken(site: Site) -> Iterator[Hit]:
     why='llms.txt recommends a page that says "noindex". One of the two is probably out of date.',
     fix="Remove the noindex if the page should be found. If not, take it out of llms.txt.",
     caused_by=[causes.HOME_NOINDEX],
+    pages="llms",
 )
-def llms_noindex(site: Site) -> Iterator[Hit]:
+def llms_noindex(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """Only HTML pages count, since Markdown copies are rightly kept out of search results."""
-    return _noindex(site, "llms")
+    if _is_page_itself(site, found):
+        yield from listed.noindex(site, listing, "llms", found)
 
 
 @llms.check(
@@ -165,10 +166,12 @@ def llms_noindex(site: Site) -> Iterator[Hit]:
     why="AI assistants may cite this address instead of the one that you want to be known.",
     fix="Put the canonical address in llms.txt, or correct the page's canonical link.",
     caused_by=[causes.PAGES_LOST],
+    pages="llms",
 )
-def llms_not_canonical(site: Site) -> Iterator[Hit]:
+def llms_not_canonical(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """Only HTML pages count, since a Markdown copy rightly names its HTML page."""
-    return _not_canonical(site, "llms")
+    if _is_page_itself(site, found):
+        yield from listed.other_canonical(site, listing, "llms", found)
 
 
 @llms.check(
@@ -179,8 +182,9 @@ def llms_not_canonical(site: Site) -> Iterator[Hit]:
     "reads the wrong text and cannot tell.",
     fix="Publish the file, or answer 404 and take it out of llms.txt.",
     caused_by=[causes.PAGES_LOST],
+    pages="llms",
 )
-def llms_soft_404(site: Site) -> Iterator[Hit]:
+def llms_soft_404(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """It is decided as for agreement.sitemap-soft-404. A link to a Markdown file that gives the
     site's catch-all HTML page always counts."""
-    return listed.soft_404s(site, "llms")
+    return listed.soft_404(site, listing, "llms", found)

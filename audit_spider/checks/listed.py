@@ -1,24 +1,52 @@
 """The faults that a listed page can have, whether a sitemap, a feed or llms.txt lists it."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator
 
+from audit_spider.checks.causes import Template
 from audit_spider.checks.registry import INFO, Hit
 from audit_spider.core import urls
 from audit_spider.core.model import Severity
 from audit_spider.core.scope import Scope
 from audit_spider.formats.page import Page
 from audit_spider.formats.rules import MAX_RULES_TRIED
+from audit_spider.site import canonicals
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.inventory import Listing
 from audit_spider.site.view import Site
 
+_UTILITY = re.compile(r"/(?:search|log-?in|sign-?in|register|account|user|cart|checkout|admin)\b")
+PAGE_NUMBER = re.compile(
+    r"/(?:page|paged|seite|pagina)[/-]?[0-9]+(?:\.html?|/|/index\.html)?$"
+    r"|/index[0-9]+\.html$|[?&](?:page|paged|start|offset)=[0-9]+$"
+)
+_DRAFT_FOLDER = re.compile(
+    r"/(?:_?drafts?|wip|unpublished|entw(?:urf|uerfe)|brouillons?)(?:[/.]|$)"
+)
+_DRAFT_TITLE = re.compile(r"[\[(](?:draft|wip)[\])]|^(?:draft|wip) ?[:|–—]")
 
-def sampled(site: Site, source: str) -> Iterator[tuple[Listing, Artifact[Page]]]:
-    """The pages of the sample that one source lists."""
-    for key, listing in site.inventory.sample.items():
-        if source in listing.documents:
-            yield listing, site.pages[key]
+
+def is_utility(url: str) -> bool:
+    """Whether it is a search, login or cart page, which is best left out of search engines."""
+    return bool(_UTILITY.search(urls.split(url).path))
+
+
+def looks_like_a_draft(found: Artifact[Page]) -> bool:
+    title = found.document.title if found.document else ""
+    return bool(
+        _DRAFT_FOLDER.search(urls.split(found.url).path.lower()) or _DRAFT_TITLE.search(title)
+    )
+
+
+def is_indexable(site: Site, found: Artifact[Page]) -> bool:
+    page, inventory = found.document, site.inventory
+    if not page or not page.html or not page.complete or not inventory.is_inside(found.url):
+        return False
+    if page.noindex_for(site.scope.agents) or page.refreshes_to or inventory.soft_404(found):
+        return False
+    own = all(urls.comparable(url) == urls.comparable(found.url) for url in page.canonicals)
+    return own and inventory.refusals(found.url) == {}
 
 
 def allow_list_severity(scope: Scope, blocked: Iterable[str]) -> Severity | None:
@@ -58,33 +86,42 @@ def _is_for_others(source: str, url: str, refused: dict[str, str]) -> bool:
     return source == "llms" and only_search and is_text_copy(url)
 
 
-def broken(site: Site, source: str) -> Iterator[Hit]:
-    for listing, found in sampled(site, source):
-        if not (found.document or found.not_asked or found.disallowed):
-            where = f" at {found.url}" if found.fetch.redirected else ""
-            if "#" in listing.url and found.status == 404:
-                where += "; if the # is part of the page's name, write it as %23"
-            document = listing.documents[source]
-            yield Hit(listing.url, found.why + where, document=document, unknown=not found.broken)
+def broken(listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit]:
+    if not (found.document or found.not_asked or found.disallowed):
+        where = f" at {found.url}" if found.fetch.redirected else ""
+        if "#" in listing.url and found.status == 404:
+            where += "; if the # is part of the page's name, write it as %23"
+        document = listing.documents[source]
+        yield Hit(listing.url, found.why + where, document=document, unknown=not found.broken)
 
 
 def other_canonical(
     site: Site, listing: Listing, source: str, found: Artifact[Page]
 ) -> Iterator[Hit]:
     page = found.document
-    if not page or not page.canonical or found.moved or page.refreshes_to:
+    canonical = page.canonical if page and not page.refreshes_to else None
+    if not canonical or (key := urls.comparable(canonical)) == listing.key or found.moved:
         return
-    canonical, own = urls.comparable(page.canonical), urls.comparable(found.url)
-    message, document = f"its canonical is {page.canonical}", listing.documents[source]
-    hit = Hit(listing.url, message, document=document, mentions=urls.hosts_of(page.canonical))
-    if canonical == f"{own}index.html" or own == f"{canonical}index.html":
+    hit = Hit(
+        listing.url,
+        f"its canonical is {canonical}",
+        document=listing.documents[source],
+        mentions=urls.hosts_of(canonical),
+        template=Template(urls.split(canonical).origin, found.url),
+    )
+    if key == f"{listing.key}index.html" or listing.key == f"{key}index.html":
         fix = "Write both with index.html, or both without. It is the same page."
         yield dataclasses.replace(hit, fix=fix, severity=INFO)
-    elif canonical != own and not site.inventory.soft_404(found):
-        yield hit
+    elif not site.inventory.soft_404(found) and not canonicals.fault_of(site, found):
+        yield hit  # nobody must be told to list a canonical that is itself at fault
 
 
-def soft_404s(site: Site, source: str) -> Iterator[Hit]:
-    for listing, found in sampled(site, source):
-        if why := site.inventory.soft_404(found):
-            yield Hit(listing.url, why, document=listing.documents[source])
+def soft_404(site: Site, listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit]:
+    if why := site.inventory.soft_404(found):
+        yield Hit(listing.url, why, document=listing.documents[source])
+
+
+def noindex(site: Site, listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit]:
+    if found.document and (said := found.document.noindex_for(site.scope.agents)):
+        document, template = listing.documents[source], Template(said, found.url)
+        yield Hit(listing.url, f"the page says {said}", document=document, template=template)

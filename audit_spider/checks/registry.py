@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import TypeVar
 
-from audit_spider.checks.causes import WRONG_BASE_URL, Cause
+from audit_spider.checks.causes import WRONG_BASE_URL, Cause, Template
 from audit_spider.checks.examined import Covers
 from audit_spider.core.model import Severity
 from audit_spider.core.scope import Profile
+from audit_spider.formats.page import Page
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.inventory import Listing
 from audit_spider.site.view import Site
 
 ERROR, WARNING, INFO = Severity.ERROR, Severity.WARNING, Severity.INFO
@@ -36,9 +40,15 @@ class Hit:
     severity: Severity | None = None
     host: str | None = None  # whose file it is, if not the target's
     mentions: tuple[str, ...] = ()  # other hosts that it is about, such as a redirect's
+    cause: str | None = None  # a check that reports the same fault of the same subject
+    template: Template | None = None
 
 
 Finder = Callable[[Site], Iterable[Hit]]
+PageFinder = Callable[[Site, Listing, Artifact[Page]], Iterable[Hit]]
+F = TypeVar("F", bound=Callable[..., Iterable[Hit]])
+
+ANY_PAGE = "any"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +63,8 @@ class Check:
     profile: Profile  # the smallest that collects what it needs
     covers: Covers
     caused_by: Mapping[str, Cause]  # by the id of the cause's check
-    find: Finder
+    pages: str | None  # for a check of one page at a time: the source that lists them, or ANY_PAGE
+    find: Callable[..., Iterable[Hit]]  # then a PageFinder, and else a Finder
 
     def cause_among(self, changes: Collection[str]) -> str | None:
         """Which of a site's `change.*` errors tells the same story as a finding of this check."""
@@ -82,10 +93,11 @@ class Area:
         citation: str | None = None,
         covers: Covers | None = None,
         caused_by: Sequence[Cause] = (),
-    ) -> Callable[[Finder], Finder]:
-        """Register a function. Its docstring says how it decides."""
+        pages: str | None = None,
+    ) -> Callable[[F], F]:
+        """Register a Finder, or with `pages` a PageFinder. Its docstring says how it decides."""
 
-        def register(find: Finder) -> Finder:
+        def register(find: F) -> F:
             assert check_id not in CHECKS, check_id
             CHECKS[check_id] = Check(
                 id=check_id,
@@ -98,6 +110,7 @@ class Area:
                 profile=self.profile,
                 covers=covers or self.covers,
                 caused_by={cause.check: cause for cause in (WRONG_BASE_URL, *caused_by)},
+                pages=pages,
                 find=find,
             )
             return find

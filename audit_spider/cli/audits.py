@@ -35,7 +35,7 @@ def periodic(folder: Path, values: Values) -> Exit:
     """
     from audit_spider.runs.periodic import run_period
 
-    return run_period(folder, filled(Schedule, values), run_request(values))
+    return run_period(folder, filled(Schedule, values), run_request(values, periodic=True))
 
 
 @click.command(

@@ -10,6 +10,7 @@ import click
 from audit_spider.core.errors import InputError, needing
 from audit_spider.core.outputs import replacing
 from audit_spider.core.tables import TABLES, Table
+from audit_spider.core.words import counted
 
 if TYPE_CHECKING:
     from audit_spider.store.runfile import RunFile
@@ -84,4 +85,7 @@ def _write_warc(run: "RunFile", path: Path) -> None:
         from audit_spider.report import warc
 
     with replacing(path) as scratch, scratch.open("wb") as out:
-        warc.write(run, out, path.name, gzipped=path.suffix.lower() != ".warc")
+        not_kept = warc.write(run, out, path.name, gzipped=path.suffix.lower() != ".warc")
+    if not_kept:
+        left_out = counted(not_kept, "page")
+        click.echo(f"Left out: {left_out} whose body was not kept; see --keep-bodies.", err=True)

@@ -15,10 +15,11 @@ _TOP_LEVEL_SITEMAPS = 3
 _BIG = 256 << 10
 
 
-async def compare_files(visit: Visit) -> None:
+async def compare_files(visit: Visit, site: Site) -> None:
     """Fetch other copies of the site's robots.txt, top sitemaps, feeds and llms.txt."""
-    for plain in await visit.compute(_files, Site(visit.artifacts)):
-        await _fetch_copies(visit, plain)
+    for plain in await visit.compute(_files, site):
+        if (plain.purpose, plain.url) not in visit.evidence.compared:
+            await _fetch_copies(visit, plain)
 
 
 def _files(site: Site) -> list[Fetch]:

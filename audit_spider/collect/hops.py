@@ -3,6 +3,7 @@
 from audit_spider.collect.source import Source
 from audit_spider.core import urls
 from audit_spider.core.model import (
+    MAX_REDIRECTS,
     NO_SUCH_HOST,
     TLS_FAILURES,
     Exchange,
@@ -15,13 +16,11 @@ from audit_spider.core.model import (
 from audit_spider.formats.robots import Robots
 from audit_spider.site.artifacts import Artifact
 
-_MAX_REDIRECTS = 10
-
 
 def is_loop(url: str, before: list[Exchange]) -> bool:
     """Whether a redirect to this URL repeats an earlier one, or is one too many."""
     hops = [exchange.url for exchange in before if exchange.step is Step.REDIRECT]
-    return len(hops) >= _MAX_REDIRECTS or url in hops
+    return len(hops) >= MAX_REDIRECTS or url in hops
 
 
 def forbidden(robots: Artifact[Robots], url: str, agents: tuple[str, ...]) -> Failure | None:

@@ -4,6 +4,7 @@ from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Purpose, State
+from audit_spider.core.scope import Scope
 from audit_spider.formats.robots import Robots
 from audit_spider.site import intent
 from audit_spider.site.artifacts import Artifact
@@ -11,7 +12,6 @@ from audit_spider.site.hosts import Host
 from audit_spider.site.view import Site
 
 USUAL_FEEDS = ("feed.xml", "feed/", "rss.xml", "atom.xml", "index.xml", "feed.json")
-_MAX_FEEDS = 5
 _MAX_LLMS = 3
 _MAX_ASSET_HOSTS = 3
 
@@ -25,9 +25,8 @@ async def read_home_page(visit: Visit, robots: Artifact[Robots]) -> None:
         await visit.get(Purpose.HOME, onward, home.url)
 
 
-async def read_rules_for_assets(visit: Visit) -> None:
+async def read_rules_for_assets(visit: Visit, site: Site) -> None:
     """Fetch the robots.txt of each sibling that serves the home page's styles and scripts."""
-    site = Site(visit.artifacts)
     home = site.landing(site.target)
     assets = [*home.document.styles, *home.document.scripts] if home and home.document else []
     origins = (url.origin for url in map(urls.split, assets) if site.is_family(url.host))
@@ -49,10 +48,16 @@ async def read_feeds_and_llms(visit: Visit, host: Host) -> None:
     await visit.get(Purpose.LLMS, f"{host.front_page}llms.txt")
 
 
+def most_feeds(scope: Scope) -> int:
+    """How many feeds of one host are read."""
+    return 1000 if scope.whole else 5
+
+
 async def _read_feeds(visit: Visit, host: Host, announced: list[str]) -> None:
-    if len(announced) > _MAX_FEEDS:
-        visit.evidence.cuts[Cut.FEEDS_NOT_READ] += len(announced) - _MAX_FEEDS
-    for url in announced[:_MAX_FEEDS]:
+    most = most_feeds(visit.scope)
+    if len(announced) > most:
+        visit.evidence.cuts[Cut.FEEDS_NOT_READ] += len(announced) - most
+    for url in announced[:most]:
         await visit.get(Purpose.FEED, url, host.front_page)
     for path in () if announced else USUAL_FEEDS:
         fetch = await visit.get(Purpose.FEED, host.front_page + path)

@@ -1,12 +1,15 @@
 """What is asked of one domain, in order."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from audit_spider.collect import edge, pages, sample, services, sitemaps
+from audit_spider.collect import edge, pages, services, sitemaps
+from audit_spider.collect.page_crawl import PageCrawl
+from audit_spider.collect.recording import Helpers
 from audit_spider.collect.siblings import SiblingSearch
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
+from audit_spider.core.evidence import Given
 from audit_spider.core.model import Candidate, Purpose, Reason, State, Step
 from audit_spider.core.urls import Relation
 from audit_spider.formats.robots import Robots
@@ -26,33 +29,58 @@ async def target_robots(visit: Visit) -> Artifact[Robots]:
     return await visit.robots(target.origin, (Step.WWW, Step.HTTP) if target.bare else ())
 
 
-async def collect(visit: Visit, given_siblings: list[Candidate]) -> None:
-    """Gather all the evidence about one domain that its profile asks for."""
+async def collect(
+    visit: Visit,
+    given: Given,
+    helpers: Helpers | None = None,
+    before_pages: Callable[[], None] | None = None,
+) -> None:
+    """Gather all the evidence about one domain that its profile asks for.
+
+    Evidence that has pages already is from an audit that was interrupted, and has all its files.
+    """
+    if not visit.evidence.pages.stored and not await _collect_files(visit, list(given.siblings)):
+        return
+    if visit.scope.profile.reads_pages:
+        if before_pages:
+            before_pages()
+        await PageCrawl(visit, helpers).run(given.pages)
+    for site in Site(visit.artifacts).with_listed:
+        await _ask_on_own_host(visit, site)
+
+
+async def _collect_files(visit: Visit, given_siblings: list[Candidate]) -> bool:
+    """Fetch all but the pages. Return False if there is no more to ask for."""
     scope = visit.scope
     robots = await target_robots(visit)
     await _look_up_declared_hosts(visit, robots)
     if not scope.profile.reads_sitemaps:
-        return
-    full = scope.profile.reads_pages
-    if robots.reason == Reason.REFUSED:  # once could be a restart, and twice is an outage
-        await visit.get(Purpose.REPEAT, robots.fetch.url, copy_of=Purpose.ROBOTS)
+        return False
+    await _ask_again_if_refused(visit, robots)
     if not (visit.evidence.answered or given_siblings or services.chosen(scope, visit.network)):
-        return
+        return False
     walker = sitemaps.SitemapWalker(visit)
     if robots.state is not State.NO_SITE:
         await pages.read_home_page(visit, robots)
         await walker.walk(robots, scope.max_sitemaps)
-        if full:
+        if scope.profile.reads_pages:
             await pages.read_feeds_and_llms(visit, Host(visit.artifacts, robots))
     if not scope.stands_in:
         await _ask_twin(visit, Host(visit.artifacts, robots))
-        await edge.compare_files(visit)
+        await edge.compare_files(visit, Site(visit.artifacts))
         await SiblingSearch(visit, walker).run(given_siblings)
-    await sitemaps.ask_for_proof(visit, walker)
-    await pages.read_rules_for_assets(visit)
-    if full and robots.fetch.response:
-        await sample.sample_pages(visit)
-    await _ask_on_own_host(visit)
+    for site in Site(visit.artifacts).with_listed:
+        if site.label:
+            await _ask_again_if_refused(visit, site.target.robots)
+            await edge.compare_files(visit, site)
+        await sitemaps.ask_for_proof(visit, walker, site)
+        await pages.read_rules_for_assets(visit, site)
+    return True
+
+
+async def _ask_again_if_refused(visit: Visit, robots: Artifact[Robots]) -> None:
+    if robots.reason == Reason.REFUSED:  # once could be a restart, and twice is an outage
+        await visit.get(Purpose.REPEAT, robots.fetch.url, copy_of=Purpose.ROBOTS)
 
 
 async def _ask_twin(visit: Visit, target: Host) -> None:
@@ -65,9 +93,8 @@ async def _ask_twin(visit: Visit, target: Host) -> None:
         await visit.get(Purpose.TWIN, str(url), copy_of=Purpose.ROBOTS)
 
 
-async def _ask_on_own_host(visit: Visit) -> None:
+async def _ask_on_own_host(visit: Visit, site: Site) -> None:
     """Ask the site's own host for the files and pages that it places on another, if any."""
-    site = Site(visit.artifacts)
     for url in await visit.compute(_stray_sitemaps, site):
         fetch = await visit.get(Purpose.HERE, here(site, url), copy_of=Purpose.SITEMAP)
         copy = await visit.compute(visit.artifacts.as_sitemap, fetch)

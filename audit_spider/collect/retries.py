@@ -4,13 +4,20 @@ from asyncio import sleep
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from audit_spider.collect.source import Source
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
-from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Exchange, Failure, Reason, Response
 from audit_spider.formats import body, dates, walls
 
 T = TypeVar("T")
 
 SHORT_PAUSE = 0.5
+LONGEST_WAITS = 7
+"""How many times --max-wait an audit waits, in all, for a host that keeps refusing its pages."""
+
+_PAUSES = 9
+_UNDER_LOAD = (Reason.OVERLOADED, Reason.HOST_RESTING, Reason.REFUSED, Reason.RESET, Reason.TIMEOUT)
 
 _TRANSIENT = frozenset(
     {Reason.DNS_SERVFAIL, Reason.DNS_TIMEOUT, Reason.RESOLVER_UNREACHABLE}
@@ -70,3 +77,51 @@ def may_go_better_later(evidence: Evidence) -> bool:
 def _is_transient_error(response: Response) -> bool:
     is_error = response.status >= 500 or response.status == 429
     return is_error and not walls.detect(response, body.head_of(response))
+
+
+def is_rate_limit(exchange: Exchange) -> bool:
+    outcome = exchange.outcome
+    return (
+        outcome.reason is Reason.HOST_RESTING
+        if isinstance(outcome, Failure)
+        else outcome.status == 429
+    )
+
+
+def is_refusal(exchange: Exchange) -> bool:
+    """Whether it is what a host answers, or fails to answer, when it is asked too fast."""
+    outcome = exchange.outcome
+    if isinstance(outcome, Failure):
+        return outcome.reason in _UNDER_LOAD
+    return outcome.status in (403, 429, 503) or outcome.truncated in _UNDER_LOAD
+
+
+class Patience:
+    """Waits ever longer for a host that refuses us, and gives up after about a minute."""
+
+    def __init__(self, host: str, source: Source, max_wait: float) -> None:
+        self.is_spent = False
+        self._host = host
+        self._source = source
+        self._max_wait = max_wait
+        self._pauses = 0
+        self._since = 0.0
+
+    def renew(self) -> None:
+        """Note that the host has answered."""
+        self._pauses = 0
+
+    async def pause(self) -> bool:
+        """Wait before the next try, and say whether there is to be one."""
+        self._since = self._since if self._pauses else self._source.elapsed()
+        self._pauses += 1
+        is_late = self._source.elapsed() - self._since > LONGEST_WAITS * max(self._max_wait, 1)
+        seconds = min(backoff(1, self._pauses), self._max_wait)
+        if (
+            self.is_spent
+            or is_late
+            or self._pauses > _PAUSES
+            or not await self._source.back_off(self._host, seconds)
+        ):
+            self.is_spent = True
+        return not self.is_spent

@@ -22,6 +22,7 @@ LABELS = (
     *("docs", "blog", "developer", "developers", "help", "support", "status", "research"),
     *("news", "community", "learn", "careers", "shop", "engineering"),
 )
+_STAGING_LABELS = ("staging", "stage", "dev", "test", "preview")  # tried only for one's own site
 MAX_LOOKUPS = 20_000
 _MAX_NAMED = 500  # of the hosts that the site's own files name
 _LOOKUPS_AT_ONCE = 32
@@ -138,7 +139,8 @@ def named_by_site(site: Site) -> list[Candidate]:
     pointers = sorted(site.pointers, key=lambda pointer: WAYS.index(pointer.how))
     names = [(pointer.host, pointer.how) for pointer in pointers]
     names += [(name, "certificate") for name in certified]
-    names += [(f"{label}.{urls.registrable(site.domain)}", "label") for label in LABELS]
+    labels = LABELS + _STAGING_LABELS if site.scope.whole else LABELS
+    names += [(f"{label}.{urls.registrable(site.domain)}", "label") for label in labels]
     hosts = ((urls.normal_host(name.removeprefix("*.")), source) for name, source in names)
     return [
         candidate_on(site.evidence.target, host, source)
@@ -193,10 +195,15 @@ class SiblingSearch:
         visit = self._visit
         async with self._slots:
             sibling = await probe(visit, candidate, target)
-            if sibling.host and sibling.standing is Standing.LIVE:
-                await self._walker.walk(sibling.host.robots, visit.scope.max_sibling_sitemaps)
-                if visit.scope.profile.reads_pages:
-                    await pages.read_feeds_and_llms(visit, sibling.host)
+            host, scope = sibling.host, visit.scope
+            is_audited = sibling.is_audited and host and host.robots.fetch.response
+            if host and (is_audited or sibling.standing is Standing.LIVE):
+                files = (
+                    scope.max_sitemaps if is_audited and scope.whole else scope.max_sibling_sitemaps
+                )
+                await self._walker.walk(host.robots, files)
+                if scope.profile.reads_pages:
+                    await pages.read_feeds_and_llms(visit, host)
 
 
 def as_candidate(visit: Visit, mention: services.Mention, service: str) -> Candidate:

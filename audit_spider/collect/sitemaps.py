@@ -1,6 +1,7 @@
 """Walking sitemaps within the budgets, and reading the robots.txt files that may vouch for them."""
 
-from collections import deque
+import re
+from collections import Counter, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from audit_spider.site.tree import children, https_twin
 from audit_spider.site.view import Site
 
 _CUTS_NAMED = 2000  # beyond these, sitemaps that a budget cuts are only counted
+_MOST_FOLDERS = 50
+_FEWEST_UNLISTED = 2
 
 
 class _Level(NamedTuple):
@@ -143,13 +146,12 @@ def _https_may_help(found: Artifact[Sitemap]) -> bool:
     return not (found.document or unasked or reached_https or found.reason in NO_SUCH_HOST)
 
 
-async def ask_for_proof(visit: Visit, walker: SitemapWalker) -> None:
+async def ask_for_proof(visit: Visit, walker: SitemapWalker, site: Site) -> None:
     """Read the robots.txt of each host whose URLs a sitemap lists, the most listed first."""
-    site = Site(visit.artifacts)
     for origin in (await visit.compute(_unasked_origins, site))[: visit.scope.max_siblings]:
         await visit.robots(origin)
     # A host may vouch through an index of its own that leads to the sitemap.
-    doubted = await visit.compute(lambda: _doubted_hosts(Site(visit.artifacts)))
+    doubted = await visit.compute(lambda: _doubted_hosts(site.renewed()))
     for robots in doubted:
         await walker.walk(robots, visit.scope.max_sibling_sitemaps)
 
@@ -170,3 +172,22 @@ def _doubted_hosts(site: Site) -> list[Artifact[Robots]]:
     hosts = dict.fromkeys(c.host for c in site.claims if c.proof == "no_public_proof")
     files = (found for host in hosts for found in site.robots_by_host[host])
     return [found for found in files if found.document and found.document.declarations]
+
+
+async def try_folders(visit: Visit, site: Site, linked: list[str]) -> None:
+    """Look for a sitemap in each folder, such as /de/, that has several pages in no sitemap."""
+    if linked and site.target.tree.whole:
+        folders = await visit.compute(_folders_of_unlisted, site, linked)
+        for folder in folders[: _MOST_FOLDERS if visit.scope.whole else _MOST_FOLDERS // 10]:
+            if (url := f"{folder}sitemap.xml") not in site.target.tree.files:
+                await visit.get(Purpose.SECTION_SITEMAP, url, copy_of=Purpose.SITEMAP)
+
+
+def _folders_of_unlisted(site: Site, linked: list[str]) -> list[str]:
+    start, listed = site.target.front_page, site.inventory.keys("sitemap")
+    paths = (
+        url[len(start) :] for url in linked if url.startswith(start) and hash(url) not in listed
+    )
+    counts = Counter(match[0] for path in paths if (match := re.match(r"[^/?]+/", path)))
+    ranked = sorted(counts, key=lambda folder: (-counts[folder], folder))
+    return [start + folder for folder in ranked if counts[folder] >= _FEWEST_UNLISTED]

@@ -4,7 +4,11 @@ from typing import NamedTuple, Protocol
 
 from audit_spider.core.addresses import Endpoint
 from audit_spider.core.model import Exchange, Failure
+from audit_spider.core.spool import Spool
 from audit_spider.core.urls import Url
+
+START_OF_A_FILE = 1 << 16
+"""The bytes that are read of a linked file that is no page, which tell what it is."""
 
 
 class HttpRequest(NamedTuple):
@@ -16,17 +20,26 @@ class HttpRequest(NamedTuple):
     headers: tuple[str, ...] = ()  # header lines from Scrapy middlewares, which override ours
     shareable: bool = False  # an answer that another domain just got will do
     time_left: float = 600.0  # for how long a download may go on while it keeps moving
+    is_page: bool = False  # its body is dropped once read, and is cut short unless it is HTML
+    is_owned: bool = False  # the host is the user's own, and may get several requests at once
     # For outside services:
     seconds: float | None = None  # for the whole request, unless the user gave a time-out
     pause: float = 0.0  # the least gap between two requests to the host
 
+    def spool(self, usual: Spool) -> Spool:
+        """Where the body of its answer is to wait."""
+        return Spool(brief=True) if self.is_page else usual
+
 
 class Source(Protocol):
-    """Answers one domain's requests, one at a time. It follows nothing and never raises."""
+    """Answers one domain's requests. It follows nothing and never raises."""
 
     async def fetch(self, request: HttpRequest) -> Exchange: ...
 
     async def lookup(self, host: str) -> Failure | None: ...
+
+    async def back_off(self, host: str, seconds: float) -> bool:
+        """Slow down for a host, and leave it alone for a while. False if that cannot help."""
 
     def elapsed(self) -> float:
         """The seconds that count against the domain's time so far."""

@@ -3,7 +3,7 @@
 import asyncio
 import dataclasses
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple, TypeVar, TypeVarTuple
@@ -13,16 +13,8 @@ from audit_spider.collect.source import HttpRequest, Source
 from audit_spider.core import urls
 from audit_spider.core.addresses import Endpoint
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import (
-    Evidence,
-    Exchange,
-    Failure,
-    Fetch,
-    Purpose,
-    Reason,
-    Response,
-    Step,
-)
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Exchange, Failure, Fetch, Purpose, Reason, Response, Step
 from audit_spider.core.network import NetworkSettings
 from audit_spider.formats import body, feed, page, sitemap
 from audit_spider.formats.robots import Robots
@@ -50,6 +42,7 @@ class _Options(NamedTuple):
     seconds: float | None = None
     pause: float = 0.0
     is_service: bool = False
+    is_crawled: bool = False  # a redirect to another URL is left to the crawl
 
 
 class Visit:
@@ -61,11 +54,13 @@ class Visit:
         network: NetworkSettings,
         source: Source,
         *,
+        listed: Iterable[str] = (),
         retry: bool = True,
         slow_down: Callable[[str, float], None] | None = None,
     ) -> None:
         """Start a visit that adds to `evidence`.
 
+        `listed` are the other hosts that the user named.
         `retry` is false for a source that would only repeat itself, such as an archive.
         `slow_down` is told of each host whose robots.txt has a Crawl-delay for us.
         """
@@ -74,16 +69,23 @@ class Visit:
         self.network = network
         self.artifacts = Artifacts(evidence)
         self.heavy = False  # some body was big enough to stall the event loop
+        self._named_hosts = {urls.without_www(name) for name in (evidence.target.domain, *listed)}
         self._source = source
         self._retry = retry
         self._slow_down = slow_down
         self._answers: dict[str, tuple[Exchange, int]] = {}
+        self._patience: dict[str, retries.Patience] = {}
         self._robots: dict[str, Artifact[Robots]] = {}
         self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
     def out_of_time(self) -> bool:
         return self._source.elapsed() > self.scope.max_seconds
+
+    def patience(self, host: str) -> retries.Patience:
+        if host not in self._patience:
+            self._patience[host] = retries.Patience(host, self._source, self.network.max_wait)
+        return self._patience[host]
 
     def _now(self) -> float:
         return self.evidence.started + self._source.elapsed()
@@ -139,6 +141,12 @@ class Visit:
         options = _Options(kind, _BYTE_LIMITS.get(kind, page.READ_BYTES), fallbacks, origin)
         return await self._follow(purpose, url, parent, options)
 
+    async def ask_page(self, url: str) -> list[Exchange]:
+        """Ask for one URL of the crawl, which keeps the answer itself and follows its redirect."""
+        return await self._hops(
+            Purpose.PAGE, url, _Options(Purpose.PAGE, page.READ_BYTES, is_crawled=True)
+        )
+
     async def ask_service(
         self, purpose: Purpose, url: str, *, seconds: float, max_bytes: int, pause: float = 0.0
     ) -> Fetch:
@@ -154,6 +162,25 @@ class Visit:
     ) -> Fetch:
         if known := self.evidence.fetches.get((purpose, url)):
             return known
+        exchanges = await self._hops(purpose, url, options)
+        if self.scope.is_patient and parent and purpose in (Purpose.SITEMAP, Purpose.FEED):
+            await self._outwait_rate_limit(exchanges, purpose, options)
+        return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
+
+    async def _outwait_rate_limit(
+        self, exchanges: list[Exchange], purpose: Purpose, options: _Options
+    ) -> None:
+        """Ask again for a list until its host lets us, since all its pages depend on it."""
+        while retries.is_rate_limit(last := exchanges[-1]):
+            patience = self.patience(urls.split(last.url).host)
+            if not await patience.pause():
+                return
+            self._answers.pop(last.url, None)
+            exchanges += as_retry(await self._hops(purpose, last.url, options))
+            if not retries.is_rate_limit(exchanges[-1]):
+                patience.renew()
+
+    async def _hops(self, purpose: Purpose, url: str, options: _Options) -> list[Exchange]:
         exchanges: list[Exchange] = []
         onward: tuple[str, Step] | None = url, Step.FIRST
         while onward:
@@ -166,7 +193,9 @@ class Visit:
             if options.origin:
                 break
             onward = await hops.following(exchanges, options.fallbacks, self._source)
-        return self.evidence.add(Fetch(purpose, url, tuple(exchanges), parent))
+            if options.is_crawled and onward and _is_another_page(onward[0], url):
+                break
+        return exchanges
 
     def _request_for(self, url: urls.Url, purpose: Purpose, options: _Options) -> HttpRequest:
         return HttpRequest(
@@ -176,6 +205,8 @@ class Visit:
             origin=options.origin,
             credentials=self.network.credentials_for(url, self.evidence.target.origin),
             shareable=purpose not in _ALWAYS_SENT,
+            is_page=options.is_crawled,
+            is_owned=self.scope.owner and urls.without_www(url.host) in self._named_hosts,
             seconds=options.seconds,
             pause=options.pause,
         )
@@ -223,7 +254,7 @@ class Visit:
             return exchange
 
         await retries.retry(attempt, self._pause_after)
-        if request.shareable:
+        if request.shareable and not request.is_page:
             self._answers[url] = exchanges[-1], request.max_bytes
         return exchanges
 
@@ -239,6 +270,14 @@ class Visit:
         """Allow one retry of a transient failure. The scheduler makes the pause before it."""
         pause = retries.pause_before_retry(exchange) if self._retry and number == 1 else None
         return None if pause is None or retries.is_too_long(pause, self.network.max_wait) else 0
+
+
+def as_retry(exchanges: list[Exchange]) -> list[Exchange]:
+    return [dataclasses.replace(exchanges[0], step=Step.RETRY), *exchanges[1:]]
+
+
+def _is_another_page(location: str, url: str) -> bool:
+    return bool(urls.parse(location)) and urls.comparable(location) != urls.comparable(url)
 
 
 def _reason(exchange: Exchange) -> Reason | None:

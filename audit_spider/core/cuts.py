@@ -24,6 +24,13 @@ class Cut(StrEnum):
     NAMES_NOT_LOOKED_UP = auto()
     FEEDS_NOT_READ = auto()
     PAGES_NOT_SAMPLED = auto()
+    PAGES_OVER_TIME = auto()
+    PAGES_AFTER_REFUSALS = auto()
+    PAGES_EXCLUDED = auto()
+    URLS_IN_TRAPS = auto()
+    URLS_OF_ACTIONS = auto()
+    URLS_ELSEWHERE = auto()
+    LINKS_OVER_LIMIT = auto()
     ROBOTS_READ_IN_PART = auto()
     FEEDS_READ_IN_PART = auto()
     LLMS_READ_IN_PART = auto()
@@ -52,13 +59,23 @@ _LABELS = {
     Cut.COMMON_CRAWL_SEARCHES_FAILED: "Common Crawl searches that failed",
     Cut.COMMON_CRAWL_SEARCHES_PARTIAL: "Common Crawl searches answered only in part",
     Cut.NAMES_NOT_LOOKED_UP: "host names not looked up, for lack of budget",
-    Cut.FEEDS_NOT_READ: "feeds beyond the first five",
+    Cut.FEEDS_NOT_READ: "feeds over the limit for one host",
     Cut.PAGES_NOT_SAMPLED: "pages outside the sample (--max-pages)",
+    Cut.PAGES_OVER_TIME: "pages over --max-seconds",
+    Cut.PAGES_AFTER_REFUSALS: "pages not asked for, since their host kept refusing us",
+    Cut.PAGES_EXCLUDED: "URLs that --exclude names",
+    Cut.URLS_IN_TRAPS: "URLs in crawler traps",
+    Cut.URLS_OF_ACTIONS: "links that are actions, or have a query and are closed to crawlers",
+    Cut.URLS_ELSEWHERE: "URLs on hosts that you did not list, over the limit for such hosts",
+    Cut.LINKS_OVER_LIMIT: "links over the limit of URLs that one audit keeps",
     Cut.ROBOTS_READ_IN_PART: "robots.txt files read only in part",
     Cut.FEEDS_READ_IN_PART: "feeds read only in part",
     Cut.LLMS_READ_IN_PART: "llms.txt files read only in part",
     Cut.PAGES_READ_IN_PART: "pages read only in part",
 }
+
+PAGES_NOT_ASKED = (Cut.PAGES_NOT_SAMPLED, Cut.PAGES_OVER_TIME, Cut.PAGES_AFTER_REFUSALS)
+"""The known pages that have no row."""
 
 SITEMAP_BUDGETS = {
     "--max-sitemaps": Cut.SITEMAPS_OVER_FILES,

@@ -1,5 +1,9 @@
 """A built site in a folder."""
 
+import hashlib
+import os
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 
@@ -8,7 +12,33 @@ def file_at(root: Path, path: str) -> Path | None:
     name = path.strip("/")
     exact = [] if path.endswith("/") else [name, f"{name}.html"]
     for candidate in (*exact, f"{name}/index.html".lstrip("/")):
-        file = (root / candidate).resolve()
-        if file.is_relative_to(root) and file.is_file():
+        folder, _, last = candidate.rpartition("/")
+        if (inside := _folder_at(root, folder)) is None or not (file := inside / last).is_file():
+            continue
+        if not file.is_symlink() or file.resolve().is_relative_to(root):
             return file
     return None
+
+
+@lru_cache(maxsize=4096)  # resolving takes longer than reading a page
+def _folder_at(root: Path, name: str) -> Path | None:
+    folder = (root / name).resolve()
+    return folder if folder.is_relative_to(root) else None
+
+
+def files_in(root: str) -> Iterator[str]:
+    """The path of each file, from the root and in order. No host serves a hidden folder."""
+    for folder, inner, names in os.walk(root):
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        start = Path(folder).relative_to(root).as_posix()
+        yield from (name if start == "." else f"{start}/{name}" for name in sorted(names))
+
+
+def digest(root: str) -> str:
+    """A digest that changes when the site is built again. A run file may lie in the folder."""
+    summed = hashlib.sha256()
+    for name in files_in(root):
+        if name.endswith((".html", ".htm", ".xml", ".txt")):
+            stat = os.lstat(f"{root}/{name}")
+            summed.update(os.fsencode(f"{name} {stat.st_size} {stat.st_mtime_ns}\n"))
+    return summed.hexdigest()

@@ -1,12 +1,9 @@
-"""The vocabularies, and the records that make up one domain's evidence."""
+"""The vocabularies, and the records of which evidence is made."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
-from audit_spider.core.cuts import Cut
-from audit_spider.core.scope import Scope
-from audit_spider.core.spool import Body, Spool
+from audit_spider.core.spool import Body
 
 
 class State(StrEnum):
@@ -76,10 +73,13 @@ class Reason(StrEnum):
     NOT_PREVIEWED = "not_previewed"
     NOT_CAPTURED = "not_captured"
     DECLINED = "declined_by_middleware"
+    NOT_FOLLOWED = "not_followed"  # a redirect to another's site, or to what --exclude names
 
 
 NO_SUCH_HOST = frozenset({Reason.NXDOMAIN, Reason.NO_ADDRESS})
-NOT_ASKED = frozenset({Reason.BUDGET, Reason.NOT_PREVIEWED, Reason.NOT_CAPTURED, Reason.DECLINED})
+NOT_ASKED = frozenset(
+    {Reason.BUDGET, Reason.NOT_PREVIEWED, Reason.NOT_CAPTURED, Reason.DECLINED, Reason.NOT_FOLLOWED}
+)
 """The site had no part in it: a budget ran out, or the source of evidence does not reach there."""
 TLS_FAILURES = frozenset({Reason.TLS_CERTIFICATE, Reason.TLS_HANDSHAKE})
 
@@ -91,6 +91,7 @@ class Purpose(StrEnum):
     PAGE = "page"
     FEED = "feed"
     LLMS = "llms"
+    SECTION_SITEMAP = "section_sitemap"  # tried in a folder whose pages no sitemap lists
     CONTROL = "control"  # a name or path that should not exist
     TWIN = "twin"  # the robots.txt of the `www.` twin
     HERE = "here"  # a URL that the site places on another host, asked on its own instead
@@ -99,6 +100,9 @@ class Purpose(StrEnum):
     ORIGIN = "origin"
     CERTIFICATE_SEARCH = "certificate_search"
     SERVICE = "service"  # an outside index, such as Wayback's
+
+
+MAX_REDIRECTS = 10
 
 
 class Step(StrEnum):
@@ -220,37 +224,3 @@ class SourceOutcome:
     state: SourceState
     cause: str | None = None  # why it is not answered
     named: int = 0  # the names or URLs that it gave
-
-
-@dataclass
-class Evidence:
-    """All that was learnt about one target: the unit of commit."""
-
-    target: Target
-    started: float
-    scope: Scope = field(default_factory=Scope)
-    fetches: dict[tuple[Purpose, str], Fetch] = field(default_factory=dict)
-    candidates: list[Candidate] = field(default_factory=list)
-    lookups: dict[str, Reason | None] = field(default_factory=dict)  # None: it has an address
-    compared: list[tuple[Purpose, str]] = field(default_factory=list)  # edge against origin
-    sources: list[SourceOutcome] = field(default_factory=list)
-    cuts: Counter[Cut] = field(default_factory=Counter)
-    network_in_doubt: bool = False  # it was silent, and nothing showed that our own network worked
-    error: str | None = None  # a bug of ours that cut the collection short
-    spool: Spool = field(default_factory=Spool)
-
-    def add(self, fetch: Fetch) -> Fetch:
-        self.fetches[fetch.purpose, fetch.url] = fetch
-        return fetch
-
-    def of(self, purpose: Purpose) -> list[Fetch]:
-        return [fetch for fetch in list(self.fetches.values()) if fetch.purpose is purpose]
-
-    @property
-    def answered(self) -> bool:
-        """Whether any server sent an HTTP response."""
-        return any(
-            isinstance(exchange.outcome, Response)
-            for fetch in self.fetches.values()
-            for exchange in fetch.exchanges
-        )

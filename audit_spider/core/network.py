@@ -28,6 +28,7 @@ from audit_spider.version import __version__
 PRODUCT = "audit-spider"
 MIB = 1 << 20
 USUAL_TIMEOUT = 15.0
+USUAL_DELAY = 0.25
 ALL = "all"
 
 
@@ -45,8 +46,11 @@ class NetworkSettings:
         "then goes on while it keeps at least 8 KB/s, until --max-seconds.",
         Seconds(0, min_open=True),
     )
-    delay: float = NETWORK.option(
-        "--delay S", "The pause between requests to one host.", Seconds(0), 0.25
+    delay: float | None = NETWORK.option(
+        "--delay S",
+        "The pause between requests to one host. Default: 0.25; with --owner, as little as the "
+        "server allows.",
+        Seconds(0),
     )
     max_wait: float = NETWORK.option(
         "--max-wait S",
@@ -139,6 +143,11 @@ class NetworkSettings:
     @property
     def request_seconds(self) -> float:
         return self.timeout or USUAL_TIMEOUT
+
+    @property
+    def gap(self) -> float:
+        """The pause between requests to a host that is not the user's own."""
+        return USUAL_DELAY if self.delay is None else self.delay
 
     @property
     def credentials(self) -> tuple[str, ...]:

@@ -136,7 +136,8 @@ def declared(*classes: type) -> list[Option]:
 
 def named(options: Iterable[Option], word: str, noun: str) -> Option:
     """The option that a user means. `noun` says in an error what kind of word it is."""
-    by_name = {name: option for option in options for name in (option.key, option.name)}
+    offered = list(options)
+    by_name = {one.name: one for one in offered} | {one.key: one for one in offered}
     if option := by_name.get(word.replace("-", "_")):
         return option
     close = difflib.get_close_matches(word, by_name, 1)

@@ -74,6 +74,7 @@ class FindingRow(NamedTuple):
         str | None, "The sibling host whose file it is about; null for the target's own"
     ]
     paste: Annotated[str | None, "The end of the fix, if that is a line or a command to copy"]
+    traffic: Annotated[int | None, "The traffic of the page that it is about, from --pages"] = None
 
 
 class DomainRow(NamedTuple):
@@ -149,7 +150,7 @@ class SiblingRow(NamedTuple):
     host: Annotated[str, "The host"]
     source: Annotated[Word, "The first source that named it"]
     standing: Annotated[
-        Word, "live, not_public, redirects, mirror, wildcard, no_site, blocked or unknown"
+        Word, "live, not_public, redirects, mirror, staging, wildcard, no_site, blocked or unknown"
     ]
     detail: Annotated[str | None, "Why, or the host that it redirects to"]
     sitemap: Annotated[Word, "As in hosts"]
@@ -292,7 +293,7 @@ class EdgeRow(NamedTuple):
 
 
 class PageRow(NamedTuple):
-    """One row per sampled page."""
+    """One row per page that was asked for."""
 
     domain: Domain
     url: Annotated[str, "The URL asked for"]
@@ -304,3 +305,20 @@ class PageRow(NamedTuple):
     noindex: Annotated[bool | None, "For any judged agent"]
     canonical: Annotated[str | None, "From the header or the HTML"]
     disallowed: Annotated[str | None, "The judged agents that robots.txt keeps out"]
+    host: Annotated[str | None, "The host of the URL"] = None
+    title: Annotated[str | None, "Its title"] = None
+    depth: Annotated[
+        int | None,
+        "The fewest links from its host's home page; null if none that we read lead there",
+    ] = None
+    inlinks: Annotated[int | None, "The other pages read that link to this very URL"] = None
+    traffic: Annotated[int | None, "Its clicks or sessions, from --pages"] = None
+
+
+class LinkRow(NamedTuple):
+    """One row per link from a page that was read to a URL of the same organisation."""
+
+    domain: Domain
+    source: Annotated[str, "The page that links"]
+    target: Annotated[str, "The URL that it links to, without fragment and tracking parameters"]
+    nofollow: Annotated[bool, "Every link of that page to that URL says nofollow"]

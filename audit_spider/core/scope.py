@@ -52,6 +52,20 @@ class Profile(StrEnum):
 
 _PROFILES = list(Profile)
 
+SAMPLE_PAGES = 100
+ALL_PAGES = 10**9
+NO_TIME_LIMIT = 1e6
+
+
+class _PageCount(click.ParamType[int]):
+    name = "number of pages"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        text = str(value).strip().lower()
+        if text != "all" and not (text.isdecimal() and len(text) < 20):
+            self.fail(f"{value!r} is neither a number of pages nor the word all.", param, ctx)
+        return ALL_PAGES if text == "all" else min(int(text), ALL_PAGES)
+
 
 @dataclass(frozen=True)
 class Ignore:
@@ -85,6 +99,14 @@ class Scope:
         commands="run periodic demo",
     )
     pages: tuple[str, ...] = SUBJECT.option("--page URL", "Always examine this page.", default=())
+    excludes: tuple[str, ...] = SUBJECT.option(
+        "--exclude PATTERN",
+        "Ask for no page that matches, as /calendar/ or *sort=*; repeat for more.",
+        default=(),
+    )
+    keep_bodies: bool = SUBJECT.option(
+        "--keep-bodies", "Store the body of every page, and not only of the first 100."
+    )
     sitemaps: tuple[str, ...] = SUBJECT.option(
         "--sitemap URL", "Also read this sitemap, which no file declares.", default=()
     )
@@ -120,7 +142,12 @@ class Scope:
         20,
     )
     max_pages: int = BUDGETS.option(
-        "--max-pages N", "Pages to examine.", COUNT, 100, commands="run periodic find"
+        "--max-pages N|all",
+        "Pages to examine on each host, as a sample. With --owner, --site-dir, --preview, a gate "
+        "or `periodic`, the default is the whole site, up to 100,000.",
+        _PageCount(),
+        SAMPLE_PAGES,
+        commands="run periodic find",
     )
     max_sitemaps: int = BUDGETS.option("--max-sitemaps N", "Sitemap files to read.", COUNT, 50)
     max_sibling_sitemaps: int = BUDGETS.option(
@@ -150,6 +177,7 @@ class Scope:
         commands="run periodic find published edge",
     )
 
+    whole: bool = False  # it is to read every page, so --max-pages is a limit and no sample
     ignores: tuple[Ignore, ...] = ()
     contract: dict[str, Any] | None = field(default=None, hash=False)  # see site.intent
     base_path: str = "/"  # where on its host the site begins
@@ -158,6 +186,8 @@ class Scope:
         self.origins()
         if "none" in self.sources and len(set(self.sources)) > 1:
             raise InputError("--source none cannot stand beside another source")
+        if not all(map(str.strip, self.excludes)):
+            raise InputError("--exclude takes a pattern, such as /calendar/, and this one is empty")
         if self.preview:
             secrets.check_url("--preview", self.preview)
         for flag, places in (("--sitemap", self.sitemaps), ("--page", self.pages)):
@@ -172,6 +202,18 @@ class Scope:
     def stands_in(self) -> bool:
         """Whether a folder or a preview server answers for the production host."""
         return bool(self.site_dir or self.preview)
+
+    @property
+    def is_patient(self) -> bool:
+        """Whether it slows down and waits for a host that refuses it. A plain look does not."""
+        return self.whole or self.owner or self.max_pages > SAMPLE_PAGES
+
+    def is_excluded(self, url: str) -> bool:
+        """Whether --exclude names a URL: by the start of its path, or else by any part of it."""
+        return any(
+            _glob(f"{one}*", urls.split(url).target) if one[0] == "/" else _glob(f"*{one}*", url)
+            for one in self.excludes
+        )
 
     def origins(self) -> dict[str, Endpoint]:
         found = {}
@@ -238,6 +280,7 @@ class RunScope:
             "path": (scope.base_path, self.subtrees),
             "--sitemap": set(map(secrets.redacted, scope.sitemaps)),
             "--page": set(map(secrets.redacted, scope.pages)),
+            "--exclude": set(scope.excludes),
             "--source": set(scope.sources) - {"none"},
             "--origin": set(scope.origins()),
             "--agent": set(scope.agents),

@@ -9,6 +9,7 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import IO, Generic, TypeVar
 
 T = TypeVar("T")
@@ -23,16 +24,20 @@ _BLOCK_ITEMS = 2000
 class Spool:
     """Keeps blocks in memory at first, then in a nameless temporary file."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, brief: bool = False) -> None:
+        """A `brief` one is for a body that is read at once and dropped, so not worth packing."""
+        self._is_brief = brief
         self._in_memory = 0
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
     def put(self, data: bytes) -> Block:
+        if self._is_brief:
+            return partial(bytes, zlib.compress(data, 0))
         packed = zlib.compress(data, 6 if len(data) < 100_000 else 1)
         if self._in_memory + len(packed) <= _KEPT_IN_MEMORY:
             self._in_memory += len(packed)
-            return lambda: packed
+            return partial(bytes, packed)
         with self._lock:
             file = self._file or self._open()
             offset, length = file.seek(0, os.SEEK_END), file.write(packed)
@@ -57,6 +62,11 @@ class Body:
     digest: str
     size: int
     blocks: Sequence[Block] = field(compare=False)
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether its bytes are at hand. Of most pages of a large site they are not."""
+        return bool(self.blocks) or not self.size
 
     def chunks(self) -> Iterator[bytes]:
         return (zlib.decompress(load()) for load in self.blocks)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
 
 from audit_spider.core import rows
-from audit_spider.core.model import Evidence
+from audit_spider.core.evidence import Evidence
 
 Row = tuple[Any, ...]
 
@@ -74,8 +74,9 @@ DERIVED = (
 )
 """The tables that judging fills, and `recheck` fills anew."""
 
+_VIEWS_OF_EVIDENCE = _table("links", rows.LinkRow), _table("requests", rows.RequestRow)
 TABLES = {
     table.name: table
-    for table in (_table("targets", rows.TargetRow), *DERIVED, _table("requests", rows.RequestRow))
+    for table in (_table("targets", rows.TargetRow), *DERIVED, *_VIEWS_OF_EVIDENCE)
 }
 TABLE_OF = {table.record: table for table in TABLES.values()}

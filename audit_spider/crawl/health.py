@@ -7,7 +7,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 
 from audit_spider.core.errors import StoppedError
-from audit_spider.core.model import Evidence, Failure, Reason, Target
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Failure, Reason, Target
 from audit_spider.crawl.frontier import Frontier, Requeue
 
 STREAK = 25

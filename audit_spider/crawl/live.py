@@ -9,15 +9,8 @@ from typing import NamedTuple
 
 from audit_spider.collect import retries
 from audit_spider.collect.source import HttpRequest
-from audit_spider.core.model import (
-    NO_SUCH_HOST,
-    NOT_ASKED,
-    Evidence,
-    Exchange,
-    Failure,
-    Reason,
-    Response,
-)
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import NO_SUCH_HOST, NOT_ASKED, Exchange, Failure, Reason, Response
 from audit_spider.crawl.clock import Stopwatch
 from audit_spider.crawl.load import OVERLOADED
 from audit_spider.crawl.network import Fetcher, Session
@@ -66,15 +59,26 @@ class LiveSource:
         with self._for_lookups():
             return await self._fetcher.lookup(host)
 
+    async def back_off(self, host: str, seconds: float) -> bool:
+        wait = self._scheduler.host(host).back_off(seconds)
+        if wait is None or wait > self._evidence.scope.max_seconds - self.elapsed():
+            return False
+        with self._charged:
+            await asyncio.sleep(wait)
+        return True
+
     async def fetch(self, request: HttpRequest) -> Exchange:
         address = await self._address_of(request)
         if self._slot and self._evidence.fetches:
             await self._slot.reacquire(address.slots if address else None)
         # Without an address the guard has refused it, and must not be passed through the cache.
         shared = bool(address and request.shareable and not request.credentials)
+        shared = shared and not (request.is_page and self._evidence.scope.whole)  # far too many
         if shared and (known := self._scheduler.answers.get(request)):
             return known
         host = self._scheduler.host(request.url.host)
+        if request.is_owned:
+            host.pace.note_owned()
         if not await self._wait_for_turn(host, request):
             return _unsent(request, _OUT_OF_TIME)
         try:
@@ -138,6 +142,7 @@ class LiveSource:
                 return _unsent(request, _OUT_OF_TIME)
             with self._for_waiting(request):
                 await asyncio.sleep(pause)
+        began = time.monotonic()
         exchange = (
             await self._at_address(request, address) if address else await self._send(request, "")
         )
@@ -146,6 +151,8 @@ class LiveSource:
             host.note_request()
             if not request.origin:  # what an origin server says is not the public host's word
                 host.note_outcome(request.url, exchange)
+                if self._evidence.scope.is_patient:
+                    host.note_pace(exchange, began)
             self._scheduler.remember(host, address)
         return exchange
 
@@ -173,7 +180,7 @@ class LiveSource:
             if not tried.may_be_our_fault or number == _ATTEMPTS or self._network.closed:
                 return None
             self._session.close()
-            return max(self._settings.delay, retries.SHORT_PAUSE)
+            return max(self._settings.gap, retries.SHORT_PAUSE)
 
         return (await retries.retry(partial(self._try, request, address), pause_after)).exchange
 

@@ -26,7 +26,7 @@ class Fetcher(Protocol):
     async def lookup(self, host: str) -> Failure | None: ...
 
 
-_IDLE_CONNECTIONS_A_DOMAIN = 5
+_IDLE_CONNECTIONS_A_DOMAIN = 8
 _NO_TLS = (Reason.TLS_HANDSHAKE, Reason.REFUSED)
 _CLOSED = Failure(Reason.OVERLOADED, "the run was stopped")
 
@@ -179,7 +179,7 @@ class Session:
             self._connections = pycurl.CurlShare()
             self._connections.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_CONNECT)
             self._connections.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
-        transfer = Transfer(request, route, self._spool, self._settings)
+        transfer = Transfer(request, route, request.spool(self._spool), self._settings)
         self._transfers += 1
         try:
             return await self.network.perform(transfer, self._connections)

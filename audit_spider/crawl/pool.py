@@ -1,6 +1,7 @@
 """One task a domain: collect, judge, commit. Some domains come round a second time."""
 
 import asyncio
+import contextlib
 import dataclasses
 import gc
 import logging
@@ -10,18 +11,25 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 
 from audit_spider.checks import judge
 from audit_spider.collect import recipe, retries
+from audit_spider.collect.recording import Helpers
 from audit_spider.collect.visit import Visit
+from audit_spider.core import folders
 from audit_spider.core.errors import StoppedError
-from audit_spider.core.model import Evidence, Failure, Reason, Target
+from audit_spider.core.evidence import Evidence, Given
+from audit_spider.core.executors import Processes, cores
+from audit_spider.core.model import Failure, Reason, Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.frontier import Frontier, Requeue
 from audit_spider.crawl.health import Health
+from audit_spider.crawl.helpers import HelperProcesses
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.network import Network
 from audit_spider.crawl.recorder import Recorder
 from audit_spider.crawl.slots import DomainSlot, Slots
 from audit_spider.crawl.visits import Visitor, Wrap
 from audit_spider.site.artifacts import Artifacts
+from audit_spider.site.readings import Parsed
+from audit_spider.store import checkpoints
 from audit_spider.store.runfile import RunFile
 
 
@@ -53,6 +61,7 @@ def crawl(job: Job) -> None:
 logger = logging.getLogger(__name__)
 
 _STARTS_A_TURN = 64
+_MOST_HELPERS = 3
 _REQUESTS_A_DOMAIN = 4  # at once, outside a survey
 # Domains that have begun, for each slot. The others have given up theirs and wait.
 _CROWDED = 3
@@ -83,11 +92,24 @@ async def audit_pending(job: Job, wrap: Wrap | None) -> None:
     slots = _domains_at_once(settings, survey)
     requests = slots if survey else slots * _REQUESTS_A_DOMAIN
     with RunFile.open(job.path, write=True) as writer, RunFile.open(job.path) as reader:
-        async with Recorder(writer) as recorder, Network(settings, requests) as network:
+        async with Recorder(writer, reader) as recorder, Network(settings, requests) as network:
             try:
-                await _Pool(job, reader, recorder, network, wrap, slots).work(job.targets(reader))
+                with _helpers(job) as helpers:
+                    pool = _Pool(job, reader, recorder, network, wrap, slots, helpers)
+                    await pool.work(job.targets(reader))
             except ExceptionGroup as group:
                 raise group.exceptions[0] from None
+
+
+@contextlib.contextmanager
+def _helpers(job: Job) -> Iterator[Helpers | None]:
+    """Parsers on the cores that no worker uses. Only an owner's pace can keep them busy."""
+    count = min(cores() // job.workers - 1, _MOST_HELPERS)
+    if count < 1 or not job.scope.asked.owner:
+        yield None
+        return
+    with Processes(count) as processes:
+        yield HelperProcesses[Parsed](processes).run
 
 
 class _Pool:
@@ -99,7 +121,9 @@ class _Pool:
         network: Network,
         wrap: Wrap | None,
         slots: int,
+        helpers: Helpers | None,
     ) -> None:
+        self._helpers = helpers
         self._job = job
         self._scope = job.scope.asked
         self._run = run
@@ -175,7 +199,7 @@ class _Pool:
 
     async def _audit(self, target: Target, slot: DomainSlot) -> None:
         visit = await self._collect(target, slot)
-        if _met_overload(visit.evidence):
+        if _met_overload(visit.evidence) and not visit.evidence.pages.stored:
             self._frontier.requeue(target, Requeue.BUSY)
             return
         for evidence in await self._health.review(visit.evidence):
@@ -191,23 +215,32 @@ class _Pool:
             await self._record(visit)
 
     async def _collect(self, target: Target, slot: DomainSlot) -> Visit:
-        survey = not self._scope.profile.reads_sitemaps
-        siblings = [] if survey else self._run.given_siblings(target.domain)
+        scope, run = self._job.scope.of(target.domain), self._run
+        siblings = run.given_siblings(target.domain) if scope.profile.reads_sitemaps else []
+        given, begun, conditions = Given(siblings), None, ""
+        if scope.profile.reads_pages:
+            given = Given(siblings, run.given_pages(target.domain))
+            # Pages of another build, or of a sample, must not pass for part of this audit.
+            conditions = f"{scope.whole} {scope.site_dir and folders.digest(scope.site_dir)}"
+            begun = checkpoints.load(run, target, scope, conditions)
 
         async def collect(visit: Visit) -> Visit:
+            def before_pages() -> None:
+                if not _met_overload(visit.evidence):  # then its files are to be fetched again
+                    self._recorder.follow(visit.evidence, conditions)
+
             try:
-                await recipe.collect(visit, siblings)
+                await recipe.collect(visit, given, self._helpers, before_pages)
             except Exception as error:
                 if (local := _own_fault(error)) is not None:
                     raise local from None
                 logger.debug("collection failed for %s", target.domain, exc_info=True)
                 visit.evidence.error = f"collection: {error!r}"[:500]
+            self._recorder.release(visit.evidence)
             return visit
 
         typed = [candidate.host for candidate in siblings if candidate.source == "user"]
-        return await self._visitor.visit(
-            target, self._job.scope.of(target.domain), collect, typed, slot
-        )
+        return await self._visitor.visit(target, scope, collect, typed, slot, begun)
 
     async def _record(self, visit: Visit) -> None:
         # The domains of one turn of the loop are then judged in a row, which is a tenth faster.
@@ -230,7 +263,7 @@ class _Pool:
             await recipe.target_robots(visit)
             return visit.evidence.answered
 
-        await asyncio.sleep(self._settings.delay)
+        await asyncio.sleep(self._settings.gap)
         self._network.resolver.forget()
         return await Visitor(self._network, self._wrap).visit(
             target, self._job.scope.of(target.domain), ask
@@ -250,4 +283,4 @@ def _own_fault(error: BaseException) -> BaseException | None:
     """Find an error of this machine, such as a full disk. Any other costs only one domain."""
     if isinstance(error, BaseExceptionGroup):
         return next(filter(None, map(_own_fault, error.exceptions)), None)
-    return error if isinstance(error, OSError) else None
+    return error if isinstance(error, OSError | StoppedError) else None

@@ -78,7 +78,7 @@ class Redacting:
         return dataclasses.replace(
             answer,
             headers=tuple(pair for pair in headers if pair[0] not in _ABOUT_THE_BYTES),
-            body=Body.of(data, self._spool),
+            body=Body.of(data, request.spool(self._spool)),
             truncated=None if content.whole else answer.truncated or cut,
         )
 

@@ -11,6 +11,7 @@ from audit_spider.core.model import Exchange, Failure, Reason, Response
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.urls import Url
 from audit_spider.crawl.answers import Answers
+from audit_spider.crawl.pace import Pace
 from audit_spider.crawl.slots import Slots
 from audit_spider.crawl.transfer import NO_CONNECTION
 
@@ -24,36 +25,57 @@ _REMEMBERED = 50_000
 
 
 class HostSchedule:
-    """Paces one host: a request at a time, a pause between, and none while it is left alone."""
+    """Gives one host its requests at its pace, and none while it is left alone."""
 
     def __init__(self, settings: NetworkSettings) -> None:
         self.turn = Slots(1)
+        self.pace = Pace(settings)
         self.crawl_delay = 0.0
         self._settings = settings
         self._ended = -math.inf
         self._not_before = -math.inf  # a short Retry-After, which we wait for
-        self._resting_until = -math.inf  # a long one, or too many 429s
+        self._resting_until = -math.inf  # a long one
+        self._struck_until = -math.inf  # after too many 429s
         self._refusals = 0
         self._timeouts: dict[int, int] = {}  # by port: http may hang while https works
 
     @property
     def is_notable(self) -> bool:
         """Whether it has wishes or strikes, which must outlast the domains that use it."""
-        resting = self._resting_until > time.monotonic()
+        resting = max(self._resting_until, self._struck_until) > time.monotonic()
         return bool(resting or self.crawl_delay or self._refusals or self._timeouts)
 
     def pause(self, at_least: float = 0.0) -> float:
         """The seconds until its next request may begin."""
-        gap = max(self._settings.delay, self.crawl_delay, at_least)
+        gap = max(self.pace.gap, self.crawl_delay, at_least)
         return max(self._ended + gap, self._not_before) - time.monotonic()
 
     def resting(self, url: Url) -> Failure | None:
         now = time.monotonic()
-        if now < self._resting_until:
+        if now < max(self._resting_until, self._struck_until):
             return Failure(Reason.HOST_RESTING, "it asked us to slow down")
         if self._timeouts.get(url.port, 0) >= _STRIKES and now < self._ended + _REST:
             return Failure(Reason.HOST_RESTING, "it kept timing out")
         return None
+
+    def note_pace(self, exchange: Exchange, began: float) -> None:
+        """Let an answer change the pace. `began` is the monotonic time of its request."""
+        outcome = exchange.outcome
+        if isinstance(outcome, Response) and not retries.is_refusal(exchange):
+            self.pace.note_answer(began)
+        elif retries.is_refusal(exchange) and getattr(outcome, "status", None) != 403:
+            self.pace.fall_back(began)  # a 403 is more often about the page than about our pace
+        self.turn.resize(1 if self.crawl_delay else self.pace.at_once)
+
+    def back_off(self, seconds: float) -> float | None:
+        """Slow down and forgive its strikes. Return how long to wait, or None if too long."""
+        asked = self._resting_until - time.monotonic()
+        if asked > retries.LONGEST_WAITS * self._settings.max_wait:
+            return None
+        self.pace.fall_back()
+        self.turn.resize(1)
+        self._struck_until, self._refusals, self._timeouts = -math.inf, 0, {}
+        return max(seconds, asked)
 
     def note_request(self) -> None:
         self._ended = time.monotonic()
@@ -67,7 +89,7 @@ class HostSchedule:
         if isinstance(outcome, Response):
             self._refusals = self._refusals + 1 if outcome.status == 429 else 0
             if self._refusals >= _STRIKES:
-                self._resting_until = now + _REST
+                self._struck_until = now + _REST
         if (pause := retries.pause_before_retry(exchange)) is None:
             return
         if retries.is_too_long(pause, self._settings.max_wait):

@@ -2,10 +2,11 @@
 
 import dataclasses
 import mimetypes
+import os
 from pathlib import Path
 from urllib.parse import unquote
 
-from audit_spider.collect.source import HttpRequest
+from audit_spider.collect.source import START_OF_A_FILE, HttpRequest
 from audit_spider.core import folders, urls
 from audit_spider.core.model import Failure, Reason, Response, Target
 from audit_spider.core.scope import Scope
@@ -67,13 +68,18 @@ class Folder:
             file = folders.file_at(self._root, unquote(request.url.path))
             if file is None:
                 return Response(404, (), Body.of(b"", self._spool))
+            kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+            limit = START_OF_A_FILE if request.is_page and "html" not in kind else request.max_bytes
             with file.open("rb") as stream:
-                data = stream.read(request.max_bytes + 1)
+                data = stream.read(min(limit, os.fstat(stream.fileno()).st_size) + 1)
         except (OSError, ValueError) as error:
             return Failure(Reason.BAD_RESPONSE, str(error))
-        kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
-        cut = Reason.TOO_LARGE if len(data) > request.max_bytes else None
-        return Response(200, (("content-type", kind),), Body.of(data, self._spool), cut)
+        headers = [("content-type", kind)]
+        name = request.url.path.rpartition("/")[2]
+        if file.name == "index.html" and name not in ("", "index", "index.html"):
+            headers.append(("content-location", f"./{name}/"))
+        cut = Reason.TOO_LARGE if len(data) > limit else None
+        return Response(200, tuple(headers), Body.of(data, request.spool(self._spool)), cut)
 
 
 class Preview:
@@ -121,5 +127,5 @@ class Preview:
         return dataclasses.replace(
             response,
             headers=tuple(pair for pair in headers if pair[0] != "content-encoding"),
-            body=Body.of(data.replace(ours.encode(), theirs.encode()), self._spool),
+            body=Body.of(data.replace(ours.encode(), theirs.encode()), request.spool(self._spool)),
         )

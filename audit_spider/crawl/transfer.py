@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import certifi
 import pycurl
 
-from audit_spider.collect.source import HttpRequest
+from audit_spider.collect.source import START_OF_A_FILE, HttpRequest
 from audit_spider.core import secrets, urls
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF, fault_of
 from audit_spider.core.errors import InputError
@@ -126,6 +126,7 @@ class Transfer:
         self._route = route
         self._lines: list[bytes] = []
         self._body = BodyWriter(spool)
+        self._max_bytes = request.max_bytes
         self._errno = 0
         self._too_large = False
         self._local_error: OSError | None = None
@@ -174,7 +175,9 @@ class Transfer:
         return opened
 
     def _write(self, data: bytes) -> int | None:
-        room = self._request.max_bytes - self._body.size
+        if self._body.size <= START_OF_A_FILE < self._body.size + len(data) and self._is_no_page():
+            self._max_bytes = START_OF_A_FILE
+        room = self._max_bytes - self._body.size
         try:
             self._body.write(data[:room])
         except OSError as error:  # our own disk, which must not be held against the site
@@ -182,6 +185,10 @@ class Transfer:
             return 0
         self._too_large = len(data) > room
         return 0 if self._too_large else None
+
+    def _is_no_page(self) -> bool:
+        kinds = [value.lower() for name, value in self._headers() if name == "content-type"]
+        return self._request.is_page and bool(kinds) and not any("html" in kind for kind in kinds)
 
     def outcome(self, error: pycurl.error | None) -> Response | Failure:
         if self._local_error:

@@ -2,13 +2,14 @@
 
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from audit_spider.collect.source import HttpRequest
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.model import Evidence, Target
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Target
 from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Spool
 from audit_spider.crawl import standin
@@ -35,11 +36,15 @@ class Visitor:
         target: Target,
         scope: Scope,
         work: Callable[[Visit], Awaitable[T]],
-        typed: Iterable[str] = (),
+        typed: Sequence[str] = (),
         slot: DomainSlot | None = None,
+        begun: Evidence | None = None,
     ) -> T:
-        """Run `work` on a new visit. `typed` are further hosts that the user wrote out."""
-        settings, evidence = self.network.settings, Evidence(target, time.time(), scope)
+        """Run `work` on a visit. `typed` are further hosts that the user wrote out.
+
+        It adds to the evidence of an audit that was `begun`, if there is one.
+        """
+        settings, evidence = self.network.settings, begun or Evidence(target, time.time(), scope)
         search = urls.host_of(settings.ct_url or "") or ""
         session = Session(self.network, evidence.spool, (target.domain, search, *typed))
         fetcher = standin.for_target(target, scope, session, evidence.spool)
@@ -48,7 +53,8 @@ class Visitor:
         fetcher = self._wrap(fetcher) if self._wrap else fetcher
         source = LiveSource(evidence, session, fetcher, self.scheduler, slot)
         with contextlib.closing(session):
-            return await work(Visit(evidence, settings, source, slow_down=self.scheduler.slow_down))
+            slow_down = self.scheduler.slow_down
+            return await work(Visit(evidence, settings, source, listed=typed, slow_down=slow_down))
 
     async def would_wait(self, target: Target) -> bool:
         """Whether the target's address is busy now."""

@@ -60,13 +60,20 @@ def provider_of(host: str) -> Provider | None:
 
 def looks_like_staging(host: str) -> bool:
     """Whether the part of the name that its owner chose suggests a staging host."""
+    return says_staging(host) or any(map(_STAGING_LABEL.fullmatch, _chosen_labels(host)))
+
+
+def says_staging(host: str) -> bool:
+    """Whether the name has a word that means nothing but staging."""
+    words = (word for label in _chosen_labels(host) for word in label.split("-"))
+    return any(map(_STAGING_WORD.fullmatch, words))
+
+
+def _chosen_labels(host: str) -> list[str]:
     if provider := provider_of(host):
         # A platform leaves its customer one label, so there every word of it counts.
-        labels = re.split(r"[.-]", provider.pattern.sub("", host))
-    else:
-        labels = host.removesuffix(urls.registrable(host)).split(".")
-    words = (word for label in labels for word in label.split("-"))
-    return any(map(_STAGING_LABEL.fullmatch, labels)) or any(map(_STAGING_WORD.fullmatch, words))
+        return re.split(r"[.-]", provider.pattern.sub("", host))
+    return host.removesuffix(urls.registrable(host)).split(".")
 
 
 def _brand(host: str) -> str | None:

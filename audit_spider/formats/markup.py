@@ -32,9 +32,8 @@ def source_of(response: Response) -> tuple[str, bool]:
     """The decoded markup that is read of a page, and whether that is all of it."""
     content = body.Content(response, READ_BYTES)
     decoded = body.html_text(response.header("content-type"), content.read())
-    decoded = decoded.replace(
-        "\0", "\ufffd"
-    )  # some parsers drop it, and would then find other tags
+    # Some parsers drop a NUL, and would then find other tags.
+    decoded = decoded.replace("\0", "\ufffd")
     source = _affordable_start(decoded)
     return source, content.whole and len(source) == len(decoded)
 

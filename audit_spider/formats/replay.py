@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from audit_spider.core import urls
+from audit_spider.core.evidence import Evidence
 from audit_spider.core.model import (
-    Evidence,
     Exchange,
     Failure,
     Fetch,

@@ -71,7 +71,7 @@ def _requests(fetches: list[Fetch], screen: Screen) -> None:
             for hop in fetch.exchanges:
                 _hop(fetch.purpose if hop.step is Step.FIRST else hop.step, hop, screen)
     if not fetches:
-        screen.line("  It was not requested. Add it to the sample with --page.")
+        screen.line("  It was not requested. To have it examined, name it with --page.")
 
 
 def _hop(label: str, hop: Exchange, screen: Screen) -> None:

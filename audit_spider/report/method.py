@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from audit_spider.analysis import imported, omissions
 from audit_spider.analysis.summary import Summary
-from audit_spider.core.scope import Profile, Scope
+from audit_spider.core.scope import ALL_PAGES, NO_TIME_LIMIT, Profile, Scope
 from audit_spider.core.words import amount, counted, some_of
 from audit_spider.report.wording import listing, moment
 from audit_spider.site.siblings import Standing
@@ -56,9 +56,12 @@ def of_summary(summary: Summary) -> Method:
         facts["List"] = f"{run.meta('source')}, {counted(run.total, 'domain')}"
     facts["Profile"] = f"{scope.profile}: {_PROFILES[scope.profile]}"
     facts["Requests"] = f"{effort.requests:,}, as {network.full_user_agent}"
+    pace = f"{network.gap:g} s between requests to a host"
+    if scope.owner and not network.delay:
+        pace = "up to 8 requests at once to an own host"
     facts["Conduct"] = (
         f"{'run as the owner, not bound by' if scope.owner else 'obeyed'} robots.txt; "
-        f"{network.delay:g} s between requests to a host; {network.request_seconds:g} s time-out"
+        f"{pace}; {network.request_seconds:g} s time-out"
     )
     if scope.stands_in:
         facts["Stand-in"] = "a built folder or a preview server answered for the production host"
@@ -86,11 +89,12 @@ def of_summary(summary: Summary) -> Method:
 
 
 def _budgets(scope: Scope) -> str:
-    pages = f"{scope.max_pages:,} pages, " if scope.profile.reads_pages else ""
+    most = "all" if scope.max_pages == ALL_PAGES else f"{scope.max_pages:,}"
+    pages = f"{most} pages a host, " if scope.profile.reads_pages else ""
+    time = "no time limit" if scope.max_seconds == NO_TIME_LIMIT else f"{scope.max_seconds:g} s"
     return (
         f"{scope.max_sitemaps:,} sitemaps, {scope.max_urls:,} URLs, "
-        f"{scope.max_megabytes:,} MB, {scope.max_siblings:,} hosts, {pages}"
-        f"{scope.max_seconds:g} s"
+        f"{scope.max_megabytes:,} MB, {scope.max_siblings:,} hosts, {pages}{time}"
     )
 
 

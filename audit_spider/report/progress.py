@@ -8,24 +8,34 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from pathlib import Path
 
+from audit_spider.store import checkpoints
 from audit_spider.store.runfile import RunFile
 
 _PLAIN_EVERY = 10.0
+_FEW_DOMAINS = 48  # so many are audited at once, and then their pages tell the progress
 
 
 @contextlib.contextmanager
 def watching(path: Path) -> Iterator[None]:
     stop = threading.Event()
-    with RunFile.open(path) as run, _display(run.total) as show:
-        total, at_start, began = run.total, run.done, time.monotonic()
+    with RunFile.open(path) as run, _display() as show:
+        total, began = run.total, time.monotonic()
+        domains_at_start, pages_at_start = run.done, checkpoints.progress(run)[0]
 
         def report(last: bool = False) -> None:
-            done = run.done
-            rate = (done - at_start) / max(time.monotonic() - began, 0.001)
-            text = f"{done:,}/{total:,} domains, {rate:,.1f}/s"
-            if rate and done < total:
-                text += f", {timedelta(seconds=round((total - done) / rate))} left"
-            show(done, text, last)
+            done, seconds = run.done, max(time.monotonic() - began, 0.001)
+            pages, due = checkpoints.progress(run)
+            if due and total <= _FEW_DOMAINS:
+                rate = _rate(pages, due, pages - pages_at_start, seconds)
+                show(
+                    pages / due,
+                    f"{done:,}/{total:,} domains, {pages:,}/{due:,} pages, {rate}",
+                    last,
+                )
+            else:
+                rate = _rate(done, total, done - domains_at_start, seconds)
+                read = f"; {pages:,} pages" if pages else ""
+                show(done / max(total, 1), f"{done:,}/{total:,} domains, {rate}{read}", last)
 
         def watch() -> None:
             while not stop.wait(0.5):
@@ -41,20 +51,29 @@ def watching(path: Path) -> Iterator[None]:
             report(last=True)
 
 
+def _rate(done: int, total: int, done_now: int, seconds: float) -> str:
+    """The rate of this call's work, and the time that the rest will take at that rate."""
+    rate = max(done_now, 0) / seconds
+    left = (
+        f", {timedelta(seconds=round((total - done) / rate))} left" if rate and done < total else ""
+    )
+    return f"{rate:,.1f}/s{left}"
+
+
 @contextlib.contextmanager
-def _display(total: int) -> Iterator[Callable[[int, str, bool], None]]:
+def _display() -> Iterator[Callable[[float, str, bool], None]]:
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import BarColumn, Progress, SpinnerColumn
 
         columns = SpinnerColumn(), BarColumn(), "{task.description}"
         with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
-            task = bar.add_task("starting", total=total)
+            task = bar.add_task("starting", total=1)
             yield lambda done, text, _: bar.update(task, completed=done, description=text)
         return
     printed = time.monotonic()
 
-    def line(_: int, text: str, last: bool) -> None:
+    def line(_: float, text: str, last: bool) -> None:
         nonlocal printed
         if last or time.monotonic() - printed >= _PLAIN_EVERY:
             printed = time.monotonic()

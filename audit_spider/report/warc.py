@@ -2,16 +2,20 @@
 
 import io
 import tempfile
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from http import HTTPStatus
+from itertools import chain
 from typing import Any, BinaryIO
 
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from audit_spider.core.captures import NOTE_TYPE, WARC_TRUNCATED
-from audit_spider.core.model import Evidence, Exchange, Reason, Response
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Exchange, Reason, Response
 from audit_spider.core.network import PRODUCT
+from audit_spider.core.pagelog import Mark
 from audit_spider.formats import replay
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection
@@ -24,7 +28,9 @@ _TRUNCATIONS[Reason.NOT_CAPTURED] = "length"  # by the archive that the run was 
 _ORIGINAL = "x-orig-"  # the prefix of a header that no longer describes the stored body
 
 
-def write(run: RunFile, out: BinaryIO, name: str, gzipped: bool) -> None:
+def write(run: RunFile, out: BinaryIO, name: str, gzipped: bool) -> int:
+    """Write the file. Return how many answers it lacks, because their bodies were not kept."""
+    not_kept = 0
     writer = WARCWriter(out, gzip=gzipped, warc_version="1.1")
     info = {
         "software": f"{PRODUCT}/{__version__}",
@@ -35,7 +41,10 @@ def write(run: RunFile, out: BinaryIO, name: str, gzipped: bool) -> None:
     for site in Selection(run).each_site():
         evidence = run.load(site.domain)
         for exchange, response in _answers(evidence):
-            _write_answer(writer, exchange, response)
+            if response.body.is_kept:
+                _write_answer(writer, exchange, response)
+            else:
+                not_kept += 1
         note = replay.write(evidence, site.rank, site.columns).encode()
         record = writer.create_warc_record(
             f"metadata://{PRODUCT}/{site.domain}",  # under the site's URL, pywb would replay it
@@ -46,17 +55,20 @@ def write(run: RunFile, out: BinaryIO, name: str, gzipped: bool) -> None:
             warc_headers_dict={"WARC-Date": _date(evidence.started)},
         )
         writer.write_record(record)
+    return not_kept
 
 
-def _answers(evidence: Evidence) -> list[tuple[Exchange, Response]]:
+def _answers(evidence: Evidence) -> Iterator[tuple[Exchange, Response]]:
     """Each distinct response with its exchange, once even if several fetches used it."""
-    distinct = {}
-    for fetch in evidence.fetches.values():
-        for exchange in fetch.exchanges:
-            if isinstance(response := exchange.outcome, Response):
-                key = exchange.url, exchange.at, response.status, response.body.digest
-                distinct[key] = exchange, response
-    return list(distinct.values())
+    log, seen = evidence.pages, set()
+    of_files = (fetch.exchanges for fetch in evidence.fetches.values())
+    of_pages = (log.record(number).exchanges for number in log.having(Mark.ANSWERED))
+    for exchange in chain.from_iterable(chain(of_files, of_pages)):
+        if isinstance(response := exchange.outcome, Response):
+            key = hash((exchange.url, exchange.at, response.status, response.body.digest))
+            if key not in seen:
+                seen.add(key)
+                yield exchange, response
 
 
 def _date(at: float) -> str:

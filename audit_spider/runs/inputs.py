@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import re
+import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from audit_spider.core import urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.scope import RunScope
 from audit_spider.core.spool import Spool, SpooledList
+from audit_spider.runs.page_list import PageList
 from audit_spider.runs.request import RunRequest
 from audit_spider.store import entries
 from audit_spider.store.entries import EntryRow
@@ -19,6 +21,7 @@ from audit_spider.targets import ListEntry, Siblings
 from audit_spider.targets.names import PUBLIC_SUFFIX, is_registry_suffix
 
 NEEDS_A_PROFILE = 1000
+_ROWS_THAT_TELL = 200  # a list of pages from a list of domains
 _PATH = re.compile(r"[^/:]/[\w%~]")
 _REQUESTS_A_DOMAIN = {"survey": 1.5, "discovery": 30, "full": 130}
 _CLOSEST_FIRST = (urls.Relation.SAME_HOST, urls.Relation.WWW_VARIANT, urls.Relation.SIBLING)
@@ -47,6 +50,7 @@ class Inputs:
             self._siblings = targets.read_siblings(
                 request.siblings, request.reversed_names, encoding=request.encoding
             )
+        self._pages = PageList(request.page_list, request.encoding) if request.page_list else None
         self._refuse_surprises()
 
     @property
@@ -63,6 +67,7 @@ class Inputs:
             "list": self.list_id,
             "--siblings": hashlib.sha256(" ".join(hosts).encode()).hexdigest()[:12],
             "--shard": list(self._request.shard) if self._request.shard else None,
+            "--pages": self._pages.digest if self._pages else None,
         }
 
     @property
@@ -106,6 +111,13 @@ class Inputs:
                 reversed_names=request.reversed_names,
                 encoding=request.encoding,
             )
+            head = list(itertools.islice(listed, _ROWS_THAT_TELL))
+            if site := targets.site_of_page_list(head):
+                raise InputError(
+                    f"{self.source} lists pages, not domains. --pages FILE takes such a file: "
+                    f"audit-spider run {site} --pages {shlex.quote(request.list_file)}"
+                )
+            listed = itertools.chain(head, listed)
         elif not request.targets:
             listed = targets.starter_domains()
         for entry in itertools.chain(targets.from_arguments(request.targets), listed):
@@ -166,6 +178,8 @@ class Inputs:
             if self._siblings:
                 entries.add_sibling_list(run, self._siblings)
                 left_out |= self._siblings_left_out(run, self._siblings)
+            if self._pages:
+                left_out |= self._pages.write(run, is_shard=bool(request.shard))
             if request.scope.origin and not request.shard:
                 left_out["hosts in --origin that belong to no target"] = self._stray_origins(run)
             if request.scope.profile.reads_sitemaps:

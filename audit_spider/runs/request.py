@@ -132,6 +132,11 @@ class RunRequest(Request):
     sample: int | None = LISTS.option("--sample N", "Keep a random N.", POSITIVE)
     seed: int = LISTS.option("--seed N", "The seed of --sample.", click.INT, 0)
     reversed_names: bool = LISTS.option("--reversed-names", "The lists spell com.example.www.")
+    page_list: str | None = SUBJECT.option(
+        "--pages FILE",
+        "Also examine the URLs of this list or export. Its clicks or sessions rank the findings.",
+        INPUT,
+    )
     subtree: bool = SUBJECT.option("--subtree", "Audit only what lies below each target's path.")
     registry: str | None = SUBJECT.option(
         "--contract FILE", "Audit the site against this registry.", INPUT
@@ -171,6 +176,13 @@ class RunRequest(Request):
         "--retry-unknown", "Audit again the domains with unknowns."
     )
 
+    items: tuple[str, ...] = GENERAL.option(
+        "--items TABLE",
+        "The tables whose rows the spider gives to pipelines and feeds.",
+        click.Choice(["hosts", "pages"]),
+        ("hosts",),
+        commands="spider",
+    )
     profile_chosen: bool = True
     note: str | None = None  # shown with every report of the run, such as that it is a demo
 

@@ -16,16 +16,16 @@ from audit_spider.analysis.changes import Change
 from audit_spider.analysis.diff import compare
 from audit_spider.core import outputs
 from audit_spider.core.errors import AuditError, Exit, InputError, StoppedError
-from audit_spider.core.words import stamp
+from audit_spider.core.executors import cores
+from audit_spider.core.words import counted, stamp
 from audit_spider.crawl.job import Job
 from audit_spider.crawl.transfer import trusted_authorities
 from audit_spider.report.progress import watching
 from audit_spider.runs import direct, workers
-from audit_spider.runs.executors import cores
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import RunRequest
 from audit_spider.runs.workers import Project
-from audit_spider.store import outcomes
+from audit_spider.store import checkpoints, outcomes
 from audit_spider.store.runfile import RunFile
 
 Decide = Callable[[RunFile], gate.Gate]
@@ -109,7 +109,11 @@ class RunSession:
                 run.forget(run.domains())
         self.pending = run.total - run.done
         if self.pending:
-            self._say(f"Resuming {self.path}: {run.done:,} of {run.total:,} domains are done.")
+            pages = checkpoints.pages_done(run)
+            of_others = f", and {counted(pages, 'page')} of the others" if pages else ""
+            self._say(
+                f"Resuming {self.path}: {run.done:,} of {run.total:,} domains are done{of_others}."
+            )
         if again:
             self._retry_up_to = outcomes.latest_audit(run)
             self._say(f"Domains with unknowns to audit again: {again:,}.")
@@ -180,7 +184,13 @@ class RunSession:
 
 def verdict_of(run: RunFile, request: RunRequest, changes: Iterable[Change] = ()) -> gate.Gate:
     """Apply the request's gate. The `changes` since earlier runs count if there is no baseline."""
-    decide = partial(gate.decide, run, request.fail_on, require_all=request.require_all)
+    decide = partial(
+        gate.decide,
+        run,
+        request.fail_on,
+        require_all=request.require_all,
+        whole=request.scope.whole,
+    )
     if not request.baseline:
         return decide(changes=changes)
     with rejudge.judged_today(request.baseline) as baseline:

@@ -14,16 +14,17 @@ from typing import Any, NamedTuple, Self
 
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError, StoppedError
-from audit_spider.core.model import Candidate, Target
+from audit_spider.core.evidence import Given
+from audit_spider.core.executors import Cluster, Processes
+from audit_spider.core.model import Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.crawl.job import Job
-from audit_spider.runs.executors import Cluster, Processes
 from audit_spider.store import entries, merge, outcomes
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry
 from audit_spider.version import __version__
 
-Shard = list[tuple[Target, list[Candidate]]]
+Shard = list[tuple[Target, Given]]
 
 
 class Project(NamedTuple):
@@ -117,7 +118,8 @@ def _shards(file: RunFile, job: Job, thread_count: int) -> Iterator[Shard]:
     targets = itertools.chain(file.pending_by_bucket(), again)
     for _, family in itertools.groupby(targets, lambda target: urls.registrable(target.domain)):
         for target in family:
-            shard.append((target, file.given_siblings(target.domain)))
+            domain = target.domain
+            shard.append((target, Given(file.given_siblings(domain), file.given_pages(domain))))
             if len(shard) >= 2 * largest:
                 yield shard
                 shard = []
@@ -132,13 +134,15 @@ def _audit_shard(coordinator: Coordinator, job: Job, shard: Shard) -> bytes:
     """Audit a shard on a Dask worker, and return its run file."""
     with coordinator.workplace(job.network) as (folder, network):
         path = folder / "shard.sqlite"
-        siblings = {target.domain: given for target, given in shard}
+        siblings = {target.domain: given.siblings for target, given in shard}
         listed = (ListEntry(0, target.domain, target, None, {}, None) for target, _ in shard)
         with RunFile.create(path) as file:
             with file.transaction():
                 rows = itertools.starmap(entries.entry_row, enumerate(listed))
                 entries.add_entries(file, "", rows)
                 entries.add_siblings(file, siblings.__getitem__)
+                for target, given in shard:
+                    entries.add_pages(file, target.domain, given.pages)
             with file.shared_with_workers():
                 in_processes(Job(str(path), job.scope, network))
             if file.done < file.total:

@@ -3,13 +3,14 @@
 import dataclasses
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from audit_spider.core import urls, words
+from audit_spider.core.evidence import Evidence
 from audit_spider.core.model import (
     NO_SUCH_HOST,
     NOT_ASKED,
-    Evidence,
     Failure,
     Fetch,
     Purpose,
@@ -93,6 +94,14 @@ class Artifact(Generic[D]):
         return self._failed_twice
 
     @property
+    def loops(self) -> bool:
+        """Whether it redirects without end. A site that sets a cookie may only expect it back."""
+        hops = (exchange.outcome for exchange in self.fetch.exchanges)
+        return self.reason == Reason.REDIRECT_LOOP and not any(
+            isinstance(hop, Response) and hop.all("set-cookie") for hop in hops
+        )
+
+    @property
     def outage(self) -> bool:
         """Whether it gave a 5xx twice, or an error page under 200. Maintenance does not count."""
         error_page = self.kind is Kind.OUTAGE and self.reason == answers.ERROR_PAGE
@@ -113,7 +122,7 @@ def triage(fetch: Fetch) -> Artifact[Any] | None:
     """The state of a fetch that brought no file; None if there is a body to read."""
     outcome = fetch.last.outcome
     if isinstance(outcome, Failure):
-        return _failed(fetch, outcome)
+        return failed(fetch, outcome)
     answer = answers.classify(outcome, body.head_of(outcome), wanted_page=True)
     return _without_file(fetch, outcome, answer)
 
@@ -130,7 +139,8 @@ def _without_file(fetch: Fetch, response: Response, answer: Answer) -> Artifact[
     return Artifact(fetch, state, answer.reason, answer.words, kind=answer.kind)
 
 
-def _failed(fetch: Fetch, failure: Failure) -> Artifact[Any]:
+def failed(fetch: Fetch, failure: Failure) -> Artifact[Any]:
+    """The artifact of a fetch that ended without a response."""
     if fetch.last.step is Step.HTTP:  # the fallback failed too: the first cause is the real one
         before = fetch.exchanges[-2].outcome
         failure = before if isinstance(before, Failure) else failure
@@ -175,12 +185,26 @@ def _read_feed(fetch: Fetch, response: Response, kind: Kind) -> Artifact[feed.Fe
     return Artifact(fetch, State.ABSENT, "not_a_feed")
 
 
-def _read_page(fetch: Fetch, response: Response, kind: Kind) -> Artifact[page.Page]:
+def _read_page(
+    fetch: Fetch, response: Response, kind: Kind, base: str | None = None
+) -> Artifact[page.Page]:
     if response.truncated not in (None, Reason.TOO_LARGE):
         return Artifact(fetch, State.UNKNOWN, response.truncated)
-    return Artifact(
-        fetch, State.PRESENT, document=page.parse(response, fetch.last.url, fetch.last.at)
-    )
+    document = page.parse(response, fetch.last.url, fetch.last.at, base)
+    return Artifact(fetch, State.PRESENT, document=document)
+
+
+def _read_response(
+    fetch: Fetch, response: Response, read: _Reader[D], wanted_page: bool
+) -> Artifact[D]:
+    answer = answers.classify(response, body.head_of(response), wanted_page)
+    found = _without_file(fetch, response, answer)
+    return found or dataclasses.replace(read(fetch, response, answer.kind), kind=answer.kind)
+
+
+def read_page(fetch: Fetch, response: Response, base: str | None) -> Artifact[page.Page]:
+    """Read a response as a page, and remember nothing of it. `base` is for its relative links."""
+    return _read_response(fetch, response, partial(_read_page, base=base), wanted_page=True)
 
 
 class Artifacts:
@@ -201,15 +225,11 @@ class Artifacts:
     def _read_fetch(self, fetch: Fetch, read: _Reader[D], wanted_page: bool) -> Artifact[D]:
         response = fetch.last.outcome
         if isinstance(response, Failure):
-            return _failed(fetch, response)
+            return failed(fetch, response)
         same = read, id(response), fetch.parent is None  # redirects may lead to one response
         if first := self._by_response.get(same):
             return dataclasses.replace(first, fetch=fetch)
-        answer = answers.classify(response, body.head_of(response), wanted_page)
-        found = _without_file(fetch, response, answer)
-        if found is None:
-            found = dataclasses.replace(read(fetch, response, answer.kind), kind=answer.kind)
-        self._by_response[same] = found
+        found = self._by_response[same] = _read_response(fetch, response, read, wanted_page)
         return found
 
     def as_robots(self, fetch: Fetch) -> Artifact[robots.Robots]:

@@ -11,6 +11,7 @@ from audit_spider.core import urls
 from audit_spider.core.model import Purpose, Reason, State
 from audit_spider.formats import hostkinds, placeholders
 from audit_spider.formats.hostkinds import HostKind
+from audit_spider.site.canonicals import is_a_copy
 from audit_spider.site.placements import Placement, Signal, own_entries, placements
 from audit_spider.site.view import Site
 
@@ -58,6 +59,8 @@ class _OtherHost:
                 # A country site may share its group's sitemap, and then its home page says so.
                 shared = self._home_is_its_own_canonical
                 return self._is_suspect or (self._pages_are_here(placement) and not shared)
+            case Signal.TWIN:
+                return True
             case Signal.PREFIX:
                 return self._pages_are_here(placement) and not self._declares_the_sitemap
             case Signal.CANONICAL_PREFIX:
@@ -87,15 +90,10 @@ class _OtherHost:
         target = self._site.target
         redirects_there = target.home and target.home.host == self._host
         if redirects_there and self._kind is not HostKind.OWN:
-            return self._target_is_a_copy or not self._is_for_testing
+            return is_a_copy(self._site) or not self._is_for_testing
         if self._site.inventory.is_own_host(self._host):
             return False  # only the path or the port is in question
-        return self._target_is_a_copy and not self._is_no_public_name
-
-    @property
-    def _target_is_a_copy(self) -> bool:
-        name = self._site.target.name
-        return urls.is_local(name) or hostkinds.looks_like_staging(name)
+        return is_a_copy(self._site) and not self._is_no_public_name
 
     @property
     def _is_for_testing(self) -> bool:

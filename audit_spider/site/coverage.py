@@ -2,16 +2,15 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum, auto
 from typing import NamedTuple
 
 from audit_spider.core import urls
-from audit_spider.core.cuts import Cut
+from audit_spider.core.cuts import PAGES_NOT_ASKED, Cut
+from audit_spider.core.evidence import Evidence
 from audit_spider.core.model import (
     ANSWERED,
-    NOT_ASKED,
-    Evidence,
     Failure,
     Fetch,
     Purpose,
@@ -20,6 +19,7 @@ from audit_spider.core.model import (
     State,
 )
 from audit_spider.core.rows import FindingRow
+from audit_spider.site.outage import why_down
 from audit_spider.site.view import Site
 
 
@@ -31,6 +31,9 @@ class Unchecked(StrEnum):
     NOTHING_READ = auto()
     DISALLOWED = auto()
     NO_PAGE_EXAMINED = auto()
+    PAGES_UNREAD = auto()
+    SITEMAPS_UNREAD = auto()
+    HOST_UNREAD = auto()
     OUT_OF_TIME = auto()
     OVERLOADED = auto()
     INTERNAL_ERROR = auto()
@@ -41,7 +44,12 @@ class Unchecked(StrEnum):
         return _LABELS[self]
 
 
+MAY_STAY_UNREAD = 0.02
+"""The share of a whole site's known pages without which a gate can still pass."""
+
+_MAY_STAY_UNREAD_OF_A_SAMPLE = 0.5
 _FEW_PAGES = 5
+_OVER_TIME = (Cut.SITEMAPS_OVER_TIME, Cut.REQUESTS_OVER_TIME, Cut.PAGES_OVER_TIME)
 # Walls and budgets leave these in doubt, and asking again would bring the same.
 _LASTING_DOUBTS = {"robots.unreadable", "sitemap.incomplete"}
 _LABELS = {
@@ -50,6 +58,9 @@ _LABELS = {
     Unchecked.NOTHING_READ: "no page or sitemap could be read",
     Unchecked.DISALLOWED: "its robots.txt keeps the audit out; its owner can add --owner",
     Unchecked.NO_PAGE_EXAMINED: "none of the pages that it lists could be examined",
+    Unchecked.PAGES_UNREAD: "too many of its pages refused us, or were over a limit",
+    Unchecked.SITEMAPS_UNREAD: "a sitemap was not read, so not all of its pages are known",
+    Unchecked.HOST_UNREAD: "a host that you listed for it could not be read",
     Unchecked.OUT_OF_TIME: "time ran out before all was read",
     Unchecked.OVERLOADED: "this machine was too busy to read it all",
     Unchecked.INTERNAL_ERROR: "audit-spider itself failed on it",
@@ -77,17 +88,22 @@ class Coverage(NamedTuple):
 def of(site: Site, findings: Iterable[FindingRow]) -> Coverage:
     """Sum up what an audit knew of, read, was refused, and left out."""
     target, profile = site.target, site.scope.profile
-    outcomes = {(row.check, row.outcome) for row in findings}
+    outcomes = {(row.check, row.outcome, row.host) for row in findings}
     why_not = _unchecked(site)
-    answers = ("site.down", "fail") not in outcomes and _answers(site)
-    doubts = {check for check, outcome in outcomes if outcome == "unknown"}
+    answers = ("site.down", "fail", None) not in outcomes and _answers(site)
+    doubts = {check for check, outcome, _ in outcomes if outcome == "unknown"}
+    was_refused = why_not in (
+        Unchecked.PAGES_UNREAD,
+        Unchecked.SITEMAPS_UNREAD,
+        Unchecked.HOST_UNREAD,
+    )
     found = Coverage(
         conclusive=why_not is None,
         unchecked=why_not,
         reached=_is_reached(site.evidence, conclusive=why_not is None),
         answers=answers,
         robots_read=target.robots.state in ANSWERED,
-        retryable=bool(doubts - _LASTING_DOUBTS) or _was_cut_short(site),
+        retryable=bool(doubts - _LASTING_DOUBTS) or was_refused or _was_cut_short(site),
     )
     if profile.reads_sitemaps:
         # A site that is down may only seem to have no rules, or to list less.
@@ -100,11 +116,10 @@ def of(site: Site, findings: Iterable[FindingRow]) -> Coverage:
             sitemaps_read=target.tree.whole or (settled and answers),
         )
     if profile.reads_pages:
-        pages = site.pages.values()
-        known = len(pages) + site.evidence.cuts[Cut.PAGES_NOT_SAMPLED]
-        unclear = [page.reason for page in pages if not (page.document or page.broken)]
-        examined = len(pages) - len(unclear)
-        unread = sum(reason not in (*NOT_ASKED, Reason.DISALLOWED) for reason in unclear)
+        pages = site.all_pages
+        known = len(pages.numbers) + _not_asked(site)
+        examined = len(pages.numbers) - len(pages.tally.unclear)
+        unread = len(pages.tally.unclear) - len(pages.tally.left_out)
         found = found._replace(
             pages_known=known,
             pages_examined=examined,
@@ -136,7 +151,7 @@ def _is_reached(evidence: Evidence, conclusive: bool) -> bool:
 def _answers(site: Site) -> bool:
     """Whether a page works. If none was asked for, robots.txt stands for the site."""
     home = site.target.home if site.scope.profile.reads_sitemaps else None
-    if any(page and page.document for page in (home, *site.pages.values())):
+    if any(page and page.document for page in itertools.chain([home], site.pages)):
         return True
     no_page_asked = not home or home.not_asked or home.disallowed
     return no_page_asked and site.target.robots.state in ANSWERED
@@ -149,7 +164,7 @@ def _was_cut_short(site: Site) -> bool:
     return (
         robots.state is State.UNKNOWN
         or robots.reason == "http_429"
-        or any(evidence.cuts[cut] for cut in (Cut.SITEMAPS_OVER_TIME, Cut.REQUESTS_OVER_TIME))
+        or any(evidence.cuts[cut] for cut in _OVER_TIME)
         or any(
             isinstance(o, Response) and o.truncated not in (None, Reason.TOO_LARGE)
             for o in outcomes
@@ -167,21 +182,77 @@ def _unchecked(site: Site) -> Unchecked | None:
         return None if target.robots.state in ANSWERED else Unchecked.ROBOTS_UNREAD
     if cut := _work_cut(site):
         return cut
-    asked = [target.home, *target.tree.files.values(), *site.pages.values()]
-    if not any(found and found.document for found in asked):
+    if not _read_anything(site):
         kept_out = target.home and target.home.disallowed
         return Unchecked.DISALLOWED if kept_out else Unchecked.NOTHING_READ
     only_a_signpost = site.scope.stands_in and target.moved_to  # no page is sampled then
     if (site.pages or only_a_signpost) and not _examined_what_it_lists(site):
         return Unchecked.NO_PAGE_EXAMINED
+    if _left_too_many_unread(site):
+        return Unchecked.PAGES_UNREAD
+    if site.scope.whole and any(_left_a_sitemap_unread(one) for one in site.with_listed):
+        return Unchecked.SITEMAPS_UNREAD
+    if site.scope.whole and not all(map(_was_judged, site.listed_sites)):
+        return Unchecked.HOST_UNREAD
     return None
+
+
+def _read_anything(site: Site) -> bool:
+    asked = itertools.chain([site.target.home], site.target.tree.files.values(), site.pages)
+    return any(found and found.document for found in asked)
+
+
+def _was_judged(listed: Site) -> bool:
+    """Whether a listed host was read, or is clearly down, closed to search engines or no site."""
+    home = listed.target.home
+    if not home or home.broken or _read_anything(listed) or why_down(listed):
+        return True
+    return home.disallowed and listed.inventory.is_closed(home.fetch.url)
+
+
+def _left_a_sitemap_unread(site: Site) -> bool:
+    """Whether a budget, a refusal or silence kept us from a sitemap that others may get."""
+    tree = site.target.tree
+    unread = (f for f in tree.files.values() if not (f.state.settled or f.broken or f.loops))
+    not_for_us = (Reason.DISALLOWED, Reason.PRIVATE_ADDRESS, Reason.INVALID_URL)
+    return not tree.all_tried or any(
+        not f.out_of_scope and f.reason not in not_for_us for f in unread
+    )
+
+
+def _not_asked(site: Site) -> int:
+    return sum(site.evidence.cuts[cut] for cut in PAGES_NOT_ASKED)
+
+
+def _left_too_many_unread(site: Site) -> bool:
+    asked, missed = len(site.all_pages.numbers), len(site.pages_missed)
+    if site.scope.whole:
+        return missed + _not_asked(site) > MAY_STAY_UNREAD * (asked + _not_asked(site))
+    given_up = site.evidence.cuts[Cut.PAGES_AFTER_REFUSALS]
+    return bool(given_up) or missed > max(_FEW_PAGES, _MAY_STAY_UNREAD_OF_A_SAMPLE * asked)
+
+
+def saw_every_link(site: Site) -> bool:
+    """Whether every page of every site was read to its end, so a link not seen does not exist."""
+    cuts = site.evidence.cuts
+    if _not_asked(site) or cuts[Cut.PAGES_EXCLUDED] or cuts[Cut.LINKS_OVER_LIMIT]:
+        return False
+    if not site.evidence.pages.urls:  # formats 1 and 2 dropped links with a query uncounted
+        return False
+    home = site.landing(site.target)
+    if not home or not home.document or not site.pages.get(urls.comparable(site.target.front_page)):
+        return False
+    # A home page without links is a shell for a script, or a gate that hides the real one.
+    has_links = any(map(site.inventory.is_inside, home.document.links))
+    return has_links and not (site.all_pages.tally.in_part or site.pages_missed)
 
 
 def _work_cut(site: Site) -> Unchecked | None:
     cuts, fetches = site.evidence.cuts, site.evidence.fetches.values()
-    if any(_shortfall(fetch) is Reason.OVERLOADED for fetch in fetches):
+    shortfalls = (*map(_shortfall, fetches), *site.all_pages.tally.unclear.values())
+    if Reason.OVERLOADED in shortfalls:
         return Unchecked.OVERLOADED
-    if cuts[Cut.REQUESTS_OVER_TIME] or cuts[Cut.SITEMAPS_OVER_TIME]:
+    if any(cuts[cut] for cut in _OVER_TIME):
         return Unchecked.OUT_OF_TIME
     lists = (*site.target.tree.files.values(), *site.target.guesses, *site.feeds, *site.llms)
     responses = (found.fetch.response for found in lists)
@@ -198,27 +269,25 @@ def _shortfall(fetch: Fetch) -> Reason | None:
 
 def _examined_what_it_lists(site: Site) -> bool:
     """The pages of its sitemaps are what counts. Other pages count only if it lists none."""
-    inventory = site.inventory
-    examined = {key for key, found in site.pages.items() if found.document or found.broken}
-    examined -= _turned_away(site)
-    listed = {key for key, listing in inventory.sample.items() if "sitemap" in listing.documents}
-    if own := {key for key in listed if inventory.is_own(key)}:
+    inventory, log = site.inventory, site.all_pages.log
+    examined = set(site.pages.numbers).difference(site.all_pages.tally.unclear, _turned_away(site))
+    listed = inventory.numbers_in("sitemap")
+    if own := {number for number in listed if inventory.is_own(log.urls[number])}:
         # A cache often keeps the home page alive, while all behind it has failed.
-        home = {urls.comparable(site.target.front_page)} if len(own) > _FEW_PAGES else set()
-        return bool((own - home) & examined)
-    return bool(examined) and not _lists_only_elsewhere(site, bool(listed & examined))
+        home = log.numbers.get(urls.comparable(site.target.front_page))
+        return bool((own - {home} if len(own) > _FEW_PAGES else own) & examined)
+    return bool(examined) and not _lists_only_elsewhere(site, not examined.isdisjoint(listed))
 
 
-def _turned_away(site: Site) -> set[str]:
+def _turned_away(site: Site) -> Iterator[int]:
     """The pages that sent us, for now, to a login or to one gate that stands before them all."""
-    detoured = {key: found for key, found in site.pages.items() if found.fetch.detour}
-    places = Counter(found.url.partition("?")[0] for found in detoured.values())
-    return {
-        key
-        for key, found in detoured.items()
-        if found.document
-        and (found.document.asks_password or places[found.url.partition("?")[0]] > 1)
-    }
+    pages = site.all_pages
+    places = Counter(pages.at(number).url.partition("?")[0] for number in pages.tally.detoured)
+    for number in pages.tally.detoured:
+        found = pages.at(number)
+        asks_password = found.document and found.document.asks_password
+        if asks_password or places[found.url.partition("?")[0]] > 1:
+            yield number
 
 
 def _lists_only_elsewhere(site: Site, examined_there: bool) -> bool:

@@ -59,6 +59,11 @@ class Host:
         """The parsed home page, if it could be read."""
         return self.home.document if self.home else None
 
+    @property
+    def landing_url(self) -> str:
+        """Where the home page's meta refresh leads, or else the home page."""
+        return (self.home_page and self.home_page.refreshes_to) or self.front_page
+
     @cached_property
     def names(self) -> frozenset[str]:
         """The host, and those that its robots.txt or a `www.` redirect show to be the same site."""

@@ -1,9 +1,11 @@
 """For each URL that matters: where it is listed, and who may fetch it."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Purpose
@@ -16,6 +18,7 @@ from audit_spider.formats.rules import Rules
 from audit_spider.formats.sitemap import SitemapEntry
 from audit_spider.site.artifacts import Artifact, rules_of
 from audit_spider.site.hosts import Host
+from audit_spider.site.pages import Pages, SomePages
 from audit_spider.site.siblings import nonsense
 
 _NOT_FOUND = re.compile(r"(error )?(404\W*)?((page )?not found|404)\s*($|[-|–—·:])")
@@ -25,20 +28,32 @@ _LONG_PAGE = 200
 SOURCES = ("sitemap", "feed", "llms")
 
 
+class Listing(NamedTuple):
+    """Where one page that was asked for is listed."""
+
+    number: int
+    key: str  # its comparable URL
+    url: str  # as the first list spells it
+    documents: dict[str, str]  # source -> the first that lists it
+    alternates: tuple[str, ...]  # from its sitemap
+
+
 @dataclass
-class Listing:
-    url: str
-    documents: dict[str, str] = field(default_factory=dict)  # source -> the first that lists it
-    alternates: tuple[str, ...] = ()
+class _Listings:
+    """The parts of every Listing, by the page's number, in little memory."""
+
+    documents: dict[str, dict[int, str]] = field(default_factory=dict)  # by source
+    spellings: dict[int, str] = field(default_factory=dict)
+    alternates: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass
 class Inventory:
-    """The target's own pages. Sitemaps are streamed; only the sample is held in memory."""
+    """One site's own pages. Sitemaps are streamed, and pages are loaded one at a time."""
 
     target: Host
     link_lists: list[tuple[str, str, Feed | LlmsTxt]]  # source, URL and content
-    pages: dict[str, Artifact[Page]]
+    all_pages: Pages
     is_family: Callable[[str], bool]
     rules_tried: int = 0
     _keys: dict[str, set[int]] = field(default_factory=dict)
@@ -49,15 +64,15 @@ class Inventory:
             self._keys[source] = {hash(urls.comparable(url)) for url, _, _ in self.listed(source)}
         return self._keys[source]
 
-    def alternates(self, key: str) -> list[str]:
-        """A sampled page's hreflang links, from itself and its sitemap, as comparable URLs."""
-        page = self.pages[key].document
-        named = (*(page.hreflang if page else ()), *self.sample[key].alternates)
+    def alternates(self, key: str, page: Page | None) -> list[str]:
+        """A page's hreflang links, from itself and its sitemap, as comparable URLs."""
+        number = self.all_pages.log.numbers[key]
+        named = (*(page.hreflang if page else ()), *self._listings.alternates.get(number, ()))
         return list(dict.fromkeys(map(urls.comparable, named)))
 
     def binding_alternates(self, key: str) -> list[str] | None:
         """All the alternates that count for a page, or None where that cannot be said."""
-        found = self.pages.get(key)
+        found = self.all_pages.get(key)
         if not found or not found.document or found.fetch.redirected or not found.document.complete:
             return None
         if not self.is_own(key) and not self.sitemap_lists(key):
@@ -67,7 +82,7 @@ class Inventory:
             canonical and urls.page_key(canonical) != urls.page_key(key)
         ):
             return None  # search engines take them from the page that this one stands for
-        return self.alternates(key)
+        return self.alternates(key, found.document)
 
     def listed(self, source: str) -> Iterator[tuple[str, str, SitemapEntry | None]]:
         """Each URL that one source lists, and the document that does. Other sites are left out."""
@@ -94,7 +109,12 @@ class Inventory:
     @cached_property
     def pinned(self) -> list[str]:
         """The pages that the user wants in every sample."""
-        return self.target.resolved(self.target.artifacts.scope.pages)
+        target = self.target
+        return target.resolved(target.artifacts.scope.pages) if target.is_target else []
+
+    @cached_property
+    def pinned_keys(self) -> frozenset[str]:
+        return frozenset(map(urls.comparable, self.pinned))
 
     def is_inside(self, url: str) -> bool:
         """Whether a URL is on the target's own host, and below the path where its site begins."""
@@ -109,21 +129,43 @@ class Inventory:
         )
 
     @cached_property
-    def sample(self) -> dict[str, Listing]:
-        """Where each sampled page is listed, by comparable URL."""
-        sample = {key: Listing(found.fetch.url) for key, found in self.pages.items()}
-        for source in SOURCES if sample else ():
-            for url, document, entry in self.listed(source):
-                if (listing := sample.get(urls.comparable(url))) is not None:
-                    if not listing.documents:
-                        listing.url = url
-                    listing.documents.setdefault(source, document)
-                    listing.alternates += entry.alternates if entry else ()
-        return sample
+    def _listings(self) -> _Listings:
+        found, pages = _Listings(), self.all_pages
+        for source in SOURCES:
+            documents = found.documents[source] = {}
+            for url, document, entry in self.listed(source) if pages.log.urls else ():
+                key = urls.comparable(url)
+                if (number := pages.number_of(key)) is None:
+                    continue
+                if url != key and not any(number in one for one in found.documents.values()):
+                    found.spellings[number] = url
+                documents.setdefault(number, document)
+                if entry and entry.alternates:
+                    known = found.alternates.get(number, ())
+                    found.alternates[number] = known + tuple(map(sys.intern, entry.alternates))
+        return found
+
+    def listing(self, number: int) -> Listing:
+        all_of, key = self._listings, self.all_pages.log.urls[number]
+        documents = {source: of[number] for source, of in all_of.documents.items() if number in of}
+        url, alternates = all_of.spellings.get(number, key), all_of.alternates.get(number, ())
+        return Listing(number, key, url, documents, alternates)
+
+    def numbers_in(self, source: str) -> Set[int]:
+        """The numbers of the pages that one source lists, of those that were asked for."""
+        return self._listings.documents[source].keys()
+
+    @cached_property
+    def pages(self) -> SomePages:
+        """The pages on its own host, and those that it lists."""
+        every = self.all_pages
+        own = (numbers for host, numbers in every.by_host.items() if self.is_own_host(host))
+        wanted = set[int]().union(*own, *map(self.numbers_in, SOURCES))
+        return SomePages(every, [number for number in every.numbers if number in wanted])
 
     def sitemap_lists(self, key: str) -> bool:
-        """Whether a comparable URL is of a sampled page that a sitemap lists."""
-        return key in self.sample and "sitemap" in self.sample[key].documents
+        """Whether a sitemap lists a comparable URL that was asked for."""
+        return self.all_pages.log.numbers.get(key) in self.numbers_in("sitemap")
 
     def not_in_sitemap(self, wanted: list[str]) -> list[str]:
         missing = {urls.page_key(url) for url in wanted}
@@ -147,6 +189,10 @@ class Inventory:
                 refused[agent] = line
         return refused
 
+    def is_closed(self, url: str) -> bool:
+        """Whether robots.txt keeps every judged agent from a URL."""
+        return len(self.refusals(url) or ()) == len(self.target.artifacts.scope.agents)
+
     @property
     def control_url(self) -> str:
         """The URL of a page that no site has."""
@@ -162,10 +208,12 @@ class Inventory:
     def soft_404(self, found: Artifact[Page]) -> str | None:
         """Why a 200 stands for a missing page, if it does."""
         page = found.document
-        if not page or not page.html or self._is_front_page(found.url):
+        if not page or not page.html:
+            return None
+        says_so = found.kind is Kind.NOT_FOUND or _NOT_FOUND.match(page.title)
+        if not (says_so or self.control) or self._is_front_page(found.url):
             return None
         its_own = page.canonical and urls.comparable(page.canonical) == urls.comparable(found.url)
-        says_so = found.kind is Kind.NOT_FOUND or _NOT_FOUND.match(page.title)
         if says_so and page.words < _SHORT_PAGE and not its_own:
             return f"it answers 200 with the title {quoted(page.title)}"
         if not self._resembles_control(page):
@@ -191,8 +239,12 @@ class Inventory:
         """Whether it is a shell, which is the same at every path until its script runs."""
         if urls.split(url).path.endswith((".md", ".txt", ".pdf")):
             return False  # no script turns a page into such a file
-        others = (other.document for other in self.pages.values())
-        differs = any(other and other.html and not other.resembles(page) for other in others)
-        if differs:
+        if self._some_page_differs:
             return page.scripted and page.words < _SHELL_WORDS
         return page.words < _LONG_PAGE
+
+    @cached_property
+    def _some_page_differs(self) -> bool:
+        """Whether any page is unlike the answer for a missing URL."""
+        pages = (found.document for found in self.pages)
+        return any(p and p.html and self.control and not p.resembles(self.control) for p in pages)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.certificates import CertificateFault, fault_of
-from audit_spider.core.model import NO_SUCH_HOST, Failure, Fetch, Purpose, Reason, Response, State
+from audit_spider.core.model import NO_SUCH_HOST, Failure, Fetch, Purpose, Reason, State
 from audit_spider.formats import body
 from audit_spider.formats.page import Page
 from audit_spider.formats.problems import quoted
@@ -31,11 +31,11 @@ class BadCertificate(NamedTuple):
 def why_down(site: Site) -> str | None:
     """Why the site is clearly down, in words. None if it is up, or if that cannot be told."""
     robots, home = site.target.robots, site.target.home
-    pages = (found.document for found in site.pages.values())
+    pages = (found.document for found in site.pages)
     if any(page and page.html and not _is_stock_page(page) for page in pages):
         return None
     if home and (fault := _fault_of(home)):
-        others = sum(bool(_fault_of(page)) and page.url != home.url for page in site.pages.values())
+        others = sum(bool(_fault_of(page)) and page.url != home.url for page in site.pages)
         if others:
             return f"its home page {fault}, and the other pages that we tried ({others:,}) fail too"
         if not home.document or home.document.html:  # a lone empty page may be meant
@@ -61,12 +61,7 @@ def _fault_of(found: Artifact[Page]) -> str | None:
         return "is empty"
     if found.document and _is_stock_page(found.document):
         return f"shows the server's own page {quoted(found.document.written_title)}"
-    if found.reason == Reason.REDIRECT_LOOP:
-        # A site that sets a cookie may expect it back, and we keep none.
-        hops = (exchange.outcome for exchange in found.fetch.exchanges)
-        if not any(isinstance(hop, Response) and hop.all("set-cookie") for hop in hops):
-            return "redirects without end"
-    return None
+    return "redirects without end" if found.loops else None
 
 
 def _is_stock_page(page: Page) -> bool:

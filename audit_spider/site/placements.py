@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from audit_spider.core import urls
-from audit_spider.core.model import Purpose
+from audit_spider.core.model import Fetch, Purpose
 from audit_spider.formats.page import Page
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact
@@ -21,6 +21,7 @@ _READ_OF_A_FILE = 1000
 class Signal(Enum):
     SITEMAP = auto()
     UNDECLARED_COPY = auto()  # the sitemap that is named on the other host, as this host serves it
+    TWIN = auto()  # the sitemap's URLs are on the name with or without www., which redirects here
     PREFIX = auto()  # the sitemap's URLs share a path or a port that the site does not have
     CANONICAL = auto()
     CANONICAL_PREFIX = auto()  # as PREFIX, for the canonical links
@@ -47,6 +48,7 @@ def placements(site: Site) -> list[Placement]:
     found = (
         _by_redirect(site),
         _by_sitemaps(site) or _by_undeclared_copy(site),
+        _by_twin(site),
         _by_prefix(site),
         _by_canonicals(site),
         _by_canonical_prefix(site),
@@ -64,9 +66,11 @@ def own_entries(site: Site) -> int:
 
 
 def own_pages(site: Site) -> list[Artifact[Page]]:
-    """Each HTML page that the site's own host served, once."""
+    """Each HTML page that the site's own host served, once. Of a large site, the first."""
     starts = filter(None, (site.target.home, site.landing(site.target)))
-    pages = {urls.page_key(found.url): found for found in (*starts, *site.pages.values())}
+    pages: dict[str, Artifact[Page]] = {}
+    for found in (*starts, *site.pages.first):
+        pages.setdefault(urls.page_key(found.url), found)
     return [
         found
         for found in pages.values()
@@ -77,6 +81,17 @@ def own_pages(site: Site) -> list[Artifact[Page]]:
 def here(site: Site, url: str) -> str:
     """The same path on the site's own origin."""
     return site.target.base + urls.split(url).target
+
+
+def asked_here(site: Site) -> list[Fetch]:
+    """The fetches of what the site places elsewhere, from its own host."""
+    return [fetch for fetch in site.evidence.of(Purpose.HERE) if site.inventory.is_own(fetch.url)]
+
+
+def listed_pages(site: Site) -> list[Artifact[Page]]:
+    """The pages of the sitemap that were asked for. Of a large site, the first."""
+    lists = site.inventory.sitemap_lists
+    return [found for found in site.pages.first if lists(urls.comparable(found.fetch.url))]
 
 
 def _other_host(site: Site, counts: Counter[str]) -> str | None:
@@ -122,10 +137,28 @@ def _by_sitemaps(site: Site) -> Placement | None:
 
 
 def _by_undeclared_copy(site: Site) -> Placement | None:
-    fetches = site.evidence.of(Purpose.HERE)
+    fetches = asked_here(site)
     copies = (site.artifacts.as_sitemap(fetch) for fetch in fetches if fetch.parent is None)
     lists = [(f, f.document) for f in copies if f.document and f.document.kind != "index"]
     return _by_entries(site, Signal.UNDECLARED_COPY, lists)
+
+
+def _by_twin(site: Site) -> Placement | None:
+    """The placement on the name with or without `www.`, which only sends each page back here."""
+    lists, home = list(site.target.tree.lists()), urls.split(site.target.base).host
+    counts, twin = (
+        sum((document.hosts for _, document in lists), Counter[str]()),
+        urls.www_twin(home),
+    )
+    if counts[twin] < max(2, _NEARLY_ALL * counts.total()):
+        return None
+    there = [found for found in listed_pages(site) if urls.host_of(found.fetch.url) == twin]
+    sent_back = [found for found in there if found.host == home and found.fetch.response]
+    if len(sent_back) < max(2, _NEARLY_ALL * len(there)):
+        return None
+    clause = f"{counts[twin]:,} of the {counts.total():,} URLs in its sitemap, which redirect"
+    origin = urls.split(sent_back[0].fetch.url).origin
+    return Placement(Signal.TWIN, origin, lists[0][0].url, clause, counts[twin])
 
 
 def _by_prefix(site: Site) -> Placement | None:
@@ -140,8 +173,7 @@ def _by_prefix(site: Site) -> Placement | None:
     base = min(listed, key=len, default="")
     if not base.endswith("/") or not all(url.startswith(base) for url in listed):
         return None
-    keys = (key for key, listing in site.inventory.sample.items() if listing.documents)
-    sampled = [site.pages[key] for key in keys if key.startswith(base)]
+    sampled = [found for found in listed_pages(site) if found.fetch.url.startswith(base)]
     if any(found.document for found in sampled):
         return None
     is_dead_twin = _is_twin(site, base) and sampled and all(found.broken for found in sampled)
@@ -197,7 +229,7 @@ def _by_canonicals(site: Site) -> Placement | None:
 
 
 def _by_feeds(site: Site) -> Placement | None:
-    fetches = site.evidence.of(Purpose.HERE)
+    fetches = asked_here(site)
     copies = [site.artifacts.as_feed(fetch) for fetch in fetches if fetch.parent is None]
     feeds = [f for f in (*site.feeds, *copies) if f.document and site.inventory.is_own(f.url)]
     links = {link: f.url for f in feeds if f.document for link in f.document.links}

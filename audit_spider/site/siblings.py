@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from audit_spider.core import urls
 from audit_spider.core.model import NO_SUCH_HOST, Candidate, Purpose, Reason, State
+from audit_spider.formats import hostkinds
+from audit_spider.formats.page import Page
 from audit_spider.site.artifacts import Artifacts, rules_of
 from audit_spider.site.hosts import Host
 
@@ -28,6 +30,7 @@ class Standing(StrEnum):
     NOT_PUBLIC = "not_public"
     REDIRECTS = "redirects"
     MIRROR = "mirror"
+    STAGING = "staging"  # a copy for testing that is open to search engines
     WILDCARD = "wildcard"
     NO_SITE = "no_site"
     BLOCKED = "blocked"
@@ -49,6 +52,20 @@ class Sibling:
         if self.standing is Standing.NO_SITE:
             return self.candidate.listed
         return self.standing not in (Standing.REDIRECTS, Standing.MIRROR, Standing.WILDCARD)
+
+    @property
+    def is_audited(self) -> bool:
+        """Whether the user listed it as a site, so that it gets every check that a target gets.
+
+        A host for testing is rightly closed, and must never be told to open.
+        """
+        name = self.candidate.host
+        if self.candidate.source != "user" or not self.host:
+            return False
+        if self.standing in (Standing.REDIRECTS, Standing.STAGING):
+            return False
+        is_closed_copy = self.standing is not Standing.LIVE and hostkinds.looks_like_staging(name)
+        return not is_closed_copy and not urls.same_site(name, self.host.domain)
 
 
 def nonsense(domain: str) -> str:
@@ -132,6 +149,20 @@ def _standing(host: Host, candidate: Candidate, target: Host) -> tuple[Standing,
     if _PLACEHOLDER.search(page.title) and page.words < 600:
         return Standing.NOT_PUBLIC, "placeholder page"
     canonical = urls.host_of(page.canonical or "")
-    if canonical in target.names and not candidate.listed:
+    if canonical in target.names and (
+        not candidate.listed or hostkinds.looks_like_staging(host.name)
+    ):
         return Standing.MIRROR, canonical
+    if hostkinds.looks_like_staging(host.name) and _is_a_copy(page, host.name, target):
+        return Standing.STAGING, None
     return Standing.LIVE, None
+
+
+def _is_a_copy(home: Page, name: str, target: Host) -> bool:
+    """Whether a host is for testing. Names such as dev. and test. are also those of real sites."""
+    if hostkinds.says_staging(name):
+        return True
+    original = target.home_page
+    if not original or not original.html:
+        return False
+    return home.resembles(original) or bool(original.title and home.title == original.title)

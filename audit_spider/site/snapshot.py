@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
-from audit_spider.core.model import ANSWERED, NOT_ASKED, Evidence, Reason
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import ANSWERED, NOT_ASKED, Reason
 from audit_spider.core.rows import PARTS, DomainRow, FindingRow, SitemapRow
 from audit_spider.core.scope import Scope
 from audit_spider.core.tables import Row
@@ -58,6 +59,11 @@ class Snapshot:
     @cached_property
     def site(self) -> Site:
         return StoredSite(self.run.load(self.domain), self.rows(SitemapRow), self.listing)
+
+    @cached_property
+    def templates(self) -> frozenset[str]:
+        """The checks that fail for a template."""
+        return frozenset(row.check for row in self.findings() if row.cause == row.check)
 
     @property
     def usable(self) -> bool:

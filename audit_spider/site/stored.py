@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Set
 from functools import cached_property, partial
 from typing import Any, cast
 
-from audit_spider.core.model import Evidence, Fetch, Response, State
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Fetch, Response, State
 from audit_spider.core.rows import SitemapRow
 from audit_spider.formats.answers import Kind
 from audit_spider.formats.sitemap import Sitemap
@@ -47,10 +48,10 @@ class _StoredArtifacts(Artifacts):
 
 @dataclasses.dataclass
 class _StoredInventory(Inventory):
-    listing: ListedUrls = dataclasses.field(kw_only=True)
+    listed_urls: ListedUrls = dataclasses.field(kw_only=True)
 
     def keys(self, source: str) -> Set[int]:
-        return self.listing.keys if source == "sitemap" else super().keys(source)
+        return self.listed_urls.keys if source == "sitemap" else super().keys(source)
 
 
 class StoredSite(Site):
@@ -64,5 +65,5 @@ class StoredSite(Site):
     def inventory(self) -> Inventory:
         lists = list(self.link_lists())
         return _StoredInventory(
-            self.target, lists, self.pages, self.is_family, listing=self._listing
+            self.target, lists, self.all_pages, self.is_family, listed_urls=self._listing
         )

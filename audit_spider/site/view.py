@@ -13,8 +13,11 @@ from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site import edge, intent, siblings
 from audit_spider.site.artifacts import Artifact, Artifacts, distinct
+from audit_spider.site.graph import Graph
 from audit_spider.site.hosts import Host
 from audit_spider.site.inventory import Inventory
+from audit_spider.site.missed import missed_pages
+from audit_spider.site.pages import Pages, SomePages
 from audit_spider.site.routes import WAYS, Pointer, best_routes
 from audit_spider.site.siblings import Sibling, Standing
 from audit_spider.site.tree import Tree
@@ -29,18 +32,69 @@ class Claim(NamedTuple):
 
 
 class Site:
-    def __init__(self, artifacts: Artifacts) -> None:
+    """The target of an audit, or one host that the user listed for it, which is judged alike."""
+
+    def __init__(self, artifacts: Artifacts, listed: "tuple[Site, Host] | None" = None) -> None:
+        """`listed` is the target's site and the host, for the site of a listed host."""
         self.artifacts = artifacts
         self.evidence = artifacts.evidence
         self.scope = artifacts.scope
-        self.domain = self.evidence.target.domain
         robots = artifacts.robots(self.evidence.target.origin)
         assert robots, "the target's robots.txt is always asked for"
-        self.target = Host(artifacts, robots)
+        self._main: Site | None = listed[0] if listed else None
+        self.target: Host = listed[1] if listed else Host(artifacts, robots)
+        self.domain = self.target.name if listed else self.evidence.target.domain
+
+    def renewed(self) -> "Site":
+        """The same site, with the files that were fetched since."""
+        host = Host(self.artifacts, self.target.robots)
+        return Site(self.artifacts, (self._main, host) if self._main else None)
+
+    @property
+    def label(self) -> str | None:
+        """The `host` of its findings: None for the target."""
+        return self.domain if self._main else None
+
+    @cached_property
+    def listed_sites(self) -> "list[Site]":
+        audited = (one.host for one in self.siblings if one.host and one.is_audited)
+        return [Site(self.artifacts, (self, host)) for host in audited]
+
+    @property
+    def with_listed(self) -> "list[Site]":
+        return [self, *self.listed_sites]
+
+    def site_of(self, host: str | None) -> "Site":
+        """The site of a listed host, and for any other this one."""
+        return self._listed_by_name.get(host or "", self)
+
+    @cached_property
+    def _listed_by_name(self) -> "dict[str, Site]":
+        by_name = {name: site for site in self.listed_sites for name in site.target.names}
+        return {name: site for name, site in by_name.items() if name not in self.target.names}
+
+    @cached_property
+    def all_pages(self) -> Pages:
+        """The pages of the whole audit, on all its hosts."""
+        return self._main.all_pages if self._main else Pages(self.evidence)
+
+    @cached_property
+    def graph(self) -> Graph:
+        if self._main:
+            return self._main.graph
+        hosts = (site.target for site in self.with_listed)
+        starts = (url for host in hosts for url in (host.front_page, host.landing_url))
+        return Graph(self.all_pages.log, map(urls.comparable, starts))
+
+    @cached_property
+    def pages_missed(self) -> set[int]:
+        if self._main:
+            return self._main.pages_missed
+        return missed_pages([site.inventory for site in self.with_listed])
 
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(self.target, list(self.link_lists()), self.pages, self.is_family)
+        return Inventory(self.target, list(self.link_lists()), self.all_pages, self.is_family)
 
     @cached_property
     def intent(self) -> intent.Intent | None:
@@ -60,23 +114,31 @@ class Site:
 
     @cached_property
     def siblings(self) -> list[Sibling]:
-        candidates = sorted(self.evidence.candidates, key=lambda candidate: candidate.host)
+        named = () if self._main else self.evidence.candidates
+        candidates = sorted(named, key=lambda candidate: candidate.host)
         return [siblings.assess(self.artifacts, one, self.target) for one in candidates]
 
     @cached_property
-    def hosts(self) -> list[Host]:
-        """The target and the siblings that are sites: the hosts whose files are judged."""
+    def live_hosts(self) -> list[Host]:
+        """The target, and the siblings that are public sites."""
         sites = [s.host for s in self.siblings if s.host and s.standing is Standing.LIVE]
         return [self.target, *sites]
 
     @cached_property
+    def hosts(self) -> list[Host]:
+        """The hosts whose files are judged with this site. A listed one is a site of its own."""
+        return [host for host in self.live_hosts if self.site_of(host.name) is self]
+
+    @cached_property
     def named_by_user(self) -> frozenset[str]:
+        if self._main:
+            return self._main.named_by_user
         listed = {c.host for c in self.evidence.candidates if c.source == "user"}
         return self.target.names | listed
 
     @cached_property
     def tree(self) -> Tree:
-        """The sitemaps of all hosts."""
+        """The sitemaps of its `hosts`."""
         return Tree({url: found for host in self.hosts for url, found in host.tree.files.items()})
 
     @cached_property
@@ -113,7 +175,8 @@ class Site:
     @cached_property
     def twin(self) -> Artifact[Robots] | None:
         """The robots.txt of the target's name with or without `www.`, if it was asked for."""
-        return next(map(self.artifacts.as_robots, self.evidence.of(Purpose.TWIN)), None)
+        asked = () if self._main else self.evidence.of(Purpose.TWIN)
+        return next(map(self.artifacts.as_robots, asked), None)
 
     @cached_property
     def claims(self) -> list[Claim]:
@@ -147,7 +210,7 @@ class Site:
 
     @cached_property
     def feeds(self) -> list[Artifact[Feed]]:
-        """The target's. A sibling's are read only as paths to other hosts."""
+        """Its own. Those of a sibling that we found are read only as paths to other hosts."""
         return self.feeds_of(self.target)
 
     @cached_property
@@ -170,16 +233,17 @@ class Site:
         yield from (("feed", f.url, f.document) for f in self.feeds_of(host) if f.document)
         yield from (("llms", f.url, f.document) for f in self.llms_of(host) if f.document)
 
-    @cached_property
-    def pages(self) -> dict[str, Artifact[Page]]:
-        """The sample, by comparable URL."""
-        fetches = self.evidence.of(Purpose.PAGE)
-        return {urls.comparable(fetch.url): self.artifacts.as_page(fetch) for fetch in fetches}
+    @property
+    def pages(self) -> SomePages:
+        return self.inventory.pages
 
     @cached_property
     def comparisons(self) -> list[edge.Comparison]:
-        asked = self.evidence.compared
-        return [edge.compare(self.artifacts, self.evidence.fetches[key]) for key in asked]
+        main, fetches = self._main or self, self.evidence.fetches
+        asked = (
+            key for key in self.evidence.compared if main.site_of(urls.host_of(key[1])) is self
+        )
+        return [edge.compare(self.artifacts, fetches[key]) for key in asked]
 
     @property
     def indexes_settled(self) -> bool:
@@ -195,7 +259,7 @@ class Site:
     def pointers(self) -> list[Pointer]:
         """Every way in which the files of one host name another."""
         found: dict[tuple[str, str, str], Pointer] = {}
-        for host in self.hosts:
+        for host in self.live_hosts:
             for other, how, document in self._mentions(host):
                 if other and other not in host.names:
                     found.setdefault(
@@ -240,7 +304,7 @@ class Site:
         """Whether a host is in the target's registrable domain, or the user assigned it."""
         if host in self.named_by_user:
             return True
-        domain = urls.registrable(self.domain)
+        domain = urls.registrable(self.evidence.target.domain)
         return host.endswith(domain) and urls.registrable(host) == domain
 
     @cached_property

@@ -26,7 +26,7 @@ _ALTERNATIVES = {
     "AUTOTHROTTLE_": "the pace adapts by itself; set the pause with DOWNLOAD_DELAY",
     "CLOSESPIDER_": "use -a top=N or -a sample=N, and -a max_seconds=S for each domain",
     "COMPRESSION_": "gzip is always asked for",
-    "CONCURRENT_REQUESTS_PER_DOMAIN": "a host gets one request at a time; see DOWNLOAD_DELAY",
+    "CONCURRENT_REQUESTS_PER_DOMAIN": "a host gets one request at a time, or 8 with -a owner=1",
     "CONCURRENT_REQUESTS_PER_IP": "use -a per_address=N",
     "COOKIES_": "no cookie is kept; send one with -a header='Cookie: ...'",
     "DEPTH_": "use -a max_depth=N for sitemaps and -a max_pages=N for pages",
@@ -37,7 +37,7 @@ _ALTERNATIVES = {
     "DOWNLOAD_VERIFY_CERTIFICATES": "certificates are always verified; use -a ca_bundle=FILE",
     "DOWNLOAD_WARNSIZE": "use -a max_megabytes=N",
     "DOWNLOADER_CLIENT": "libcurl makes the connections; use -a ca_bundle=FILE",
-    "HTTPCACHE_": "the run file keeps every response; use `audit-spider recheck`",
+    "HTTPCACHE_": "the run file keeps what was seen; use `audit-spider recheck`",
     "HTTPPROXY_": "use -a proxy=URL",
     "JOBDIR": "the same -a run=FILE resumes a run",
     "METAREFRESH_": _NO_REDIRECTS,
@@ -50,7 +50,7 @@ _ALTERNATIVES = {
 
 def request_from(arguments: Mapping[str, object], settings: BaseSettings) -> RunRequest:
     """Check the arguments as `audit-spider run` checks its options. They win over the settings."""
-    offered, given = options_of("run"), {}
+    offered, given = options_of("run", "spider"), {}
     for word, value in (*_from_settings(settings).items(), *arguments.items()):
         option = options.named(offered, _ALIASES.get(word, word), "spider argument")
         if option.repeats and isinstance(value, str):

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
-from audit_spider.core.rows import HostRow
+from audit_spider.core.tables import TABLES
 from audit_spider.crawl import spider
 from audit_spider.crawl.settings import is_given
 from audit_spider.runs.session import RunSession
@@ -58,8 +58,9 @@ class RobotsAuditSpider(spider.JobSpider):
     async def _hand_out(self, run: RunFile, domains: Iterable[str]) -> None:
         scraper = self.crawler.engine.scraper
         for domain in domains:
-            for row in list(run.rows(HostRow, domain)):
-                await scraper.start_itemproc_async(row._asdict(), response=None)
+            for table in self._session.request.items:
+                for row in run.rows(TABLES[table].record, domain):
+                    await scraper.start_itemproc_async(row._asdict(), response=None)
 
     async def _audit(self) -> None:
         if not self._session.pending:

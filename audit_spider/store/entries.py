@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Candidate
+from audit_spider.core.pagelog import GivenPage
 from audit_spider.store import schema
 from audit_spider.store.runfile import RunFile
 from audit_spider.targets import ListEntry, Siblings
@@ -102,6 +103,11 @@ def _insert_siblings(
 ) -> None:
     rows = [(domain, c.host, c.origin, c.source) for domain in domains for c in of(domain)]
     run.db.executemany("INSERT OR IGNORE INTO given_siblings VALUES (?, ?, ?, ?)", rows)
+
+
+def add_pages(run: RunFile, domain: str, pages: Iterable[GivenPage]) -> None:
+    rows = ((domain, *page) for page in pages)
+    run.db.executemany("INSERT OR IGNORE INTO given_pages VALUES (?, ?, ?)", rows)
 
 
 def sibling_count(run: RunFile) -> int:

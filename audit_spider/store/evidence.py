@@ -1,17 +1,17 @@
 """One domain's evidence, to and from its rows."""
 
+import dataclasses
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable
-from functools import lru_cache, partial
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, islice
 from typing import Any
 
 from audit_spider.core.cuts import Cut
+from audit_spider.core.evidence import Evidence, Trap
 from audit_spider.core.model import (
     Candidate,
-    Evidence,
     Exchange,
     Failure,
     Fetch,
@@ -24,10 +24,8 @@ from audit_spider.core.model import (
     Target,
 )
 from audit_spider.core.scope import Scope
-from audit_spider.core.spool import Body
 from audit_spider.core.tables import Row
-
-_compact = json.JSONEncoder(separators=(",", ":")).encode
+from audit_spider.store import bodies, pages
 
 
 def scope_id(db: sqlite3.Connection, scope: Scope) -> int:
@@ -43,36 +41,57 @@ def parse_scope(record: str) -> Scope:
 
 
 def save(db: sqlite3.Connection, evidence: Evidence) -> int:
-    target = evidence.target
+    target, log = evidence.target, evidence.pages
+    about = target.domain, target.origin, target.bare, evidence.started, evidence.answered
+    query = "INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+    audit = db.execute(query, (*about, notes_of(evidence), scope_id(db, evidence.scope))).lastrowid
+    assert audit
+    save_fetches(db, audit, evidence)
+    if evidence.scope.profile.reads_pages:
+        begun = log.stored.crawl if isinstance(log.stored, pages.StoredCrawl) else None
+        continues = discard_unfinished(db, target.domain, but_for=begun)
+        if log.urls:
+            crawl = begun if begun and continues else pages.begin(db)
+            pages.save(db, crawl, log, whole=not continues)
+            db.execute("UPDATE crawls SET audit = ? WHERE id = ?", (audit, crawl))
+    return audit
+
+
+def discard_unfinished(db: sqlite3.Connection, domain: str, but_for: int | None = None) -> bool:
+    """Delete a domain's checkpoint. Keep its pages if they are that crawl's, and say so."""
+    query = "DELETE FROM main.unfinished_crawls WHERE domain = ? RETURNING crawl"
+    for (crawl,) in db.execute(query, (domain,)).fetchall():
+        db.execute("DELETE FROM main.exchanges WHERE audit = ?", (-crawl,))
+        if crawl == but_for:
+            return True
+        pages.delete(db, crawl)
+    return False
+
+
+def notes_of(evidence: Evidence) -> str:
     notes = {
         "candidates": [(c.host, c.origin, c.source) for c in evidence.candidates],
         "lookups": evidence.lookups,
         "compared": evidence.compared,
         "sources": [(s.name, s.state, s.cause, s.named) for s in evidence.sources],
         "cuts": evidence.cuts,
+        "traps": evidence.traps,
         "network_in_doubt": evidence.network_in_doubt,
         "error": evidence.error,
     }
-    kept = _compact({key: value for key, value in notes.items() if value})
-    about = target.domain, target.origin, target.bare, evidence.started, evidence.answered, kept
-    query = "INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
-    audit = db.execute(query, (*about, scope_id(db, evidence.scope))).lastrowid
-    assert audit
-    rows, bodies = [], {}
-    for number, fetch in enumerate(evidence.fetches.values()):
+    return pages.compact({key: value for key, value in notes.items() if value})
+
+
+def save_fetches(db: sqlite3.Connection, audit: int, evidence: Evidence, first: int = 0) -> None:
+    rows = []
+    for number, fetch in islice(enumerate(evidence.fetches.values()), first, None):
         for hop, e in enumerate(fetch.exchanges):
             wanted = None if fetch.url == e.url else fetch.url
             start = (audit, number, hop, fetch.purpose, wanted, fetch.parent, e.url, e.step, e.at)
             rows.append((*start, e.sent, *_outcome_columns(e.outcome)))
             if isinstance(e.outcome, Response):
-                bodies[e.outcome.body.digest] = e.outcome.body.blocks
+                bodies.save(db, e.outcome.body)
     db.executemany(f"INSERT INTO exchanges VALUES ({', '.join('?' * 18)})", rows)
-    for digest, blocks in bodies.items():
-        # Equal bodies can be cut into blocks differently, so never mix two copies.
-        if not db.execute("SELECT 1 FROM bodies WHERE digest = ?", (digest,)).fetchone():
-            parts = ((digest, part, load()) for part, load in enumerate(blocks))
-            db.executemany("INSERT INTO bodies VALUES (?, ?, ?)", parts)
-    return audit
 
 
 def _outcome_columns(o: Response | Failure) -> Row:
@@ -83,7 +102,7 @@ def _outcome_columns(o: Response | Failure) -> Row:
         o.status,
         o.truncated,
         None,
-        _compact(o.headers),
+        pages.compact(o.headers),
         o.body.digest,
         o.body.size,
         o.peer,
@@ -95,11 +114,17 @@ def load(db: sqlite3.Connection, domain: str) -> Evidence:
     query = """SELECT audits.id, origin, bare, started, notes, record
         FROM audits JOIN scopes ON scope = scopes.id WHERE domain = ?"""
     audit, origin, bare, started, text, scope = db.execute(query, (domain,)).fetchone()
+    evidence = Evidence(Target(domain, origin, bool(bare)), started, parse_scope(scope))
+    if evidence.scope.profile.reads_pages and (crawl := pages.of_audit(db, audit)):
+        evidence.pages = pages.load(db, crawl)
+    return assemble(db, audit, evidence, text)
+
+
+def assemble(db: sqlite3.Connection, audit: int, blank: Evidence, text: str) -> Evidence:
+    """Add an audit's notes and fetches to evidence that has none."""
     notes = json.loads(text)
-    evidence = Evidence(
-        Target(domain, origin, bool(bare)),
-        started,
-        parse_scope(scope),
+    evidence = dataclasses.replace(
+        blank,
         candidates=[Candidate(*parts) for parts in notes.get("candidates", ())],
         lookups={h: Reason(r) if r else None for h, r in notes.get("lookups", {}).items()},
         compared=[(Purpose(purpose), url) for purpose, url in notes.get("compared", ())],
@@ -108,6 +133,7 @@ def load(db: sqlite3.Connection, domain: str) -> Evidence:
             for name, state, cause, named in notes.get("sources", ())
         ],
         cuts=Counter({Cut(cut): count for cut, count in notes.get("cuts", {}).items()}),
+        traps={pattern: Trap(*parts) for pattern, parts in notes.get("traps", {}).items()},
         network_in_doubt=notes.get("network_in_doubt", False),
         error=notes.get("error"),
     )
@@ -133,21 +159,14 @@ def load(db: sqlite3.Connection, domain: str) -> Evidence:
 def _outcome(db: sqlite3.Connection, row: Any) -> Response | Failure:
     if row["status"] is None:
         return Failure(Reason(row["reason"]), row["detail"] or "")
-    parts = db.execute("SELECT part FROM bodies WHERE digest = ? ORDER BY part", (row["digest"],))
-    blocks: list[Callable[[], bytes]] = [partial(_block, db, row["digest"], n) for (n,) in parts]
     return Response(
         row["status"],
         tuple(map(tuple, json.loads(row["headers"]))),
-        Body(row["digest"], row["size"], blocks),
+        bodies.load(db, row["digest"], row["size"]),
         Reason(row["reason"]) if row["reason"] else None,
         row["peer"],
         tuple((row["certificate_names"] or "").split()),
     )
-
-
-def _block(db: sqlite3.Connection, digest: str, part: int) -> bytes:
-    query = "SELECT zlib FROM bodies WHERE digest = ? AND part = ?"
-    return bytes(db.execute(query, (digest, part)).fetchone()[0])
 
 
 def confirm_network(db: sqlite3.Connection) -> list[str]:

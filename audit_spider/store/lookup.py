@@ -73,7 +73,8 @@ def domains_meeting(run: RunFile, host: str, spellings: Collection[str]) -> list
     query = f"""SELECT domain FROM audits WHERE id IN (
         SELECT audit FROM hosts_rows WHERE ? IN (host, robots_host)
         UNION SELECT audit FROM exchanges WHERE url IN ({marks})
+        UNION SELECT audit FROM crawl_urls JOIN crawls ON crawl = crawls.id WHERE url IN ({marks})
         UNION SELECT audit FROM urls_rows WHERE url IN ({marks})
         UNION SELECT audit FROM declarations_rows WHERE url IN ({marks})
     ) ORDER BY domain != ?, domain"""
-    return list(run.column(query, host, *[*spellings] * 3, host))
+    return list(run.column(query, host, *[*spellings] * 4, host))

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from audit_spider.core.tables import DERIVED
-from audit_spider.store import entries, writing
+from audit_spider.store import entries, evidence, pages, writing
 from audit_spider.store.runfile import RunFile
 
 _IN_BOTH = "FROM other.audits o CROSS JOIN main.audits m USING (domain)"
@@ -19,6 +19,7 @@ def absorb(run: RunFile, other: RunFile) -> int:
     with _attached(run, other):
         db.execute("INSERT OR IGNORE INTO entries SELECT * FROM other.entries")
         db.execute("INSERT OR IGNORE INTO given_siblings SELECT * FROM other.given_siblings")
+        db.execute("INSERT OR IGNORE INTO given_pages SELECT * FROM other.given_pages")
         entries.mark_duplicates(run)
         repeated: int = run.value(f"SELECT count(*) {_IN_BOTH} WHERE o.started != m.started")
         improved = run.column(f"SELECT domain {_IN_BOTH} WHERE o.answered AND NOT m.answered")
@@ -58,14 +59,30 @@ def _copy_audits(run: RunFile) -> None:
         CROSS JOIN main.scopes ours USING (record)""",
         (offset,),
     )
-    for name in ("exchanges", *(f"{table.name}_stored" for table in DERIVED)):
-        columns = db.execute("SELECT name FROM pragma_table_info(?) WHERE cid > 0", (name,))
-        after_the_audit = ", ".join(f'"{column}"' for (column,) in columns)
-        db.execute(
-            f"""INSERT INTO main.{name} SELECT audit + ?1, {after_the_audit} FROM other.{name} r
-            WHERE EXISTS (SELECT 1 FROM main.audits WHERE id = r.audit + ?1)""",
-            (offset,),
-        )
+    _copy_rows(run, "audit", offset, "exchanges", *(f"{table.name}_stored" for table in DERIVED))
+    for domain in list(
+        run.column("SELECT domain FROM unfinished_crawls JOIN other.audits USING (domain)")
+    ):
+        evidence.discard_unfinished(db, domain)
+    crawl_offset = run.value("SELECT coalesce(max(id), 0) FROM main.crawls")
+    db.execute(
+        """INSERT INTO main.crawls SELECT id + ?1, audit + ?2, requests, done, due
+        FROM other.crawls WHERE audit + ?2 IN (SELECT id FROM main.audits)""",
+        (crawl_offset, offset),
+    )
+    _copy_rows(run, "crawl", crawl_offset, *pages.TABLES)
     db.execute("INSERT OR IGNORE INTO main.agent_lists SELECT * FROM other.agent_lists")
     db.execute("""INSERT INTO main.bodies SELECT * FROM other.bodies b
         WHERE NOT EXISTS (SELECT 1 FROM main.bodies WHERE digest = b.digest)""")
+
+
+def _copy_rows(run: RunFile, owner: str, offset: int, *tables: str) -> None:
+    """Copy the rows of the audits or crawls that were just copied, with their ids raised."""
+    for name in tables:
+        columns = run.column("SELECT name FROM pragma_table_info(?) WHERE cid > 0", name)
+        after_the_owner = ", ".join(f'"{column}"' for column in columns)
+        run.db.execute(
+            f"""INSERT INTO main.{name} SELECT {owner} + ?1, {after_the_owner} FROM other.{name} r
+            WHERE {owner} > 0 AND EXISTS (SELECT 1 FROM main.{owner}s WHERE id = r.{owner} + ?1)""",
+            (offset,),
+        )

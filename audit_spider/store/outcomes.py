@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from audit_spider.core.cuts import Cut
 from audit_spider.core.model import Target
 from audit_spider.core.rows import PARTS
 from audit_spider.store import schema
@@ -25,6 +26,7 @@ class UncheckedSite(NamedTuple):
     domain: str
     why: str  # a value of site.coverage.Unchecked
     robots_reason: str | None
+    pages_not_examined: int
 
 
 def faults(run: RunFile) -> Iterator[Failing]:
@@ -34,9 +36,18 @@ def faults(run: RunFile) -> Iterator[Failing]:
 
 
 def unchecked(run: RunFile) -> list[UncheckedSite]:
-    query = """SELECT domain, unchecked, iif(robots = 'absent', NULL, robots_reason)
+    query = """SELECT domain, unchecked, iif(robots = 'absent', NULL, robots_reason),
+        coalesce(pages_known - pages_examined, 0)
         FROM domains WHERE NOT conclusive"""
     return list(map(UncheckedSite._make, run.db.execute(query)))
+
+
+def pages_outside_samples(run: RunFile) -> int:
+    """How many known pages were left out by the audits that were asked only for a sample."""
+    query = """SELECT total(count) FROM cuts_rows JOIN audits ON audit = audits.id
+        JOIN scopes ON scope = scopes.id
+        WHERE kind = ? AND json_extract(record, '$.whole') IS NOT 1"""
+    return int(run.value(query, Cut.PAGES_NOT_SAMPLED))
 
 
 def reached_a_target(run: RunFile) -> bool:

@@ -24,6 +24,7 @@ _REPEATS = {
         "relation_to_requested": "relation",
     },
     "policy": {"host": "domain"},
+    "pages": {"host": "domain", "served": "url", "canonical": "url"},
 }
 _DOMAIN = "(SELECT domain FROM audits WHERE audits.id = audit)"
 _AGENTS = TABLE_OF[AgentRow]

@@ -12,8 +12,10 @@ from typing import Any, Self, TypeVar
 
 from audit_spider.core import options
 from audit_spider.core.errors import InputError
-from audit_spider.core.model import Candidate, Evidence, Target
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Candidate, Target
 from audit_spider.core.network import NetworkSettings
+from audit_spider.core.pagelog import GivenPage
 from audit_spider.core.scope import RunScope, Scope
 from audit_spider.core.tables import DERIVED, TABLE_OF, Judged, Row, Rows, Table
 from audit_spider.store import errors, opening, schema, writing
@@ -90,8 +92,10 @@ class RunFile:
                 self.db.execute("PRAGMA journal_mode = DELETE")
 
     @contextlib.contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, wait: bool = True) -> Iterator[None]:
+        """With `wait` false, it raises BusyError where it would wait for another writer."""
         with errors.writing(self.path):
+            self.db.execute(f"PRAGMA busy_timeout = {_LONGEST_WAIT_MS if wait else 0}")
             self.db.execute("BEGIN IMMEDIATE")
             try:
                 yield
@@ -168,7 +172,7 @@ class RunFile:
     @property
     def identity(self) -> dict[str, object]:
         """What a command must have in common with this run in order to resume it."""
-        return dict(self.meta("identity")) | self.scope.identity
+        return {"--pages": None} | dict(self.meta("identity")) | self.scope.identity
 
     def scopes(self, domains: Collection[str] | None = None) -> list[Scope]:
         """The distinct scopes of some audits, or of all. With no audit yet, the run's."""
@@ -226,17 +230,19 @@ class RunFile:
         query = "SELECT host, origin, source FROM given_siblings WHERE domain = ?"
         return [Candidate(*row) for row in self.db.execute(query, (domain,))]
 
+    def given_pages(self, domain: str) -> list[GivenPage]:
+        query = "SELECT url, traffic FROM given_pages WHERE domain = ?"
+        return list(map(GivenPage._make, self.db.execute(query, (domain,))))
+
     def load(self, domain: str) -> Evidence:
         return evidence_rows.load(self.db, domain)
 
     def commit(self, audits: Iterable[Judged], *, wait: bool = True) -> None:
         """Record these domains in one transaction, so that each is there whole or not at all.
 
-        A domain that is there already is replaced only by an audit at least as good. With
-        `wait` false, it raises BusyError where it would wait for another writer.
+        A domain that is there already is replaced only by an audit at least as good.
         """
-        self.db.execute(f"PRAGMA busy_timeout = {_LONGEST_WAIT_MS if wait else 0}")
-        with self.transaction():
+        with self.transaction(wait=wait):
             for judged in audits:
                 domain = judged.evidence.target.domain
                 earlier = writing.audit_of(self.db, domain)
@@ -244,6 +250,8 @@ class RunFile:
                     writing.insert(self.db, judged)
                 elif writing.is_at_least_as_good(judged.rows, self.rows_of(domain)):
                     writing.replace(self.db, earlier, judged)
+                else:
+                    evidence_rows.discard_unfinished(self.db, domain)
 
     def has(self, domain: str) -> bool:
         return writing.audit_of(self.db, domain) is not None

@@ -9,7 +9,8 @@ APPLICATION_ID = 0x41535044  # "ASPD"
 FORMAT_VERSION = 3
 """The layout's version. Changing a released table needs a new one, and a step in migrations.py."""
 
-_EVIDENCE = """
+_PART = [f"json_extract(value, '$[{n}]')" for n in range(11)]  # of an exchange; see store.pages
+_EVIDENCE = f"""
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE entries (
     list TEXT, position INTEGER, line INTEGER, input TEXT, domain TEXT, origin TEXT, bare INTEGER,
@@ -31,15 +32,43 @@ CREATE TABLE exchanges (
     PRIMARY KEY (audit, fetch, hop)
 );
 CREATE TABLE bodies (digest TEXT, part INTEGER, zlib BLOB, PRIMARY KEY (digest, part));
+CREATE TABLE given_pages (domain TEXT, url TEXT, traffic INTEGER, UNIQUE (domain, url));
+CREATE TABLE crawls (
+    id INTEGER PRIMARY KEY, audit INTEGER UNIQUE, requests INTEGER, done INTEGER, due INTEGER
+);
+CREATE TABLE unfinished_crawls (
+    domain TEXT PRIMARY KEY, crawl INTEGER, conditions TEXT, started REAL, notes TEXT
+) WITHOUT ROWID;
+CREATE TABLE crawl_urls (
+    crawl INTEGER, number INTEGER, url TEXT, marks INTEGER, redirect INTEGER, traffic INTEGER,
+    PRIMARY KEY (crawl, number)
+) WITHOUT ROWID;
+CREATE TABLE crawl_pages (
+    crawl INTEGER, number INTEGER, anchors TEXT, related TEXT, assets TEXT, exchanges TEXT,
+    reading TEXT, sketch BLOB, UNIQUE (crawl, number)
+);
 CREATE VIEW targets AS
     SELECT e.domain, input, rank,
         coalesce(rejected, iif(a.id IS NULL, 'pending', 'done')) AS state, line, reason, attributes
     FROM entries e LEFT JOIN audits a USING (domain) ORDER BY e.list, e.position;
+CREATE VIEW crawled AS
+    SELECT domain, u.url, p.* FROM audits a CROSS JOIN crawls c ON audit = a.id
+    CROSS JOIN crawl_pages p ON p.crawl = c.id CROSS JOIN crawl_urls u USING (crawl, number);
+CREATE VIEW links AS
+    SELECT domain, p.url AS source, u.url AS target, value < 0 AS nofollow
+    FROM crawled p CROSS JOIN json_each(anchors)
+    CROSS JOIN crawl_urls u ON u.crawl = p.crawl AND u.number = max(value, ~value)
+    ORDER BY domain, p.number;
 CREATE VIEW requests AS
     SELECT domain, purpose, coalesce(wanted, url) AS wanted, url, step,
         strftime('%Y-%m-%dT%H:%M:%fZ', at, 'unixepoch') AS at, sent, status, reason, detail,
         headers, size, peer, digest
-    FROM audits JOIN exchanges ON audit = id ORDER BY domain, fetch, hop;
+    FROM audits CROSS JOIN exchanges ON audit = id
+    UNION ALL
+    SELECT domain, 'page', url, coalesce({_PART[0]}, url), {_PART[1]},
+        strftime('%Y-%m-%dT%H:%M:%fZ', {_PART[2]}, 'unixepoch'), {", ".join(_PART[3:11])}
+    FROM crawled CROSS JOIN json_each(exchanges)
+    ORDER BY domain;
 """
 
 

@@ -8,7 +8,7 @@ from audit_spider.core import rows
 from audit_spider.core.model import State, Verdict
 from audit_spider.core.rows import PARTS
 from audit_spider.core.tables import DERIVED, Judged, Row, Rows
-from audit_spider.store import evidence, packing
+from audit_spider.store import evidence, packing, pages
 
 
 def audit_of(db: sqlite3.Connection, domain: str) -> int | None:
@@ -40,6 +40,8 @@ def delete_rows(db: sqlite3.Connection, audit: int) -> None:
 
 def delete(db: sqlite3.Connection, audit: int) -> None:
     delete_rows(db, audit)
+    if crawl := pages.of_audit(db, audit):
+        pages.delete(db, crawl)
     db.execute("DELETE FROM main.exchanges WHERE audit = ?", (audit,))
     db.execute("DELETE FROM main.audits WHERE id = ?", (audit,))
 

@@ -7,13 +7,13 @@ from audit_spider.core import options, secrets, urls
 from audit_spider.core.errors import InputError
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.options import Values
-from audit_spider.core.scope import Profile, Scope
+from audit_spider.core.scope import ALL_PAGES, NO_TIME_LIMIT, SAMPLE_PAGES, Profile, Scope
 from audit_spider.runs.request import LIST_ENDINGS, ImportRequest, Request, RunRequest
 from audit_spider.targets.names import target_or_reason
 
 R = TypeVar("R", bound=Request)
 
-_PAGES_OF_A_FOLDER = 10_000
+_BUDGETS_OF_A_WHOLE_SITE = {"max_pages": 100_000, "max_sitemaps": 50_000, "max_depth": 10}
 
 
 def _filled(kind: type[R], values: Values) -> R:
@@ -48,7 +48,7 @@ def import_request(values: Values) -> ImportRequest:
     return _filled(ImportRequest, values | {"profile": Profile.SURVEY})
 
 
-def run_request(given: Values) -> RunRequest:
+def run_request(given: Values, *, periodic: bool = False) -> RunRequest:
     """Check the options of a run against each other, and fill in what follows from them."""
     values: Values = given | {"profile_chosen": "profile" in given}
     for target in values.get("targets", ()):
@@ -61,6 +61,7 @@ def run_request(given: Values) -> RunRequest:
     _refuse_idle_options(values)
     _apply_contract(values)
     _apply_stand_in(values)
+    _apply_extent(values, periodic)
     if "auth" in values or "headers" in values:
         _refuse_doubtful_targets(values)
     return _filled(RunRequest, values)
@@ -83,6 +84,8 @@ def _refuse_idle_options(values: Values) -> None:
     profile = values.get("profile", Profile.FULL)
     if values.get("pages") and not profile.reads_pages:
         raise InputError("--page needs --profile full, which examines pages")
+    if "page_list" in values and not profile.reads_pages:
+        raise InputError("--pages needs --profile full, which examines pages")
     if values.get("sitemaps") and not profile.reads_sitemaps:
         raise InputError("--sitemap needs --profile discovery or full, which read sitemaps")
     if "registry" in values and not profile.reads_pages:
@@ -107,9 +110,20 @@ def _apply_stand_in(values: Values) -> None:
         raise InputError("give --site-dir or --preview, not both")
     if folder and not Path(folder).is_dir():
         raise InputError(f"--site-dir {folder} is not a folder")
-    if folder:
-        values.setdefault("max_pages", _PAGES_OF_A_FOLDER)
     if folder or preview:
         values["owner"] = True
         values.setdefault("delay", 0)
         values["base_path"] = urls.folder_of(*values.get("targets", ())[:1], preview or "")
+
+
+def _apply_extent(values: Values, periodic: bool) -> None:
+    """Read the whole site where the user answers for it, unless a sample was asked for."""
+    if not values.get("profile", Profile.FULL).reads_pages:
+        return
+    is_gate = values.get("fail_on", "never") != "never" or values.get("require_all")
+    answers_for_it = periodic or is_gate or values.get("owner") or "baseline" in values
+    asked = values.get("max_pages")
+    if asked == ALL_PAGES or (answers_for_it and asked is None):
+        values |= {"whole": True} | _BUDGETS_OF_A_WHOLE_SITE | values
+    if values.get("max_pages", 0) > SAMPLE_PAGES or "page_list" in values:
+        values.setdefault("max_seconds", NO_TIME_LIMIT)

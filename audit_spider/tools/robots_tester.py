@@ -13,7 +13,7 @@ from audit_spider.analysis.rejudge import judged_today
 from audit_spider.core import urls
 from audit_spider.core.errors import AuditError, Exit, InputError
 from audit_spider.core.model import ANSWERED
-from audit_spider.core.rows import PageRow, UrlRow
+from audit_spider.core.rows import UrlRow
 from audit_spider.core.words import counted
 from audit_spider.formats import robots as robots_txt
 from audit_spider.formats.robots import Robots
@@ -257,7 +257,7 @@ def _stored_site(run: RunFile, tested: Tested, site: str | None, given: Sequence
 
 
 def _known_urls(snapshot: Snapshot) -> Iterator[str]:
-    """The site's own URLs that are listed or were sampled, or that its pages link to or load."""
+    """The site's own URLs that are listed or were read, or that its pages link to or load."""
     site, seen = snapshot.site, set()
     for url in _mentioned(snapshot):
         parsed = urls.parse(url)
@@ -270,8 +270,7 @@ def _mentioned(snapshot: Snapshot) -> Iterator[str]:
     site = snapshot.site
     yield from (row.url for row in snapshot.rows(UrlRow))
     yield site.target.front_page
-    yield from (row.url for row in snapshot.rows(PageRow))
     yield from (row.url for row in snapshot.sitemaps if row.kind)
-    for found in (site.target.home, *site.pages.values()):
-        if found and (page := found.document):
-            yield from (*page.links, *page.styles, *page.scripts, *page.feeds)
+    yield from site.all_pages.log.urls
+    if home := site.target.home_page:
+        yield from (*home.links, *home.styles, *home.scripts, *home.feeds)

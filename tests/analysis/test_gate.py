@@ -33,7 +33,10 @@ def test_only_new_findings_fail_against_a_baseline():
     assert (decide(base).exit, decide(base, "never").exit) == (1, 0)
     assert decide(week(FAULTY), baseline=base).exit == 0
     verdict = decide(week(FAULTY | {"/y": NOT_FOUND}), baseline=base)
-    assert verdict.message == "Gate failed: 1 new finding at error; 1 more in the baseline."
+    assert (
+        verdict.message
+        == "Gate failed: 1 new finding at error; 1 more in the baseline. It rests on 3 of 3 known pages."
+    )
     assert verdict.known == {("a.example", "agreement.sitemap-noindex", f"{A}/x")}
 
 

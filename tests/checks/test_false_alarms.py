@@ -51,7 +51,7 @@ CASES = {
         {"/a": redirect("/gate?next=a", 302), "/gate": html("Age", head=NOINDEX)},
         {"agreement.sitemap-redirect": "info"},
     ),
-    "moved": ({"/a": redirect("/", 308)}, {"agreement.sitemap-redirect": "warning"}),
+    "moved": ({"/a": redirect("/", 308)}, {"agreement.sitemap-redirect": "warning", "link.redirect": "info"}),
     "gated-home": (
         {"/": redirect("/gate", 302), "/gate": html("Age", head=NOINDEX)},
         {"agreement.sitemap-redirect": "info"},
@@ -60,18 +60,18 @@ CASES = {
     "shell": (dict.fromkeys(("/a", "*"), html("Loading the shop", head=SCRIPT)), {}),
     "sorry": (
         dict.fromkeys(("/a", "*"), html("We can't find that", head=SCRIPT)),
-        {"agreement.sitemap-soft-404": "warning"},
+        {"agreement.sitemap-soft-404": "warning", "link.broken": "warning"},
     ),
     "gallery": ({"/a": html("Studio", head=canonical("/a")) + MENU, "*": html("Studio") + MENU}, {}),
     "index-file": (
-        {"/": html("Home", head=canonical("/index.html"))},
+        dict.fromkeys(("/", "/index.html"), html("Home", "/a", head=canonical("/index.html"))),
         {"agreement.sitemap-not-canonical": "info"},
     ),
     "no-news": (news("no-news.example", 0), {"sitemap.empty": "info"}),
-    "much-news": (news("much-news.example", 12), {}),
+    "much-news": (news("much-news.example", 12), {"page.orphan": "info"}),
     "linked-feed": (
         {
-            "/": html("Home", "/feed/", head=FEED_LINK.replace("/feed.xml", "/feed/")),
+            "/": html("Home", "/a", "/feed/", head=FEED_LINK.replace("/feed.xml", "/feed/")),
             "/feed/": (200, {"Content-Type": "text/xml"}, atom("https://linked-feed.example/a")),
         },
         {},
@@ -79,7 +79,7 @@ CASES = {
     "search-page": (
         {
             "/robots.txt": robots("https://search-page.example/sitemap.xml", rules="Disallow: /search"),
-            "/": html("Home", "/search"),
+            "/": html("Home", "/a", "/search"),
             "/search": html("Search", head=NOINDEX),
         },
         {"agreement.noindex-unreachable": "info"},

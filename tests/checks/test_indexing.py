@@ -11,6 +11,9 @@ def alternate(language, href):
     return f'<link rel="alternate" hreflang="{language}" href="{href}">'
 
 
+ITSELF = alternate("en", "/post")
+
+
 @pytest.mark.parametrize(
     ("changes", "check"),
     [
@@ -19,10 +22,10 @@ def alternate(language, href):
         ({"/private": html("Private", head=NOINDEX)}, "agreement.noindex-unreachable"),
         ({"/": html("Home", head=NOINDEX), "/sitemap.xml": urlset(POST)}, "agreement.home-noindex"),
         (post('<div></div><link rel="canonical" href="/post">'), "agreement.canonical-in-body"),
-        (post(alternate("de", "/")), "agreement.hreflang-no-return"),
-        (post(alternate("de", "/de/post")), "agreement.hreflang-broken"),
-        (post(alternate("de", "https://lapsed.example/post")), "agreement.hreflang-broken"),
-        (sitemap('<xhtml:link rel="alternate" hreflang="de" href="https://@/de/"/>'), "agreement.hreflang-broken"),
+        (post(ITSELF + alternate("de", "/")), "agreement.hreflang-no-return"),
+        (post(ITSELF + alternate("de", "/de/post")), "agreement.hreflang-broken"),
+        (post(ITSELF + alternate("de", "https://lapsed.example/post")), "agreement.hreflang-broken"),
+        (sitemap('<xhtml:link rel="alternate" hreflang="en" href="https://@/"/><xhtml:link rel="alternate" hreflang="de" href="https://@/de/"/>'), "agreement.hreflang-broken"),
         (post(alternate("en-UK", "/post")), "agreement.hreflang-invalid"),
         (post(alternate("x-default", "/post") + alternate("x-default", "/print")), "agreement.hreflang-invalid"),
     ],
@@ -50,7 +53,10 @@ def test_noise_raises_nothing(changes):
 
 def test_an_alternate_on_another_site_may_link_back_from_its_own_sitemap():
     german = {"a-de.example": {"/post": html("Ein Beitrag")}}
-    assert fired(altered(post(alternate("de", "https://a-de.example/post"))) | german) == set()
+    assert (
+        fired(altered(post(ITSELF + alternate("de", "https://a-de.example/post"))) | german)
+        == set()
+    )
 
 
 HIDDEN = {"/": html("Home", "/post", head=NOINDEX + FEED_LINK), **post(NOINDEX)}

@@ -25,7 +25,7 @@ def test_the_sample_is_stable_and_says_its_size():
     first = run_in_memory({"a.example": tidy_site("a.example", *paths)}, "a.example", max_pages=10)
     assert (first.domains[0]["pages_examined"], first.domains[0]["pages_known"]) == (10, 201)
     grown = audited({"a.example": tidy_site("a.example", "/new", *paths[::-1])}, max_pages=10)
-    assert len({row["url"] for row in first.pages} - set(grown.pages)) <= 1
+    assert len({row["url"] for row in first.pages} - {page.url for page in grown.pages}) <= 1
 
 
 @pytest.mark.parametrize("files", [1, 40])
@@ -65,7 +65,7 @@ def test_a_subtree_is_audited_alone_and_under_its_hosts_rules(own_sitemap):
         ("agreement.sitemap-disallowed", f"{A}/docs/closed"),
     }
     pages = audited({"a.example": site}, base_path="/docs/").pages
-    assert all(url.startswith(f"{A}/docs/") for url in pages)
+    assert all(page.url.startswith(f"{A}/docs/") for page in pages)
 
 
 @pytest.mark.parametrize(

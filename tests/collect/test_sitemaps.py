@@ -75,7 +75,8 @@ def test_each_budget_counts_what_it_cuts(budget):
 def test_every_bad_url_is_kept_and_reported():
     site = tidy_site("a.example") | {"/sitemap.xml": urlset(*(f"/p{n}" for n in range(3000)))}
     results = discover({"a.example": site})
-    assert len(results.subjects("sitemap.invalid-url")) == len(results.urls) == 3000
+    assert len(results.urls) == 3000
+    assert results.subjects("sitemap.invalid-url") == {f"{A}/sitemap.xml"}
 
 
 def test_proof_sits_with_the_host_whose_urls_are_listed():

@@ -29,7 +29,9 @@ def folder(base, *listed, files=("index.html", "x.html")):
     Path("site").mkdir()
     Path("site/sitemap.xml").write_text(urlset(*(base + path for path in listed)))
     for name in files:
-        Path("site", name).write_text(html(name, "x.html", "/elsewhere"))
+        Path("site", name).write_text(
+            html(name, "x.html", "/project-b/" if "project" in base else "/")
+        )
     return "--site-dir=site", "--fail-on=warning", "-o", "run.sqlite"
 
 

@@ -3,7 +3,8 @@
 import pytest
 from support.memory import run_in_memory
 
-from audit_spider.core.model import Evidence, Exchange, Fetch, Purpose, Reason, Response, Target
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Exchange, Fetch, Purpose, Reason, Response, Target
 from audit_spider.core.spool import Body
 from audit_spider.formats import llms
 from audit_spider.site.artifacts import Artifacts

@@ -13,8 +13,8 @@ from support import COMMAND, Results, audit, cli, flags
 from support.programs import both_ways
 
 from audit_spider.core.errors import InputError, StoppedError
+from audit_spider.core.executors import Cluster, Processes
 from audit_spider.core.tables import TABLES
-from audit_spider.runs.executors import Cluster, Processes
 from audit_spider.targets import parse_target
 from audit_spider.tools.demo import sites
 from audit_spider.tools.demo.documents import robots

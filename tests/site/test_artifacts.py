@@ -10,6 +10,7 @@ from support.sites import altered
 from audit_spider.core.model import Purpose
 from audit_spider.core.scope import Profile
 from audit_spider.formats import body
+from audit_spider.site.view import Site
 from audit_spider.targets import parse_target
 from audit_spider.tools.demo.documents import html
 
@@ -22,7 +23,7 @@ READERS = {
     "/sitemap.xml": (Purpose.SITEMAP, "as_sitemap"),
     "/feed.xml": (Purpose.FEED, "as_feed"),
     "/llms.txt": (Purpose.LLMS, "as_llms"),
-    "/post": (Purpose.PAGE, "as_page"),
+    "/post": (Purpose.PAGE, None),
 }
 
 
@@ -30,6 +31,8 @@ def artifact(path, reply, profile=Profile.FULL):
     source = MemorySource(altered({path: reply}))
     artifacts = visited(source, parse_target("a.example"), requested(profile)).artifacts
     purpose, reader = READERS[path]
+    if purpose is Purpose.PAGE:
+        return Site(artifacts).pages.get(f"https://a.example{path}")
     return getattr(artifacts, reader)(
         artifacts.evidence.fetches[purpose, f"https://a.example{path}"]
     )

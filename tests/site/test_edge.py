@@ -12,7 +12,8 @@ from support.memory import NOW, MemorySource, run_in_memory
 from audit_spider.collect.edge import compare
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
-from audit_spider.core.model import Evidence, Purpose, Target
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Purpose, Target
 from audit_spider.runs.direct import compare_url
 from audit_spider.tools.demo.documents import atom, redirect, robots, tidy_site, urlset
 

@@ -143,7 +143,7 @@ def test_each_audit_gets_the_scope_that_it_was_made_with():
         "agreement.sitemap-broken",
     }
     cli("recheck", old)
-    assert Results(old).findings == before
+    assert sorted(Results(old).findings, key=str) == sorted(before, key=str)
     with RunFile.open(old) as run:
         a, b = (run.load(name).scope for name in ("a.example", "b.example"))
     assert (a.pages, a.base_path) == (("https://a.example/gone",), "/")

@@ -13,7 +13,8 @@ from audit_spider.analysis import rejudge
 from audit_spider.checks.judge import judge
 from audit_spider.collect.recipe import collect
 from audit_spider.collect.visit import Visit
-from audit_spider.core.model import Evidence, Exchange, Failure, Reason, Response
+from audit_spider.core.evidence import Evidence, Given
+from audit_spider.core.model import Exchange, Failure, Reason, Response
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.spool import Body
 from audit_spider.runs.inputs import Inputs
@@ -37,6 +38,9 @@ class MemorySource:
 
     def _site(self, host):
         return self.sites.get(host, self.sites.get("*." + host.partition(".")[2]))
+
+    async def back_off(self, host, seconds):
+        return True
 
     def elapsed(self):
         return 0.0
@@ -68,10 +72,10 @@ class MemorySource:
         return Response(status, tuple(headers.items()), Body.of(data[: ask.max_bytes]), cut)
 
 
-def visited(source, target, asked, siblings=()):
+def visited(source, target, asked, siblings=(), pages=()):
     """The finished Visit of one Target."""
     visit = Visit(Evidence(target, source.now, asked.scope), asked.network, source)
-    asyncio.run(collect(visit, list(siblings)))
+    asyncio.run(collect(visit, Given(siblings, pages)))
     return visit
 
 
@@ -98,19 +102,28 @@ def run_in_memory(
     now=NOW,
     list_file=None,
     siblings=None,
+    page_list=None,
     **settings,
 ):
-    """A real run file of `targets`, as Results. `list_file` and `siblings` are paths."""
+    """A real run file of `targets`, as Results. `list_file`, `siblings` and `page_list` are paths."""
     asked, source = requested(**settings), MemorySource(sites, lookups, now)
     request = RunRequest(
-        asked.scope, asked.network, targets=targets, list_file=list_file, siblings=siblings
+        asked.scope,
+        asked.network,
+        targets=targets,
+        list_file=list_file,
+        siblings=siblings,
+        page_list=page_list,
     )
     stamp = f"{datetime.fromtimestamp(now, UTC):%Y-%m-%dT%H:%M:%SZ}"
     with RunFile.create(Path(output)) as run:
         Inputs(request).write(run)
         run.set_meta(started=stamp, finished=stamp)
         rejudge.note_judge(run)
-        visits = [visited(source, t, asked, run.given_siblings(t.domain)) for t in run.pending()]
+        visits = [
+            visited(source, t, asked, run.given_siblings(t.domain), run.given_pages(t.domain))
+            for t in run.pending()
+        ]
         run.commit(judge(visit.artifacts) for visit in visits)
     results = Results(output)
     results.asked = source.asked

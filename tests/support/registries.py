@@ -4,6 +4,7 @@ from pathlib import Path
 
 from audit_spider.checks.judge import judge
 from audit_spider.collect.recipe import collect
+from audit_spider.core.evidence import Given
 from audit_spider.core.model import Target
 from audit_spider.core.rows import FindingRow
 from audit_spider.runs.direct import visit_each
@@ -33,7 +34,7 @@ def findings_of(config, host=HOST):
     """(check, subject, outcome, severity) of each finding of an audit in this process."""
 
     async def work(visit):
-        await collect(visit, [])
+        await collect(visit, Given())
         return [row[1:5] for row in judge(visit.artifacts).rows[FindingRow]]
 
     return visit_each(config, [(Target(host, f"https://{host}"), work)])[0]

@@ -42,6 +42,8 @@ GOOD = {
         "Home", "/post#top", "/index.html", "/private", "/search?q=1", "/print", head=FEED_LINK
     ),
     "/index.html": html("Home"),
+    "/search": html("Search"),
+    "/private": (401, {}, ""),
     "/print": html("A post", head='<link rel="canonical" href="/post">'),
     **post(
         '<link rel="canonical" href="/%70ost"><link rel="alternate" hreflang="en" href="/post">'

@@ -14,7 +14,8 @@ from support.services import captures, certificates, commoncrawl, crawled, crtsh
 
 from audit_spider.collect.visit import Visit
 from audit_spider.core.errors import InputError
-from audit_spider.core.model import Evidence, Reason
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Reason
 from audit_spider.tools import find as finder
 from audit_spider.tools.demo.documents import (
     atom,

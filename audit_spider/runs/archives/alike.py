@@ -4,7 +4,8 @@ import dataclasses
 
 from audit_spider.checks.judge import judge
 from audit_spider.core import urls
-from audit_spider.core.model import Evidence, Fetch, Purpose, Target
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Fetch, Purpose, Target
 from audit_spider.core.rows import DeclarationRow, DomainRow
 from audit_spider.core.tables import Judged, Row
 from audit_spider.core.urls import Relation

@@ -36,7 +36,7 @@ def download(url: urls.Url, path: Path, network: NetworkSettings) -> None:
     most = failures = 0
 
     async def attempt(_: int) -> Response | Failure:
-        await asyncio.sleep(network.delay)
+        await asyncio.sleep(network.gap)
         return await _ask_for_rest(url, path.stat().st_size, network)
 
     def pause_after(outcome: Response | Failure, _: int) -> float | None:

@@ -7,16 +7,8 @@ from pathlib import Path
 
 from audit_spider.collect.source import HttpRequest
 from audit_spider.collect.visit import Visit
-from audit_spider.core.model import (
-    Evidence,
-    Exchange,
-    Failure,
-    Fetch,
-    Purpose,
-    Reason,
-    Response,
-    Target,
-)
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Exchange, Failure, Fetch, Purpose, Reason, Response, Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.scope import Scope
 from audit_spider.core.tables import Judged
@@ -38,6 +30,9 @@ class ArchiveSource:
     def __init__(self, captures: CaptureFile, at: float) -> None:
         self._captures = captures
         self._at = at
+
+    async def back_off(self, host: str, seconds: float) -> bool:
+        return False
 
     def elapsed(self) -> float:
         return 0.0

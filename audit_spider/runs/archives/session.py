@@ -14,11 +14,11 @@ from audit_spider.analysis import rejudge
 from audit_spider.analysis.imported import ArchiveRead
 from audit_spider.core import outputs, urls
 from audit_spider.core.errors import InputError, StoppedError
+from audit_spider.core.executors import Cluster, Executor, Processes, cores
 from audit_spider.core.scope import RunScope
 from audit_spider.core.words import some_of, stamp
 from audit_spider.formats import replay
 from audit_spider.runs.archives import judging, reading, sources
-from audit_spider.runs.executors import Cluster, Executor, Processes, cores
 from audit_spider.runs.inputs import Inputs
 from audit_spider.runs.request import ImportRequest, RunRequest
 from audit_spider.runs.workers import Coordinator

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from audit_spider.core import rows
-from audit_spider.core.model import ANSWERED, Evidence
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import ANSWERED
+from audit_spider.core.spool import SpooledList
 from audit_spider.core.tables import Rows
 from audit_spider.site.rows import content, domains, robots
 from audit_spider.site.view import Site
@@ -35,7 +37,7 @@ def of(site: Site, findings: Iterable[rows.FindingRow]) -> Rows:
             for one in site.evidence.sources
         ],
         rows.EdgeRow: list(content.edge(site)),
-        rows.PageRow: list(content.pages(site)),
+        rows.PageRow: SpooledList(site.evidence.spool, content.pages(site)),
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from audit_spider.core import urls
 from audit_spider.core.model import Purpose
 from audit_spider.core.rows import (
     ClaimRow,
@@ -13,6 +14,7 @@ from audit_spider.core.rows import (
     UrlRow,
 )
 from audit_spider.site.hosts import SUBMITTED
+from audit_spider.site.inventory import SOURCES
 from audit_spider.site.tree import Tree
 from audit_spider.site.view import Site
 
@@ -45,21 +47,27 @@ def sitemaps(site: Site) -> Iterator[SitemapRow]:
 
 
 def listed_urls(site: Site) -> Iterator[UrlRow]:
-    for found, document in site.tree.lists():
+    files = {url: found for one in site.with_listed for url, found in one.tree.files.items()}
+    for found, document in Tree(files).lists():
         served = found.url
         for entry in document.entries:
             yield UrlRow(site.domain, entry.url, "sitemap", served, entry.lastmod)
-    for source, url, listing in site.link_lists():
-        for link, date in listing.links.items():
-            yield UrlRow(site.domain, link, source, url, date)
+    for one in site.with_listed:
+        for source, url, listing in one.link_lists():
+            for link, date in listing.links.items():
+                yield UrlRow(site.domain, link, source, url, date)
 
 
 def claims(site: Site) -> list[ClaimRow]:
-    return [ClaimRow(site.domain, c.sitemap.url, c.host, c.entries, c.proof) for c in site.claims]
+    found: dict[tuple[str, str], ClaimRow] = {}
+    for c in (claim for one in site.with_listed for claim in one.claims):
+        row = ClaimRow(site.domain, c.sitemap.url, c.host, c.entries, c.proof)
+        found.setdefault((row.sitemap, row.host), row)
+    return list(found.values())
 
 
 def edge(site: Site) -> Iterator[EdgeRow]:
-    for comparison in site.comparisons:
+    for comparison in (found for one in site.with_listed for found in one.comparisons):
         cache = comparison.plain.cache
         yield EdgeRow(
             domain=site.domain,
@@ -75,20 +83,28 @@ def edge(site: Site) -> Iterator[EdgeRow]:
 
 
 def pages(site: Site) -> Iterator[PageRow]:
-    inventory = site.inventory
-    for key, found in sorted(site.pages.items()):
-        page = found.document
+    every = site.all_pages
+    for number in every.numbers:
+        found = every.at(number)
+        page, host = found.document, urls.split(found.fetch.url).host
+        inventories = site.inventory, site.site_of(host).inventory
+        sources = (s for s in SOURCES if any(number in one.numbers_in(s) for one in inventories))
         yield PageRow(
             domain=site.domain,
             url=found.fetch.url,
-            listed_in=", ".join(inventory.sample[key].documents) or None,
+            listed_in=", ".join(sources) or None,
             liveness="live" if page else "broken" if found.broken else "unknown",
             status=found.status,
             reason=found.reason,
             served=found.url,
             noindex=bool(page.noindex_for(site.scope.agents)) if page else None,
             canonical=page.canonical if page else None,
-            disallowed=", ".join(inventory.refusals(found.fetch.url) or ()) or None,
+            disallowed=", ".join(site.inventory.refusals(found.fetch.url) or ()) or None,
+            host=host,
+            title=(page.written_title or None) if page else None,
+            depth=site.graph.depth(number),
+            inlinks=site.graph.inlinks[number],
+            traffic=every.log.traffic.get(number),
         )
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from audit_spider.core import urls, words
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import Evidence, Failure, State, Step
+from audit_spider.core.evidence import Evidence
+from audit_spider.core.model import Failure, State, Step
 from audit_spider.core.rows import CutRow, DomainRow, FindingRow, HostRow
 from audit_spider.site import coverage
 from audit_spider.site.coverage import Unchecked
@@ -24,7 +25,7 @@ def row(site: Site, findings: Iterable[FindingRow]) -> DomainRow:
         robots_reason=found.reason,
         sitemap=target.sitemap,
         sitemap_urls=sum(len(d.entries) for _, d in target.tree.lists()) if read_sitemaps else None,
-        requests=sum(e.sent for fetch in site.evidence.fetches.values() for e in fetch.exchanges),
+        requests=site.evidence.requests,
         registrable=urls.registrable(site.domain),
         robots_digest=robots.digest(target),
         **robots.summary(target)._asdict(),
@@ -118,9 +119,8 @@ def cuts(site: Site) -> list[CutRow]:
     if (robots := site.target.robots.document) and not robots.complete:
         counts[Cut.ROBOTS_READ_IN_PART] += 1
     if site.scope.profile.reads_pages:
-        for source, _, document in site.link_lists():
+        for source, _, document in (each for one in site.with_listed for each in one.link_lists()):
             cut = Cut.FEEDS_READ_IN_PART if source == "feed" else Cut.LLMS_READ_IN_PART
             counts[cut] += not document.complete
-        for page in site.pages.values():
-            counts[Cut.PAGES_READ_IN_PART] += bool(page.document and not page.document.complete)
+        counts[Cut.PAGES_READ_IN_PART] += len(site.all_pages.tally.in_part)
     return sorted(CutRow(site.domain, cut.label, n, cut) for cut, n in counts.items() if n)

@@ -204,7 +204,11 @@ class Gathering:
         async with self._slots:
             sibling = await siblings.probe(self._visit, candidate, target)
             host = sibling.host
-            if not host or sibling.standing in (Standing.WILDCARD, Standing.MIRROR):
+            if not host or sibling.standing in (
+                Standing.WILDCARD,
+                Standing.MIRROR,
+                Standing.STAGING,
+            ):
                 return
             if host.robots.reason in _NOTHING_THERE:
                 return

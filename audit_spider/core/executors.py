@@ -62,7 +62,7 @@ class Executor(abc.ABC):
 
         def start_more() -> None:
             room = max(0, (at_once or 2 * self.capacity) - len(running))
-            running.update(self._submit(partial(work, t)) for t in itertools.islice(waiting, room))
+            running.update(self.submit(partial(work, t)) for t in itertools.islice(waiting, room))
 
         def results() -> Iterator[Result]:
             while running and not (stop and stop.is_set()):
@@ -75,7 +75,8 @@ class Executor(abc.ABC):
         return results()
 
     @abc.abstractmethod
-    def _submit(self, call: Callable[[], Result]) -> futures.Future[Result]: ...
+    def submit(self, call: Callable[[], Result]) -> futures.Future[Result]:
+        """Start one task."""
 
     def _result(self, future: futures.Future[Result]) -> Result:
         return future.result()
@@ -110,7 +111,7 @@ class Processes(Executor):
     def capacity(self) -> int:
         return self._count
 
-    def _submit(self, call: Callable[[], Result]) -> futures.Future[Result]:
+    def submit(self, call: Callable[[], Result]) -> futures.Future[Result]:
         if len(self._workers) < self._count:
             # -P keeps the current folder, which may hold anything, off the import path.
             command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
@@ -196,7 +197,7 @@ class Cluster(Executor):
         with self._as_our_errors():
             return max(1, sum(self._client.nthreads().values()))
 
-    def _submit(self, call: Callable[[], Result]) -> futures.Future[Result]:
+    def submit(self, call: Callable[[], Result]) -> futures.Future[Result]:
         with self._as_our_errors():
             future: futures.Future[Result] = self._executor.submit(call)
         return future

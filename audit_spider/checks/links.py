@@ -1,0 +1,220 @@
+"""What only the links between all the pages show."""
+
+import re
+from collections.abc import Iterator
+
+from audit_spider.checks import causes, examined
+from audit_spider.checks.causes import Template
+from audit_spider.checks.listed import is_indexable, is_utility, looks_like_a_draft
+from audit_spider.checks.registry import ANY_PAGE, GOOGLE, INFO, WARNING, Area, Hit
+from audit_spider.core import urls
+from audit_spider.core.pagelog import Mark
+from audit_spider.core.scope import Profile
+from audit_spider.core.words import counted, some_of
+from audit_spider.formats.page import Page
+from audit_spider.site import unlisted
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.coverage import saw_every_link
+from audit_spider.site.inventory import SOURCES, Listing
+from audit_spider.site.view import Site
+
+area = Area(Profile.FULL, f"{GOOGLE}/links-crawlable", examined.link)
+
+_MANY_UNLINKED = 20
+# Error pages, and the tokens that prove to a search engine who owns the site.
+_NEVER_LINKED = re.compile(
+    r"/(?:[45]\d[\dx]|200|_?not[-_]?found|_?error|offline|maintenance|google[0-9a-f]{12,}"
+    r"|(?:yandex_|naver|baidu_verify_|pinterest-|ezoic-)\w[\w-]+|verifyforzoho|[a-z0-9]{28,})"
+    r"(?:\.html?|/)$",
+    re.IGNORECASE,
+)
+_LEFT_OVER = re.compile(r"[-_.](?:draft|wip|old|bak|backup|copy|tmp)\d*(?:\.html?|/)$|%20copy")
+_TRAPS = {
+    "calendar": "a calendar without end",
+    "sequence": "a numbered series without end",
+    "session": "a session id that makes every link a new URL",
+    "filters": "filters that combine into countless URLs",
+    "copies": "countless URLs for the same few pages",
+    "loop": "relative links that lead ever deeper into copies of one page",
+}
+
+
+def _linked_from(site: Site, number: int) -> str:
+    count = site.graph.inlinks[number]
+    sources = some_of(site.graph.sources(number), count)
+    return f"linked from {sources}" if count == 1 else f"linked from {count:,} pages: {sources}"
+
+
+def _told_by(listing: Listing, fault: str) -> str | None:
+    """The check that reports the same fault because a list names the URL."""
+    return f"agreement.sitemap-{fault}" if "sitemap" in listing.documents else None
+
+
+@area.check(
+    "link.broken",
+    WARNING,
+    title="A link leads to a page that is broken",
+    why="Visitors who follow the link get an error, and search engines spend their visit on it.",
+    fix="Correct the link on the pages that have it, or restore or redirect the missing page. "
+    "`audit-spider show RUN URL` and the `links` table name those pages.",
+    caused_by=[causes.SITE_DOWN, causes.PAGES_LOST],
+    pages=ANY_PAGE,
+)
+def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
+    """A URL of the organisation is gone, is a soft 404, gave a server error twice, or redirects
+    without end. There is one finding for it, however many pages link to it. Links to other people's
+    sites are not checked, nor are the parts of a page after #."""
+    if not site.graph.inlinks[listing.number]:
+        return
+    cause = _told_by(listing, "broken")
+    if found.broken or found.loops:
+        why = found.why + (f" at {found.url}" if found.moved else "")
+    elif soft := site.inventory.soft_404(found):
+        why, cause = soft, _told_by(listing, "soft-404")
+    else:
+        return
+    if site.is_family(found.host):
+        source = site.graph.sources(listing.number)[0]
+        name = listing.key.rstrip("/").rpartition("/")[2]  # a relative link ends alike everywhere
+        yield Hit(
+            listing.key,
+            f"{why}; it is {_linked_from(site, listing.number)}",
+            document=source,
+            cause=cause if found.broken or found.document else None,
+            mentions=(found.host,),
+            template=Template(name, source),
+        )
+
+
+@area.check(
+    "link.redirect",
+    INFO,
+    title="A link leads to an address that redirects",
+    why="Each redirect slows visitors and crawlers down, and the link breaks if it is removed.",
+    fix="Link to the address that it redirects to.",
+    citation=f"{GOOGLE}/301-redirects",
+    caused_by=[causes.PAGES_LOST],
+    pages=ANY_PAGE,
+)
+def redirect(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
+    """An HTTP redirect or a meta refresh leads to another page of the organisation. One to a login,
+    to a consent page or to another site is as meant, and so is a home page that sends visitors on.
+    """
+    page = found.document
+    if not page or not (found.fetch.redirected or page.refreshes_to):
+        return
+    onward = found.url if found.moved else page.refreshes_to
+    if not onward or not site.graph.inlinks[listing.number] or site.inventory.soft_404(found):
+        return
+    is_a_gate = page.asks_password or (found.fetch.detour and (page.noindex or "?" in onward))
+    is_signpost = listing.key == site.target.front_page
+    if site.is_family(urls.split(onward).host) and not (is_a_gate or is_signpost):
+        yield Hit(
+            listing.key,
+            f"it redirects to {onward}; it is {_linked_from(site, listing.number)}",
+            document=site.graph.sources(listing.number)[0],
+            cause=_told_by(listing, "redirect"),
+        )
+
+
+@area.check(
+    "page.orphan",
+    INFO,
+    title="A page is in the sitemap, but no link leads to it",
+    why="Visitors cannot reach it from the site, and search engines take a page without links to "
+    "be of little weight.",
+    fix="Link to the page, or take it out of the sitemap if it is out of date.",
+    covers=examined.every_link,
+    caused_by=[causes.PAGES_LOST],
+)
+def orphan(site: Site) -> Iterator[Hit]:
+    """It is said only when every page was read whole. A redirect, a canonical link and an hreflang
+    link also lead to a page. When most listed pages have no link, there is one finding for the
+    host, since its menus are then probably made by a script."""
+    pages, listed = site.all_pages, site.inventory.numbers_in("sitemap")
+    if not listed or not saw_every_link(site):
+        return
+    unlinked = (n for n in site.pages.numbers if n in listed and not site.graph.inlinks[n])
+    orphans = [number for number in unlinked if _is_orphan(site, number)]
+    if _are_most(len(orphans), len(listed)):
+        examples = [pages.log.urls[number] for number in orphans[:3]]
+        yield _all_at_once(site, f"{len(orphans):,} of its {len(listed):,} listed pages", examples)
+        return
+    for listing in map(site.inventory.listing, orphans):
+        message = f"none of the {len(pages.numbers):,} pages that were read links to it"
+        yield Hit(listing.url, message, document=listing.documents["sitemap"])
+
+
+def _is_orphan(site: Site, number: int) -> bool:
+    if unlisted.is_linked(site, site.all_pages.log.urls[number]):
+        return False
+    found = site.all_pages.at(number)
+    return not found.moved and is_indexable(site, found)
+
+
+@area.check(
+    "page.stray",
+    INFO,
+    title="The build holds a page that nothing lists or links to",
+    why="It goes live with the rest, and can be indexed as soon as anyone links to it. It may be "
+    "a draft or a leftover that nobody knows to be public.",
+    fix="If the page is wanted, link to it. If not, leave it out of the build or mark it noindex.",
+    covers=examined.stray,
+    caused_by=causes.LISTED_ELSEWHERE,
+)
+def stray(site: Site) -> Iterator[Hit]:
+    """An HTML file of --site-dir may be indexed, and no sitemap, feed, llms.txt or page names it.
+    It is a warning when its path or title marks it as a draft; other pages are named only when
+    every page was read whole. Error pages and ownership tokens are as meant."""
+    pages, others = site.all_pages, []
+    for found in unlisted.pages(site) if pages.log.having(Mark.BUILT) else ():
+        if not unlisted.is_stray(site, found) or not _is_meant_to_be_found(site, found):
+            continue
+        if looks_like_a_draft(found) or _LEFT_OVER.search(found.url.lower()):
+            message = "it looks like a draft, and may be indexed; nothing that was read names it"
+            yield Hit(found.url, message, fix=unlisted.HIDE_THE_DRAFT, severity=WARNING)
+        else:
+            others.append(found.url)
+    if not others or not saw_every_link(site) or not site.target.sitemaps_settled:
+        return
+    if _are_most(len(others), len(site.pages)):
+        yield _all_at_once(site, f"{counted(len(others), 'built page')} in no list", others[:3])
+    else:
+        yield from (Hit(url, "it may be indexed, but no list or page names it") for url in others)
+
+
+def _is_meant_to_be_found(site: Site, found: Artifact[Page]) -> bool:
+    if not found.document or not found.document.title or not is_indexable(site, found):
+        return False  # a file without a title is a token, or a part of another page
+    listed = (site.inventory.keys(source) for source in SOURCES)
+    if any(hash(url) in keys for keys in listed for url in unlisted.spellings(found.url)):
+        return False
+    return not _NEVER_LINKED.search(found.url) and not is_utility(found.url)
+
+
+def _are_most(unlinked: int, of: int) -> bool:
+    return unlinked > max(_MANY_UNLINKED, of / 2)
+
+
+def _all_at_once(site: Site, which: str, examples: list[str]) -> Hit:
+    fix = "If a script makes the site's menus, put the links into the HTML too, as <a href>."
+    return Hit(site.domain, f"no link leads to {which}, such as {', '.join(examples)}", fix=fix)
+
+
+@area.check(
+    "site.crawler-trap",
+    INFO,
+    title="The site has a trap for crawlers: links that never end",
+    why="A calendar, a filter or a session id makes ever new addresses. Search engines spend their "
+    "visits on those, and come to the real pages later.",
+    fix="Disallow these URLs in robots.txt, or stop linking to them. --exclude spares the audit.",
+    citation="https://developers.google.com/search/docs/crawling-indexing/url-structure",
+    covers=examined.every_link,
+)
+def trap(site: Site) -> Iterator[Hit]:
+    """The crawl stopped following a family of URLs that led to nothing new. They are counted as
+    left out, and do not make a gate undecided."""
+    for pattern, found in sorted(site.evidence.traps.items()):
+        if site.inventory.is_own(found.example):
+            cut = f"; {counted(found.left_out, 'URL')} of it went unasked" if found.left_out else ""
+            yield Hit(pattern, f"{_TRAPS[found.kind]}, as at {found.example}{cut}")

@@ -1,0 +1,56 @@
+"""The pages that no sitemap lists, and those to which no link leads."""
+
+from collections.abc import Iterator
+
+from audit_spider.core import urls
+from audit_spider.core.model import Purpose
+from audit_spider.core.pagelog import Mark
+from audit_spider.formats.page import Page
+from audit_spider.formats.sitemap import Sitemap
+from audit_spider.site.artifacts import Artifact
+from audit_spider.site.view import Site
+
+HIDE_THE_DRAFT = "If it is not ready, take it off the site, or mark it noindex."
+
+
+def spellings(url: str) -> list[str]:
+    """The comparable URLs under which a static host may serve one page."""
+    if "?" in url:
+        return [urls.comparable(url)]
+    bare = urls.page_key(url).removesuffix(".html")
+    endings = ("", "/", "/index.html", "/index.htm", ".html")
+    return [urls.comparable(url), *(bare + ending for ending in endings)]
+
+
+def is_linked(site: Site, url: str) -> bool:
+    return any(map(site.graph.leads_to, spellings(url)))
+
+
+def undeclared_sitemaps(site: Site) -> Iterator[tuple[Artifact[Sitemap], Sitemap]]:
+    """The sitemaps that were found in a folder of the site, and list pages that no other does."""
+    for fetch in site.evidence.of(Purpose.SECTION_SITEMAP):
+        found = site.artifacts.as_sitemap(fetch)
+        if not found.document or found.moved or not site.inventory.is_own(fetch.url):
+            continue
+        folder = found.url.rpartition("/")[0] + "/"
+        inside = (entry.url for entry in found.document.entries if entry.url.startswith(folder))
+        if any(hash(urls.comparable(url)) not in site.inventory.keys("sitemap") for url in inside):
+            yield found, found.document
+
+
+def pages(site: Site) -> Iterator[Artifact[Page]]:
+    """The site's pages that no sitemap lists or redirects to, not even an undeclared one."""
+    every, listed = site.all_pages, site.inventory.numbers_in("sitemap")
+    reached = {urls.page_key(every.at(n).url) for n in listed if n in every.log.redirects}
+    for _, document in undeclared_sitemaps(site):
+        reached.update(urls.page_key(entry.url) for entry in document.entries)
+    for number in site.pages.numbers:
+        if number not in listed and urls.page_key((found := every.at(number)).url) not in reached:
+            yield found
+
+
+def is_stray(site: Site, found: Artifact[Page]) -> bool:
+    """Whether only the built folder led us to a page, and nothing links to it."""
+    log = site.all_pages.log
+    is_built = log.has(log.numbers[urls.comparable(found.fetch.url)], Mark.BUILT)
+    return is_built and not is_linked(site, found.url)
