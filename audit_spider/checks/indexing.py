@@ -90,7 +90,7 @@ def unlisted_indexable(site: Site) -> Iterator[Hit]:
     if not site.target.tree.whole:
         return
     candidates, drafts = [], set()
-    for found in unlisted.pages(site):
+    for found in unlisted.pages(site, site.pages.numbers):
         is_variant = "?" in found.url and not (found.document and found.document.canonicals)
         if is_variant or PAGE_NUMBER.search(found.url) or not is_indexable(site, found):
             continue

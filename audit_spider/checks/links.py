@@ -166,8 +166,9 @@ def stray(site: Site) -> Iterator[Hit]:
     """An HTML file of --site-dir may be indexed, and no sitemap, feed, llms.txt or page names it.
     It is a warning when its path or title marks it as a draft; other pages are named only when
     every page was read whole. Error pages and ownership tokens are as meant."""
-    pages, others = site.all_pages, []
-    for found in unlisted.pages(site) if pages.log.having(Mark.BUILT) else ():
+    log, others = site.all_pages.log, []
+    built = [number for number in site.pages.numbers if log.has(number, Mark.BUILT)]
+    for found in unlisted.pages(site, built) if built else ():
         if not unlisted.is_stray(site, found) or not _is_meant_to_be_found(site, found):
             continue
         if looks_like_a_draft(found) or _LEFT_OVER.search(found.url.lower()):

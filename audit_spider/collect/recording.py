@@ -1,6 +1,5 @@
 """Turns the answer for a page into its record and its links, and mostly drops its body."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -9,7 +8,7 @@ from audit_spider.collect.traps import Traps
 from audit_spider.collect.visit import Visit
 from audit_spider.core import urls
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import Exchange, Fetch, Purpose, Response
+from audit_spider.core.model import Exchange, Response
 from audit_spider.core.pagelog import PageRecord
 from audit_spider.core.scope import SAMPLE_PAGES
 from audit_spider.core.spool import Body
@@ -20,7 +19,7 @@ from audit_spider.site.view import Site
 Helpers = Callable[[Callable[[], Parsed]], Awaitable[Parsed]]
 """Does a job in another process."""
 
-_BEFORE_HELPERS = 200  # pages; fewer do not pay for the start of a process
+_BEFORE_HELPERS = 150  # pages; fewer do not pay for the start of a process
 _EXAMPLES = 5  # bodies that are kept of each kind of answer
 _URLS_BEYOND_THE_PAGES = 1_000_000
 
@@ -46,38 +45,25 @@ class Recording:
 
     async def add(self, number: int, exchanges: list[Exchange]) -> None:
         last, log = exchanges[-1], self._log
+        self._parsed += 1
+        is_among_the_first = self._parsed <= SAMPLE_PAGES
         parsed = self._traps.without_session_ids(last.url, await self._parse(last))
-        record = PageRecord(tuple(exchanges), parsed.reading, parsed.sketch)
-        keeps = (
-            self._parsed <= SAMPLE_PAGES
-            or self._visit.scope.keep_bodies
-            or self._is_example(record)
-        )
         if location := self.location_of(last):
             log.redirects[number] = log.number(urls.comparable(location))
-        stored = tuple(self._stored(exchange, keeps) for exchange in exchanges)
+        self._examples[parsed.likeness] += 1
+        is_example = is_among_the_first or self._examples[parsed.likeness] <= _EXAMPLES
+        keeps_body = is_example or self._visit.scope.keep_bodies
+        stored = tuple(self._stored(exchange, keeps_body) for exchange in exchanges)
         links = parsed.links(self._number_of_own, self._number_of_any)
-        log.add(number, record._replace(exchanges=stored), links)
+        log.add(number, PageRecord(stored, parsed.reading, parsed.sketch), links)
 
     async def _parse(self, exchange: Exchange) -> Parsed:
-        self._parsed += 1
         if not readings.has_content(exchange):
             return Parsed()
         job = partial(readings.parse, exchange, bool(self._visit.scope.site_dir))
         if self._helpers and self._parsed > _BEFORE_HELPERS and exchange.sent:
             return await self._helpers(job)
         return await self._visit.compute(job)
-
-    def _is_example(self, record: PageRecord) -> bool:
-        """Whether it is among the first few that answer as it does."""
-        url = record.exchanges[-1].url
-        found = readings.artifact(Fetch(Purpose.PAGE, url, record.exchanges), record)
-        kind: tuple[object, ...] = found.status, found.reason
-        if page := found.document:
-            signs = page.noindex, page.refreshes_to, page.canonical_in_body, page.says_missing
-            kind += *map(bool, signs), page.canonical in (None, url), len(page.canonicals) > 1
-        self._examples[kind] += 1
-        return self._examples[kind] <= _EXAMPLES
 
     def _stored(self, exchange: Exchange, keeps_body: bool) -> Exchange:
         response = exchange.outcome
@@ -86,7 +72,8 @@ class Recording:
         body = Body(response.body.digest, response.body.size, ())
         if keeps_body:
             body = Body.of(b"".join(response.body.chunks()), self._visit.evidence.spool)
-        return dataclasses.replace(exchange, outcome=dataclasses.replace(response, body=body))
+        kept = Response(response.status, response.headers, body, response.truncated, response.peer)
+        return Exchange(exchange.url, exchange.at, kept, exchange.step, exchange.sent)
 
     def _number_of_own(self, url: str) -> int | None:
         """The number of a URL of the organisation. Links to other people's sites are dropped."""

@@ -82,6 +82,8 @@ class Traps:
 
     def _families_of(self, url: str) -> Iterator[tuple[str, str]]:
         """The kind and the pattern of each family that a URL belongs to."""
+        if self._visit.scope.site_dir and "?" not in url:  # files do not go on for ever
+            return
         parsed, facets = urls.split(url), _facets(url)
         if len(facets) > 1 and self._facets.issuperset(map(hash, facets)):
             yield "filters", f"{parsed.origin}/*?*&*"
@@ -91,7 +93,7 @@ class Traps:
             yield "copies", f"{parsed.origin}/*?{names}" if is_anywhere else f"{_stem(url)}?{names}"
         elif token := _TOKEN.search(parsed.path):
             yield "copies", f"{parsed.origin}{parsed.path[: token.start()]}*"
-        elif not self._visit.scope.site_dir and self._is_in_a_lattice(parsed):
+        elif self._is_in_a_lattice(parsed):
             yield "filters", f"{parsed.scheme}://{section_of(url)}*"
         if (shape := series.shape(url)) != url:
             yield "sequence", shape
@@ -173,10 +175,12 @@ class Traps:
 
     async def looping(self, url: str, links: Sequence[str]) -> set[str]:
         """The relative links of a page that its server gives at any depth: /a/ links to /a/a/."""
+        if self._visit.scope.site_dir:
+            return set()
         folder, origin = url.partition("?")[0].rpartition("/")[0] + "/", urls.split(url).origin
         below = [link[len(folder) :] for link in links if link.startswith(folder)]
         again = next((end for end in below if "/" in end and url.endswith(f"/{end}")), None)
-        if again is None or self._visit.scope.site_dir:
+        if again is None:
             return set()
         if (origin, again) not in self._loops:
             control = f"{folder}{nonsense(origin)}/"
@@ -191,7 +195,8 @@ class Traps:
     def without_session_ids(self, url: str, parsed: Parsed) -> Parsed:
         """A page's links without the parameter that gives each visitor URLs of their own."""
         origin = urls.split(url).origin
-        if not any("=" in link for link in parsed.anchors):
+        with_parameters = [link for link in parsed.anchors if "?" in link or ";" in link]
+        if not any(link.startswith(origin) for link in with_parameters):
             return parsed
         own = [link for link in parsed.anchors if link.startswith(f"{origin}/")]
         pairs = Counter(pair for link in own for pair in _parameters(link))

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from stat import S_ISLNK, S_ISREG
 
 
 def file_at(root: Path, path: str) -> Path | None:
@@ -13,11 +14,19 @@ def file_at(root: Path, path: str) -> Path | None:
     exact = [] if path.endswith("/") else [name, f"{name}.html"]
     for candidate in (*exact, f"{name}/index.html".lstrip("/")):
         folder, _, last = candidate.rpartition("/")
-        if (inside := _folder_at(root, folder)) is None or not (file := inside / last).is_file():
-            continue
-        if not file.is_symlink() or file.resolve().is_relative_to(root):
+        if (inside := _folder_at(root, folder)) and _is_served(file := inside / last, root):
             return file
     return None
+
+
+def _is_served(file: Path, root: Path) -> bool:
+    try:
+        mode = file.lstat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return S_ISREG(mode) or (
+        S_ISLNK(mode) and file.is_file() and file.resolve().is_relative_to(root)
+    )
 
 
 @lru_cache(maxsize=4096)  # resolving takes longer than reading a page

@@ -172,16 +172,24 @@ def resolve_all(base: str, references: Iterable[str]) -> Iterator[str]:
 
     A site's links lead to few folders, so each way to a folder is resolved only once.
     """
-    folder = _FOLDER.match(base) if len(base) <= _LONGEST_CACHED else None
+    match = _FOLDER.match(base) if len(base) <= _LONGEST_CACHED else None
+    folder = match[0] if match else None
     for reference in references:
-        plain = 0 < len(reference) <= _LONGEST_CACHED and _PLAIN_PATH.fullmatch(reference)
-        if folder and plain and (target := _resolve_folder(folder[0], plain[1] or "./")):
-            yield target + plain[2]
+        plain = 0 < len(reference) <= _LONGEST_CACHED and _plain_path(reference)
+        if folder and plain and (target := _resolve_folder(folder, plain[0])):
+            yield target + plain[1]
         elif url := resolve(base, reference):
             yield url
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
+def _plain_path(reference: str) -> tuple[str, str] | None:
+    """The folder and the name of a path in which nothing needs an escape."""
+    match = _PLAIN_PATH.fullmatch(reference)
+    return (match[1] or "./", match[2]) if match else None
+
+
+@lru_cache(maxsize=16384)
 def _resolve_folder(folder: str, path: str) -> str | None:
     return resolve(folder, path)
 

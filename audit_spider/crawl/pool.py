@@ -85,7 +85,7 @@ async def audit_pending(job: Job, wrap: Wrap | None) -> None:
     sys.setswitchinterval(0.0005)
     gc.freeze()  # the collector need not walk all that was imported, again and again
     survey = not job.scope.asked.profile.reads_sitemaps
-    if survey:  # nor the domains under way, which end soon anyway
+    if survey or job.scope.asked.whole:  # nor the domains or pages under way, which end soon anyway
         gc.set_threshold(50_000)
     per_address = max(1, job.network.per_address // job.workers)
     settings = dataclasses.replace(job.network, per_address=per_address)

@@ -70,7 +70,7 @@ class Folder:
                 return Response(404, (), Body.of(b"", self._spool))
             kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
             limit = START_OF_A_FILE if request.is_page and "html" not in kind else request.max_bytes
-            with file.open("rb") as stream:
+            with file.open("rb", buffering=0) as stream:
                 data = stream.read(min(limit, os.fstat(stream.fileno()).st_size) + 1)
         except (OSError, ValueError) as error:
             return Failure(Reason.BAD_RESPONSE, str(error))

@@ -107,13 +107,14 @@ def classify(response: Response, head: bytes, wanted_page: bool = False) -> Answ
     is_wanted_page = wanted_page and status in SUCCESS and page.is_html(head)
     # Parsing the page needs its outline too, so here it costs nothing more.
     shown = outline.of(response) if is_wanted_page else None
-    least_text = len(shown.text.even) - len(shown.text.words) if shown else 0
+    start = shown.start if shown else ""
+    least_text = len(start) - start.count(" ")
     if vendor := walls.detect(response, head, least_text):
         return Answer(Kind.REFUSAL, f"wall_{vendor}")
     by_status = f"http_{status}"
     if status in (401, 403, 429):
         return Answer(Kind.REFUSAL, by_status)
-    if shown and _is_too_full_for_a_notice(shown):
+    if shown and _is_too_full_for_a_notice(start, shown):
         return Answer(Kind.PAGE, CATCH_ALL)
 
     said = _read_body(response, head, wanted_page and status in SUCCESS)
@@ -128,10 +129,9 @@ def classify(response: Response, head: bytes, wanted_page: bool = False) -> Answ
     return Answer(Kind.OUTAGE, by_status)
 
 
-def _is_too_full_for_a_notice(shown: outline.Outline) -> bool:
+def _is_too_full_for_a_notice(text: str, shown: outline.Outline) -> bool:
     """Whether a page has more text, or text and links, than any notice or wall in its place."""
-    links = sum(map(bool, shown.hrefs))
-    return len(shown.text.even) > (_SHORT if links > _FEW_LINKS else _BRIEF)
+    return len(text) > _BRIEF or (len(text) > _SHORT and sum(map(bool, shown.hrefs)) > _FEW_LINKS)
 
 
 def _read_body(response: Response, head: bytes, wanted_page: bool) -> Answer:

@@ -4,7 +4,6 @@ import re
 import string
 import struct
 import zlib
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from audit_spider.core.urls import Url
@@ -28,8 +27,7 @@ class Sketch(NamedTuple):
     text: bytes = b""
 
     @classmethod
-    def of(cls, title: Iterable[str], text: Iterable[str], asked: Url) -> "Sketch":
-        """Sketch a page from its title and its text, both split at white space."""
+    def of(cls, title: str, text: str, asked: Url) -> "Sketch":
         return cls(_lowest_hashes(title, asked), _lowest_hashes(text, asked))
 
     def resembles(self, other: "Sketch", apart_from: str = "") -> bool:
@@ -39,14 +37,14 @@ class Sketch(NamedTuple):
         return same_title and len(ours & theirs) >= _SHARED * len(ours | theirs)
 
 
-def _lowest_hashes(pieces: Iterable[str], asked: Url) -> bytes:
+def _lowest_hashes(text: str, asked: Url) -> bytes:
     """Hash a text's words, without the host, path and numbers that a catch-all page echoes."""
-    # Most of a text is repeats, which need no second look.
-    text = " ".join(set(pieces)).lower().replace(asked.host, " ")
+    text = text.lower().replace(asked.host, " ")
     if len(asked.path) > 1:
         text = text.replace(asked.path.lower(), " ")
-    words = _OTHER_BREAK.sub(" ", text).encode().translate(_TO_SPACES_AND_ZEROS).split()
-    hashes = sorted({zlib.crc32(word) for word in words if _ZERO not in word})[:_WORDS_KEPT]
+    text = text if text.isascii() else _OTHER_BREAK.sub(" ", text)
+    words = set(text.encode(errors="replace").translate(_TO_SPACES_AND_ZEROS).split())
+    hashes = sorted([zlib.crc32(word) for word in words if _ZERO not in word])[:_WORDS_KEPT]
     return struct.pack(f"<{len(hashes)}I", *hashes)
 
 

@@ -15,11 +15,13 @@ MAX_LINKS = 20_000
 _MAX_LINK_TEXTS = 2000
 _MAX_TEXT = 300  # characters of a title or a link's text
 
-# A parser may look through all open elements for each of these tags.
-_SEARCHING_TAG = re.compile(r"<(?:/|body|head|html)", re.IGNORECASE)
-_MAX_STEPS = 50_000_000  # two seconds at worst
+# The scan may look through all open elements for each of these tags.
+_TELLING_TAG = re.compile(r"<(?:title|base|link|meta|input|area|i?frame)", re.IGNORECASE)
+_SEARCHING_TAG = re.compile(f"<(?:/|body|head|html)|{_TELLING_TAG.pattern}", re.IGNORECASE)
+_MAX_STEPS = 20_000_000  # two seconds at worst
 _MAX_DEPTH = 50_000
-_FEW_TAGS = 35_000  # cost the scan less than that, however they nest
+_FEW_TAGS = 8000  # cost the scan less than that, however they nest
+_FEW_PLAIN_TAGS = 35_000  # so do these, if few of them are telling
 _PIECE = 1024  # characters
 
 
@@ -40,7 +42,9 @@ def source_of(response: Response) -> tuple[str, bool]:
 
 def _affordable_start(source: str) -> str:
     """A page's markup, up to where its nesting would cost a parser too much time or memory."""
-    if len(source) <= 3 * _FEW_TAGS or source.count("<") <= _FEW_TAGS:
+    if len(source) <= 3 * _FEW_TAGS or (tags := source.count("<")) <= _FEW_TAGS:
+        return source
+    if tags <= _FEW_PLAIN_TAGS and tags * len(_TELLING_TAG.findall(source)) <= _MAX_STEPS:
         return source
     gauge, steps = _DepthGauge(), 0
     parser = _parser(gauge)

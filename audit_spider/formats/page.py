@@ -26,12 +26,8 @@ _MISSING = re.compile(
     r"|sorry|oops|nicht gefunden|introuvable|encontrad[ao]|non trovat[ao]|niet gevonden)\b"
     r"|не найден|見つかりません|不存在"
 )
-# Every match of _MISSING has one of these near its start. They are far quicker to look for.
-_MISSING_CUES = (
-    *("404", "found", "t exist", "t find", "no longer", "nothing", "sorry", "oops", "gefunden"),
-    *("trouvable", "encontrad", "trovat", "gevonden", "не найден", "見つかりません", "不存在"),
-)
-_BEFORE_CUE = 10  # characters
+_TEXT_READ = 4000  # characters; of a longer text, its middle stands for it
+_MANY_WORDS = 700  # more than any check asks for, so that an estimate will do
 _LINK_HEADER = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*+)')
 _PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
 _REFRESH = re.compile(
@@ -67,7 +63,6 @@ class Page:
     refresh_delay: int = 0  # seconds
     asks_password: bool = False
     scripted: bool = False
-    says_missing: bool = False  # somewhere in its text; a hint, never proof
     complete: bool = True
     words: int = 0
     links: list[str] = field(default_factory=list)  # of anchors first, then of areas and frames
@@ -134,7 +129,7 @@ def parse(response: Response, url: str, at: float = 0.0, base: str | None = None
     if page.html:
         _PageReader(page, url, base, at, follows).read(outline.of(response))
     else:
-        _note_text(page, outline.Text.of(body.to_text(data[: body.CHUNK])), url)
+        _note_text(page, body.to_text(data[: body.CHUNK]), url)
     return page
 
 
@@ -164,16 +159,26 @@ def _note_link(page: Page, url: str, attributes: Mapping[str, str], in_head: boo
                 page.complete = False
 
 
-def _note_text(page: Page, text: outline.Text, url: str) -> None:
-    page.words = len(text.words)
-    page.says_missing = _says_missing(f"{page.title} {text.written[:20_000].lower()}")
-    page.sketch = Sketch.of(page.title.split(), text.words, urls.split(url))
-    page.text_digest = zlib.crc32(f"{page.written_title}\n{text.even}".encode())
+def _note_text(page: Page, text: str, url: str) -> None:
+    middle, page.words = _middle_of(text)
+    page.sketch = Sketch.of(page.written_title, middle, urls.split(url))
+    page.text_digest = zlib.crc32(f"{page.written_title}\n{text}".encode(errors="replace"))
 
 
-def _says_missing(text: str) -> bool:
-    cues = [at for at in map(text.find, _MISSING_CUES) if at >= 0]
-    return bool(cues and _MISSING.search(text, max(0, min(cues) - _BEFORE_CUE)))
+def _middle_of(text: str) -> tuple[str, int]:
+    """A text, or the middle of a long one, and about how many words it has in all."""
+    if (start := (len(text) - _TEXT_READ) // 2) > 0:
+        middle = text[start : start + _TEXT_READ]
+        if (words := len(middle.split()) * len(text) // _TEXT_READ) >= _MANY_WORDS:
+            return middle, words
+    return text, len(text.split())
+
+
+def says_missing(response: Response) -> bool:
+    """Whether a page has words for "not found" somewhere. That is a hint, and never proof."""
+    shown = outline.of(response)
+    text = " ".join(shown.text.split())[:20_000]
+    return bool(_MISSING.search(f"{shown.title} {text}".lower()))
 
 
 class _PageReader:
@@ -188,19 +193,20 @@ class _PageReader:
         self._hrefs: list[str] = []
         self._unfollowed: list[str] = []
         self._styles: list[str] = []
-        self._scripts: list[str] = []
 
     def read(self, found: outline.Outline) -> None:
         page = self._page
         page.written_title = found.title
         page.complete &= found.complete
+        page.generator = markup.tidied(" ".join(found.signatures))
         self._hrefs += found.hrefs
         self._unfollowed += found.unfollowed
         for tag in found.tags:
             self._tag(tag)
         self._note_links()
         page.styles = self._resolved(_references(self._styles)[:_MAX_ASSETS])
-        page.scripts = self._resolved(_references(self._scripts)[:_MAX_ASSETS])
+        page.scripts = self._resolved(_references(found.scripts)[:_MAX_ASSETS])
+        page.scripted = bool(found.scripts) or found.has_inline_script
         _note_text(page, found.text, self._url)
 
     def _tag(self, tag: outline.Tag) -> None:
@@ -215,9 +221,6 @@ class _PageReader:
                 self._base = base
             else:
                 self._page.complete = False
-        elif tag.name == "script":
-            self._page.scripted = True
-            self._scripts.append(tag.attributes.get("src", ""))
         elif tag.name == "input" and tag.attributes.get("type", "").lower() == "password":
             self._page.asks_password = True
         elif tag.name in _LINK_ATTRIBUTE:
@@ -270,7 +273,9 @@ class _PageReader:
 
 def _references(written: Iterable[str]) -> list[str]:
     """The distinct references among some attribute values, without their fragments."""
-    return list({one.partition("#")[0]: None for one in map(str.strip, written) if one})
+    return list(
+        {one.partition("#")[0]: None for one in map(str.strip, dict.fromkeys(written)) if one}
+    )
 
 
 def _rules_by_agent(header: str) -> Iterator[tuple[str, str]]:

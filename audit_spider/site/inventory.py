@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from audit_spider.core import urls
-from audit_spider.core.model import Purpose
+from audit_spider.core.model import Fetch, Purpose
 from audit_spider.formats.answers import Kind
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
-from audit_spider.formats.page import Page
+from audit_spider.formats.page import Page, says_missing
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.rules import Rules
 from audit_spider.formats.sitemap import SitemapEntry
@@ -199,11 +199,20 @@ class Inventory:
         return self.target.front_page + nonsense(self.target.name)
 
     @cached_property
+    def _control_fetch(self) -> Fetch | None:
+        controls = self.target.artifacts.evidence.of(Purpose.CONTROL)
+        return next((one for one in controls if one.url.endswith(nonsense(self.target.name))), None)
+
+    @cached_property
     def control(self) -> Page | None:
         """What the site shows for a missing URL, if it answers 200 for one."""
-        controls = self.target.artifacts.evidence.of(Purpose.CONTROL)
-        asked = (fetch for fetch in controls if fetch.url.endswith(nonsense(self.target.name)))
-        return next((self.target.artifacts.as_page(fetch).document for fetch in asked), None)
+        fetch = self._control_fetch
+        return self.target.artifacts.as_page(fetch).document if fetch else None
+
+    @cached_property
+    def _control_says_missing(self) -> bool:
+        response = self._control_fetch and self._control_fetch.response
+        return bool(response and says_missing(response))
 
     def soft_404(self, found: Artifact[Page]) -> str | None:
         """Why a 200 stands for a missing page, if it does."""
@@ -220,7 +229,7 @@ class Inventory:
             return None
         home = self.target.home_page
         if home and not home.resembles(page):
-            missing = page.says_missing if page.scripted else page.words > 1
+            missing = self._control_says_missing if page.scripted else page.words > 1
             return "it answers 200 with the site's page for a missing URL" if missing else None
         if self._is_application_shell(found.url, page):
             return None

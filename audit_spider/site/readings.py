@@ -21,6 +21,7 @@ _DEFAULTS = {
     for field in dataclasses.fields(Page)
     if field.name not in _KEPT_APART
 }
+_SIGNS = ("html", "noindex", "canonicals", "canonical_in_body", "refreshes_to", "alternates")
 _compact = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -33,6 +34,7 @@ class Parsed(NamedTuple):
     nofollow: tuple[str, ...] = ()
     related: tuple[str, ...] = ()
     assets: tuple[str, ...] = ()
+    likeness: tuple[object, ...] = ()  # equal for pages that answer in the same way
 
     def links(self, of_own: NumberOf, of_related: NumberOf) -> Links:
         """Its links as numbers. Those that get none are left out."""
@@ -60,7 +62,7 @@ def parse(exchange: Exchange, is_folder: bool = False) -> Parsed:
     found = read_page(Fetch(Purpose.PAGE, exchange.url, (exchange,)), response, base)
     verdict = found.state, found.kind, found.reason, found.detail
     if (page := found.document) is None:
-        return Parsed(_compact([*verdict, None]))
+        return Parsed(_compact([*verdict, None]), likeness=(found.reason,))
     said = {
         name: value for name, usual in _DEFAULTS.items() if (value := getattr(page, name)) != usual
     }
@@ -73,6 +75,7 @@ def parse(exchange: Exchange, is_folder: bool = False) -> Parsed:
         tuple(map(urls.comparable, page.nofollow)),
         tuple(map(urls.comparable, related)),
         tuple(map(urls.comparable, (*page.styles, *page.scripts))),
+        (*(name in said for name in _SIGNS), page.canonical in (None, exchange.url)),
     )
 
 

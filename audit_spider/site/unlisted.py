@@ -1,6 +1,6 @@
 """The pages that no sitemap lists, and those to which no link leads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from audit_spider.core import urls
 from audit_spider.core.model import Purpose
@@ -38,13 +38,13 @@ def undeclared_sitemaps(site: Site) -> Iterator[tuple[Artifact[Sitemap], Sitemap
             yield found, found.document
 
 
-def pages(site: Site) -> Iterator[Artifact[Page]]:
-    """The site's pages that no sitemap lists or redirects to, not even an undeclared one."""
+def pages(site: Site, among: Iterable[int]) -> Iterator[Artifact[Page]]:
+    """Those of some pages that no sitemap lists or redirects to, not even an undeclared one."""
     every, listed = site.all_pages, site.inventory.numbers_in("sitemap")
     reached = {urls.page_key(every.at(n).url) for n in listed if n in every.log.redirects}
     for _, document in undeclared_sitemaps(site):
         reached.update(urls.page_key(entry.url) for entry in document.entries)
-    for number in site.pages.numbers:
+    for number in among:
         if number not in listed and urls.page_key((found := every.at(number)).url) not in reached:
             yield found
 
