@@ -78,6 +78,7 @@ def _of_the_canonical(site: Site, found: Artifact[Page], fault: canonicals.Fault
             found.url,
             f"its canonical {canonical} {'redirects back to it' if leads_back else fault.words}",
             fix=fix if leads_back else None,
+            unknown=fault.kind == "host",
             mentions=urls.hosts_of(canonical),
             template=Template(fault.kind, found.url),
         )

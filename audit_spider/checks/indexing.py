@@ -58,11 +58,13 @@ def feed_not_in_sitemap(site: Site) -> Iterator[Hit]:
     if not site.target.tree.whole:
         return
     feeds = {url: feed for url, feed, _ in inventory.listed("feed")}
-    unlisted = set(inventory.not_in_sitemap([*feeds, *map(_first_page, feeds)]))
+    lacking = set(inventory.not_in_sitemap([*feeds, *map(_first_page, feeds)]))
+    undeclared = unlisted.in_undeclared_sitemaps(site)
     for url, feed in feeds.items():
-        missing = url in unlisted and _first_page(url) in unlisted
-        if missing and not _rightly_unlisted(site, url):
-            yield Hit(url, f"it is in {feed}, but in no sitemap", document=feed)
+        missing = url in lacking and _first_page(url) in lacking
+        if missing and urls.page_key(url) not in undeclared and not _rightly_unlisted(site, url):
+            message = f"it is in {feed}, but in no sitemap"
+            yield Hit(url, message, document=feed, template=Template("", url))
 
 
 def _rightly_unlisted(site: Site, url: str) -> bool:

@@ -14,6 +14,7 @@ from audit_spider.core.words import counted, some_of
 from audit_spider.formats.page import Page
 from audit_spider.site import unlisted
 from audit_spider.site.artifacts import Artifact
+from audit_spider.site.canonicals import DEPENDS_ON_HOST
 from audit_spider.site.coverage import saw_every_link
 from audit_spider.site.inventory import SOURCES, Listing
 from audit_spider.site.view import Site
@@ -67,7 +68,9 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
     if not site.graph.inlinks[listing.number]:
         return
     cause = _told_by(listing, "broken")
-    if found.broken or found.loops:
+    if is_unsure := site.depends_on_host(found):
+        why = f"it is {DEPENDS_ON_HOST}"
+    elif found.broken or found.loops:
         why = found.why + (f" at {found.url}" if found.moved else "")
     elif soft := site.inventory.soft_404(found):
         why, cause = soft, _told_by(listing, "soft-404")
@@ -80,6 +83,7 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
             listing.key,
             f"{why}; it is {_linked_from(site, listing.number)}",
             document=source,
+            unknown=is_unsure,
             cause=cause if found.broken or found.document else None,
             mentions=(found.host,),
             template=Template(name, source),
@@ -107,7 +111,7 @@ def redirect(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hi
     if not onward or not site.graph.inlinks[listing.number] or site.inventory.soft_404(found):
         return
     is_a_gate = page.asks_password or (found.fetch.detour and (page.noindex or "?" in onward))
-    is_signpost = listing.key == site.target.front_page
+    is_signpost = urls.page_key(listing.key) == urls.page_key(site.target.front_page)
     if site.is_family(urls.split(onward).host) and not (is_a_gate or is_signpost):
         yield Hit(
             listing.key,

@@ -36,6 +36,9 @@ class Recording:
         self._parsed = self._log.pages
         self._examples: Counter[tuple[object, ...]] = Counter()
         self._foreign: set[int] = set()
+        names = site.target.name, urls.www_twin(site.target.name)
+        origins = {f"{scheme}://{name}" for scheme in urls.DEFAULT_PORTS for name in names}
+        self._aliases = tuple(f"{origin}/" for origin in origins - {site.target.base})
 
     @staticmethod
     def location_of(exchange: Exchange) -> str | None:
@@ -48,6 +51,8 @@ class Recording:
         self._parsed += 1
         is_among_the_first = self._parsed <= SAMPLE_PAGES
         parsed = self._traps.without_session_ids(last.url, await self._parse(last))
+        if self._visit.scope.stands_in:
+            parsed = parsed._replace(anchors=self._on_one_origin(parsed.anchors))
         if location := self.location_of(last):
             log.redirects[number] = log.number(urls.comparable(location))
         self._examples[parsed.likeness] += 1
@@ -64,6 +69,13 @@ class Recording:
         if self._helpers and self._parsed > _BEFORE_HELPERS and exchange.sent:
             return await self._helpers(job)
         return await self._visit.compute(job)
+
+    def _on_one_origin(self, links: tuple[str, ...]) -> tuple[str, ...]:
+        """Read a stand-in's links as production would answer them, whatever scheme or `www.`."""
+        aliases, origin = self._aliases, self._site.target.base
+        return tuple(
+            f"{origin}/{one.split('/', 3)[3]}" if one.startswith(aliases) else one for one in links
+        )
 
     def _stored(self, exchange: Exchange, keeps_body: bool) -> Exchange:
         response = exchange.outcome

@@ -4,7 +4,7 @@ import dataclasses
 import mimetypes
 import os
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from audit_spider.collect.source import START_OF_A_FILE, HttpRequest
 from audit_spider.core import folders, urls
@@ -65,9 +65,9 @@ class Folder:
         if request.url.host != self._host:
             return _ELSEWHERE
         try:
-            file = folders.file_at(self._root, unquote(request.url.path))
-            if file is None:
-                return Response(404, (), Body.of(b"", self._spool))
+            path = unquote(request.url.path)
+            if (file := folders.file_at(self._root, path)) is None:
+                return self._not_found(path)
             kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
             limit = START_OF_A_FILE if request.is_page and "html" not in kind else request.max_bytes
             with file.open("rb", buffering=0) as stream:
@@ -80,6 +80,12 @@ class Folder:
             headers.append(("content-location", f"./{name}/"))
         cut = Reason.TOO_LARGE if len(data) > limit else None
         return Response(200, tuple(headers), Body.of(data, request.spool(self._spool)), cut)
+
+    def _not_found(self, path: str) -> Response:
+        """A 404. Some hosts answer /a/ with a.html, and then it says where that is."""
+        near = path.endswith("/") and folders.file_at(self._root, f"{path[:-1]}.html")
+        headers = (("content-location", f"../{quote(near.name)}"),) if near else ()
+        return Response(404, headers, Body.of(b"", self._spool))
 
 
 class Preview:

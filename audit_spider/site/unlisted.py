@@ -38,12 +38,17 @@ def undeclared_sitemaps(site: Site) -> Iterator[tuple[Artifact[Sitemap], Sitemap
             yield found, found.document
 
 
+def in_undeclared_sitemaps(site: Site) -> set[str]:
+    """The page keys of all that those sitemaps list. To declare them is the one fix for these."""
+    documents = (document for _, document in undeclared_sitemaps(site))
+    return {urls.page_key(entry.url) for document in documents for entry in document.entries}
+
+
 def pages(site: Site, among: Iterable[int]) -> Iterator[Artifact[Page]]:
     """Those of some pages that no sitemap lists or redirects to, not even an undeclared one."""
     every, listed = site.all_pages, site.inventory.numbers_in("sitemap")
     reached = {urls.page_key(every.at(n).url) for n in listed if n in every.log.redirects}
-    for _, document in undeclared_sitemaps(site):
-        reached.update(urls.page_key(entry.url) for entry in document.entries)
+    reached |= in_undeclared_sitemaps(site)
     for number in among:
         if number not in listed and urls.page_key((found := every.at(number)).url) not in reached:
             yield found
