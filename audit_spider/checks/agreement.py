@@ -58,8 +58,8 @@ def sitemap_disallowed(site: Site) -> Iterator[Hit]:
     pages="sitemap",
 )
 def sitemap_broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
-    """The page is gone, or gave a server error twice. A bot wall, a 401, 403, 429 or 503, and a
-    time-out are unknown."""
+    """The page is gone, gave a server error twice, or redirects without end. A bot wall, a 401,
+    403, 429 or 503, and a time-out are unknown."""
     return listed.broken(listing, "sitemap", found)
 
 
@@ -95,7 +95,7 @@ def sitemap_redirect(site: Site, listing: Listing, found: Artifact[Page]) -> Ite
     """An HTTP redirect or a meta refresh leads elsewhere. A temporary HTTP redirect is info,
     because it may be for our client alone, by its country or its lack of cookies."""
     sitemap, page = listing.documents["sitemap"], found.document
-    if found.moved and not found.broken and not found.wall:
+    if found.moved and not (found.broken or found.loops or found.wall):
         hit = _http_redirect(listing.url, sitemap, found)
         if page and urls.comparable(page.canonical or "") == listing.key:
             is_told = canonicals.fault_of(site, found) and site.inventory.is_inside(found.url)

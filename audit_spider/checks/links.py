@@ -30,6 +30,10 @@ _NEVER_LINKED = re.compile(
     re.IGNORECASE,
 )
 _LEFT_OVER = re.compile(r"[-_.](?:draft|wip|old|bak|backup|copy|tmp)\d*(?:\.html?|/)$|%20copy")
+# These hosts serve each of a user's other repositories in a folder of that user's site.
+_IN_A_PROJECT = re.compile(
+    r"https?://[\w-]+\.(?:github\.io|gitlab\.io)/([\w-]+|[\w.-]+(?=/))(?:/|$)"
+)
 _TRAPS = {
     "calendar": "a calendar without end",
     "sequence": "a numbered series without end",
@@ -55,7 +59,8 @@ def _told_by(listing: Listing, fault: str) -> str | None:
     "link.broken",
     WARNING,
     title="A link leads to a page that is broken",
-    why="Visitors who follow the link get an error, and search engines spend their visit on it.",
+    why="Whoever follows the link gets an error. Search engines follow it even if a style hides it "
+    "from visitors.",
     fix="Correct the link on the pages that have it, or restore or redirect the missing page. "
     "`audit-spider show RUN URL` and the `links` table name those pages.",
     caused_by=[causes.SITE_DOWN, causes.PAGES_LOST],
@@ -68,8 +73,8 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
     if not site.graph.inlinks[listing.number]:
         return
     cause = _told_by(listing, "broken")
-    if is_unsure := site.depends_on_host(found):
-        why = f"it is {DEPENDS_ON_HOST}"
+    if doubt := _doubt_of_a_folder(site, found):
+        why = doubt
     elif found.broken or found.loops:
         why = found.why + (f" at {found.url}" if found.moved else "")
     elif soft := site.inventory.soft_404(found):
@@ -83,11 +88,24 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
             listing.key,
             f"{why}; it is {_linked_from(site, listing.number)}",
             document=source,
-            unknown=is_unsure,
-            cause=cause if found.broken or found.document else None,
+            unknown=bool(doubt),
+            cause=cause,
             mentions=(found.host,),
             template=Template(name, source),
         )
+
+
+def _doubt_of_a_folder(site: Site, found: Artifact[Page]) -> str | None:
+    """Why the host may well serve a URL that the built folder lacks."""
+    if site.depends_on_host(found):
+        return f"it is {DEPENDS_ON_HOST}"
+    is_missing = site.scope.site_dir and found.broken and site.target.owns_root
+    if not is_missing or not (project := _IN_A_PROJECT.match(found.url)):
+        return None
+    index = site.pages.get(f"{urls.split(found.url).origin}/{project[1]}/")
+    if (index and index.document) or site.all_pages.tally.sections[f"{found.host}/{project[1]}/"]:
+        return None
+    return f"it is not in this build, but your repository {project[1]} may publish it"
 
 
 @area.check(

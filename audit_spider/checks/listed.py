@@ -91,8 +91,8 @@ def broken(listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit
         where = f" at {found.url}" if found.fetch.redirected else ""
         if "#" in listing.url and found.status == 404:
             where += "; if the # is part of the page's name, write it as %23"
-        document = listing.documents[source]
-        yield Hit(listing.url, found.why + where, document=document, unknown=not found.broken)
+        document, is_clear = listing.documents[source], found.broken or found.loops
+        yield Hit(listing.url, found.why + where, document=document, unknown=not is_clear)
 
 
 def other_canonical(

@@ -66,6 +66,8 @@ class Following:
             return
         anchors = [known[max(number, ~number)] for number in links.anchors]
         looping = await self._traps.looping(url, anchors)
+        if _repeats_the_home_page(frontier.site, url, page):
+            looping.update(link for link in anchors if link.startswith(f"{url}?"))
         new = [number for number in links.anchors if number not in self._linked]
         self._linked.update(new)
         self._offer_related(frontier, page, url)
@@ -150,3 +152,11 @@ class Following:
                 found = await self._visit.compute(self._visit.artifacts.as_feed, fetch)
                 links = found.document.links if found.document else ()
                 frontier.offer_urls(filter(site.inventory.is_inside, links), Way.LISTED)
+
+
+def _repeats_the_home_page(site: Site, url: str, page: Page) -> bool:
+    """Whether a missing URL got the home page, whose ?page=2 then hangs on that URL too."""
+    home = site.landing(site.target)
+    if not home or not home.document or home.document.text_digest != page.text_digest:
+        return False
+    return urls.page_key(url) != urls.page_key(home.url)

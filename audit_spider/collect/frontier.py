@@ -91,11 +91,13 @@ class Frontier:
         """The pinned pages, the listed ones and the home page. A fifth is kept for linked ones."""
         yield from self._take(self._queues[Way.PINNED], Way.PINNED)
         listed, target = self._queues[Way.LISTED], self.site.target
+        front_page = urls.comparable(target.front_page)
+        home = deque([] if target.moved_to else [self._log.number(front_page)])
+        if self.site.scope.whole:  # its answer is at hand, and counts even if all else is refused
+            yield from self._take(home, Way.LISTED)
         all_fit = len(set(listed)) <= self._left
         yield from self._take(listed, Way.LISTED, keep=0 if all_fit else self._left // 5)
-        if not target.moved_to:
-            home = self._log.number(urls.comparable(target.front_page))
-            yield from self._take(deque([home]), Way.LISTED)
+        yield from self._take(home, Way.LISTED)
 
     def _drain(self, way: Way) -> deque[int]:
         numbers, self._queues[way] = self._queues[way], deque()

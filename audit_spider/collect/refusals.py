@@ -10,6 +10,7 @@ from audit_spider.core.model import Exchange, Purpose, Response
 
 _STREAK = 3  # refusals in a row, after which a page that worked is asked for again
 _STREAK_OF_CLOSED_PAGES = 25  # the same, once that has shown the host to answer
+_SLOW_DOWNS = 8  # on suspicion alone
 _HOPELESS = 20  # refusals from a host that has not given one page
 _MOST_HELD = 5000
 _WORTH_WAITING_FOR = 0.1  # of the host's pages
@@ -66,6 +67,8 @@ class Refusals:
     async def _wait_until_it_answers(self, working: str, is_rate_limit: bool) -> None:
         if is_rate_limit:
             await self._patience.pause()
+        elif self._bearable == _STREAK and self._controls < _SLOW_DOWNS:
+            await self._patience.slow_down()  # the control may slip through a limit by luck
         while not self.gave_up and await self._refuses(working):
             await self._patience.pause()
         self._streak, self._bearable = 0, _STREAK if is_rate_limit else _STREAK_OF_CLOSED_PAGES

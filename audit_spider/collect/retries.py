@@ -111,6 +111,9 @@ class Patience:
         """Note that the host has answered."""
         self._pauses = 0
 
+    async def slow_down(self) -> None:
+        await self._source.back_off(self._host, 0)
+
     async def pause(self) -> bool:
         """Wait before the next try, and say whether there is to be one."""
         self._since = self._since if self._pauses else self._source.elapsed()

@@ -28,7 +28,6 @@ _SESSION_NAME = re.compile(
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/?;]*", re.IGNORECASE)
 _TOKEN = re.compile(r"(?<![a-z0-9])(?=[a-z]*[0-9])(?=[0-9]*[a-z])[a-z0-9]{12,}", re.IGNORECASE)
 _NOT_A_FACET = re.compile(r"page|paged|p|pg|start|offset|lang|language|locale|hl", re.IGNORECASE)
-_IN_A_LATTICE = 3  # segments of a path that can each be left out
 
 
 @dataclass(slots=True)
@@ -93,22 +92,30 @@ class Traps:
             yield "copies", f"{parsed.origin}/*?{names}" if is_anywhere else f"{_stem(url)}?{names}"
         elif token := _TOKEN.search(parsed.path):
             yield "copies", f"{parsed.origin}{parsed.path[: token.start()]}*"
-        elif self._is_in_a_lattice(parsed):
+        elif self._optional_parts(url) > 1:
             yield "filters", f"{parsed.scheme}://{section_of(url)}*"
         if (shape := series.shape(url)) != url:
             yield "sequence", shape
 
-    def _is_in_a_lattice(self, url: urls.Url) -> bool:
-        """Whether it is like /shop/red/small/wool, where each part can be left out."""
-        parts = url.path.split("/")
-        if len(parts) <= _IN_A_LATTICE + 1:
-            return False
-        shorter = {
-            "/".join(parts[:n] + parts[n + 1 :])
-            for n, part in enumerate(parts)
-            if part and not part.isdigit()
-        }
-        return sum(url.origin + path in self._known for path in shorter) >= _IN_A_LATTICE
+    def _optional_parts(self, url: str) -> int:
+        """How many parts of a path can each be left out, as three can of /shop/red/small/wool."""
+        parts = url.split("/")
+        named = (n for n in range(3, len(parts)) if parts[n] and not parts[n].isdigit())
+        shorter = {"/".join(parts[:n] + parts[n + 1 :]) for n in named}
+        return sum(one in self._known for one in shorter)
+
+    def _offers_filters(self, url: str, links: Sequence[str]) -> bool:
+        """Whether a page links to itself with one more choice, or with others of several kinds."""
+        if "?" not in url:
+            start = _stem(url).removesuffix("*")
+            return sum(self._optional_parts(one) > 2 for one in links if one.startswith(start)) > 3
+        start, own = url.partition("?")[0] + "?", _facets(url)
+        added, changed = 0, Counter[str]()
+        for facets in (_facets(link) for link in links if link.startswith(start)):
+            if len(new := facets - own) == 1:
+                added += facets > own
+                changed[min(new)[0]] += 1
+        return added >= 2 or sum(count > 1 for count in changed.values()) > 1 or len(changed) > 2
 
     async def note(
         self, url: str, found: Artifact[Page], links: Sequence[str], new: Sequence[str]
@@ -124,7 +131,7 @@ class Traps:
                 family.idle = 0
             elif family.kind == "copies" and not found.broken:
                 family.idle = family.idle + 1 if is_copy else 0
-            elif family.kind == "sequence" or "?" not in url or _offers_filters(url, links):
+            elif family.kind == "sequence" or self._offers_filters(url, links):
                 family.idle += not found.broken
             if family.kind == "sequence":
                 await self._note_sequence(family, url)
@@ -247,14 +254,3 @@ def _facets(url: str) -> set[tuple[str, str]]:
         if not _NOT_A_FACET.fullmatch(name)
         for one in re.split(r"[,|+]|%2C|%7C", value)
     }
-
-
-def _offers_filters(url: str, links: Sequence[str]) -> bool:
-    """Whether a page links to itself with one more choice, or with others of several kinds."""
-    start, own = url.partition("?")[0] + "?", _facets(url)
-    added, changed = 0, Counter[str]()
-    for facets in (_facets(link) for link in links if link.startswith(start)):
-        if len(new := facets - own) == 1:
-            added += facets > own
-            changed[min(new)[0]] += 1
-    return added >= 2 or sum(count > 1 for count in changed.values()) > 1 or len(changed) > 2

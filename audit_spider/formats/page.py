@@ -167,7 +167,8 @@ def _note_text(page: Page, text: str, url: str) -> None:
 
 def _middle_of(text: str) -> tuple[str, int]:
     """A text, or the middle of a long one, and about how many words it has in all."""
-    if (start := (len(text) - _TEXT_READ) // 2) > 0:
+    start = (len(text) - _TEXT_READ) // 2
+    if start > 0 and len(text.split(maxsplit=_MANY_WORDS)) > _MANY_WORDS:
         middle = text[start : start + _TEXT_READ]
         if (words := len(middle.split()) * len(text) // _TEXT_READ) >= _MANY_WORDS:
             return middle, words

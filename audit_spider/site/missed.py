@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from audit_spider.site.inventory import Inventory
 
-# What a link to a login, or to a form's handler, gives to any crawler.
-_NO_PUBLIC_PAGE = ("http_400", "http_401", "http_403", "http_405")
+# What a link to a login, or to a form's handler, gives to any crawler without cookies.
+_NO_PUBLIC_PAGE = ("http_400", "http_401", "http_403", "http_405", "redirect_loop")
 _CLOSED_ON_PURPOSE = 0.1  # of the pages; where more answer 403, it is we who are shut out
 
 
@@ -17,9 +17,7 @@ def missed_pages(sites: Sequence[Inventory]) -> set[int]:
             found = pages.at(number)
             if found.out_of_scope or (found.disallowed and site.is_closed(found.url)):
                 continue
-            if site.listing(number).documents or not (
-                found.loops or found.reason in _NO_PUBLIC_PAGE
-            ):
+            if site.listing(number).documents or found.reason not in _NO_PUBLIC_PAGE:
                 missed.add(number)
             elif found.reason == "http_403":
                 forbidden.add(number)

@@ -110,7 +110,7 @@ class Tally:
     def add(self, number: int, found: Artifact[Page], pages: Pages) -> None:
         page, redirects = found.document, number in pages.log.redirects
         if page is None:
-            if not found.broken and found.reason != Reason.NOT_FOLLOWED:
+            if not (found.broken or found.loops or found.reason == Reason.NOT_FOLLOWED):
                 self.unclear[number] = found.reason
             return
         if not page.complete:

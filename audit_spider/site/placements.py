@@ -195,6 +195,8 @@ def _by_canonical_prefix(site: Site) -> Placement | None:
     ]
     if len(bases) < 2 or len(set(bases)) > 1 or not site.inventory.is_own(bases[0]):
         return None
+    if len({found.document.canonical for found in own_pages(site) if found.document} - {None}) < 2:
+        return None  # they all name one page, which is no base
     if _path_and_port(bases[0]) == _path_and_port(right) and not _is_twin(site, bases[0]):
         return None
     clause = f"the canonical links of {len(bases):,} pages"

@@ -200,6 +200,11 @@ def test_the_digest_ignores_tags_and_the_sketch_numbers_too():
     assert one.sketch == other.sketch == (b"", struct.pack("<I", zlib.crc32(b"costs")))
 
 
+def test_a_short_text_amid_much_white_space_is_counted_exactly():
+    margin = "<div>" + " " * 20_000 + "</div>"
+    assert parsed(f"<p>Menu</p>{margin}<p>{'word ' * 150}</p>{margin}<p>End</p>").words == 152
+
+
 def test_the_middle_of_a_long_text_stands_for_it():
     menu = "<p>" + "home shop help " * 1000
     page_of = {word: parsed(menu + f"{word} " * 400 + menu) for word in ("bread", "gone")}

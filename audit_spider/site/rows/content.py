@@ -93,7 +93,7 @@ def pages(site: Site) -> Iterator[PageRow]:
             domain=site.domain,
             url=found.fetch.url,
             listed_in=", ".join(sources) or None,
-            liveness="live" if page else "broken" if found.broken else "unknown",
+            liveness="live" if page else "broken" if found.broken or found.loops else "unknown",
             status=found.status,
             reason=found.reason,
             served=found.url,

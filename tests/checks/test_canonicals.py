@@ -1,0 +1,123 @@
+"""Canonicals and language versions that are broken, redirect or conflict, and faulty templates."""
+
+import pytest
+from support import cli
+from support.memory import run_in_memory
+from support.shops import WHOLE, A, alternate, canonical, product, roots, shop, whole
+
+from audit_spider.tools.demo.documents import NOINDEX, html, moved_to, redirect, robots, urlset
+
+PAGE = f"{A}/products/3"
+BROKEN, CONFLICT = "agreement.canonical-broken", "agreement.canonical-conflict"
+UNFIT = "agreement.hreflang-unfit"
+OTHERS = {
+    "/old": redirect("/products/4"),
+    "/hidden": html("Hidden", head=NOINDEX),
+    "/copy": html("Copy", head=canonical("/products/4")),
+    "/sorry": html("Page not found"),
+    "/languages": redirect("/products/3", 302),
+}
+
+
+@pytest.mark.parametrize(
+    ("head", "check"),
+    [
+        (canonical("/3"), BROKEN),
+        (canonical("/sorry"), BROKEN),
+        (canonical("https://staging.a.example/products/3"), BROKEN),
+        (canonical("http://localhost:1313/products/3"), BROKEN),
+        (canonical("/products/3") + canonical("/products/4"), CONFLICT),
+        (canonical("/old"), CONFLICT),
+        (canonical("/hidden"), CONFLICT),
+        (canonical("/copy"), CONFLICT),
+        (canonical("/products/4"), "agreement.sitemap-not-canonical"),
+        (canonical("https://magazine.example/story"), "agreement.sitemap-not-canonical"),
+        (canonical("/products/3") + canonical(f"{PAGE}?utm_source=x"), None),
+        (alternate("en", PAGE) + alternate("de", "/old"), UNFIT),
+        (alternate("en", PAGE) + alternate("de", "/copy"), UNFIT),
+        (alternate("x-default", "/languages"), UNFIT),
+        (alternate("en", PAGE) + alternate("x-default", "/languages"), None),
+        (alternate("x-default", PAGE), None),
+    ],
+)
+def test_each_fault_of_one_page(head, check):
+    results = whole(shop(25) | OTHERS | {"/products/3": product(3, head=head)})
+    assert roots(results) == ({(check, PAGE)} if check else set())
+    assert {ask.url.host for ask in results.asked} == {"a.example"}
+
+
+def test_the_canonical_of_a_hidden_page_is_idle():
+    site = shop(5) | {
+        "/products/0": product(0, "/x"),
+        "/x": html("X", head=NOINDEX + canonical("/y")),
+    }
+    assert roots(whole(site)) == set()
+
+
+@pytest.mark.parametrize(
+    ("host", "found"), [("b.example", {(CONFLICT, f"{A}/")}), ("a.example", set())]
+)
+def test_a_home_page_in_no_sitemap_that_names_another_host(host, found):
+    site = shop(5) | {
+        f"/products/{n}": product(n, head=canonical(f"/products/{n}")) for n in range(5)
+    }
+    site["/sitemap.xml"] = site["/sitemap.xml"].replace(f"<url><loc>{A}/</loc></url>", "")
+    site["/"] = html("Home", "/aisles/0", head=canonical(f"https://{host}/"))
+    assert roots(whole(site)) == found
+
+
+@pytest.mark.parametrize("status", [307, 308])
+def test_a_slash_that_the_canonicals_lack_is_one_warning(status):
+    paths = ["/about", "/team", "/contact", "/blog/one", "/blog/two"]
+    site = {"/": html("Home", *paths), "/robots.txt": robots(f"{A}/sitemap.xml")}
+    site["/sitemap.xml"] = urlset(f"{A}/", *(A + path for path in paths))
+    for path in paths:
+        site |= {path: redirect(f"{path}/", status), f"{path}/": html(path, head=canonical(path))}
+    assert roots(whole(site), "info") == {(CONFLICT, f"{A}/about/")}
+
+
+@pytest.mark.parametrize("target", ["a.example", "www.a.example"])
+def test_a_site_built_for_the_name_that_redirects_is_one_error(target):
+    site = shop(60, "www.a.example")
+    for n in range(60):
+        site[f"/products/{n}"] = product(n, head=canonical(f"https://www.a.example/products/{n}"))
+    results = run_in_memory(
+        {"a.example": site, "www.a.example": moved_to("a.example")}, target, **WHOLE
+    )
+    assert roots(results) == {("site.wrong-base-url", target)}
+
+
+@pytest.mark.parametrize(
+    ("head", "check"),
+    [
+        (NOINDEX, "agreement.sitemap-noindex"),
+        (canonical("/gone"), BROKEN),
+        ("<div></div>" + canonical("/"), "agreement.canonical-in-body"),
+    ],
+)
+def test_a_fault_of_a_template_is_one_finding(head, check):
+    results = whole(shop(60) | {f"/products/{n}": product(n, head=head) for n in range(60)})
+    assert roots(results) == {(check, f"{A}/products/0")}
+    assert len(results.subjects(check)) == 60
+    [root] = [row for row in results.findings if not row["cause"]]
+    assert "59 more pages in a.example/products/" in root["message"]
+
+
+def test_scattered_faults_stay_apart():
+    results = whole(
+        shop(60) | {f"/products/{n}": product(n, head=NOINDEX) for n in range(0, 60, 5)}
+    )
+    assert len(roots(results)) == 12
+
+
+def test_a_relative_link_in_a_template_is_one_finding():
+    paths = [f"/posts/{n}/" for n in range(12)]
+    site = {"/": html("Home", *paths)} | {path: html(path, "contact") for path in paths}
+    assert roots(whole(site)) == {("link.broken", f"{A}/posts/0/contact")}
+
+
+def test_a_fault_that_spreads_from_one_page_to_its_template_is_news():
+    hidden = {f"/products/{n}": product(n, head=NOINDEX) for n in range(20)}
+    whole(shop(20) | {"/products/0": hidden["/products/0"]}, output="old.sqlite")
+    whole(shop(20) | hidden, output="new.sqlite")
+    assert '"news": true' in cli("diff", "old.sqlite", "new.sqlite", "--json", status=None).stdout
