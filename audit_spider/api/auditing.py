@@ -30,6 +30,13 @@ from audit_spider.tools.requests import import_request, request_for, run_request
 _VERDICTS = {Exit.OK: "passed", Exit.GATE_FAILED: "failed", Exit.COULD_NOT_TELL: "undecided"}
 
 
+def _names_a_file(value: object) -> bool:
+    """Whether a value is the path of a list, and not that of a page, such as "/pricing"."""
+    if isinstance(value, str):
+        return "://" not in value and (not value.startswith("/") or Path(value).is_file())
+    return isinstance(value, os.PathLike)
+
+
 def _values(command: str, keywords: dict[str, Any]) -> Values:
     """Check keywords as the command checks its options. Only `config` names a settings file."""
     for name in ("header", "headers"):
@@ -37,6 +44,8 @@ def _values(command: str, keywords: dict[str, Any]) -> Values:
             keywords[name] = [f"{header}: {text}" for header, text in keywords[name].items()]
     if isinstance(keywords.get("auth"), list | tuple):
         keywords["auth"] = ":".join(keywords["auth"])
+    if keywords.get("pages") is not None and not _names_a_file(keywords["pages"]):
+        keywords["page"] = keywords.pop("pages")
     offered = options_of(command)
     values = options.checked(offered, keywords, "keyword")
     for name in values.keys() & {option.name for option in offered if option.is_path}:

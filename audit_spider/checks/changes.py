@@ -150,7 +150,7 @@ def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """Every listed URL of the host is tried against the old rules and the new, for each judged
     agent. If the new sitemaps could not be read, the URLs of the old run are tried. It is info
     when only crawlers that the file does not name are affected. On a site with no sitemap, it
-    takes most of the sampled pages, and at least 5.
+    takes most of the pages that were read, and at least 5.
     """
     if not new.row.robots_read or new.has_robots_of(old):
         return

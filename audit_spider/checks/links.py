@@ -67,15 +67,15 @@ def _told_by(listing: Listing, fault: str) -> str | None:
     pages=ANY_PAGE,
 )
 def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
-    """A URL of the organisation is gone, is a soft 404, gave a server error twice, or redirects
-    without end. There is one finding for it, however many pages link to it. Links to other people's
-    sites are not checked, nor are the parts of a page after #."""
+    """A URL of the organisation is gone, is a soft 404, gave a server error twice, or is open to
+    crawlers and redirects without end. There is one finding for it, however many pages link to it.
+    Links to other people's sites are not checked, nor are the parts of a page after #."""
     if not site.graph.inlinks[listing.number]:
         return
     cause = _told_by(listing, "broken")
     if doubt := _doubt_of_a_folder(site, found):
         why = doubt
-    elif found.broken or found.loops:
+    elif found.broken or (found.loops and not site.inventory.is_closed(listing.key)):
         why = found.why + (f" at {found.url}" if found.moved else "")
     elif soft := site.inventory.soft_404(found):
         why, cause = soft, _told_by(listing, "soft-404")
@@ -102,8 +102,8 @@ def _doubt_of_a_folder(site: Site, found: Artifact[Page]) -> str | None:
     is_missing = site.scope.site_dir and found.broken and site.target.owns_root
     if not is_missing or not (project := _IN_A_PROJECT.match(found.url)):
         return None
-    index = site.pages.get(f"{urls.split(found.url).origin}/{project[1]}/")
-    if (index and index.document) or site.all_pages.tally.sections[f"{found.host}/{project[1]}/"]:
+    below = site.all_pages.below(f"{urls.split(found.url).origin}/{project[1]}/")
+    if any(one.document for one in below):
         return None
     return f"it is not in this build, but your repository {project[1]} may publish it"
 

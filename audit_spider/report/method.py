@@ -13,8 +13,7 @@ from audit_spider.site.siblings import Standing
 _PROFILES = {
     Profile.SURVEY: "robots.txt only",
     Profile.DISCOVERY: "robots.txt, sitemaps, the home page, sibling hosts and cached copies",
-    Profile.FULL: "robots.txt, sitemaps, sibling hosts, cached copies, feeds, llms.txt and a "
-    "sample of pages",
+    Profile.FULL: "robots.txt, sitemaps, sibling hosts, cached copies, feeds, llms.txt and pages",
 }
 _LIMITS = {
     Profile.SURVEY: (
@@ -28,7 +27,7 @@ _LIMITS = {
         "A CDN's caches in other places. Also one that ignores queries, unless the address of "
         "the site's own server was given.",
     ),
-    Profile.FULL: ("Pages outside the sample, and anything that JavaScript adds to a page.",),
+    Profile.FULL: ("Pages that were not read, and anything that JavaScript adds to a page.",),
 }
 _LIMITS_OF_ARCHIVES = (
     "Hosts that the archive's crawler never reached. A failed look-up, handshake or connection "

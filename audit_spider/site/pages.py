@@ -1,5 +1,6 @@
 """The pages of an audit. Each is loaded when it is wanted, so a site of any size fits in memory."""
 
+import bisect
 import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -59,6 +60,14 @@ class Pages:
         if (found := self._loaded.get(number)) is None:
             found = self._loaded[number] = self.at(number)
         return found
+
+    def below(self, start: str) -> Iterator[Artifact[Page]]:
+        """The pages whose comparable URLs begin so."""
+        numbers, url_of = self.numbers, self.log.urls.__getitem__
+        for place in range(bisect.bisect_left(numbers, start, key=url_of), len(numbers)):
+            if not url_of(numbers[place]).startswith(start):
+                return
+            yield self.at(numbers[place])
 
     def traffic_of(self, url: str) -> int | None:
         log = self.log

@@ -97,6 +97,15 @@ def test_audit_takes_a_folder_a_contract_and_ignores():
     assert errors["contract.admitted-missing"] is pd.NA
 
 
+@pytest.mark.parametrize("pages", ["/gone", ["/gone"], "pages.txt", Path("pages.txt")])
+def test_pages_are_urls_or_the_path_of_their_list(pages):
+    Path("pages.txt").write_text("/gone")
+    Path("public").mkdir()
+    Path("public/index.html").write_text(html("Home"))
+    run = audit(HOST, site_dir="public", pages=pages)
+    assert list(run.findings.query("severity == 'error'").check) == ["agreement.pinned-unfit"]
+
+
 def test_audit_opens_a_protected_site_and_reaches_what_is_pinned(serve):
     def protected(reply):
         wanted = {"Authorization": "Basic bWU6czNjcmV0", "X-Token": "t0ken"}

@@ -59,6 +59,12 @@ def test_what_counts_as_broken(link, answer, broken):
     assert not [ask for ask in results.asked if ask.url.host == "partner.example"]
 
 
+def test_a_loop_that_robots_txt_closes_is_a_login_that_wants_cookies():
+    site = shop(5) | {"/products/0": product(0, "/admin/"), "/admin/": redirect("/admin/", 302)}
+    site["/robots.txt"] = f"User-agent: *\nDisallow: /admin/\nSitemap: {A}/sitemap.xml"
+    assert roots(whole(site, owner=True)) == set()
+
+
 def test_a_listed_page_that_is_broken_is_told_once():
     results = whole(shop(45) | {"/products/7": GONE})
     assert roots(results) == {("agreement.sitemap-broken", f"{A}/products/7")}
@@ -166,6 +172,15 @@ def test_built_pages_that_nothing_names():
         ("page.stray", f"{A}/about-old.html", "warning"),
         ("page.stray", f"{A}/thanks.html", "info"),
     }
+
+
+def test_while_a_page_is_unread_only_drafts_are_called_stray():
+    built = {"/thanks.html": html("Thank you"), "/prices-draft.html": html("New prices")}
+    Path("site").mkdir()
+    for path, text in built.items():
+        Path(f"site{path}").write_text(text)
+    results = whole(shop(5) | built, site_dir="site", excludes=("/products/1",))
+    assert results.subjects("page.stray") == {f"{A}/prices-draft.html"}
 
 
 def test_a_linked_draft_is_never_to_be_added_to_the_sitemap():

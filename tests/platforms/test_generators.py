@@ -77,7 +77,7 @@ def pelican(base=ORIGIN):
     [
         (hugo, set()),
         (mkdocs, {"robots.missing", "sitemap.undeclared"}),
-        (pelican, {"robots.missing", "sitemap.missing"}),
+        (pelican, {"robots.missing", "sitemap.missing", "page.stray"}),  # it builds tags.html too
     ],
 )
 def test_healthy(build, advice):

@@ -1,6 +1,7 @@
 """Real WordPress: healthy, and with faults planted through its own settings."""
 
 import pytest
+from support import audit
 from support.platforms import HOST, ORIGIN, WordPress, gate_live, only_cause
 
 pytestmark = pytest.mark.slow
@@ -39,9 +40,10 @@ def web(serve, wordpress):
 
 
 def test_healthy(web):
-    results = gate_live(web, status=0)
-    assert sum(row["liveness"] == "live" for row in results.pages) > 15
-    assert results.domains[0]["conclusive"]
+    results = audit(web, HOST, "--fail-on=warning", "--owner")
+    [row] = results.domains
+    assert row["conclusive"]
+    assert row["pages_examined"] == row["pages_known"] > 15
 
 
 def test_search_engines_are_discouraged(web, wordpress):

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import time
 from pathlib import Path
+from urllib.parse import quote
 
 from support.programs import Results, audit, cli, program, require
 
@@ -45,7 +46,7 @@ def gate_live(web, status):
 
 def folder_as_site(folder):
     """The replies of a static host."""
-    files = {f"/{path.relative_to(folder)}": path for path in Path(folder).rglob("*.*")}
+    files = {quote(f"/{path.relative_to(folder)}"): path for path in Path(folder).rglob("*.*")}
     return {name.removesuffix("index.html"): path.read_bytes() for name, path in files.items()}
 
 
@@ -89,7 +90,8 @@ class WordPress(contextlib.ExitStack):
             f"wp_install('Bakery', 'admin', 'admin@{HOST}', true, '', 'unused');"
             f"update_option('siteurl', '{ORIGIN}'); update_option('home', '{ORIGIN}');"
             "$wp_rewrite->set_permalink_structure('/%postname%/');",
-            before="define('WP_INSTALLING', true); function wp_mail() {}",
+            before=f"define('WP_INSTALLING', true); define('WP_SITEURL', '{ORIGIN}');"
+            "function wp_mail() {}",
         )
         with socket.create_server(("127.0.0.1", 0)) as unused:
             self._port = unused.getsockname()[1]
