@@ -115,8 +115,14 @@ def _change(
 
 
 def _had_the_cause(old: Snapshot, finding: FindingRow) -> bool:
-    """Whether the old run had a finding's cause. One faulty page is not yet a faulty template."""
-    return finding.cause in (old.templates if finding.cause == finding.check else old.faults)
+    """Whether the old run had a finding's cause.
+
+    A template's old fault excuses a new page that inherits it, but not one that was healthy.
+    """
+    if finding.cause != finding.check:
+        return finding.cause in old.faults
+    before = old.site.pages.get(urls.comparable(finding.subject))
+    return finding.check in old.templates and not (before and before.document)
 
 
 def _obstacle(

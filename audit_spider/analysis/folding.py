@@ -45,10 +45,7 @@ class Group:
     @property
     def traffic_at_risk(self) -> int:
         """Its own, or that of the largest consequence. They are often about the same pages."""
-        of_the_template = sum(
-            one.traffic for one in self.consequences if one.check_id == self.check_id
-        )
-        return max([self.traffic + of_the_template, *(one.traffic for one in self.consequences)])
+        return max([self.traffic, *(one.traffic for one in self.consequences)])
 
     @property
     def gravity(self) -> Gravity:

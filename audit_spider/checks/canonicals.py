@@ -31,7 +31,8 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
     """The canonical URL is gone, is a soft 404, gave a server error twice, or is on a staging or
     placeholder host. One on another organisation's site is not asked for, and a page that says
     noindex is not judged."""
-    if (fault := canonicals.fault_of(site, found)) and fault.is_broken:
+    fault = None if listing.number in site.aliases else canonicals.fault_of(site, found)
+    if fault and fault.is_broken:
         yield from _of_the_canonical(site, found, fault)
 
 
@@ -50,7 +51,7 @@ def conflict(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hi
     """The page has several canonicals that differ, or its canonical redirects, says noindex or
     names yet another address. So does a home page that is in no sitemap and names another host."""
     page = found.document
-    if not page or not page.canonicals or page.refreshes_to:
+    if not page or not page.canonicals or page.refreshes_to or listing.number in site.aliases:
         return
     if fault := canonicals.fault_of(site, found):
         if not fault.is_broken:

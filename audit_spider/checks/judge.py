@@ -111,13 +111,14 @@ def finding_row(site: Site, check: Check, hit: Hit) -> FindingRow:
     found_by_us = found_by_us and check.id != "sibling.staging-exposed"  # it harms the target
     names = check.id, hit.cause or check.id
     reasons = (i.reason for i in site.scope.ignores for n in names if i.matches(n, hit.subject))
+    traffic = site.all_pages.traffic_of(hit.subject) if site.evidence.pages.traffic else None
     return FindingRow(
         domain=site.evidence.target.domain,
         check=check.id,
         subject=hit.subject,
         outcome="unknown" if hit.unknown else "fail",
         severity=Severity.INFO if found_by_us else hit.severity or check.severity,
-        message=hit.message,
+        message=f"{hit.message} (traffic: {traffic:,})" if traffic else hit.message,
         fix=" ".join(filter(None, (hit.fix, hit.paste))) or None,
         document=hit.document,
         line=hit.line,
@@ -125,7 +126,7 @@ def finding_row(site: Site, check: Check, hit: Hit) -> FindingRow:
         cause=hit.cause,
         host=hit.host if hit.host and hit.host not in site.target.names else site.label,
         paste=hit.paste,
-        traffic=site.all_pages.traffic_of(hit.subject) if site.evidence.pages.traffic else None,
+        traffic=traffic,
     )
 
 

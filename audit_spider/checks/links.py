@@ -62,18 +62,21 @@ def _told_by(listing: Listing, fault: str) -> str | None:
     why="Whoever follows the link gets an error. Search engines follow it even if a style hides it "
     "from visitors.",
     fix="Correct the link on the pages that have it, or restore or redirect the missing page. "
-    "`audit-spider show RUN URL` and the `links` table name those pages.",
-    caused_by=[causes.SITE_DOWN, causes.PAGES_LOST],
+    "For all of those pages, run: audit-spider show RUN URL",
+    caused_by=[*causes.OUT_OF_REACH, causes.PAGES_LOST],
     pages=ANY_PAGE,
 )
 def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """A URL of the organisation is gone, is a soft 404, gave a server error twice, or is open to
     crawlers and redirects without end. There is one finding for it, however many pages link to it.
-    Links to other people's sites are not checked, nor are the parts of a page after #."""
+    One that gave no clear answer is unknown. Links to other people's sites are not checked, nor are
+    the parts of a page after #."""
     if not site.graph.inlinks[listing.number]:
         return
     cause = _told_by(listing, "broken")
-    if doubt := _doubt_of_a_folder(site, found):
+    is_shut_out = found.disallowed or found.wall  # which is told once for the whole site
+    is_unread = listing.number in site.pages_missed and not is_shut_out
+    if doubt := found.why if is_unread else _doubt_of_a_folder(site, found):
         why = doubt
     elif found.broken or (found.loops and not site.inventory.is_closed(listing.key)):
         why = found.why + (f" at {found.url}" if found.moved else "")
@@ -230,7 +233,8 @@ def _all_at_once(site: Site, which: str, examples: list[str]) -> Hit:
     title="The site has a trap for crawlers: links that never end",
     why="A calendar, a filter or a session id makes ever new addresses. Search engines spend their "
     "visits on those, and come to the real pages later.",
-    fix="Disallow these URLs in robots.txt, or stop linking to them. --exclude spares the audit.",
+    fix="Stop linking to these URLs, or disallow them in robots.txt with a rule that spares the "
+    "real pages among them. --exclude keeps them out of the audit.",
     citation="https://developers.google.com/search/docs/crawling-indexing/url-structure",
     covers=examined.every_link,
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from audit_spider.checks.causes import Finding
+from audit_spider.core import urls
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.words import at_most, counted
 from audit_spider.site.pages import section_of
@@ -22,22 +23,39 @@ class _Fault(NamedTuple):
 
 
 def folded(site: Site, findings: Iterable[Finding]) -> Iterator[FindingRow]:
-    """The rows of the findings. Those of a template name their own check as their cause."""
+    """The rows of the findings, with one for each faulty template first.
+
+    That one is about its most visited page, and has the traffic of all. The other pages name their
+    own check as their cause.
+    """
     counts: defaultdict[_Fault, Counter[str]] = defaultdict(Counter)
     for finding in findings:
         if place := _place(finding):
             counts[place[0]][place[1]] += 1
     shared = {fault: _shared_in(site, sections) for fault, sections in counts.items()}
-    told: set[_Fault] = set()
+
+    def template_of(finding: Finding) -> _Fault | None:
+        place = _place(finding)
+        return place[0] if place and place[1] in shared[place[0]] else None
+
+    leaders: dict[_Fault, FindingRow] = {}
+    traffic: Counter[_Fault] = Counter()
+    for finding in findings if any(shared.values()) else ():
+        if fault := template_of(finding):
+            leaders[fault] = max(leaders.get(fault, finding.row), finding.row, key=_traffic)
+            traffic[fault] += _traffic(finding.row)
+    for fault, row in leaders.items():
+        message = f"{row.message}. {_extent(site, shared[fault], traffic[fault])}"
+        yield row._replace(message=message, traffic=traffic[fault] or row.traffic)
     for finding in findings:
-        row, place = finding.row, _place(finding)
-        if not place or place[1] not in shared[place[0]]:
-            yield row
-        elif place[0] in told:
-            yield row._replace(cause=row.check)
-        else:
-            told.add(place[0])
-            yield row._replace(message=f"{row.message}. {_extent(shared[place[0]])}")
+        if not (fault := template_of(finding)):
+            yield finding.row
+        elif finding.row != leaders[fault]:
+            yield finding.row._replace(cause=fault.check)
+
+
+def _traffic(row: FindingRow) -> int:
+    return row.traffic or 0
 
 
 def _place(finding: Finding) -> tuple[_Fault, str] | None:
@@ -62,7 +80,9 @@ def _is_shared(faulty: int, pages: int) -> bool:
     return any(faulty >= max(fewest, share * pages) for fewest, share in (_NEARLY_ALL, _MOST))
 
 
-def _extent(sections: Counter[str]) -> str:
-    where = ", ".join(at_most(3, [section for section, _ in sections.most_common()]))
+def _extent(site: Site, sections: Counter[str], traffic: int) -> str:
+    scheme = urls.split(site.target.base).scheme
+    where = ", ".join(at_most(3, [f"{scheme}://{one}" for one, _ in sections.most_common()]))
     others = counted(sections.total() - 1, "more page")
-    return f"The same holds for {others} in {where}, so look for it in their template or settings"
+    text = f"The same holds for {others} in {where}, so look for it in their template or settings"
+    return f"{text} (traffic of all: {traffic:,})" if traffic else text

@@ -5,7 +5,7 @@ answer comes first.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -36,12 +36,18 @@ class Pick(NamedTuple):
 
 
 class Frontier:
-    def __init__(self, site: Site, log: PageLog, admits: Callable[[Pick], bool]) -> None:
-        """`admits` is asked of each page when its turn comes. One that it refuses costs nothing."""
+    def __init__(
+        self, site: Site, log: PageLog, admits: Callable[[Pick], bool], taken: Container[int]
+    ) -> None:
+        """`admits` is asked of each page when its turn comes. One that it refuses costs nothing.
+
+        `taken` are those that it has admitted, on any site.
+        """
         self.site = site
         self.waiting: set[int] = set()
         self._log = log
         self._admits = admits
+        self._taken = taken
         self._left = limit = site.scope.max_pages
         self._queues: dict[Way, deque[int]] = {way: deque() for way in Way}
         self._spellings: dict[int, str] = {}
@@ -58,8 +64,9 @@ class Frontier:
         return not self._has_begun or (self._left > 0 and any(self._queues.values()))
 
     def offer(self, number: int, way: Way) -> None:
-        self.waiting.add(number)
-        self._queues[way].append(number)
+        if number not in self._taken:
+            self.waiting.add(number)
+            self._queues[way].append(number)
 
     def offer_urls(self, written: Iterable[str], way: Way) -> None:
         for url in written:

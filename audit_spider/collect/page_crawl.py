@@ -52,7 +52,9 @@ class PageCrawl:
         for site in (site for site in sites if site.target.robots.fetch.response):
             for origin in await visit.compute(_listed_origins, site):
                 await visit.robots(origin)
-            self._frontiers[site] = await visit.compute(Frontier, site, self._log, self._admits)
+            self._frontiers[site] = await visit.compute(
+                Frontier, site, self._log, self._admits, self._taken
+            )
         self._pin(given)
         await self._until_dry(first=True)
         # Without a home page or a sitemap it is more likely the folder above the site.

@@ -62,15 +62,20 @@ def far_beyond(first: str, latest: str, is_dated: bool) -> Control:
     return Control(url.origin + target, int(far))
 
 
-def onward_from(control: Control, links: Iterable[str]) -> list[str]:
-    """Those links of the control's page that go on from its made-up number, and do not echo it."""
+def onward_from(control: Control, links: Iterable[str], is_dated: bool) -> list[str]:
+    """Those links of the control's page that go on from its made-up number, and do not echo it.
+
+    A list that has ended may still link back. A calendar is endless in that direction too.
+    """
     own, start = sorted(_numbers(control.url)), _first_part(control.url)
+    near = control.number // 100
+    onward = range(control.number + (-near if is_dated else 1), control.number + near)
     return [
         link
         for link in links
         if _first_part(link) == start
         and sorted(numbers := _numbers(link)) != own
-        and any(abs(number - control.number) < control.number / 100 for number in numbers)
+        and any(number in onward for number in numbers)
     ]
 
 

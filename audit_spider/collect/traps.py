@@ -6,7 +6,7 @@ Only URLs that are merely linked are ever cut, and only once many like them led 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from audit_spider.collect import series
 from audit_spider.collect.visit import Visit
@@ -20,6 +20,7 @@ from audit_spider.site.readings import Parsed
 from audit_spider.site.siblings import nonsense
 
 _IDLE = {"filters": 100, "copies": 100, "sequence": 60}  # pages in a row that bring nothing
+_VARIANTS = 10  # URLs that one page may well have, such as a product's colours
 _MOST_CONTROLS = 200
 _SESSION_VOTES = 3
 _SESSION_NAME = re.compile(
@@ -40,6 +41,7 @@ class _Family:
     is_cut: bool = False
     is_dated: bool = True  # every URL of it so far
     is_endless: bool = False  # a control has shown a sequence to be so
+    variants: Counter[int] = field(default_factory=Counter)  # by the hash of their canonical
 
 
 class Traps:
@@ -64,7 +66,10 @@ class Traps:
         for family in families:
             if family.is_cut:
                 is_calendar = family.kind == "sequence" and family.is_dated
-                self._name(family.pattern, "calendar" if is_calendar else family.kind, url, 1)
+                # Filters are cut all over a host at once, but each place is named by itself.
+                is_filtered = family.kind == "filters" and "?" in url
+                pattern = f"{_stem(url)}?*&*" if is_filtered else family.pattern
+                self._name(pattern, "calendar" if is_calendar else family.kind, url, 1)
                 return False
         self._facets.update(map(hash, _facets(url)))
         if families:
@@ -130,7 +135,7 @@ class Traps:
             if any(self._leads_out(family, link) for link in new):
                 family.idle = 0
             elif family.kind == "copies" and not found.broken:
-                family.idle = family.idle + 1 if is_copy else 0
+                family.idle = family.idle + 1 if is_copy and not _is_a_variant(family, found) else 0
             elif family.kind == "sequence" or self._offers_filters(url, links):
                 family.idle += not found.broken
             if family.kind == "sequence":
@@ -162,7 +167,8 @@ class Traps:
             family.is_cut = True
         elif family.asked == _IDLE["sequence"] and not self._visit.scope.site_dir:
             control = series.far_beyond(family.example, url, family.is_dated)
-            onward = series.onward_from(control, await self._links_of_control(control.url))
+            links = await self._links_of_control(control.url)
+            onward = series.onward_from(control, links, family.is_dated)
             family.is_endless = bool(onward)
             # Where even a made-up page leads to a row of new ones, new pages prove nothing.
             others = Counter(
@@ -232,6 +238,15 @@ class Traps:
         return parsed._replace(
             anchors=tuple(stripped(link) if "=" in link else link for link in parsed.anchors)
         )
+
+
+def _is_a_variant(family: _Family, found: Artifact[Page]) -> bool:
+    """Count a copy, and say whether it is one of only a few of its page."""
+    canonical = found.document.canonical if found.document else None
+    if not canonical or urls.comparable(canonical) == urls.comparable(found.url):
+        return False
+    family.variants[hash(canonical)] += 1
+    return family.variants[hash(canonical)] <= _VARIANTS and not _TOKEN.search(family.example)
 
 
 def _stem(url: str) -> str:

@@ -171,7 +171,7 @@ class Scope:
     )
     max_seconds: float = BUDGETS.option(
         "--max-seconds S",
-        "Time for one domain.",
+        "Time for one domain. A whole site has no limit unless you give one.",
         Seconds(0, min_open=True),
         600.0,
         commands="run periodic find published edge",

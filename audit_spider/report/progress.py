@@ -25,7 +25,7 @@ def watching(path: Path) -> Iterator[None]:
         def report(last: bool = False) -> None:
             done, seconds = run.done, max(time.monotonic() - began, 0.001)
             pages, due = checkpoints.progress(run)
-            if due and total <= _FEW_DOMAINS:
+            if due and done < total <= _FEW_DOMAINS:
                 rate = _rate(pages, due, pages - pages_at_start, seconds)
                 show(
                     pages / due,

@@ -87,6 +87,7 @@ def _environment(finalize: Callable[[object], str], autoescape: bool) -> jinja2.
         "share": lambda rate: wording.percent(rate.share, rate.of),
         "span": lambda share: f"{100 * share:.2f}%",
         "titled": wording.title,
+        "titled_below": wording.title_below,
         "why_unchecked": wording.why_unchecked,
         "words": wording.words,
     }

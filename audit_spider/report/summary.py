@@ -120,7 +120,8 @@ def _consequences(screen: Screen, group: FindingGroup) -> None:
     if group.consequences:
         screen.line(_INDENT, ("This also explains:", "dim"))
     for one in group.consequences:
-        screen.line(_INDENT, (f"  {one.check.id}: {wording.title(one)} ({one.count:,})", "dim"))
+        title = wording.title_below(one, group)
+        screen.line(_INDENT, (f"  {one.check.id}: {title} ({one.count:,})", "dim"))
 
 
 def _host_trees(summary: Summary, screen: Screen) -> None:

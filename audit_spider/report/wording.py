@@ -102,6 +102,12 @@ def unchecked_sites(summary: Summary) -> list[str]:
     ]
 
 
+def title_below(consequence: FindingGroup, cause: FindingGroup) -> str:
+    """The title of a group that is folded under another."""
+    is_template = consequence.check_id == cause.check_id
+    return "The same on other pages" if is_template else title(consequence)
+
+
 def consequences(group: FindingGroup | ChangeGroup) -> str:
     """The checks that are folded under a group, each with its count."""
     return ", ".join(f"{one.check_id} ({one.count:,})" for one in group.consequences)

@@ -186,20 +186,27 @@ def _unchecked(site: Site) -> Unchecked | None:
         kept_out = target.home and target.home.disallowed
         return Unchecked.DISALLOWED if kept_out else Unchecked.NOTHING_READ
     only_a_signpost = site.scope.stands_in and target.moved_to  # no page is sampled then
-    if (site.pages or only_a_signpost) and not _examined_what_it_lists(site):
+    had_pages = site.pages or site.evidence.cuts[Cut.PAGES_EXCLUDED]
+    if (had_pages or only_a_signpost) and not _examined_what_it_lists(site):
         return Unchecked.NO_PAGE_EXAMINED
+    if site.scope.whole and _left_a_host_unread(site):
+        return Unchecked.HOST_UNREAD
     if _left_too_many_unread(site):
         return Unchecked.PAGES_UNREAD
     if site.scope.whole and any(_left_a_sitemap_unread(one) for one in site.with_listed):
         return Unchecked.SITEMAPS_UNREAD
-    if site.scope.whole and not all(map(_was_judged, site.listed_sites)):
-        return Unchecked.HOST_UNREAD
     return None
 
 
 def _read_anything(site: Site) -> bool:
     asked = itertools.chain([site.target.home], site.target.tree.files.values(), site.pages)
     return any(found and found.document for found in asked)
+
+
+def _left_a_host_unread(site: Site) -> bool:
+    if any(sibling.is_listed_behind_a_login for sibling in site.siblings):
+        return True
+    return not all(map(_was_judged, site.listed_sites))
 
 
 def _was_judged(listed: Site) -> bool:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from audit_spider.core.pagelog import Mark, PageLog
 
@@ -10,11 +10,15 @@ _SOURCES_KEPT = 3
 
 
 class Graph:
-    def __init__(self, log: PageLog, home_pages: Iterable[str]) -> None:
-        """Walk the links breadth first from the comparable URLs of the home pages."""
+    def __init__(self, log: PageLog, home_pages: Iterable[str], aliases: Set[int]) -> None:
+        """Walk the links breadth first from the comparable URLs of the home pages.
+
+        The links of `aliases`, which are further URLs of other pages, are not counted again.
+        """
         size = len(log.urls)
         self.inlinks = array("i", [0]) * size
         self._log = log
+        self._aliases = aliases
         self._depths = array("i", [-1]) * size
         self._sources = array("i", [0]) * (size * _SOURCES_KEPT)
         self._is_named = bytearray(size)  # by a redirect, a canonical or a language version
@@ -24,6 +28,10 @@ class Graph:
                 self._count_links_of(number)
         for number in log.redirects:
             self._name_redirects_of(number)
+        for number, url in enumerate(log.urls):
+            if "?" in url and self.inlinks[number] and not log.has(number, Mark.ANSWERED):
+                # It was left out, and most likely shows the page that has no query.
+                self._is_named[log.numbers.get(url.partition("?")[0], number)] = True
 
     def depth(self, number: int) -> int | None:
         return self._depths[number] if self._depths[number] >= 0 else None
@@ -61,7 +69,7 @@ class Graph:
     def _count_links_of(self, source: int) -> list[int]:
         links, inlinks = self._log.links(source), self.inlinks
         targets = [number if number >= 0 else ~number for number in links.anchors]
-        for target in targets:
+        for target in () if source in self._aliases else targets:
             if target != source:
                 if (count := inlinks[target]) < _SOURCES_KEPT:
                     self._sources[target * _SOURCES_KEPT + count] = source

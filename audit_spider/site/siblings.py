@@ -9,7 +9,7 @@ from audit_spider.core import urls
 from audit_spider.core.model import NO_SUCH_HOST, Candidate, Purpose, Reason, State
 from audit_spider.formats import hostkinds
 from audit_spider.formats.page import Page
-from audit_spider.site.artifacts import Artifacts, rules_of
+from audit_spider.site.artifacts import Artifact, Artifacts, rules_of
 from audit_spider.site.hosts import Host
 
 GUESSED = ("label", "certificate", "certificate_search", "wayback", "commoncrawl")
@@ -66,6 +66,22 @@ class Sibling:
             return False
         is_closed_copy = self.standing is not Standing.LIVE and hostkinds.looks_like_staging(name)
         return not is_closed_copy and not urls.same_site(name, self.host.domain)
+
+    @property
+    def is_listed_behind_a_login(self) -> bool:
+        """Whether the user listed it as a site, and it sends us to a login on another host."""
+        if self.candidate.source != "user" or self.standing is not Standing.REDIRECTS:
+            return False
+        if not self.host or hostkinds.looks_like_staging(self.candidate.host):
+            return False
+        home = self.host.home
+        return bool(home and home.fetch.detour and _is_a_login(home))
+
+
+def _is_a_login(found: Artifact[Page]) -> bool:
+    page = found.document or Page(html=True)
+    is_named_so = _LOGIN.search(f"{page.title} {urls.split(found.url).path.lower()}")
+    return bool(page.asks_password or is_named_so) and page.words < 300
 
 
 def nonsense(domain: str) -> str:
@@ -143,8 +159,7 @@ def _standing(host: Host, candidate: Candidate, target: Host) -> tuple[Standing,
         return Standing.NOT_PUBLIC, "serves no HTML"
     if page.noindex_for(("Googlebot",)):
         return Standing.NOT_PUBLIC, "noindex"
-    named_login = _LOGIN.search(f"{page.title} {urls.split(home.url).path.lower()}")
-    if (page.asks_password or named_login) and page.words < 300:
+    if _is_a_login(home):
         return Standing.NOT_PUBLIC, "login page"
     if _PLACEHOLDER.search(page.title) and page.words < 600:
         return Standing.NOT_PUBLIC, "placeholder page"

@@ -12,6 +12,7 @@ from audit_spider.formats.page import Page
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site import edge, intent, siblings
+from audit_spider.site.aliases import aliases_in_a_folder
 from audit_spider.site.artifacts import Artifact, Artifacts, distinct
 from audit_spider.site.graph import Graph
 from audit_spider.site.hosts import Host
@@ -84,7 +85,14 @@ class Site:
             return self._main.graph
         hosts = (site.target for site in self.with_listed)
         starts = (url for host in hosts for url in (host.front_page, host.landing_url))
-        return Graph(self.all_pages.log, map(urls.comparable, starts))
+        return Graph(self.all_pages.log, map(urls.comparable, starts), self.aliases)
+
+    @cached_property
+    def aliases(self) -> set[int]:
+        """The pages that a built folder serves from the same file as another page."""
+        if self._main or not self.scope.site_dir:
+            return set()
+        return aliases_in_a_folder(self.all_pages, self.inventory.numbers_in("sitemap"))
 
     @cached_property
     def pages_missed(self) -> set[int]:

@@ -1,5 +1,7 @@
 """Canonicals and language versions that are broken, redirect or conflict, and faulty templates."""
 
+from pathlib import Path
+
 import pytest
 from support import cli
 from support.memory import run_in_memory
@@ -100,7 +102,7 @@ def test_a_fault_of_a_template_is_one_finding(head, check):
     assert roots(results) == {(check, f"{A}/products/0")}
     assert len(results.subjects(check)) == 60
     [root] = [row for row in results.findings if not row["cause"]]
-    assert "59 more pages in a.example/products/" in root["message"]
+    assert "59 more pages in https://a.example/products/" in root["message"]
 
 
 def test_scattered_faults_stay_apart():
@@ -116,8 +118,30 @@ def test_a_relative_link_in_a_template_is_one_finding():
     assert roots(whole(site)) == {("link.broken", f"{A}/posts/0/contact")}
 
 
-def test_a_fault_that_spreads_from_one_page_to_its_template_is_news():
-    hidden = {f"/products/{n}": product(n, head=NOINDEX) for n in range(20)}
-    whole(shop(20) | {"/products/0": hidden["/products/0"]}, output="old.sqlite")
-    whole(shop(20) | hidden, output="new.sqlite")
-    assert '"news": true' in cli("diff", "old.sqlite", "new.sqlite", "--json", status=None).stdout
+def hidden(size, pages):
+    return shop(size) | {f"/products/{n}": product(n, head=NOINDEX) for n in range(pages)}
+
+
+@pytest.mark.parametrize(
+    ("old", "status"),
+    [(hidden(40, 1), 1), (hidden(40, 20), 1), (hidden(40, 40), 0), (hidden(25, 25), 0)],
+    ids=["from one page", "to healthy pages", "not at all", "to new pages"],
+)
+def test_a_fault_of_a_template_is_new_where_it_spreads_to_healthy_pages(old, status):
+    whole(old, output="old.sqlite")
+    whole(hidden(40, 40), output="new.sqlite")
+    assert (
+        cli("diff", "old.sqlite", "new.sqlite", "--fail-on=error", status=None).returncode == status
+    )
+
+
+def test_a_template_has_the_traffic_of_all_its_pages():
+    Path("pages.csv").write_text("Page,Clicks\n/aisles/0,50\n/products/3,20\n/products/7,40\n")
+    site = hidden(40, 40)
+    site["/aisles/0"] = site["/aisles/0"].replace(
+        "</head>", f"{NOINDEX.replace('noindex', 'none')}</head>"
+    )
+    results = whole(site, page_list="pages.csv")
+    found = [(row["subject"], row["traffic"]) for row in results.findings if not row["cause"]]
+    assert found == [(f"{A}/products/7", 60), (f"{A}/aisles/0", 50)]
+    assert "(traffic of all: 60)" in results.findings[0]["message"]

@@ -126,6 +126,17 @@ def test_no_orphan_is_claimed_unless_every_page_was_read(changes, settings):
     assert whole(site, **settings).subjects("page.orphan") == set()
 
 
+def test_a_link_that_was_left_out_still_leads_to_its_page():
+    site = with_listed(shop(5), "/kettle") | {"/products/0": product(0, "/kettle?add-to-cart=1")}
+    assert whole(site).findings == []
+
+
+def test_a_linked_page_that_gave_no_answer_is_named():
+    site = shop(100) | {"/products/0": product(0, "/outlet/"), "/outlet/": (503, {}, "")}
+    found = [(row["check"], row["subject"], row["outcome"]) for row in whole(site).findings]
+    assert found == [("link.broken", f"{A}/outlet/", "unknown")]
+
+
 def test_menus_that_a_script_makes_are_one_finding():
     site = shop(45) | {
         "/": html("Home", "/products/0"),
@@ -189,6 +200,15 @@ def test_a_linked_draft_is_never_to_be_added_to_the_sitemap():
     fixes = {row["subject"]: row["fix"] for row in whole(site).findings}
     assert "noindex" in fixes.pop(f"{A}/drafts/prices/")
     assert fixes == {f"{A}/draft-beer/": None}
+
+
+def test_a_file_with_two_addresses_counts_once():
+    docs = html("Docs", "/docs/intro.html", "/gone", head='<link rel="canonical" href="/lost">')
+    results = build(BUILT | {"docs/index.html": docs})
+    assert {f"{A}/docs", f"{A}/docs/"} <= {row["url"] for row in results.pages}
+    assert results.subjects("agreement.canonical-broken") == {f"{A}/docs/"}
+    [link] = [row for row in results.findings if row["check"] == "link.broken"]
+    assert link["message"] == f"HTTP 404; it is linked from {A}/docs/"
 
 
 def test_a_link_that_only_some_static_hosts_answer_is_unknown():

@@ -7,7 +7,7 @@ from support.memory import run_in_memory
 from support.shops import GONE, WHOLE, A, canonical, product, roots, shop, whole
 
 from audit_spider.core.model import Reason
-from audit_spider.tools.demo.documents import NOINDEX, html, moved_to, robots
+from audit_spider.tools.demo.documents import NOINDEX, html, moved_to, redirect, robots
 
 DOCS = "docs.a.example"
 D = f"https://{DOCS}"
@@ -106,6 +106,16 @@ def test_a_staging_copy_is_to_be_closed_and_never_to_be_linked(host, site, is_ex
     expected = [("sibling.staging-exposed", host, "warning")] * is_exposed
     assert [(r["check"], r["subject"], r["severity"]) for r in results.findings] == expected
     assert results.domains[0]["conclusive"]
+
+
+@pytest.mark.parametrize(("path", "unchecked"), [("/login", "host_unread"), ("/manual", None)])
+def test_a_listed_host_that_sends_us_to_a_login_elsewhere_was_not_read(path, unchecked):
+    Path("hosts.txt").write_text(DOCS)
+    others = {
+        DOCS: {"*": redirect(f"https://partner.example{path}", 302)},
+        "partner.example": {path: html("Welcome")},
+    }
+    assert whole(shop(5), others, siblings="hosts.txt").domains[0]["unchecked"] == unchecked
 
 
 def test_a_site_for_developers_is_no_staging_copy():

@@ -125,6 +125,7 @@ def test_a_refused_port_443_falls_back_to_http(serve):
     assert (host["robots"], host["fallback_cause"]) == ("present", "connection_refused")
 
 
+@pytest.mark.slow
 def test_the_command_and_the_spider_agree(serve):
     first = tidy_site("a.example")
     late = {"/robots.txt": lambda _: time.sleep(0.3) or first["/robots.txt"]}  # so it commits last

@@ -56,6 +56,10 @@ def test_how_many_pages_may_refuse_us(refused, listed, unchecked):
     assert (row["unchecked"], row["pages_unread"], row["pages_known"]) == (unchecked, refused, 211)
 
 
+def test_a_site_with_every_page_excluded_is_not_conclusive():
+    assert whole(shop(5), excludes=("/",)).domains[0]["unchecked"] == "no_page_examined"
+
+
 def test_a_sitemap_that_refuses_us_leaves_pages_unknown():
     assert (
         whole(shop(5) | {"/sitemap.xml": (403, {}, "")}).domains[0]["unchecked"]

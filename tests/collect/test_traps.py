@@ -128,6 +128,21 @@ def paged(request):
     return html(f"Page {n}", *items, f"/list?page={n + 1}", head=canonical("/list?page=0"))
 
 
+def reviews(request):
+    """Past its end it answers too, but only links back."""
+    n = int(query_of(request)["page"])
+    return html(
+        noise(request.path), *(f"/reviews?page={m}" for m in (n - 1, n + 1) if 0 <= m < max(n, 200))
+    )
+
+
+def variants(request):
+    if request.path.startswith("/all"):
+        return html("All", *(f"/p/{n}?colour={one}" for n in range(150) for one in ("red", "blue")))
+    path = request.path.partition("?")[0]
+    return html(path, head=canonical(path)) if path.startswith("/p/") else GONE
+
+
 def archive(request):
     year, month = numbers_of(request)
     onward = date(year, month, 1) - timedelta(1)
@@ -162,11 +177,13 @@ def tree(request):
         ("/list?page=0", lambda r: paged(r) if "/list?" in r.path else html(r.path) if "/post" in r.path else GONE, "/post", 300),
         ("/archive/2026/09", lambda r: archive(r) if "/archive" in r.path else GONE, "/archive", 321),
         ("/read?id=0&lang=en", languages, "/read", 450),
+        ("/reviews?page=0", reviews, "/reviews", 200),
+        ("/all", variants, "/p/", 450),
         ("/t/", tree, "/t/", 341),
     ],
 )  # fmt: skip
 def test_real_pages_that_look_alike_are_all_read(start, reply, prefix, pages):
-    place = start.partition("?")[0] if reply in (by_id, languages) else "*"
+    place = start.partition("?")[0] if reply in (by_id, languages, reviews) else "*"
     results = whole({"/": html("Home", start), place: reply}, max_pages=2000)
     assert sum(row["url"].startswith(A + prefix) for row in results.pages) == pages
     assert results.domains[0]["conclusive"]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from support import cli, flags
 from support.inboxes import mail_server, webhook
 from support.weeks import BAD_GATEWAY, numbered, site
@@ -17,6 +18,7 @@ def named(body):
     return [line for line in body.splitlines() if line in CLIENTS]
 
 
+@pytest.mark.slow
 def test_five_weeks_give_exactly_the_right_messages(serve):
     law = site("/fees", "/team", host="law.example")
     web = serve(

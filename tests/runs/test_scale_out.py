@@ -69,6 +69,7 @@ def cluster():
 
 
 @both_ways
+@pytest.mark.slow
 def test_all_ways_give_the_same_tables(web, cluster):
     expected = tables(audit(web, *WORDS))
     assert tables(audit(web, *WORDS, "--workers=3", output="workers")) == expected
@@ -96,6 +97,7 @@ def test_runs_of_different_profiles_do_not_merge(web):
     )
 
 
+@pytest.mark.slow
 def test_samples_merge_whole_but_not_as_shards(web):
     for seed in (1, 2):
         words = "run", *flags(web), WORDS[0], "--profile=survey", "--sample=8", f"--seed={seed}"
@@ -108,6 +110,7 @@ def test_samples_merge_whole_but_not_as_shards(web):
     assert all(f"rows not chosen by --sample 8 --seed {seed}" in shown for seed in (1, 2))
 
 
+@pytest.mark.slow
 def test_a_killed_cluster_worker_loses_nothing(serve, cluster):
     address, workers, _ = cluster
     web = serve({"*.example": {"/robots.txt": lambda _: time.sleep(0.5) or robots()}})

@@ -66,7 +66,14 @@ def test_thirty_scattered_faults_in_a_shop_of_4000_pages(serve, words):
     results = audit(serve({"a.example": site}), "a.example", "--fail-on=error", *words, status=1)
     assert (len(planted), roots(results)) == (30, planted)
     assert "It rests on 4,211 of 4,211 known pages." in results.done.stdout
-    assert re.search(r"1/1 domains, 4,211/4,211 pages, [\d,.]+/s", results.done.stderr)
+    assert results.done.stderr.rstrip().endswith("4,211 pages")
+
+
+@pytest.mark.slow
+def test_progress_shows_the_pages_their_rate_and_the_time_left(serve):
+    words = "run", "a.example", *flags(serve({"a.example": shop(200)})), "--fail-on=error"
+    said = cli(*words, "--delay=0.06").stderr
+    assert re.search(r"0/1 domains, \d+/211 pages, [\d.]+/s, 0:00:\d\d left", said)
 
 
 def test_time_that_runs_out_is_named_as_the_cause(serve):

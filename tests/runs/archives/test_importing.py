@@ -162,6 +162,7 @@ def test_a_seed_chooses_the_same_files_from_a_mirror_as_from_the_archive():
     assert remote.left_out == {"files not chosen by --sample 2 --seed 1": 2}
 
 
+@pytest.mark.slow
 def test_an_import_resumes_after_a_kill_while_it_judges():
     hosts = (f"site-{n}.com" for n in itertools.count())
     Path("files").mkdir()
