@@ -90,7 +90,8 @@ def diff(
             changes.show_urls(found, screen)
         if fail_on == "never":
             return Exit.OK
-        verdict = gate.decide(after, fail_on, against_baseline=True, changes=found)
+        whole = after.scope.asked.whole
+        verdict = gate.decide(after, fail_on, against_baseline=True, whole=whole, changes=found)
         Screen(stderr=as_json).heading(verdict.message)
         return verdict.exit
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.model import Candidate, Target
-from audit_spider.targets import dns_lists, json_lists, pages, tables
+from audit_spider.targets import dns_lists, headings, json_lists, pages, tables
 from audit_spider.targets.delimited import Row, delimited_rows
 from audit_spider.targets.files import (
     LONG_LINE,
@@ -73,7 +73,10 @@ def site_of_page_list(head: Sequence[ListEntry]) -> str | None:
     rows = [(entry.target, entry.input) for entry in head if entry.target]
     hosts = dict(Counter(target.domain for target, _ in rows).most_common(_FEW_HOSTS))
     paths = {text.split("//")[-1].partition("/")[2] for site, text in rows if site.domain in hosts}
-    if len(paths) < _MANY_PATHS or sum(hosts.values()) < 0.8 * len(rows):
+    counts_visits = any(headings.traffic_column(*one.attributes) is not None for one in head[:1])
+    repeats_hosts = sum(hosts.values()) > 2 * len(hosts)
+    names_pages = len(paths) >= _MANY_PATHS or (counts_visits and repeats_hosts)
+    if not names_pages or sum(hosts.values()) < 0.8 * len(rows):
         return None
     return Counter(target.origin for target, _ in rows).most_common(1)[0][0]
 

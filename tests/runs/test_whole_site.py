@@ -48,6 +48,17 @@ def test_a_plain_look_samples_and_periodic_does_not(serve):
     assert Results(next(Path("runs").glob("*.sqlite"))).domains[0]["pages_examined"] == 127
 
 
+@pytest.mark.parametrize(("refused", "status"), [(0, 0), (8, 3)])
+def test_one_site_read_in_part_leaves_a_gate_on_several_undecided(serve, refused, status):
+    closed = {f"/products/{n}": (401, {}, "") for n in range(refused)}
+    web = serve({"a.example": shop(20) | closed, "b.example": {"/": html("Home")}})
+    words = "a.example", "b.example", *flags(web), "--fail-on=error", "-o", "run.sqlite"
+    ran = cli("run", *words, status=status)
+    compared = cli("diff", "run.sqlite", "run.sqlite", "--fail-on=error", status=status)
+    for done in ran, compared:
+        assert ("more than 2% of the known pages" in done.stdout) is bool(refused)
+
+
 def faulty_shop():
     faults = [
         ("agreement.sitemap-broken", lambda n: GONE),

@@ -183,9 +183,17 @@ def test_a_file_without_pages(saved, content, cause):
         next(read_pages(saved(content)))
 
 
-def test_an_export_is_told_from_a_domain_list(saved):
-    rows = "".join(f"\n{A}{n},1,2,50%,3" for n in range(12)) + "\nhttps://blog.example/,1,2,50%,3"
+@pytest.mark.parametrize("page", ["/p/{}", "/?p={}"])
+@pytest.mark.parametrize("count", [4, 12])
+def test_an_export_is_told_from_a_domain_list(saved, page, count):
+    urls = [*(f"https://shop.example{page.format(n)}" for n in range(count)), "https://b.example/"]
+    rows = "".join(f"\n{url},1,2,50%,3" for url in urls)
     assert site_of_page_list(list(read_domains(saved(CONSOLE + rows)))) == "https://shop.example"
+
+
+def test_a_few_sites_with_their_visits_are_a_domain_list(saved):
+    content = "URL,Visits\nhttps://a.example/en/,5\nhttps://b.example/de/,4\nhttps://c.example/,3"
+    assert site_of_page_list(list(read_domains(saved(content)))) is None
 
 
 @pytest.mark.parametrize(
