@@ -38,8 +38,9 @@ class StoredCrawl:
 
     def may_name(self, number: int) -> list[int]:
         query = """SELECT number FROM crawl_pages WHERE crawl = ?1
-            AND (instr(anchors || related || assets, ?2) OR instr(anchors, ?3)) ORDER BY number"""
-        found = self._db.execute(query, (self.crawl, str(number), str(~number)))
+            AND (anchors || related || assets GLOB ?2 OR anchors GLOB ?3) ORDER BY number"""
+        in_a_json_array = "*[[,]{}[],]*".format
+        found = self._db.execute(query, (self.crawl, *map(in_a_json_array, (number, ~number))))
         return [source for (source,) in found]
 
     def _row(self, columns: str, number: int) -> Row:
