@@ -240,6 +240,7 @@ def replay(command):
     return done
 
 
+@pytest.mark.slow
 def test_the_corpus_survey(tmp_path):
     run = tmp_path / "corpus.sqlite"
     done = replay(
@@ -271,6 +272,7 @@ def test_the_real_site(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_with_no_network_it_says_so_and_exits_3():
     require(os.geteuid() == 0, "root, for a network namespace")
     done = subprocess.run(

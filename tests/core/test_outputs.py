@@ -88,6 +88,7 @@ def test_periodic_leaves_a_user_s_files_in_its_folder(serve, name):
     refused("periodic", ".", "a.example", *flags(serve({})), naming=name)
 
 
+@pytest.mark.slow
 def test_our_own_earlier_files_are_replaced_until_the_user_edits_them(run):
     for form in ("csv", "jsonl", "csv"):
         cli("export", run, "--all", "--format", form, "-o", ".")
@@ -97,6 +98,7 @@ def test_our_own_earlier_files_are_replaced_until_the_user_edits_them(run):
     refused("export", run, "--all", "--format=csv", "-o", ".", naming="hosts.csv")
 
 
+@pytest.mark.slow
 def test_a_demo_with_real_audits_merged_in_is_kept(run):
     for _ in range(2):
         cli("demo", "-q")

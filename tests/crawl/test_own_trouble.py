@@ -194,6 +194,7 @@ def _state_of_each_file(results):
 
 
 @pytest.mark.parametrize("profile", ["survey", "full"])
+@pytest.mark.slow
 def test_random_faults_leave_each_state_true_or_unknown(monkeypatch, profile):
     sites, targets = _web_of_known_truth()
     truth = Simulation(monkeypatch, sites).crawl(*targets, profile=profile, output="truth")

@@ -24,6 +24,7 @@ def start(web, *words):
 
 @both_ways
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_retry_that_is_stopped_keeps_the_earlier_audit(serve, stop):
     web = serve(
         {

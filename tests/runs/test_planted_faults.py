@@ -135,7 +135,9 @@ def test_exactly_the_planted_faults_are_found(serve, seed):
     assert results.domains[0]["pages_examined"] == results.domains[0]["pages_known"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize(
+    "stop", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)]
+)
 def test_a_stopped_run_goes_on_in_the_middle_of_its_site(serve, stop):
     made = RandomWeb(random.Random(0), 100)
     web = serve(made.sites)

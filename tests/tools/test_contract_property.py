@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
 import feedparser
+import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -141,6 +142,7 @@ def render_pages(folder, data):
     phases=[Phase.generate],  # shrinking a failure takes five minutes
 )
 @given(registries(), st.sampled_from([2, sitemap.MAX_ENTRIES]))
+@pytest.mark.slow
 def test_built_files_are_read_by_others_and_pass_the_audit(data, most_entries):
     admitted = list(filter(is_admitted, data["pages"]))
     with tempfile.TemporaryDirectory() as scratch:
