@@ -14,7 +14,7 @@ from audit_spider.core.errors import Exit
 from audit_spider.core.model import Severity
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.words import counted, in_words
-from audit_spider.site.coverage import MAY_STAY_UNREAD, Unchecked
+from audit_spider.site.coverage import MAY_STAY_UNREAD, READ_IN_PART, Unchecked
 from audit_spider.site.snapshot import DOWN
 from audit_spider.store import checkpoints, outcomes, totals
 from audit_spider.store.outcomes import Failing, UncheckedSite
@@ -23,7 +23,6 @@ from audit_spider.store.selection import Selection
 from audit_spider.store.totals import Effort, Key
 
 _SITES_NAMED = 50
-_READ_IN_PART = (Unchecked.PAGES_UNREAD, Unchecked.SITEMAPS_UNREAD, Unchecked.HOST_UNREAD)
 _EXCLUDE = " Name pages that are closed on purpose with --exclude."
 _NOTHING_REACHED = (
     "Nothing could be reached: no site answered. Check the names, the network and the resolver; "
@@ -159,7 +158,7 @@ def _verdict(
     if faults.failing:
         return Exit.GATE_FAILED, f"Gate failed: {faults.summary()}."
     if unchecked and len(unchecked) == run.total:
-        if any(site.why in _READ_IN_PART for site in unchecked):
+        if any(site.why in READ_IN_PART for site in unchecked):
             hint = _EXCLUDE if unchecked[0].why == Unchecked.PAGES_UNREAD else ""
             return Exit.COULD_NOT_TELL, f"Gate undecided: too much was left unread.{hint}"
         message = "Gate undecided: too little could be read to check anything."
@@ -179,7 +178,7 @@ def _basis(run: RunFile, effort: Effort) -> str:
 def _read_too_little(run: RunFile, effort: Effort, unchecked: list[UncheckedSite]) -> str | None:
     """Why a gate on whole sites cannot pass, although some site was checked."""
     allowed = MAY_STAY_UNREAD * effort.pages_known
-    if sum(site.pages_not_examined for site in unchecked if site.why in _READ_IN_PART) > allowed:
+    if sum(site.pages_not_examined for site in unchecked if site.why in READ_IN_PART) > allowed:
         return f"more than {MAY_STAY_UNREAD:.0%} of the known pages were not read"
     if outcomes.pages_outside_samples(run) > allowed:
         return f"{run.path} holds only a sample. To read every page, give a new file with -o"

@@ -74,9 +74,7 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
     if not site.graph.inlinks[listing.number]:
         return
     cause = _told_by(listing, "broken")
-    is_shut_out = found.disallowed or found.wall  # which is told once for the whole site
-    is_unread = listing.number in site.pages_missed and not is_shut_out
-    if doubt := found.why if is_unread else _doubt_of_a_folder(site, found):
+    if doubt := _doubt(site, listing, found):
         why = doubt
     elif found.broken or (found.loops and not site.inventory.is_closed(listing.key)):
         why = found.why + (f" at {found.url}" if found.moved else "")
@@ -98,8 +96,11 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
         )
 
 
-def _doubt_of_a_folder(site: Site, found: Artifact[Page]) -> str | None:
-    """Why the host may well serve a URL that the built folder lacks."""
+def _doubt(site: Site, listing: Listing, found: Artifact[Page]) -> str | None:
+    """Why a linked URL may be fine: it stayed unread, or a host may serve what a folder lacks."""
+    is_shut_out = found.disallowed or found.wall  # which is told once for the whole site
+    if listing.number in site.pages_missed and not is_shut_out:
+        return found.why
     if site.depends_on_host(found):
         return f"it is {DEPENDS_ON_HOST}"
     is_missing = site.scope.site_dir and found.broken and site.target.owns_root

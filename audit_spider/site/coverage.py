@@ -44,6 +44,8 @@ class Unchecked(StrEnum):
         return _LABELS[self]
 
 
+READ_IN_PART = (Unchecked.PAGES_UNREAD, Unchecked.SITEMAPS_UNREAD, Unchecked.HOST_UNREAD)
+
 MAY_STAY_UNREAD = 0.02
 """The share of a whole site's known pages without which a gate can still pass."""
 
@@ -92,11 +94,7 @@ def of(site: Site, findings: Iterable[FindingRow]) -> Coverage:
     why_not = _unchecked(site)
     answers = ("site.down", "fail", None) not in outcomes and _answers(site)
     doubts = {check for check, outcome, _ in outcomes if outcome == "unknown"}
-    was_refused = why_not in (
-        Unchecked.PAGES_UNREAD,
-        Unchecked.SITEMAPS_UNREAD,
-        Unchecked.HOST_UNREAD,
-    )
+    was_refused = why_not in READ_IN_PART
     found = Coverage(
         conclusive=why_not is None,
         unchecked=why_not,

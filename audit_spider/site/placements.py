@@ -188,15 +188,16 @@ def _by_prefix(site: Site) -> Placement | None:
 def _by_canonical_prefix(site: Site) -> Placement | None:
     """The placement when each page's canonical is its own address with another beginning."""
     right = site.target.front_page
-    bases = [
-        found.document.canonical.removesuffix(found.url.removeprefix(right))
+    canonicals = {
+        found.url: found.document.canonical
         for found in own_pages(site)
         if found.document and found.document.canonical
-    ]
-    if len(bases) < 2 or len(set(bases)) > 1 or not site.inventory.is_own(bases[0]):
+    }
+    if len(set(canonicals.values())) < 2:
+        return None  # one page is no base, however many name it
+    bases = [named.removesuffix(url.removeprefix(right)) for url, named in canonicals.items()]
+    if len(set(bases)) > 1 or not site.inventory.is_own(bases[0]):
         return None
-    if len({found.document.canonical for found in own_pages(site) if found.document} - {None}) < 2:
-        return None  # they all name one page, which is no base
     if _path_and_port(bases[0]) == _path_and_port(right) and not _is_twin(site, bases[0]):
         return None
     clause = f"the canonical links of {len(bases):,} pages"
