@@ -216,8 +216,10 @@ def _was_judged(listed: Site) -> bool:
 
 
 def _left_a_sitemap_unread(site: Site) -> bool:
-    """Whether a budget, a refusal or silence kept us from a sitemap that others may get."""
+    """Whether a budget, a refusal, silence or a break kept us from a sitemap that others get."""
     tree = site.target.tree
+    if any(_shortfall(f.fetch) not in (None, Reason.TOO_LARGE) for f, _ in tree.documents()):
+        return True
     unread = (f for f in tree.files.values() if not (f.state.settled or f.broken or f.loops))
     not_for_us = (Reason.DISALLOWED, Reason.PRIVATE_ADDRESS, Reason.INVALID_URL)
     return not tree.all_tried or any(

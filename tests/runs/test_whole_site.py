@@ -110,6 +110,23 @@ def test_a_gate_that_a_rate_limit_stops_is_undecided(serve, status):
     assert "It rests on 2 of 106 known pages." in results.done.stderr
 
 
+@pytest.mark.parametrize(("lost", "status"), [(0, 0), (300, 3)])
+def test_a_sitemap_that_breaks_off_leaves_the_gate_undecided(serve, lost, status):
+    site = shop(25)
+    listed = site["/sitemap.xml"].encode()
+
+    def sitemap(request):
+        request.send_response(200)
+        request.send_header("Content-Length", str(len(listed)))
+        request.end_headers()
+        request.wfile.write(listed[: len(listed) - lost])
+        request.close_connection = True
+
+    web = serve({"a.example": site | {"/sitemap.xml": sitemap}})
+    [row] = audit(web, "a.example", "--fail-on=warning", status=status).domains
+    assert row["unchecked"] == ("sitemaps_unread" if lost else None)
+
+
 @pytest.mark.slow
 def test_four_missing_files_among_30000_listed_pages():
     Path("site").mkdir()
