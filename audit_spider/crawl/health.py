@@ -21,6 +21,7 @@ PATIENCE = 20.0
 _POINT_AT_US = frozenset(
     {Reason.DNS_TIMEOUT, Reason.RESOLVER_UNREACHABLE, Reason.NETWORK_UNREACHABLE, Reason.PROXY}
 )
+_MAY_POINT_AT_US = _POINT_AT_US | {Reason.DNS_SERVFAIL}
 
 
 def _cause(evidence: Evidence) -> Reason | None:
@@ -82,7 +83,7 @@ class Health:
 
     async def finish(self) -> list[Evidence]:
         """Decide on the domains still held at the list's end, where none can vouch for them."""
-        suspect = sum(_cause(evidence) in _POINT_AT_US for _, evidence in self._held)
+        suspect = sum(_cause(evidence) in _MAY_POINT_AT_US for _, evidence in self._held)
         if suspect >= (3 if self._good else STREAK):
             return await self._investigate()
         return self._release(math.inf)

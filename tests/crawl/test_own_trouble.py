@@ -130,6 +130,26 @@ def test_an_outage_that_lasts_stops_the_run(monkeypatch):
     assert set(states(Results("run.sqlite"))) == {PRESENT}
 
 
+@pytest.mark.parametrize("fails_for_all", [True, False])
+def test_a_resolver_that_fails_on_the_last_few_names(monkeypatch, fails_for_all):
+    web, last, failed = Simulation(monkeypatch, ALL_PLAIN), NAMES[20:25], []
+
+    def resolver(host, family):
+        if host in last or (failed and fails_for_all):
+            failed.append(host)
+            return Reason.DNS_SERVFAIL
+        return None
+
+    web.dns = resolver
+    if fails_for_all:
+        with pytest.raises(StoppedError, match="network or resolver failed"):
+            web.crawl(*NAMES[:25], concurrency=1)
+        assert states(Results("run.sqlite")) == {PRESENT: 20}
+    else:
+        found = states(web.crawl(*NAMES[:25], concurrency=1))
+        assert found == {PRESENT: 20, ("unknown", "dns_servfail"): 5}
+
+
 def test_a_long_stretch_of_dead_names_is_no_outage(monkeypatch):
     sites = dict.fromkeys(NAMES[:10] + NAMES[100:120], ALL_PLAIN["*.example"])
     found = states(Simulation(monkeypatch, sites).crawl(*NAMES[:120], concurrency=5))
