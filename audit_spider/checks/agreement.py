@@ -36,7 +36,7 @@ area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", examined.page
     title="The sitemap lists a page that robots.txt blocks",
     why="The sitemap invites search engines to a page that robots.txt forbids them to read. The "
     "page can then appear in results only as a bare address, if at all.",
-    fix="Allow the page in robots.txt, or take it out of the sitemap.",
+    fix="If the page should be found, allow it in robots.txt. If not, take it out of the sitemap.",
     citation=f"{RFC_9309}#section-2.2.2",
     covers=examined.listed_url("sitemap"),
     caused_by=[causes.ALL_BLOCKED, causes.CRAWLER_BLOCKED, causes.URLS_BLOCKED],
@@ -53,7 +53,8 @@ def sitemap_disallowed(site: Site) -> Iterator[Hit]:
     title="The sitemap lists a page that is broken",
     why="Search engines find an error where the page should be, and drop it from their results. "
     "Visitors who follow a link to it get the same error.",
-    fix="Restore the page, or take it out of the sitemap.",
+    fix="Restore the page, or redirect it if it has moved and list its new address. If it is "
+    "meant to be gone, take it out of the sitemap.",
     caused_by=[*causes.OUT_OF_REACH, causes.LOST],
     pages="sitemap",
 )
@@ -87,7 +88,9 @@ def sitemap_noindex(site: Site, listing: Listing, found: Artifact[Page]) -> Iter
     title="The sitemap lists an address that redirects",
     why="A sitemap should give each page's final address. Search engines do not index an address "
     "that redirects, and they spend time on it that new pages could have had.",
-    fix="List the address that it redirects to.",
+    fix="If the redirect is a mistake, remove it. If not, take this address out of the sitemap. "
+    "List the final one instead only if it is a public page of this site, may be indexed and is "
+    "not listed yet.",
     caused_by=[causes.PAGES_LOST, causes.HTTP_URLS, causes.LOST],
     pages="sitemap",
 )
@@ -123,8 +126,8 @@ def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
     return Hit(
         url,
         f"it redirected us temporarily to {found.url}",
-        fix="Check that crawlers get the page itself. If it has moved for good, answer 301 and "
-        "list the new URL.",
+        fix="If the page is not public, take it out of the sitemap. If it has moved for good, "
+        "answer 301 and list only its new address. Otherwise check that crawlers get the page.",
         document=sitemap,
         severity=INFO,
         mentions=(found.host,),
@@ -137,7 +140,9 @@ def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
     title="The sitemap lists a page that names another address as its own",
     why="A page's canonical link tells search engines which address to show for it. This one "
     "disagrees with the sitemap, so they choose for themselves and may choose the wrong one.",
-    fix="List the canonical address, or correct the page's canonical link.",
+    fix="If the page should be found under this address, correct its canonical link. If not, take "
+    "it out of the sitemap, and list the canonical address if that is on this site, is open to "
+    "crawlers and is not listed yet.",
     citation=f"{GOOGLE}/consolidate-duplicate-urls#best-practices",
     caused_by=[causes.PAGES_LOST, causes.HTTP_URLS, causes.HIDDEN],
     pages="sitemap",
@@ -154,7 +159,8 @@ def sitemap_not_canonical(site: Site, listing: Listing, found: Artifact[Page]) -
     title="The sitemap lists a missing page that pretends to exist",
     why='The server answers "200 OK" but shows what it shows for any missing page. This is called '
     "a soft 404. Search engines drop such a page, and link checkers never notice.",
-    fix="Restore the page, or answer 404 and take it out of the sitemap.",
+    fix="If the page should be there, restore it. If not, answer 404 and take it out of the "
+    "sitemap.",
     caused_by=[causes.PAGES_LOST, causes.LOST],
     pages="sitemap",
 )
@@ -168,9 +174,11 @@ def sitemap_soft_404(site: Site, listing: Listing, found: Artifact[Page]) -> Ite
     "agreement.pinned-unfit",
     ERROR,
     title="A page that you asked to watch cannot be found in search",
-    why="You named this page with --page or --pages. It is broken, blocked or marked "
-    "noindex, so search engines will not show it.",
-    fix="Mend what the message names, or stop naming the page. If it has moved, redirect it.",
+    why="The page is broken, blocked or marked noindex, so search engines will not show it. You "
+    "named it with --page or --pages.",
+    fix="If the page should be found, mend what the message names, or redirect it if it has "
+    "moved. If it is hidden or gone on purpose, leave it so; you can then drop it from --page or "
+    "--pages.",
     citation="https://developers.google.com/search/docs/essentials/technical",
     covers=examined.page(None),
     caused_by=[*causes.OUT_OF_REACH, causes.LOST, causes.HIDDEN],

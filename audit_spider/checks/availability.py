@@ -34,7 +34,7 @@ _FAULTS = {
     ),
     CertificateFault.NOT_YET_VALID: (
         "is not yet valid",
-        "Serve the previous certificate until the new one's first day.",
+        "Serve one that is valid today, such as the previous one if that has not expired.",
     ),
     CertificateFault.WRONG_NAME: (
         "is for another name",
@@ -49,7 +49,10 @@ _FAULTS = {
         "comes from an authority that is not trusted",
         f"{_NEW_CERTIFICATE} {_OWN_AUTHORITY}",
     ),
-    CertificateFault.REVOKED: ("has been revoked", _NEW_CERTIFICATE),
+    CertificateFault.REVOKED: (
+        "has been revoked",
+        "Install a new certificate, made with a new key.",
+    ),
     CertificateFault.OTHER: ("could not be verified", _NEW_CERTIFICATE),
 }
 

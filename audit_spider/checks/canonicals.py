@@ -24,7 +24,8 @@ area = Area(Profile.FULL, f"{_DUPLICATES}#best-practices", examined.canonical)
     title="A page names a dead address as its own",
     why="A page's canonical link tells search engines which address to show in its place. There "
     "is no public page at this one, so they may show neither.",
-    fix="Correct the canonical link. Mostly it should be the page's own address.",
+    fix="Correct the canonical link. Mostly it should be the page's own address on the public "
+    "site. If the link is right, restore the page that it names.",
     caused_by=[causes.PAGES_LOST],
     pages=ANY_PAGE,
 )
@@ -65,7 +66,10 @@ def conflict(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hi
             yield Hit(found.url, message, template=template, mentions=hosts)
     elif _is_home_page_that_points_away(site, listing, found, page.canonical):
         message = f"the home page names another host as its own: its canonical is {page.canonical}"
-        fix = "Make its canonical link its own address. If the site has moved, redirect it instead."
+        fix = (
+            "If this is the site's main address, make it the canonical. If the site has moved, "
+            "redirect to its new address instead."
+        )
         yield Hit(found.url, message, fix=fix, mentions=urls.hosts_of(page.canonical))
 
 
@@ -92,7 +96,8 @@ def _of_the_canonical(site: Site, found: Artifact[Page], fault: canonicals.Fault
     if canonical and site.inventory.is_inside(found.url):
         leads_back = fault.words == f"redirects to {found.url}"
         fix = (
-            "Write the address that answers in canonical links and sitemaps, or stop the redirect."
+            "Write the address that answers in canonical links and sitemaps. Remove the redirect "
+            "instead only if it is a mistake."
         )
         yield Hit(
             found.url,
@@ -119,8 +124,8 @@ def _is_home_page_that_points_away(
     title="A page's canonical link is in the wrong place",
     why="Search engines read the canonical link, which gives a page's preferred address, only "
     "inside <head>. This one stands in <body>, so they ignore it.",
-    fix="Move the link into <head>. If it is there already, look above it for a tag such as <div> "
-    "or <img>, which ends the head early.",
+    fix="Check that the link names the right public address, and then move it into <head>. If it "
+    "is there already, look above it for a tag such as <div> or <img>, which ends the head early.",
     citation=f"{_DUPLICATES}#rel-canonical-link-method",
     covers=examined.page(None),
     pages=ANY_PAGE,

@@ -108,7 +108,8 @@ def stopped_answering(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     title="robots.txt now shuts out a major search engine",
     why="That search engine stops crawling the site, and its pages fade from the results. Often "
     "the robots.txt of a staging site has gone live with a release.",
-    fix="If the site is meant to be found, put the earlier robots.txt back.",
+    fix="If the site is meant to be found, undo the change that shuts this crawler out. Keep the "
+    "rules that close private paths.",
 )
 def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """Googlebot or bingbot may fetch neither the home page nor an arbitrary path, and was not
@@ -137,8 +138,9 @@ def crawler_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     title="robots.txt now blocks pages that were open",
     why="Crawlers could fetch these pages before, and no longer may. The pages lose their "
     "descriptions in search results, and then their rank.",
-    fix="Narrow or remove the rule, and try the draft first with `audit-spider robots`. If the "
-    "pages are meant to be closed, take them out of the sitemap.",
+    fix="If these pages should be found, narrow the rule so that it spares them. If they are "
+    "meant to be closed, take them out of the sitemap. You can try a draft of the file with "
+    "`audit-spider robots`.",
     caused_by=[causes.CRAWLER_BLOCKED],
 )
 def urls_blocked(old: Snapshot, new: Snapshot) -> Iterator[Hit]:

@@ -27,7 +27,10 @@ from audit_spider.site.intent import Intent, Status, describes, key
 from audit_spider.site.inventory import SOURCES
 from audit_spider.site.view import Site
 
-_REBUILD = "Run `audit-spider contract build` and deploy its files, or correct the registry."
+_REBUILD = (
+    "If the registry is right, deploy the files that are built from it. If not, correct it first. "
+    "`audit-spider contract build` writes those files."
+)
 
 
 def _with_intent(find: Callable[[Site, Intent], Iterator[Hit]]) -> Finder:
@@ -100,7 +103,7 @@ def _unexamined(site: Site, count: int, what: str) -> Iterator[Hit]:
     title="A page that should be public is missing",
     why="Your registry, the file that lists the site's pages, says that this page should be found. "
     "It is broken or left out of a list, so search engines and readers may miss it.",
-    fix=_REBUILD,
+    fix=f"Restore the page if it is broken and should be public. {_REBUILD}",
     covers=_covers(*_LISTS, _settled),
     caused_by=[*causes.LISTED_ELSEWHERE, causes.SITE_DOWN],
 )
@@ -169,7 +172,8 @@ def listed_not_admitted(site: Site, intent: Intent) -> Iterator[Hit]:
     title="A page that should stay out of search can be indexed",
     why="Your registry holds this page back, but it has no noindex. Leaving it out of the lists is "
     "not enough, because any link leads search engines there.",
-    fix="Give the page the robots meta tag from robots-meta.json, or X-Robots-Tag: noindex.",
+    fix="If the page should be found, admit it in the registry. If not, give this page the robots "
+    "meta tag from robots-meta.json, or X-Robots-Tag: noindex.",
     citation=GOOGLE_META,
     covers=_covers(examined.page(None), _settled),
 )
@@ -197,7 +201,8 @@ def quarantined_indexable(site: Site, intent: Intent) -> Iterator[Hit]:
     ERROR,
     title="A draft is open to crawlers",
     why="The unfinished page is served and robots.txt allows it, so it can be copied and indexed.",
-    fix="Take the page down, or deploy the built robots.txt, which asks crawlers to leave it.",
+    fix="If it is still a draft, take it down, or deploy the built robots.txt, which asks "
+    "crawlers to leave it. If it is finished, admit it in the registry.",
     citation=RFC_9309,
     covers=_covers(_draft_settled),
 )
@@ -228,7 +233,8 @@ def draft_exposed(site: Site, intent: Intent) -> Iterator[Hit]:
     ERROR,
     title="A private site is open to crawlers",
     why="Your registry says that the whole site is private, but robots.txt lets crawlers in.",
-    fix="Deploy the built robots.txt, which disallows everything.",
+    fix="If this site is meant to be private, put it behind a login, or deploy the built "
+    "robots.txt, which disallows everything. If it is the public site, correct the registry.",
     citation=RFC_9309,
     covers=_covers(examined.robots),
 )

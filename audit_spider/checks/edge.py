@@ -18,7 +18,11 @@ _MOST_AGENTS = 200
 _MANAGED_ROBOTS = (
     "https://developers.cloudflare.com/bots/additional-configurations/managed-robots-txt/"
 )
-_TURN_IT_OFF = "In Cloudflare, turn off the managed robots.txt, so that your own file is served."
+_TURN_IT_OFF = (
+    "If those lines are meant for the public site, turn off Cloudflare's managed robots.txt. "
+    "First copy the rules that you want to keep from it into your own file."
+)
+_BEFORE_A_PURGE = "Check that your server's copy is the right one, since a purge makes it public."
 
 
 def _with_verdict(site: Site, verdict: Verdict) -> Iterator[Comparison]:
@@ -32,7 +36,8 @@ def _with_verdict(site: Site, verdict: Verdict) -> Iterator[Comparison]:
     why="Crawlers do not reach your own server (the origin). They get a stored copy from a cache "
     "in front of it (the edge), which is a CDN, your host's cache or a plug-in. That copy is "
     "older than the file you published, so crawlers follow old rules or miss new pages.",
-    fix="Purge the URL from the cache that holds it, and make that purge a step of every deploy.",
+    fix="If your server's copy is the right one, purge the URL from the cache that holds the old "
+    "one. Make that purge a step of every deploy.",
     citation=f"{RFC_9111}#section-4.2",
 )
 def stale(site: Site) -> Iterator[Hit]:
@@ -51,7 +56,8 @@ def stale(site: Site) -> Iterator[Hit]:
             yield Hit(comparison.url, message, fix=fix, severity=INFO)
         else:
             purge = cache.purge(comparison.url)
-            yield Hit(comparison.url, message, fix=purge.advice, paste=purge.command)
+            fix = f"{_BEFORE_A_PURGE} {purge.advice}"
+            yield Hit(comparison.url, message, fix=fix, paste=purge.command)
 
 
 def _expires_soon(copy: Copy) -> bool:
@@ -70,7 +76,8 @@ def _expires_soon(copy: Copy) -> bool:
     why="The CDN in front of your server (the edge) writes its own robots.txt and leaves lines of "
     "yours out. Crawlers never see those rules or Sitemap lines, and a purge does not bring "
     "them back.",
-    fix="Turn off the CDN's setting or worker that writes robots.txt, or add your lines to it.",
+    fix="If those lines are meant for the public site, add them to the CDN's setting or worker "
+    "that writes robots.txt.",
     citation=_MANAGED_ROBOTS,
 )
 def lost_lines(site: Site) -> Iterator[Hit]:
@@ -96,7 +103,9 @@ def lost_lines(site: Site) -> Iterator[Hit]:
     title="Rules that the CDN adds to robots.txt override yours",
     why="Cloudflare puts rules of its own above yours, and crawlers read the two as one file. "
     "A crawler that you block is let in, or one that you allow by name is shut out.",
-    fix="In Cloudflare, turn off the managed robots.txt or change its settings to match yours.",
+    fix="If your own rules are the ones that you mean, change Cloudflare's managed robots.txt to "
+    "match them. Or turn it off, after copying the rules that you want to keep into your own "
+    "file.",
     citation=f"{RFC_9309}#section-2.2.1",
     covers=examined.robots,
 )

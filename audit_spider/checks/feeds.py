@@ -20,7 +20,8 @@ area = Area(Profile.FULL, _ATOM, examined.source_file("feed"))
     WARNING,
     title="A page announces a feed that is not there",
     why="Feed readers and crawlers follow that link and get nothing, so nobody can subscribe.",
-    fix="Restore the feed, or remove the link to it.",
+    fix="Restore the feed, or correct the link to it. Remove the link only if the feed is meant "
+    "to be gone.",
     citation="https://www.rssboard.org/rss-autodiscovery",
     caused_by=causes.OUT_OF_REACH,
 )
@@ -69,7 +70,8 @@ def malformed(site: Site) -> Iterator[Hit]:
     WARNING,
     title="The links in a feed are not full addresses",
     why="A feed is read away from your site, and many readers cannot follow a link such as /post.",
-    fix="Set the full base URL in the configuration of the site, and build it again.",
+    fix="Set the site's full public address as the base URL in its configuration, and build it "
+    "again.",
     citation=f"{_ATOM}#section-2",
 )
 def relative_url(site: Site) -> Iterator[Hit]:
@@ -131,7 +133,8 @@ def invalid_enclosure(site: Site) -> Iterator[Hit]:
     why="Apple Podcasts then refuses the show, leaves an episode out or shows it twice, and other "
     "directories take their shows from Apple's.",
     fix="Correct what the message names. Give each episode a title, a recording of its own, and a "
-    "guid. For an episode that is already out, use its enclosure's URL as the guid.",
+    "guid. Never change a guid. If an episode is already out without one, use its enclosure's "
+    "URL.",
     citation="https://podcasters.apple.com/support/823-podcast-requirements",
 )
 def podcast(site: Site) -> Iterator[Hit]:
@@ -150,7 +153,8 @@ def podcast(site: Site) -> Iterator[Hit]:
     WARNING,
     title="Two entries of a feed share an id",
     why="Feed readers take them for one entry, so subscribers never see the other.",
-    fix="Give each entry an id of its own that never changes.",
+    fix="Give the later entry an id of its own that never changes. Keep all other ids, or "
+    "subscribers get those entries again.",
     citation=f"{_ATOM}#section-4.1.1",
 )
 def duplicate_id(site: Site) -> Iterator[Hit]:
@@ -178,7 +182,8 @@ def duplicate_entry(site: Site) -> Iterator[Hit]:
     WARNING,
     title="A feed or one of its entries lacks a required part",
     why="Strict feed readers reject the feed, and others show the entry without a title or a date.",
-    fix="Add the parts that the message names.",
+    fix="Add the parts that the message names. If an entry is already out without an id, use its "
+    "link, so that subscribers do not get it again.",
     citation=f"{_ATOM}#section-4.1",
 )
 def missing_part(site: Site) -> Iterator[Hit]:
@@ -214,7 +219,8 @@ def invalid_date(site: Site) -> Iterator[Hit]:
     WARNING,
     title="A feed has a date in the future",
     why="Feed readers hide such an entry until that day, or pin it to the top.",
-    fix="Date each entry when it is published.",
+    fix="Correct the date if it is wrong. If the entry is not due yet, keep it out of the feed "
+    "until then.",
     citation=f"{_ATOM}#section-4.2.15",
 )
 def future_date(site: Site) -> Iterator[Hit]:

@@ -50,7 +50,8 @@ def rule_not_applied(site: Site) -> Iterator[Hit]:
     title="The sitemap lists folders without their last slash",
     why="GitHub Pages, Netlify and Cloudflare Pages redirect /a to /a/ for the file a/index.html, "
     "and a sitemap should give final addresses. Vercel does not redirect.",
-    fix="Name your host with --hosted-on.",
+    fix="If your host adds the slash, list these addresses with it. To find out, name your host "
+    "with --hosted-on.",
 )
 def slash_unknown(site: Site) -> Iterator[Hit]:
     """It is said of --site-dir when the host is not known. The outcome is always unknown."""

@@ -25,7 +25,8 @@ area = Area(Profile.FULL, f"{_LOCALISED}#all-method-guidelines", examined.page(N
     title="A page's other language version does not link back",
     why="hreflang links tell search engines which page to show in which language. They ignore a "
     "pair unless both pages name each other, so visitors may get the wrong language.",
-    fix="List every language version on each of them.",
+    fix="If the pages are public versions of each other, make each name the other. If not, remove "
+    "the hreflang link.",
     covers=examined.hreflang,
     pages=ANY_PAGE,
 )
@@ -107,7 +108,8 @@ def _faults(alternates: list[Alternate]) -> Iterator[str]:
     title="A page's set of language versions is one that search engines may ignore",
     why="Each version must be named by the address at which it can be indexed, and each page must "
     "be among its own versions. Otherwise visitors may get the wrong language.",
-    fix="Name every version by its final, canonical address, and the page itself among them.",
+    fix="Name every version by its final, canonical address, and the page itself among them. "
+    "Leave out a version that is not meant to be indexed.",
     covers=examined.hreflang,
     pages=ANY_PAGE,
 )

@@ -32,7 +32,10 @@ from audit_spider.site.view import Site
 
 area = Area(Profile.FULL, f"{GOOGLE_SITEMAPS}#general-guidelines", examined.page(None))
 
-_IN_WORDPRESS = 'In WordPress, untick "Discourage search engines" under Settings > Reading.'
+_IN_WORDPRESS = (
+    'If the site is meant to be found, untick "Discourage search engines" in WordPress, under '
+    "Settings > Reading."
+)
 
 
 def _first_page(url: str) -> str:
@@ -46,7 +49,8 @@ def _first_page(url: str) -> str:
     title="A page is in the feed but not in the sitemap",
     why="The sitemap is probably built less often than the feed, so search engines learn of new "
     "pages late.",
-    fix="Build the feed and the sitemap from the same list of pages.",
+    fix="If the page should be found, add it to the sitemap, and build the sitemap whenever the "
+    "feed is built. If not, take it out of the feed.",
     covers=examined.feed_and_sitemap,
     caused_by=causes.LISTED_ELSEWHERE,
 )
@@ -79,7 +83,8 @@ def _rightly_unlisted(site: Site, url: str) -> bool:
     title="A page is missing from the sitemap",
     why="Search engines can find this page only by following links, so they may find it and its "
     "changes late.",
-    fix="Add the page to the sitemap, or mark it noindex.",
+    fix="If the page should be found, add it to the sitemap. Mark it noindex only if it should "
+    "stay out of search results.",
     covers=examined.unlisted_page,
     caused_by=causes.LISTED_ELSEWHERE,
 )
@@ -112,7 +117,8 @@ def unlisted_indexable(site: Site) -> Iterator[Hit]:
     title="A page says noindex, but search engines may not read it",
     why='robots.txt keeps search engines from the page, so they never see its "noindex". Its bare '
     "address can still appear in their results.",
-    fix="Allow the page in robots.txt, so that search engines can see its noindex.",
+    fix="If the page is private, put it behind a login. If anyone may read it, allow this page "
+    "alone in robots.txt, so that search engines can see its noindex.",
     citation=f"{GOOGLE}/block-indexing",
     caused_by=[causes.ALL_BLOCKED],
     pages=ANY_PAGE,
@@ -128,7 +134,7 @@ def noindex_unreachable(site: Site, listing: Listing, found: Artifact[Page]) -> 
     refusal, severity = refusal_text(site, refused)
     fix = None
     if page.asks_password or is_utility(found.url):
-        fix, severity = "None, unless it shows in results.", INFO
+        fix, severity = "Nothing needs doing unless the page shows in search results.", INFO
     message = f"the page says {said}, but {refusal}"
     yield Hit(found.url, message, fix=fix, severity=severity, template=Template(message, found.url))
 
@@ -139,7 +145,8 @@ def noindex_unreachable(site: Site, listing: Listing, found: Artifact[Page]) -> 
     title="The site asks search engines not to index it",
     why='The home page says "noindex", so search engines drop it from their results. This is often '
     "a setting of a test site that went live, and then it is on every page.",
-    fix="If the site is meant to be found, remove the noindex.",
+    fix="If the site is meant to be found, remove the noindex. Keep it on the pages that are "
+    "hidden on purpose, and on test copies of the site.",
     citation=f"{GOOGLE_META}#noindex",
     covers=examined.home,
 )

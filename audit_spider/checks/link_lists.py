@@ -42,7 +42,7 @@ def _is_page_itself(site: Site, found: Artifact[Page]) -> bool:
     WARNING,
     title="A feed links to a page that robots.txt blocks",
     why="Search engines read feeds to find new pages quickly, but they may not fetch this one.",
-    fix="Allow the page in robots.txt, or take it out of the feed.",
+    fix="If the page should be found, allow it in robots.txt. If not, take it out of the feed.",
     citation=f"{RFC_9309}#section-2.2.2",
     covers=examined.listed_url("feed"),
     caused_by=[causes.ALL_BLOCKED],
@@ -58,7 +58,8 @@ def feed_disallowed(site: Site) -> Iterator[Hit]:
     WARNING,
     title="A feed links to a page that is broken",
     why="Subscribers who open this entry get an error page.",
-    fix="Restore the page, or take it out of the feed.",
+    fix="Restore the page, or redirect it if it has moved. If it is meant to be gone, take it out "
+    "of the feed.",
     caused_by=[*causes.OUT_OF_REACH, causes.LOST],
     pages="feed",
 )
@@ -90,7 +91,8 @@ def feed_noindex(site: Site, listing: Listing, found: Artifact[Page]) -> Iterato
     title="A feed links to a page that names another address as its own",
     why="Readers share the feed's address while search engines show the canonical one, so links "
     "to the page are split between the two.",
-    fix="Put the canonical address in the feed, or correct the page's canonical link.",
+    fix="Correct the page's canonical link if it is wrong. If it is right, put that address in "
+    "the feed, and keep the entry's id.",
     caused_by=[causes.PAGES_LOST, causes.LOST, causes.HIDDEN],
     pages="feed",
 )
@@ -105,7 +107,7 @@ def feed_not_canonical(site: Site, listing: Listing, found: Artifact[Page]) -> I
     WARNING,
     title="A feed links to a missing page that pretends to exist",
     why='The server answers "200 OK", but subscribers see what it shows for any missing page.',
-    fix="Restore the page, or answer 404 and take it out of the feed.",
+    fix="If the page should be there, restore it. If not, answer 404 and take it out of the feed.",
     caused_by=[causes.PAGES_LOST, causes.LOST, causes.HIDDEN],
     pages="feed",
 )
@@ -120,7 +122,7 @@ def feed_soft_404(site: Site, listing: Listing, found: Artifact[Page]) -> Iterat
     title="llms.txt links to a page that robots.txt blocks",
     why="llms.txt recommends the page to AI assistants, but those that obey robots.txt may not "
     "fetch it.",
-    fix="Allow the page in robots.txt, or take it out of llms.txt.",
+    fix="If the page should be found, allow it in robots.txt. If not, take it out of llms.txt.",
     covers=examined.listed_url("llms"),
     caused_by=[causes.ALL_BLOCKED],
 )
@@ -135,7 +137,8 @@ def llms_disallowed(site: Site) -> Iterator[Hit]:
     WARNING,
     title="llms.txt links to a page that is broken",
     why="An AI assistant that follows this link gets an error, and answers without the page.",
-    fix="Restore the page, or take it out of llms.txt.",
+    fix="Restore the page, or redirect it if it has moved and list its new address. If it is "
+    "meant to be gone, take it out of llms.txt.",
     caused_by=[*causes.OUT_OF_REACH, causes.LOST],
     pages="llms",
 )
@@ -164,7 +167,8 @@ def llms_noindex(site: Site, listing: Listing, found: Artifact[Page]) -> Iterato
     INFO,
     title="llms.txt links to a page that names another address as its own",
     why="AI assistants may cite this address instead of the one that you want to be known.",
-    fix="Put the canonical address in llms.txt, or correct the page's canonical link.",
+    fix="Correct the page's canonical link if it is wrong. If it is right, put that address in "
+    "llms.txt instead.",
     caused_by=[causes.PAGES_LOST, causes.LOST, causes.HIDDEN],
     pages="llms",
 )
@@ -180,7 +184,7 @@ def llms_not_canonical(site: Site, listing: Listing, found: Artifact[Page]) -> I
     title="llms.txt links to a missing page that pretends to exist",
     why='The server answers "200 OK" with what it shows for any missing page, so an AI assistant '
     "reads the wrong text and cannot tell.",
-    fix="Publish the file, or answer 404 and take it out of llms.txt.",
+    fix="If the page should be there, restore it. If not, answer 404 and take it out of llms.txt.",
     caused_by=[causes.PAGES_LOST, causes.LOST, causes.HIDDEN],
     pages="llms",
 )

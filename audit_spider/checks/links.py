@@ -69,8 +69,8 @@ def _told_by(listing: Listing, fault: str) -> str | None:
     citation=GOOGLE_STATUS_CODES,
     why="Whoever follows the link gets an error. Search engines follow it even if a style hides it "
     "from visitors.",
-    fix="Correct the link on the pages that have it, or restore or redirect the missing page. "
-    "For all of those pages, run: audit-spider show RUN URL",
+    fix="If the link is wrong, or the page is meant to be gone, correct or remove the link on the "
+    "pages that have it. Otherwise restore the page, or redirect it to its new address.",
     caused_by=[*causes.OUT_OF_REACH, causes.PAGES_LOST, causes.LOST],
     pages=ANY_PAGE,
 )
@@ -124,7 +124,8 @@ def _doubt(site: Site, listing: Listing, found: Artifact[Page]) -> str | None:
     INFO,
     title="A link leads to an address that redirects",
     why="Each redirect slows visitors and crawlers down, and the link breaks if it is removed.",
-    fix="Link to the address that it redirects to.",
+    fix="If the page has moved for good, link to its new public address, and keep the redirect. "
+    "Leave the link if its target is meant to vary, as with /latest.",
     citation=f"{GOOGLE}/consolidate-duplicate-urls#best-practices",
     caused_by=[causes.PAGES_LOST],
     pages=ANY_PAGE,
@@ -156,7 +157,8 @@ def redirect(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hi
     title="A page is in the sitemap, but no link leads to it",
     why="Visitors cannot reach it from the site, and search engines take a page without links to "
     "be of little weight.",
-    fix="Link to the page, or take it out of the sitemap if it is out of date.",
+    fix="If the page should be found, link to it. If not, take it out of the sitemap, and remove "
+    "it or mark it noindex.",
     covers=examined.every_link,
     caused_by=[causes.PAGES_LOST],
 )
@@ -191,7 +193,8 @@ def _is_orphan(site: Site, number: int) -> bool:
     title="The build holds a page that nothing lists or links to",
     why="It goes live with the rest, and can be indexed as soon as anyone links to it. It may be "
     "a draft or a leftover that nobody knows to be public.",
-    fix="If the page is wanted, link to it. If not, leave it out of the build or mark it noindex.",
+    fix="If the page should be found, link to it and add it to the sitemap. If not, mark it "
+    "noindex, or leave it out of the build if nobody needs it.",
     covers=examined.stray,
     caused_by=causes.LISTED_ELSEWHERE,
 )
@@ -241,8 +244,8 @@ def _all_at_once(site: Site, which: str, examples: list[str]) -> Hit:
     title="The site has a trap for crawlers: links that never end",
     why="A calendar, a filter or a session id makes ever new addresses. Search engines spend their "
     "visits on those, and come to the real pages later.",
-    fix="Stop linking to these URLs, or disallow them in robots.txt with a rule that spares the "
-    "real pages among them. --exclude keeps them out of the audit.",
+    fix="Make the links end where the real pages do, or disallow the endless URLs in robots.txt "
+    "with a rule that spares the real pages. --exclude keeps them out of the audit.",
     citation="https://developers.google.com/search/docs/crawling-indexing/url-structure",
     covers=examined.every_link,
 )

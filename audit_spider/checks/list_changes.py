@@ -41,7 +41,8 @@ _SAME_ENTRIES = 2
     title="The sitemaps list far fewer pages than before",
     why="Search engines are no longer told of the missing pages, or of changes to them. Often a "
     "plug-in or a build has dropped a whole section, or the pages themselves are gone.",
-    fix="If the pages still exist, list them again. `audit-spider diff OLD NEW --urls` names them.",
+    fix="Restore the pages that were lost by accident, and list again those that should be found. "
+    "`audit-spider diff OLD NEW --urls` names them.",
 )
 def sitemap_shrank(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """The number of distinct listed URLs fell to none, or by at least 5 and by at least 20%
@@ -102,7 +103,8 @@ def _files_with_urls(site: Snapshot) -> dict[str, int]:
     why="An intruder's spam gets into search results in this way, and so do a plug-in's pages for "
     "every tag, filter or attachment. Both crowd out the real pages.",
     fix="Open some of the new URLs. If they are not yours, have the site cleaned. If they are not "
-    "worth finding, take them out. `audit-spider diff OLD NEW --urls` names them all.",
+    "worth finding, take them out of the sitemap and mark them noindex. `audit-spider diff OLD "
+    "NEW --urls` names them all.",
 )
 def sitemap_swelled(old: Snapshot, new: Snapshot) -> Iterator[Hit]:
     """The number of distinct listed URLs has doubled and grown by 100, or grown by a quarter and by
@@ -152,7 +154,8 @@ def _feeds(site: Site) -> dict[str, Artifact[Feed]]:
     title="A feed has stopped working for its subscribers",
     why="Feed readers keep asking the old address, and know an entry by its id. Subscribers get "
     "nothing more from a feed that is gone or empty, and all old entries again if the ids change.",
-    fix="Restore the feed, or redirect its old address with a 301. Keep each entry's old id.",
+    fix="Restore the feed, or redirect its old address to its new one with a 301. Keep each "
+    "entry's old id.",
     caused_by=[causes.STOPPED_ANSWERING],
 )
 def feed_lost(old: Snapshot, new: Snapshot) -> Iterator[Hit]:

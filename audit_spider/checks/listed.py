@@ -100,7 +100,7 @@ def other_canonical(
         template=Template(urls.split(canonical).origin, found.url),
     )
     if key == f"{listing.key}index.html" or listing.key == f"{key}index.html":
-        fix = "Write both with index.html, or both without. It is the same page."
+        fix = "It is the same page. In both places, write an address that does not redirect."
         yield dataclasses.replace(hit, fix=fix, severity=INFO)
     elif not site.inventory.soft_404(found) and not canonicals.fault_of(site, found):
         yield hit  # nobody must be told to list a canonical that is itself at fault

@@ -82,7 +82,8 @@ def stub(site: Site) -> Iterator[Hit]:
     title="llms.txt links to a host that is not meant for the public",
     why="An AI assistant cannot follow such a link, or cites a test copy of the site. The file was "
     "probably built with the wrong base URL.",
-    fix="Set the site's public address in the program that writes llms.txt, and publish it again.",
+    fix="Set the site's public address in the program that writes llms.txt, and publish it again. "
+    "Leave out the pages that are not on the public site.",
 )
 def private_link(site: Site) -> Iterator[Hit]:
     """A link leads to a private, placeholder or staging host. A manual may well tell its readers to

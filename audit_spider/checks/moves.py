@@ -15,9 +15,12 @@ area = Area(Profile.FULL, f"{GOOGLE}/site-move-with-url-changes", examined.forme
 
 _KINDS = 5
 _FIX = (
-    "Redirect each old URL with a 301 straight to its new page, or answer 410 if it is meant to be "
-    "gone. The table `moves` lists them, and suggests a new address for {:,}. To write those as "
-    "rules, run: audit-spider export RUN --domain {} --format nginx (or redirects)"
+    "Restore the pages that were lost by accident. Redirect each that has moved with a 301 "
+    "straight to its new page. Answer 410 only for a page that is meant to be gone."
+)
+_SUGGESTED = (
+    " Check the new address that we suggest for {:,} of them. To write those as rules, run: "
+    "audit-spider export RUN --domain {} --format nginx (or redirects)"
 )
 
 
@@ -27,8 +30,7 @@ _FIX = (
     title="Pages that the site used to have are lost",
     why="Links, bookmarks and search results still lead to the old addresses. Without one "
     "permanent redirect from each to its new page, their visitors and their rank are lost.",
-    fix="Redirect each old URL with a 301 straight to its new page, or answer 410 for a page that "
-    "is meant to be gone. For the list, run: audit-spider export RUN --table moves",
+    fix=_FIX,
     caused_by=[causes.SITE_DOWN, causes.PAGES_LOST, causes.STOPPED_ANSWERING],
 )
 def urls_lost(site: Site) -> Iterator[Hit]:
@@ -50,8 +52,8 @@ def urls_lost(site: Site) -> Iterator[Hit]:
     title="Pages that could be found in search are now hidden",
     why="Search engines drop these pages from their results, although they still answer. Taking "
     "them out of the sitemap does not bring them back.",
-    fix="Undo what hides them. If it is meant, add an ignore for their URLs. For the list, run: "
-    "audit-spider export RUN --table moves",
+    fix="If these pages should be found, undo what hides them. If they are hidden on purpose, "
+    "take them out of the sitemap; an ignore for their URLs then tells `audit-spider` so.",
     citation=f"{GOOGLE}/block-indexing",
     caused_by=[
         *(causes.SITE_DOWN, causes.ALL_BLOCKED, causes.HOME_NOINDEX, causes.PAGES_LOST),
@@ -85,11 +87,12 @@ def _hit(site: Site, host: str, check: str) -> Hit | None:
         message += f"; {ignored.sum.pages.total():,} more are ignored"
     told_by, *others = pages.told_by
     is_told = not others and (not share.is_large or told_by == "agreement.sitemap-disallowed")
+    suggests = pages.suggested and check == URLS_LOST
     return Hit(
         host,
         message,
         host=host,
-        fix=_FIX.format(pages.suggested, host) if pages.suggested and check == URLS_LOST else None,
+        fix=_FIX + _SUGGESTED.format(pages.suggested, host) if suggests else None,
         severity=ERROR if share.is_large else None,
         mentions=urls.hosts_of(*(move.trace.final or "" for move in pages.examples)),
         cause=told_by if is_told else None,

@@ -81,7 +81,8 @@ def _another_sites_sitemap(site: Site, robots: Robots) -> str | None:
     title="robots.txt blocks the styles or scripts of the home page",
     why="Search engines draw a page as a browser does. Without these files they see it broken or "
     "empty, and may rank it lower or miss its text.",
-    fix="Remove that rule from robots.txt, or allow the folders of the styles and scripts.",
+    fix="Narrow that rule, or add Allow lines for the styles and scripts to its group, with "
+    "longer paths than the rule's. Keep closed what else it covers.",
     citation=f"{GOOGLE}/robots/intro",
     covers=examined.assets,
 )

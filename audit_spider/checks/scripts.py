@@ -99,8 +99,8 @@ class _Difference(NamedTuple):
     title="A script changes what a page tells search engines",
     why="Google may read the page after its scripts have run, and most other crawlers only before. "
     "They then disagree on whether to index it, under which address, or where it leads.",
-    fix="Put the robots tag, the canonical link and the links into the HTML, and let no script "
-    "change them.",
+    fix="Decide which robots tag, canonical link and links are right. Put those into the HTML, "
+    "and let no script change them.",
     caused_by=[causes.HOME_NOINDEX, causes.HIDDEN],
     pages=ANY_PAGE,
 )
@@ -145,7 +145,8 @@ def _differences(site: Site, listing: Listing, found: Artifact[Page]) -> Iterato
     if (said := raw.noindex_for(agents)) and page.drops_noindex:
         words = f"a script removes {said}, but Google runs no script on a page that says noindex"
         severity = ERROR if _is_wanted(site, listing) else WARNING
-        yield _Difference(severity, "drops noindex", words, "Take the noindex out of the HTML.")
+        fix = "If the page should be found, take the noindex out of its HTML."
+        yield _Difference(severity, "drops noindex", words, fix)
     elif not said and (added := page.noindex_for(agents)):
         severity = ERROR if _is_wanted(site, listing) else INFO
         told_by = "agreement.sitemap-noindex" if "sitemap" in listing.documents else None
@@ -189,7 +190,8 @@ def _links(verb: str, links: SomeLinks) -> str:
     title="A page stays empty for Google too",
     why="The page is empty until a script fills it, and Google cannot get that script or its data. "
     "It drops an empty page from its results.",
-    fix="Restore the file that the message names, or allow it in robots.txt.",
+    fix="If the file that the message names is gone, restore it or correct its address. If "
+    "robots.txt blocks it and the page should be found, allow that file alone.",
     caused_by=[causes.HIDDEN],
     pages=ANY_PAGE,
 )

@@ -226,7 +226,8 @@ def video_fields(site: Site) -> Iterator[Hit]:
     title="A news sitemap has a missing or invalid field, or too many articles",
     why="Google News ignores such an article, and does not accept a file of more than 1,000.",
     fix="Give each article the name of its publication, a language code such as en, a "
-    "publication_date and a title. Keep only the last two days in the file.",
+    "publication_date and a title. Take the news tags off the articles that are over two days "
+    "old.",
     citation=f"{GOOGLE}/sitemaps/news-sitemap",
 )
 def news_fields(site: Site) -> Iterator[Hit]:

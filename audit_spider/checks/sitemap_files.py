@@ -71,7 +71,8 @@ def encoding(site: Site) -> Iterator[Hit]:
     title="A sitemap lists nothing",
     why="It announces no pages. If it used to list some, the program that writes it has probably "
     "failed.",
-    fix="Fill it, or stop naming it. MkDocs writes an empty one until site_url is set.",
+    fix="Find out why it is empty, and fill it. Stop naming it only if it has no pages to list. "
+    "MkDocs writes an empty one until site_url is set.",
     caused_by=[causes.SITEMAP_SHRANK],
 )
 def empty(site: Site) -> Iterator[Hit]:
@@ -141,7 +142,8 @@ def namespace(site: Site) -> Iterator[Hit]:
     title="A sitemap index lists another index",
     why="An index (a list of sitemaps) may list only ordinary sitemaps. Google reports an index "
     "inside an index as an error, and may not read the sitemaps below it.",
-    fix="List the inner index's sitemaps in the outer one, or name the inner one in robots.txt.",
+    fix="In the outer index, replace the inner one with the sitemaps that it lists. Or take it "
+    "out, and name it in robots.txt instead.",
 )
 def nested_index(site: Site) -> Iterator[Hit]:
     """An entry of an index leads to another index. One that leads back up is a loop instead."""
@@ -161,7 +163,8 @@ def nested_index(site: Site) -> Iterator[Hit]:
     title="A sitemap index leads back to itself",
     why="An entry of the index (the list of your sitemaps) brings crawlers back to that index. The "
     "sitemap that should be there is never served, so its pages are not announced.",
-    fix="Remove the redirect or rewrite rule that catches this address, or take the entry out.",
+    fix="Make the redirect or rewrite rule that catches this address spare it. If there is no "
+    "such sitemap, take the entry out.",
 )
 def index_loop(site: Site) -> Iterator[Hit]:
     """An entry redirects to an index above it, or serves the same bytes. The inventory then counts

@@ -19,7 +19,7 @@ class Flaw(NamedTuple):
 RELATIVE = Flaw(
     "is relative",
     "are relative",
-    "Set the site's base URL in the generator, so that each address is whole.",
+    "Set the site's public base URL in the generator, so that each address is whole.",
 )
 NO_SCHEME = Flaw(
     "has no scheme", "have no scheme", "Begin the base URL in the generator with https://."

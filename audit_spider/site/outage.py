@@ -153,7 +153,10 @@ def names_that_answer(site: Site) -> set[str]:
 
 def outage_of_name(site: Site, host: str) -> Outage | None:
     """Why the target's name or its twin does not answer. An expired certificate has its check."""
-    fix = f"Restore {host}, and redirect it to {urls.www_twin(host)}: links still lead there."
+    fix = (
+        f"Restore {host}, since links still lead there. If {urls.www_twin(host)} is the site's "
+        "main name and serves the pages itself, a redirect to it is enough."
+    )
     if (home := site.twin_home) and home.broken and urls.host_of(home.fetch.url) == host:
         return Outage(f"its home page answers with {home.why}", clear=True, fix=fix)
     asked = (one.outcome for one in _of_both_names(site) if urls.host_of(one.url) == host)

@@ -11,7 +11,7 @@ from audit_spider.formats.sitemap import Sitemap
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
-HIDE_THE_DRAFT = "If it is not ready, take it off the site, or mark it noindex."
+HIDE_THE_DRAFT = "If it is not ready, mark it noindex, or remove it and any links to it."
 
 _UTILITY = re.compile(r"/(?:search|log-?in|sign-?in|register|account|user|cart|checkout|admin)\b")
 PAGE_NUMBER = re.compile(
