@@ -18,6 +18,7 @@ from audit_spider.core.words import joined
 from audit_spider.formats import generators
 from audit_spider.formats.generators import Generator
 from audit_spider.site.base_url import wrong_base
+from audit_spider.site.canonicals import is_a_copy
 from audit_spider.site.outage import bad_certificates, why_down
 from audit_spider.site.placements import asked_here, own_pages
 from audit_spider.site.view import Site
@@ -131,7 +132,11 @@ def wrong_base_url(site: Site) -> Iterator[Hit]:
     fix = "Correct the base URL in your generator or CMS"
     if generator:
         fix = f"The site is made with {generator.name}. Correct {generator.setting}"
-    fix += ", and publish again. The address should be:"
+    fix += ", and publish again. "
+    if is_a_copy(site):  # the setting may be shared with the public site
+        fix += "Keep a test host's address out of the public build. For this host alone it is:"
+    else:
+        fix += "The address should be:"
     yield Hit(site.domain, message, fix=fix, paste=right, document=first.document)
 
 

@@ -94,7 +94,8 @@ def _is_disallowed(site: Site, url: str) -> bool | None:
 
 def _unexamined(site: Site, count: int, what: str) -> Iterator[Hit]:
     if count:
-        yield Hit(site.domain, f"{what} outside the sample (--max-pages): {count:,}", unknown=True)
+        fix = "Audit these pages before you change anything. A larger --max-pages reaches them."
+        yield Hit(site.domain, f"{what} outside the sample: {count:,}", fix=fix, unknown=True)
 
 
 @area.check(

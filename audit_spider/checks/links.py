@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from audit_spider.checks import causes, examined
 from audit_spider.checks.causes import Template
-from audit_spider.checks.listed import is_indexable, looks_like_a_draft
+from audit_spider.checks.listed import LOOK_FIRST, is_indexable, looks_like_a_draft
 from audit_spider.checks.registry import (
     ANY_PAGE,
     GOOGLE,
@@ -49,6 +49,10 @@ _TRAPS = {
     "copies": "countless URLs for the same few pages",
     "loop": "relative links that lead ever deeper into copies of one page",
 }
+_NO_SESSION_IDS = (
+    "Keep the session id in a cookie, and out of the links. Do not disallow these URLs before "
+    "then, since crawlers reach the real pages through them."
+)
 
 
 def _linked_from(site: Site, number: int) -> str:
@@ -96,6 +100,7 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
         yield Hit(
             listing.key,
             f"{why}; it is {_linked_from(site, listing.number)}",
+            fix=LOOK_FIRST if doubt else None,
             document=source,
             unknown=bool(doubt),
             cause=cause,
@@ -255,4 +260,5 @@ def trap(site: Site) -> Iterator[Hit]:
     for pattern, found in sorted(site.evidence.traps.items()):
         if site.inventory.is_own(found.example):
             cut = f"; {counted(found.left_out, 'URL')} of it went unasked" if found.left_out else ""
-            yield Hit(pattern, f"{_TRAPS[found.kind]}, as at {found.example}{cut}")
+            fix = _NO_SESSION_IDS if found.kind == "session" else None
+            yield Hit(pattern, f"{_TRAPS[found.kind]}, as at {found.example}{cut}", fix=fix)

@@ -16,6 +16,8 @@ from audit_spider.site.artifacts import Artifact
 from audit_spider.site.inventory import Listing
 from audit_spider.site.view import Site
 
+LOOK_FIRST = "We got no clear answer, so all may be well. Open it before you change anything."
+
 _DRAFT_FOLDER = re.compile(
     r"/(?:_?drafts?|wip|unpublished|entw(?:urf|uerfe)|brouillons?)(?:[/.]|$)"
 )
@@ -82,7 +84,8 @@ def broken(listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit
         if "#" in listing.url and found.status == 404:
             where += "; if the # is part of the page's name, write it as %23"
         document, is_clear = listing.documents[source], found.broken or found.loops
-        yield Hit(listing.url, found.why + where, document=document, unknown=not is_clear)
+        fix = None if is_clear else LOOK_FIRST
+        yield Hit(listing.url, found.why + where, fix=fix, document=document, unknown=not is_clear)
 
 
 def other_canonical(

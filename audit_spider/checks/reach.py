@@ -24,7 +24,8 @@ _NOT_FOR_RENDERING = ("/cdn-cgi/", "/checkouts/", "/cdn/wpm/", "/wpm@", "/web-pi
     title="The site answers differently with and without www",
     why="Search engines treat the two names as separate sites, each with its own robots.txt. Links "
     "to the other name then lead them to a closed door or the wrong site, and count for nothing.",
-    fix="Redirect every address of one name to the other, /robots.txt included.",
+    fix="Make sure that the site's main name has the pages and the robots.txt that you want. Then "
+    "redirect every address of the other name to the same path there.",
     citation=f"{GOOGLE_ROBOTS}#file-location-and-range-of-validity",
     covers=examined.twin,
 )
@@ -36,8 +37,9 @@ def twin_differs(site: Site) -> Iterator[Hit]:
     if not twin or not ours.state.settled:
         return
     name = urls.split(twin.fetch.url).host
+    fix = _one_name(site, name)
     if twin.outage and name not in site.target.names:
-        yield Hit(name, f"its robots.txt answers with {twin.why}", severity=WARNING)
+        yield Hit(name, f"its robots.txt answers with {twin.why}", fix=fix, severity=WARNING)
     if not twin.document:
         return
     redirects = twin.url == ours.url or (twin.host != name and site.is_family(twin.host))
@@ -52,13 +54,24 @@ def twin_differs(site: Site) -> Iterator[Hit]:
     shut = [agent for agent, rules in differing.items() if rules.shut_out]
     if shut:
         message = f"its robots.txt shuts out {' and '.join(shut)}"
-        yield Hit(name, f"{message}, unlike that of {ours.host}", document=twin.url)
+        yield Hit(name, f"{message}, unlike that of {ours.host}", fix=fix, document=twin.url)
     elif foreign := _another_sites_sitemap(site, twin.document):
         message = f"its robots.txt seems to be another site's: it names {foreign}"
-        yield Hit(name, message, document=twin.url)
+        yield Hit(name, message, fix=fix, document=twin.url)
     elif differing:
         message = f"its robots.txt has other rules than that of {ours.host}"
-        yield Hit(name, message, document=twin.url, severity=WARNING)
+        yield Hit(name, message, fix=fix, document=twin.url, severity=WARNING)
+
+
+def _one_name(site: Site, twin: str) -> str:
+    """The advice to redirect to the name that the home page uses. The other way may be a loop."""
+    home, page = site.target.home, site.target.home_page
+    used = home.url if home else site.target.base, page.canonical if page else None
+    main = twin if twin in urls.hosts_of(*filter(None, used)) else urls.www_twin(twin)
+    return (
+        f"Make sure that {main} serves the pages and the robots.txt that you want. Then redirect "
+        f"every address of {urls.www_twin(main)} to the same path there, /robots.txt included."
+    )
 
 
 def _in_effect(rules: Rules) -> set[tuple[bool, str]] | str:

@@ -112,6 +112,9 @@ def test_drift(change, expected):
 
 def test_pages_outside_the_sample_are_counted():
     assert found(deployed(), max_pages=0) == {("contract.quarantined-indexable", HOST, "unknown")}
+    rows = findings({HOST: deployed()}, contract=recording.record("site.json", AS_OF), max_pages=0)
+    [fix] = [row.fix for row in rows if row.check == "contract.quarantined-indexable"]
+    assert "noindex" not in fix  # its subject is the whole site
 
 
 def test_a_cross_host_sitemap_line_must_be_there():

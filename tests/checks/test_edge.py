@@ -22,6 +22,7 @@ def stale_sitemap(plain, query):
 def test_stale():
     row = stale_sitemap(HIT, MISS)
     assert row.severity == "error"
+    assert row.fix.startswith("Check that your server's copy is the right one")
     assert row.fix.endswith(f"Custom Purge and enter {A}/sitemap.xml")
 
 

@@ -95,6 +95,7 @@ def test_a_trap_is_cut_and_named(name):
     words = {"calendar": "calendar", "sequence": "series", "filters": "filters", "copies": "same few", "loop": "relative"}  # fmt: skip
     traps = [row["message"] for row in results.findings if row["check"] == "site.crawler-trap"]
     assert any(words[kind] in message for message in traps)
+    assert not any("session" in (row["fix"] or "") for row in results.findings)
     assert results.domains[0]["conclusive"]
     assert "urls_in_traps" in {row["kind"] for row in results.cuts}
 
@@ -113,7 +114,8 @@ def test_session_ids_are_dropped_and_every_page_is_still_read(form):
         A + path for path in plain
     }
     assert len(results.pages) < len(plain) + 100
-    assert len(results.subjects("site.crawler-trap")) == 1
+    [fix] = [row["fix"] for row in results.findings if row["check"] == "site.crawler-trap"]
+    assert "Do not disallow" in fix
 
 
 def by_id(request):
