@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from audit_spider.checks import causes, examined, listed
 from audit_spider.checks.causes import Template
-from audit_spider.checks.listed import refusal_text
+from audit_spider.checks.listed import by_rule, refusal_text
 from audit_spider.checks.registry import (
     ANY_PAGE,
     ERROR,
@@ -61,7 +61,7 @@ def sitemap_disallowed(site: Site) -> Iterator[Hit]:
 def sitemap_broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The page is gone, gave a server error twice, or redirects without end. A bot wall, a 401,
     403, 429 or 503, and a time-out are unknown."""
-    return listed.broken(listing, "sitemap", found)
+    return listed.broken(site, listing, "sitemap", found)
 
 
 @area.check(
@@ -99,7 +99,7 @@ def sitemap_redirect(site: Site, listing: Listing, found: Artifact[Page]) -> Ite
     because it may be for our client alone, by its country or its lack of cookies."""
     sitemap, page = listing.documents["sitemap"], found.document
     if found.moved and not (found.broken or found.loops or found.wall):
-        hit = _http_redirect(listing.url, sitemap, found)
+        hit = _http_redirect(site, listing.url, sitemap, found)
         if page and urls.comparable(page.canonical or "") == listing.key:
             is_told = canonicals.fault_of(site, found) and site.inventory.is_inside(found.url)
             hit = dataclasses.replace(
@@ -113,19 +113,19 @@ def sitemap_redirect(site: Site, listing: Listing, found: Artifact[Page]) -> Ite
         yield Hit(listing.url, message, document=sitemap, mentions=urls.hosts_of(page.refreshes_to))
 
 
-def _http_redirect(url: str, sitemap: str, found: Artifact[Page]) -> Hit:
+def _http_redirect(site: Site, url: str, sitemap: str, found: Artifact[Page]) -> Hit:
     final = found.fetch.detour.url if found.fetch.detour else found.url
     if urls.comparable(final) != urls.comparable(url):
         return Hit(
             url,
-            f"it redirects permanently to {final}",
+            f"it redirects permanently to {final}{by_rule(site, found)}",
             document=sitemap,
             mentions=urls.hosts_of(final),
             template=Template(urls.host_of(final) or "", url),
         )
     return Hit(
         url,
-        f"it redirected us temporarily to {found.url}",
+        f"it redirected us temporarily to {found.url}{by_rule(site, found)}",
         fix="If the page is not public, take it out of the sitemap. If it has moved for good, "
         "answer 301 and list only its new address. Otherwise check that crawlers get the page.",
         document=sitemap,
@@ -202,10 +202,9 @@ def pinned_unfit(site: Site, listing: Listing, found: Artifact[Page]) -> Iterato
     elif not page:
         if is_pinned or found.broken:
             is_retired = found.status == 410 and not is_pinned
-            yield Hit(
-                url, found.why, unknown=not found.broken, severity=INFO if is_retired else None
-            )
+            why = found.why + by_rule(site, found)
+            yield Hit(url, why, unknown=not found.broken, severity=INFO if is_retired else None)
     elif said := page.noindex_for(site.scope.agents):
-        yield Hit(url, f"the page says {said}", severity=if_hidden)
-    elif why := site.inventory.soft_404(found):
-        yield Hit(url, why)
+        yield Hit(url, f"the page says {said}{by_rule(site, found, said)}", severity=if_hidden)
+    elif soft := site.inventory.soft_404(found):
+        yield Hit(url, soft)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from audit_spider.checks import causes, examined
 from audit_spider.checks.causes import Template
 from audit_spider.checks.listed import (
+    by_rule,
     is_indexable,
     is_text_copy,
     looks_like_a_draft,
@@ -160,6 +161,7 @@ def home_noindex(site: Site) -> Iterator[Hit]:
         return
     if not (said := page.noindex_for(site.scope.agents)):
         return
+    said += by_rule(site, home, said)
     listed = site.inventory.sitemap_lists(urls.comparable(home.url))
     is_wordpress = "wordpress" in page.generator.lower()
     fix = _IN_WORDPRESS if is_wordpress and said.startswith("<meta") else None

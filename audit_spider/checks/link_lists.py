@@ -65,7 +65,7 @@ def feed_disallowed(site: Site) -> Iterator[Hit]:
 )
 def feed_broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The page is gone, or gave a server error twice. A refusal or a time-out is unknown."""
-    return listed.broken(listing, "feed", found)
+    return listed.broken(site, listing, "feed", found)
 
 
 @feeds.check(
@@ -144,7 +144,7 @@ def llms_disallowed(site: Site) -> Iterator[Hit]:
 )
 def llms_broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]:
     """The page is gone, or gave a server error twice. A refusal or a time-out is unknown."""
-    return listed.broken(listing, "llms", found)
+    return listed.broken(site, listing, "llms", found)
 
 
 @llms.check(

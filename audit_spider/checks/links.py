@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from audit_spider.checks import causes, examined
 from audit_spider.checks.causes import Template
-from audit_spider.checks.listed import LOOK_FIRST, is_indexable, looks_like_a_draft
+from audit_spider.checks.listed import LOOK_FIRST, by_rule, is_indexable, looks_like_a_draft
 from audit_spider.checks.registry import (
     ANY_PAGE,
     GOOGLE,
@@ -89,7 +89,7 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
     if doubt := _doubt(site, listing, found):
         why = doubt
     elif found.broken or (found.loops and not site.inventory.is_closed(listing.key)):
-        why = found.why + (f" at {found.url}" if found.moved else "")
+        why = found.why + (f" at {found.url}" if found.moved else "") + by_rule(site, found)
     elif soft := site.inventory.soft_404(found):
         why, cause = soft, _told_by(listing, "soft-404")
     else:
@@ -150,7 +150,8 @@ def redirect(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hi
     if site.is_family(urls.split(onward).host) and not (is_a_gate or is_signpost):
         yield Hit(
             listing.key,
-            f"it redirects to {onward}; it is {_linked_from(site, listing.number)}",
+            f"it redirects to {onward}{by_rule(site, found)}; "
+            f"it is {_linked_from(site, listing.number)}",
             document=site.graph.sources(listing.number)[0],
             cause=_told_by(listing, "redirect"),
         )

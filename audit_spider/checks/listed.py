@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from audit_spider.checks.causes import Template
 from audit_spider.checks.registry import INFO, Hit
 from audit_spider.core import urls
-from audit_spider.core.model import Severity
+from audit_spider.core.hosting import RULE_HEADER
+from audit_spider.core.model import Response, Severity
 from audit_spider.core.scope import Scope
 from audit_spider.formats.page import Page
 from audit_spider.formats.rules import MAX_RULES_TRIED
@@ -53,6 +54,16 @@ def refusal_text(site: Site, refused: dict[str, str]) -> tuple[str, Severity | N
     return message, allow_list_severity(site.scope, refused)
 
 
+def by_rule(site: Site, found: Artifact[Page], noindex: str = "") -> str:
+    """The end of a message that names the static host's rules behind a status, or a `noindex`."""
+    if not site.scope.site_dir or (noindex and not noindex.startswith("X-Robots-Tag")):
+        return ""
+    answers = (one.outcome for one in found.fetch.exchanges if isinstance(one.outcome, Response))
+    rules = (one.header(RULE_HEADER) for one in answers if (one.status == 200) == bool(noindex))
+    named = " and ".join(dict.fromkeys(filter(None, rules)))
+    return f" (by {named})" if named else ""
+
+
 def disallowed(site: Site, source: str) -> Iterator[Hit]:
     inventory = site.inventory
     listed, allowance = inventory.listed(source), inventory.rules_tried + MAX_RULES_TRIED
@@ -78,9 +89,10 @@ def _is_for_others(source: str, url: str, refused: dict[str, str]) -> bool:
     return source == "llms" and only_search and is_text_copy(url)
 
 
-def broken(listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit]:
+def broken(site: Site, listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit]:
     if not (found.document or found.not_asked or found.disallowed):
         where = f" at {found.url}" if found.fetch.redirected else ""
+        where += by_rule(site, found)
         if "#" in listing.url and found.status == 404:
             where += "; if the # is part of the page's name, write it as %23"
         document, is_clear = listing.documents[source], found.broken or found.loops
@@ -117,4 +129,5 @@ def soft_404(site: Site, listing: Listing, source: str, found: Artifact[Page]) -
 def noindex(site: Site, listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit]:
     if found.document and (said := found.document.noindex_for(site.scope.agents)):
         document, template = listing.documents[source], Template(said, found.url)
-        yield Hit(listing.url, f"the page says {said}", document=document, template=template)
+        message = f"the page says {said}{by_rule(site, found, said)}"
+        yield Hit(listing.url, message, document=document, template=template)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, Self
 
+RULE_HEADER = "x-audit-spider-rule"
+"""In a folder's answer, the rule that gave it its status or its noindex."""
+
 
 class StaticHost(StrEnum):
     GITHUB_PAGES = "github-pages"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from audit_spider.collect.source import START_OF_A_FILE, HttpRequest
 from audit_spider.core import folders, urls
+from audit_spider.core.hosting import RULE_HEADER
 from audit_spider.core.model import NO_SUCH_HOST, Failure, Reason, Response, Target
 from audit_spider.core.scope import Scope
 from audit_spider.core.spool import Body, Spool
@@ -67,10 +68,13 @@ class Folder:
         try:
             if isinstance(answer := self._site.answer(request.url), Failure):
                 return answer
+            given = answer.headers
+            if rule := answer.rule:
+                given += ((RULE_HEADER, f"the rule for {rule.source} in {rule.place}"),)
             if (file := answer.file) is None:
-                return Response(answer.status, answer.headers, Body.of(b"", self._spool))
+                return Response(answer.status, given, Body.of(b"", self._spool))
             usual = folders.media_type(file.name) or "application/octet-stream"
-            headers = {"content-type": usual} | dict(answer.headers)
+            headers = {"content-type": usual} | dict(given)
             is_no_page = request.is_page and "html" not in headers["content-type"]
             limit = START_OF_A_FILE if is_no_page else request.max_bytes
             with file.open("rb", buffering=0) as stream:

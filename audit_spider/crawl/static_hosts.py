@@ -17,6 +17,7 @@ from audit_spider.formats.hosting import project
 from audit_spider.formats.hosting.rules import Match, Rule, RuleList
 
 _NOT_SERVED = ("/_redirects", "/_headers")
+_NOINDEX = re.compile(r"noindex|unavailable_after|(?:^|,)\s*none", re.IGNORECASE)
 _ONLY_ON_SOME = Failure(
     Reason.DEPENDS_ON_HOST, "only some answer /a/ with the file a.html; name yours with --hosted-on"
 )
@@ -26,6 +27,7 @@ class Answer(NamedTuple):
     status: int
     file: Path | None = None
     headers: tuple[tuple[str, str], ...] = ()
+    rule: Rule | None = None  # the one that gave it its status or its noindex
 
 
 _MISSING = Answer(404)
@@ -60,6 +62,8 @@ class StaticSite:
             if match.rule.unapplied:
                 return _unknown(match.rule)
             self._add_headers(headers, match)
+            if _hides(match.rule):
+                answer = answer._replace(rule=match.rule)
         return answer._replace(headers=tuple(headers.items()))
 
     def _add_headers(self, headers: dict[str, str], match: Match) -> None:
@@ -78,7 +82,10 @@ class StaticSite:
         found = _MISSING if url.path in _NOT_SERVED else self._look_up(url)
         match = next(self._routes.matches(url), None)
         if match and (match.rule.is_forced or found == _MISSING):
-            return self._by_rule(url, match)
+            answer = self._by_rule(url, match)
+            if isinstance(answer, Failure) or match.rule.status == 200 or answer == found:
+                return answer  # a rule that only picks the error page of a missing file is no cause
+            return answer._replace(rule=match.rule)
         if (
             found == _MISSING
             and self._host is StaticHost.CLOUDFLARE
@@ -178,10 +185,14 @@ def _found(file: Path | None) -> Answer:
     return Answer(200, file) if file else _MISSING
 
 
+def _hides(rule: Rule) -> bool:
+    tags = (value or "" for name, value in rule.headers if name == "x-robots-tag")
+    return any(map(_NOINDEX.search, tags))
+
+
 def _query(url: Url) -> str:
     return url.target[len(url.path) :]
 
 
 def _unknown(rule: Rule) -> Failure:
-    line = f", line {rule.place.line}" if rule.place.line else ""
-    return Failure(Reason.RULE_NOT_APPLIED, f"{rule.place.file}{line}: {rule.unapplied}")
+    return Failure(Reason.RULE_NOT_APPLIED, f"{rule.place}: {rule.unapplied}")

@@ -328,7 +328,36 @@ def gate(listed, *words, files=None, status):
 def test_a_noindex_header_for_every_path_fails_the_gate():
     results = gate(["/file"], files={"site/_headers": "/*\n  X-Robots-Tag: noindex"}, status=1)
     assert "agreement.home-noindex" in results.failed(severities=["error"])
+    [home] = [row for row in results.findings if row["check"] == "agreement.home-noindex"]
+    assert "(by the rule for /* in site/_headers, line 1)" in home["message"]
     assert "as Netlify would" in results.done.stdout and "assumed from" in results.done.stdout
+
+
+def test_a_finding_names_the_rule_that_causes_it():
+    files = {
+        "site/_redirects": "/old /file\n/retired /404.html 410\n/* /404.html 404",
+        "site/_headers": "/folder/*\n  X-Robots-Tag: noindex\n/tag\n  X-Robots-Tag: nofollow",
+        "site/tag.html": html("Tag", head='<meta name="robots" content="noindex">'),
+    }
+    results = gate(["/old", "/retired", "/folder/", "/tag", "/gone"], files=files, status=1)
+    assert {
+        row["subject"].removeprefix(A): row["message"].partition(" (by the rule for ")[2]
+        for row in results.findings
+        if row["check"].startswith("agreement.sitemap")
+    } == {
+        "/old": "/old in site/_redirects, line 1)",
+        "/retired": "/retired in site/_redirects, line 2)",
+        "/folder/": "/folder/* in site/_headers, line 1)",
+        "/tag": "",
+        "/gone": "",
+    }
+
+
+def test_a_rule_is_the_cause_of_a_404_only_where_there_is_a_file():
+    toml = 'redirects = [{from = "/f*", to = "/404.html", status = 404, force = true}]'
+    build({"netlify.toml": toml})
+    there, missing = (served().answer(urls.split(A + path)) for path in ("/file", "/fable"))
+    assert (str(there.rule.place), missing.rule) == ("netlify.toml", None)
 
 
 def test_a_sitemap_whose_urls_will_all_redirect():

@@ -26,6 +26,9 @@ class Place(NamedTuple):
     file: str
     line: int | None = None
 
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}" if self.line else self.file
+
 
 class Paths(NamedTuple):
     """The unquoted paths that a rule is for: some plain ones, or those that a pattern matches."""
