@@ -1,8 +1,8 @@
 """The funnel by rank band, by suffix, and by the columns of the input list."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from audit_spider.analysis.rates import Funnel
@@ -26,6 +26,7 @@ class SiteGroup(NamedTuple):
 class Breakdown(NamedTuple):
     by: str
     groups: list[SiteGroup]
+    is_of_bands: bool
 
 
 def _band(rank: int | None) -> str:
@@ -37,15 +38,23 @@ def _band(rank: int | None) -> str:
     return f"{bottom:,}–{top:,}"
 
 
-def _group_name(site: Audited, by: str) -> str:
+def _built_in_group(site: Audited, by: str) -> str:
     if by == "rank":
         return _band(site.rank)
     if by == "suffix":
         suffix = urls.public_suffix(site.domain)
         return f".{suffix}" if suffix else "IP address"
-    if by == "registrable":
-        return site.registrable
-    return site.columns.get(by) or _BLANK
+    return site.registrable
+
+
+def _by_column(sites: Sequence[Audited], column: str) -> dict[str, list[Audited]]:
+    """Group sites by a column. Values that differ only in case or spaces are one group."""
+    members, spellings = defaultdict(list), defaultdict[str, Counter[str]](Counter)
+    for site in sites:
+        value = " ".join(site.columns.get(column, "").split()) or _BLANK
+        members[value.casefold()].append(site)
+        spellings[value.casefold()][value] += 1
+    return {spellings[key].most_common(1)[0][0]: of for key, of in members.items()}
 
 
 def column_values(sites: Sequence[Audited]) -> dict[str, set[str]]:
@@ -57,13 +66,17 @@ def column_values(sites: Sequence[Audited]) -> dict[str, set[str]]:
 
 
 def breakdown(sites: Sequence[Audited], by: str, most: int | None = None) -> Breakdown:
-    """Group sites by a built-in key or a column. Groups after the first `most` become one."""
-    by_name = defaultdict(list)
-    for site in sites:
-        by_name[_group_name(site, by)].append(site)
+    """Group sites by a column, or else by a built-in key. Groups after `most` become one."""
+    by_name: dict[str, list[Audited]] = defaultdict(list)
+    is_built_in = by in _BUILT_IN and not any(by in site.columns for site in sites)
+    for site in sites if is_built_in else ():
+        by_name[_built_in_group(site, by)].append(site)
+    by_name = by_name if is_built_in else _by_column(sites, by)
+
+    is_of_bands = is_built_in and by == "rank"
 
     def place(name: str) -> tuple[float, str]:
-        if by != "rank":
+        if not is_of_bands:
             return -len(by_name[name]), name
         rank = by_name[name][0].rank  # bands do not overlap, so any member tells
         return math.inf if rank is None else rank, name
@@ -72,15 +85,14 @@ def breakdown(sites: Sequence[Audited], by: str, most: int | None = None) -> Bre
     if most and len(members) > most + 1:
         rest = list(members)[most:]
         members[f"{len(rest):,} others"] = [site for name in rest for site in members.pop(name)]
-    return Breakdown(by, [SiteGroup(name, Funnel.of(of), of) for name, of in members.items()])
+    groups = [SiteGroup(name, Funnel.of(of), of) for name, of in members.items()]
+    return Breakdown(by, groups, is_of_bands)
 
 
-def column_named(columns: Iterable[str], wanted: str) -> str:
-    """A column's name as the list spells it. An exact match beats one in another case."""
-    names = [*_BUILT_IN, *columns]
-    if wanted in names:
-        return wanted
-    for name in names:
+def column_named(columns: Collection[str], wanted: str) -> str:
+    """A column's name as the list spells it. It goes before a built-in key of that name."""
+    names = list(dict.fromkeys((*columns, *_BUILT_IN)))
+    for name in sorted(names, key=lambda name: (name not in columns, name != wanted)):
         if name.casefold() == wanted.casefold():
             return name
     raise InputError(f"the list has no column {wanted!r}; rates can be by {', '.join(names)}")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from audit_spider.checks import CHECKS
+from audit_spider.checks import CHECKS, with_advice
 from audit_spider.checks.changes import CHANGE_CHECKS
 from audit_spider.core.model import Severity
 from audit_spider.core.rows import FindingRow
@@ -67,7 +67,7 @@ class Change(NamedTuple):
         """The finding of a `change.*` check, which no run file holds. Otherwise None."""
         if self.check not in CHANGE_CHECKS:
             return None
-        return FindingRow(
+        row = FindingRow(
             domain=self.domain,
             check=str(self.check),
             subject=self.subject,
@@ -82,6 +82,7 @@ class Change(NamedTuple):
             host=self.host,
             paste=self.paste,
         )
+        return with_advice(row)
 
 
 def spooled(changes: Iterable[Change]) -> Iterable[Change]:

@@ -7,7 +7,8 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from audit_spider.analysis.findings import CheckTotal
+from audit_spider.analysis.findings import Findings
+from audit_spider.checks import CHECKS
 from audit_spider.core.model import State
 from audit_spider.store.selection import Audited
 
@@ -36,6 +37,7 @@ MEASURES = {
     "checked": Measure("Checked", lambda site: True),
     "answered": Measure("Answered", lambda site: site.answered),
     "undetermined": Measure("Undetermined", lambda site: site.robots in _UNDETERMINED),
+    "no_site": Measure("No such site", lambda site: site.robots == State.NO_SITE),
     "has_robots": Measure("Has robots.txt", lambda site: site.robots == State.PRESENT),
     "declares_sitemap": Measure("Declares a sitemap", lambda site: site.declarations),
     "cross_host": Measure("Points to another host", lambda site: site.cross_host),
@@ -67,20 +69,23 @@ class Cohorts(dict[str, Cohort]):
                 f"{MEASURES[measure].label}, {name}",
                 MEASURES[measure].among(sites),
             )
-            for measure in ("checked", "undetermined", *HEADLINE)
+            for measure in ("checked", "answered", "undetermined", "no_site", *HEADLINE)
         }
 
-    def add_checks(self, totals: Sequence[CheckTotal]) -> None:
-        """Add a cohort for each check, for each level, and for each pair of them."""
+    def add_checks(self, findings: Findings) -> None:
+        """Add a cohort for each check, for each level, and for each pair of them.
+
+        A folded finding counts for its check. For a level it does not, since its cause does.
+        """
         members: dict[tuple[str, str], list[Sequence[int]]] = {}
-        for total in totals:
-            check, level = total.check, total.level
-            for key, label in (
-                (check.id, check.title),
-                (level, f"Has a finding of level {level}"),
-                (f"{check.id}:{level}", f"{check.title} ({level})"),
-            ):
-                members.setdefault((key, label), []).append(total.sites)
+        for total in findings.by_check:
+            label = f"Has a finding of level {total.level}"
+            members.setdefault((total.level, label), []).append(total.sites)
+        standing = [((total.check.id, total.level), total.sites) for total in findings.by_check]
+        for (name, level), sites in (*standing, *findings.folded_on.items()):
+            title = CHECKS[name].title
+            for key, label in ((name, title), (f"{name}:{level}", f"{title} ({level})")):
+                members.setdefault((key, label), []).append(sites)
         for (key, label), parts in members.items():
             self.add(key, label, itertools.chain(*parts))
 

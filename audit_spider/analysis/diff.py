@@ -71,7 +71,7 @@ def _change_findings(history: History) -> Iterator[Change]:
             row = row._replace(host=None if hit.subject == history.domain else hit.subject)
             change = of_finding(row, Kind.NEW, None, row.outcome)._replace(since=old.started)
             if row.ignored:
-                message = f"it is ignored ({row.ignored}); {row.message}"
+                message = f"it is ignored; {row.message}"
                 yield change._replace(change=Kind.NOT_COMPARABLE, message=message)
             else:
                 yield change._replace(news=change.fails or check_id == STOPPED_ANSWERING)

@@ -1,14 +1,13 @@
 """The changes of a diff of any length, grouped into sections that a person can read."""
 
+import bisect
 import itertools
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from audit_spider.analysis.changes import Change, Kind
-from audit_spider.analysis.findings import Fix
-from audit_spider.analysis.folding import Gravity, Group, fold
-from audit_spider.checks import CHECKS
+from audit_spider.analysis.folding import Group, fold
+from audit_spider.checks import CHECKS, Fix
 from audit_spider.checks.changes import STOPPED_ANSWERING
 
 HEADINGS = {
@@ -78,15 +77,10 @@ class Section:
 def digest(changes: Iterable[Change], most_groups: int) -> list[Section]:
     """Every section, with its full count and its most serious groups."""
     sections = {name: Section(name) for name in HEADINGS}
-    kept: Counter[tuple[str, Gravity]] = Counter()
     for group in grouped(changes):
         section = sections[group.section]
         section.count += group.count
-        if kept[section.name, group.gravity] < most_groups:
-            kept[section.name, group.gravity] += 1
-            section.groups.append(group)
-    for section in sections.values():
-        section.groups.sort(key=lambda group: group.gravity)
+        bisect.insort(section.groups, group, key=lambda one: (one.gravity, -one.count))
         del section.groups[most_groups:]
     return list(sections.values())
 
@@ -96,7 +90,7 @@ def grouped(changes: Iterable[Change]) -> Iterator[ChangeGroup]:
     for _, of_site in itertools.groupby(changes, lambda change: change.domain):
         groups: dict[tuple[str | None, ...], ChangeGroup] = {}
         for change in of_site:
-            section = _section_of(change)
+            section = section_of(change)
             key = section, change.check, change.level, change.cause, change.host
             if key not in groups:
                 place = f"{change.host} {change.after or 'gone'}"
@@ -105,7 +99,8 @@ def grouped(changes: Iterable[Change]) -> Iterator[ChangeGroup]:
         yield from fold(groups.values())
 
 
-def _section_of(change: Change) -> str:
+def section_of(change: Change) -> str:
+    """The name of the section in which a change is shown."""
     if change.fact in _SECTION_OF_FACT:
         return _SECTION_OF_FACT[change.fact]
     if change.fact:

@@ -147,12 +147,13 @@ def _declarations(host: str, old: Snapshot, new: Snapshot) -> Iterator[Change]:
         {row.url or row.raw for row in site.rows(DeclarationRow) if row.host == host}
         for site in (old, new)
     )
+    label = None if host == new.domain else host
     for url in sorted(before - after):
         message = f"declaration removed from the robots.txt of {host}"
-        yield of_fact(new.domain, "declaration", url, message, before=url)
+        yield of_fact(new.domain, "declaration", url, message, before=url)._replace(host=label)
     for url in sorted(after - before):
         message = f"declaration added to the robots.txt of {host}"
-        yield of_fact(new.domain, "declaration", url, message, after=url)
+        yield of_fact(new.domain, "declaration", url, message, after=url)._replace(host=label)
 
 
 def _siblings(old: Snapshot, new: Snapshot) -> Iterator[Change]:

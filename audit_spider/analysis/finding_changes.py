@@ -163,9 +163,9 @@ def _obstacle(
     if settings := differing_settings(old.scope, now.scope):
         return f"the runs differ in {' and '.join(settings)}"
     if finding.ignored:
-        return f"it is ignored ({finding.ignored})"
+        return "it is ignored"
     if was and was.ignored:
-        return f"the old run ignored it ({was.ignored})"
+        return "the old run ignored it"
     is_edge = finding.check.startswith("edge.")
     if is_edge and old.scope.origins().keys() != now.scope.origins().keys():
         return "the runs differ in --origin"  # some stale copies show only against the origin

@@ -7,17 +7,18 @@ stays with one of them.
 import bisect
 import itertools
 from array import array
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any
 
 from audit_spider.analysis.changes import errors_by_host
-from audit_spider.analysis.folding import Group, fold
-from audit_spider.checks import CHECKS, Check
+from audit_spider.analysis.folding import Gravity, Group, fold
+from audit_spider.checks import CHECKS, Check, with_advice
 from audit_spider.core.rows import FindingRow
+from audit_spider.core.tables import Table
 from audit_spider.store import totals
 from audit_spider.store.selection import Selection
 from audit_spider.store.totals import Key
@@ -33,20 +34,6 @@ def level_of(row: FindingRow) -> str:
     return "unknown" if row.outcome == "unknown" else row.severity
 
 
-class Fix(NamedTuple):
-    prose: str
-    paste: str | None  # lines to copy
-
-    @classmethod
-    def of(cls, check: str, fix: str | None, paste: str | None) -> "Fix":
-        """Split a stored fix into its words and its lines to paste. The check has default words."""
-        return cls((fix or "").removesuffix(paste or "").strip() or CHECKS[check].fix, paste)
-
-
-def fix_of(row: FindingRow) -> Fix:
-    return Fix.of(row.check, row.fix, row.paste)
-
-
 @dataclass
 class FindingGroup(Group):
     """The findings of one check on one site."""
@@ -58,6 +45,11 @@ class FindingGroup(Group):
     @property
     def check(self) -> Check:
         return CHECKS[self.check_id]
+
+    @property
+    def rank(self) -> tuple[Gravity, int, str]:
+        """Its place among the groups of many sites, the worst first."""
+        return self.gravity, -self.count, self.examples[0].domain
 
     @property
     def left_out(self) -> int:
@@ -118,6 +110,8 @@ class Findings:
         self._selection = selection
         self._repeats = totals.repeats(selection)
         self._known: Collection[Key] = ()
+        self._gravest: dict[int, tuple[Gravity, int]] = {}
+        self._folded_on: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._changes: dict[str, list[FindingRow]] = {}
         for row in changes:
             self._changes.setdefault(row.domain, []).append(row)
@@ -136,7 +130,7 @@ class Findings:
         return grouped(counted, examples)
 
     def of_site(self, domain: str, examples: int) -> list[FindingGroup]:
-        rows = self._selection.run.rows(FindingRow, domain)
+        rows = self._selection.records(FindingRow, domain)
         changes = self._changes.get(domain, [])
         if errors := errors_by_host(changes):
             rows = (
@@ -150,7 +144,9 @@ class Findings:
     def by_site(self, examples: int) -> Iterator[tuple[int, list[FindingGroup]]]:
         """The id of each audit that has findings, with their groups."""
         changed = {self._selection.id_of(domain): domain for domain in self._changes}
-        for audit, pairs in itertools.groupby(totals.findings(self._selection), itemgetter(0)):
+        changed |= {self._selection.id_of(domain): domain for domain in self._selection.only or ()}
+        stored = () if self._selection.only else totals.findings(self._selection)
+        for audit, pairs in itertools.groupby(stored, itemgetter(0)):
             if audit not in changed:
                 yield audit, self._grouped((row for _, row in pairs), examples)
         for changed_audit, domain in changed.items():
@@ -174,14 +170,36 @@ class Findings:
                 if key not in totals:
                     totals[key] = CheckTotal(group)
                 total = totals[key]
+                total.first = min(total.first, group, key=lambda one: one.gravity)
                 total.findings += group.count
                 total.folded += group.folded
                 if audit not in total.sites[-1:]:
                     total.sites.append(audit)
+            if groups:
+                self._gravest[audit] = groups[0].gravity, -by_level(groups)[groups[0].level]
+            folded = {(one.check_id, one.level) for group in groups for one in group.consequences}
+            for key in folded - {(group.check_id, group.level) for group in groups}:
+                self._folded_on[key].append(audit)
         return sorted(
             totals.values(),
             key=lambda total: (total.first.gravity, -len(total.sites), -total.findings),
         )
+
+    @property
+    def gravest(self) -> Mapping[int, tuple[Gravity, int]]:
+        """For each audit with findings, its place among them: the smaller, the worse."""
+        return self._gravest if self.by_check else {}
+
+    @property
+    def folded_on(self) -> Mapping[tuple[str, str], list[int]]:
+        """For each check and level, the audits in which it is only below other findings."""
+        return self._folded_on if self.by_check else {}
+
+    @property
+    def checks(self) -> list[Check]:
+        """Every check that has a finding, folded or not."""
+        names = {total.check.id for total in self.by_check} | {name for name, _ in self.folded_on}
+        return [CHECKS[name] for name in sorted(names)]
 
     @cached_property
     def levels(self) -> Counter[str]:
@@ -193,3 +211,11 @@ class Findings:
     @property
     def folded(self) -> int:
         return sum(total.folded for total in self.by_check)
+
+
+def rows_of(selection: Selection, table: Table) -> Iterator[Any]:
+    """The rows of any table for export. The findings of an older run get their title and advice."""
+    rows = selection.records(table.record)
+    if table.record is not FindingRow:
+        return rows
+    return (row if row.title else with_advice(row) for row in rows)

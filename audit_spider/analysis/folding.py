@@ -72,10 +72,12 @@ def fold(groups: Iterable[G]) -> list[G]:
     possible = (group for group in reversed(ranked) if group.cause != group.check_id)
     causes = {(group.check_id, place): group for group in possible for place in group.places}
 
-    def root_of(group: G) -> G:
+    def root_of(group: G, *below: G) -> G:
+        if group in below:  # two checks may each explain the other, on different pages
+            return _worst_first(below[: below.index(group) + 1])[0]
         for place in (*group.places, None) if group.cause else ():
             if (cause := causes.get((group.cause, place))) and (cause.fails or not group.fails):
-                return root_of(cause)
+                return root_of(cause, group, *below)
         return group
 
     roots: list[G] = []

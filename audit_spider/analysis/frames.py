@@ -8,6 +8,7 @@ import pandas as pd
 from audit_spider.analysis import policy
 from audit_spider.analysis.breakdown import breakdown, column_named, column_values
 from audit_spider.analysis.changes import Change, Kind
+from audit_spider.analysis.findings import rows_of
 from audit_spider.analysis.rates import Funnel, Rate, by_registrable
 from audit_spider.core.errors import InputError
 from audit_spider.core.tables import Table
@@ -40,7 +41,9 @@ def _frame(rows: Iterable[Sequence[Any]], kinds: dict[str, str]) -> pd.DataFrame
 
 
 def of_table(run: RunFile, table: Table) -> pd.DataFrame:
-    return _frame(run.rows(table.record), {column.name: column.kind for column in table.columns})
+    return _frame(
+        rows_of(Selection(run), table), {column.name: column.kind for column in table.columns}
+    )
 
 
 def of_changes(changes: Iterable[Change]) -> pd.DataFrame:

@@ -8,7 +8,8 @@ from audit_spider.core import urls
 from audit_spider.core.rows import DeclarationRow, HostRow, PathRow, SiblingRow
 from audit_spider.site.routes import WAYS
 from audit_spider.site.siblings import Standing
-from audit_spider.store.runfile import RunFile
+from audit_spider.store.others import MASK
+from audit_spider.store.selection import Selection
 
 _WAYS = {
     "redirect": "by redirect",
@@ -49,10 +50,10 @@ class HostTree(NamedTuple):
     left_out: int
 
 
-def tree(run: RunFile, domain: str, most: int) -> HostTree:
-    own = (row for row in run.rows(HostRow, domain) if row.host == domain)
-    served = next(own).robots_host or domain
-    candidates = list(run.rows(SiblingRow, domain))
+def tree(selection: Selection, domain: str, most: int) -> HostTree:
+    own = (row.robots_host for row in selection.records(HostRow, domain) if row.host == domain)
+    served = next(own, None) or domain
+    candidates = list(selection.records(SiblingRow, domain))
     siblings = [_sibling(row) for row in candidates if _is_worth_showing(row)]
     siblings.sort(key=lambda node: node.kind != "invisible")  # so that the cut spares them
 
@@ -64,7 +65,7 @@ def tree(run: RunFile, domain: str, most: int) -> HostTree:
     for node in siblings:
         nodes.setdefault(node.host, node)
     probed = {row.host for row in candidates}
-    for node in _named_hosts(run, domain, served):
+    for node in _named_hosts(selection, domain, served):
         if node.host not in probed:
             nodes.setdefault(node.host, node)
 
@@ -86,14 +87,14 @@ def _sibling(row: SiblingRow) -> HostNode:
     return HostNode(row.host, kind, note, row.reach, row.via)
 
 
-def _named_hosts(run: RunFile, domain: str, served: str) -> Iterator[HostNode]:
+def _named_hosts(selection: Selection, domain: str, served: str) -> Iterator[HostNode]:
     """The hosts that a site leads to, the firmest ways first. A survey has only declarations."""
     ways = [
-        (served, line.sitemap_host, "declaration")
-        for line in run.rows(DeclarationRow, domain)
-        if line.host == domain and line.sitemap_host
+        (served, str(line.sitemap_host), "declaration")
+        for line in selection.records(DeclarationRow, domain)
+        if line.host == domain and line.sitemap_host not in (None, MASK)
     ]
-    ways += [(path.source, path.host, path.how) for path in run.rows(PathRow, domain)]
+    ways += [(path.source, path.host, path.how) for path in selection.records(PathRow, domain)]
     for source, host, how in sorted(ways, key=lambda way: WAYS.index(way[2])):
         relation = urls.relation(host, domain)
         kind = "outside" if relation is urls.Relation.THIRD_PARTY else "sibling"

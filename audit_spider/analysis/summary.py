@@ -65,7 +65,7 @@ class Summary:
 
         # The list and the settings are the sender's own, so a client is told nothing of them.
         self.rejected = [] if selection.only else totals.rejected(run)
-        self.mistyped_siblings = totals.mistyped_siblings(selection)
+        self.mistyped_siblings = [] if selection.only else totals.mistyped_siblings(selection)
         given = () if selection.only else (one for scope in self.scopes for one in scope.ignores)
         ignores = [one for one in dict.fromkeys(given) if not one.check.startswith("change.")]
         used = ignore_reasons(selection) if ignores else set()
@@ -87,6 +87,11 @@ class Summary:
         return self.sites.count <= FEW_SITES
 
     @property
+    def is_a_survey(self) -> bool:
+        """Whether its reader counts sites, as opposed to caring for one or a client's few."""
+        return not self.selection.only and self.sites.count + self.pending != 1
+
+    @property
     def unchecked_count(self) -> int:
         return sum(some.count for some in self.unchecked.values())
 
@@ -96,8 +101,7 @@ class Summary:
 
     def worst_first(self) -> list[Audited]:
         """The sites by gravest finding, then those that could not be checked, then by rank."""
-        by_check = reversed(self.findings.by_check)
-        gravest = {site: total.first.gravity[:2] for total in by_check for site in total.sites}
+        gravest = self.findings.gravest
         return sorted(
             self.selection.sites,
             key=lambda site: (

@@ -21,6 +21,7 @@ class RatesRow(NamedTuple):
 
 class RatesTable(NamedTuple):
     by: str
+    heading: str
     rows: list[RatesRow]
 
 
@@ -90,4 +91,6 @@ class Survey:
             key, label = f"{breakdown.by}:{group.name}", f"of {breakdown.by} {group.name}"
             cohorts = self._cohorts.add_group(key, label, group.sites)
             rows.append(RatesRow(group.name, group.funnel, cohorts))
-        return RatesTable(breakdown.by, rows)
+        return RatesTable(
+            breakdown.by, "rank band" if breakdown.is_of_bands else breakdown.by, rows
+        )

@@ -15,7 +15,7 @@ from audit_spider.analysis.imported import damaged_files
 from audit_spider.api.results import PathLike, Run, as_path
 from audit_spider.checks.ignores import read_ignores
 from audit_spider.core import options
-from audit_spider.core.errors import Exit, InputError, StoppedError, needing
+from audit_spider.core.errors import InputError, StoppedError, needing
 from audit_spider.core.options import Values
 from audit_spider.runs import settings_file
 from audit_spider.runs.request import LIST_ENDINGS, options_of
@@ -26,8 +26,6 @@ from audit_spider.tools import published
 from audit_spider.tools.published.ledger import read_ledger
 from audit_spider.tools.published.result import Publication
 from audit_spider.tools.requests import import_request, request_for, run_request
-
-_VERDICTS = {Exit.OK: "passed", Exit.GATE_FAILED: "failed", Exit.COULD_NOT_TELL: "undecided"}
 
 
 def _names_a_file(value: object) -> bool:
@@ -70,8 +68,7 @@ def audit(targets: PathLike | Iterable[str], **keywords: Any) -> Run:
     run = Run(path)
     if run.pending:
         raise StoppedError(f"stopped early; call again with output={path!r} to resume")
-    if request.fail_on != "never" or request.require_all:
-        run.verdict = _VERDICTS[status]
+    run.verdict = request.verdict(status)
     return run
 
 

@@ -58,6 +58,7 @@ class Run:
     agents = _Table()
     cuts = _Table()
     findings = _Table()
+    edits = _Table()
     requests = _Table()
 
     def __init__(self, path: PathLike) -> None:

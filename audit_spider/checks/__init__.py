@@ -3,9 +3,9 @@
 import importlib
 import pkgutil
 
-from audit_spider.checks.registry import CHECKS, Check, Hit
+from audit_spider.checks.registry import CHECKS, Check, Fix, Hit, fix_of, with_advice
 
-__all__ = ["CHECKS", "Check", "Hit"]
+__all__ = ["CHECKS", "Check", "Fix", "Hit", "fix_of", "with_advice"]
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import causes, examined
+from audit_spider.checks import causes, edits, examined
 from audit_spider.checks.changes import ROBOTS_READ, change_check, crawler_blocked
 from audit_spider.checks.examined import Examined
 from audit_spider.checks.registry import ERROR, INFO, RFC_9309, WARNING, Area, Hit
@@ -13,6 +13,7 @@ from audit_spider.formats import agents, ai_policy
 from audit_spider.formats.agents import SHARED_TOKEN
 from audit_spider.formats.ai_policy import Gap, is_shut_out
 from audit_spider.formats.robots import Robots
+from audit_spider.formats.robots_edits import Action, Edit
 from audit_spider.site.snapshot import Snapshot
 from audit_spider.site.view import Site
 
@@ -37,7 +38,7 @@ def ineffective_opt_out(site: Site) -> Iterator[Hit]:
             wrong = [name for names in mistaken.values() for name in names]
             line = min(robots.named[name][0].lines[name] for name in wrong)
             message = f"it shuts out {joined(wrong)}, but {_still_training(list(mistaken))}"
-            fix, paste = ai_policy.closing(robots, list(mistaken))
+            fix, paste = ai_policy.closing(robots, list(mistaken), found.url)
             yield Hit(host, message, fix=fix, paste=paste, document=found.url, line=line, host=host)
         elif ai_policy.has_only_the_shared_token(robots):
             message = (
@@ -46,7 +47,7 @@ def ineffective_opt_out(site: Site) -> Iterator[Hit]:
             )
             crawlers = ai_policy.refused_by(AiIntent.NO_TRAINING)
             fix, paste = ai_policy.closing(
-                robots, [one for one in crawlers if not robots.names(one)]
+                robots, [one for one in crawlers if not robots.names(one)], found.url
             )
             fix = f"To be sure, name the crawlers too. {fix}"
             yield Hit(
@@ -69,8 +70,8 @@ def _with_an_intent(site: Site, subject: str, document: str | None) -> Examined:
     causes.AI_POLICY.check,
     ERROR,
     title="robots.txt does not treat AI crawlers as you intend",
-    why="You said with --ai, or in your registry, what AI crawlers may do. The file that they get "
-    "says otherwise.",
+    why="The audit was told what AI crawlers may do on this site. The file that they get says "
+    "otherwise.",
     fix="Edit robots.txt, or state another intent.",
     covers=_with_an_intent,
     caused_by=[*causes.OUT_OF_REACH, causes.ALL_BLOCKED, causes.CRAWLER_BLOCKED],
@@ -86,8 +87,11 @@ def policy_differs(site: Site) -> Iterator[Hit]:
         yield Hit(site.domain, f"robots.txt could not be read: {found.why}", unknown=True)
         return
     exceptions = site.intent.crawlers if site.intent else ()
-    if gap := Gap.of(found.document or Robots(), intent, exceptions):
-        fix, paste = gap.remedy
+    robots, file = found.document or Robots(), edits.file_of(site.target)
+    if gap := Gap.of(robots, intent, exceptions):
+        fix, paste = gap.remedy(file)
+        is_plain = gap.takes_only_new_lines and not robots.rules_for("*").shut_out
+        edit = Edit(file, Action.ADD, ai_policy.place_for_groups(robots), paste)
         yield Hit(
             site.domain,
             f"the intent is {intent}, but {gap}",
@@ -95,6 +99,7 @@ def policy_differs(site: Site) -> Iterator[Hit]:
             paste=paste,
             document=found.url,
             severity=None if gap.is_major else WARNING,
+            edits=(edit,) if is_plain else (),
         )
 
 

@@ -3,14 +3,14 @@
 import itertools
 from collections.abc import Iterator
 
-from audit_spider.checks import causes, examined
+from audit_spider.checks import causes, edits, examined
 from audit_spider.checks.examined import Examined
 from audit_spider.checks.registry import GOOGLE, INFO, RFC_9309, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
 from audit_spider.core.words import counted
 from audit_spider.formats.answers import LOGIN
-from audit_spider.site import unlisted
+from audit_spider.site import editing, unlisted
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.symptoms import Symptom
@@ -19,6 +19,7 @@ from audit_spider.site.view import Site
 area = Area(Profile.DISCOVERY, f"{SITEMAPS_ORG}#submit_robots", examined.host_sitemap)
 own_faults = Area(Profile.SURVEY, "docs/architecture.md", examined.robots)
 _CROSS_SUBMISSION = f"{SITEMAPS_ORG}#sitemaps_cross_submits"
+_NOT_CHECKED = "The audit did not check the pages of that sitemap."
 
 
 @area.check(
@@ -32,19 +33,24 @@ _CROSS_SUBMISSION = f"{SITEMAPS_ORG}#sitemaps_cross_submits"
     caused_by=[causes.SITE_DOWN],
 )
 def missing(site: Site) -> Iterator[Hit]:
-    """The host's robots.txt names no sitemap, and each of the usual paths clearly has none."""
+    """The host's robots.txt names no sitemap, each of the usual paths clearly has none, and no
+    sitemap on another host lists its pages."""
     for host in site.hosts:
         if host.sitemap != "absent" or host.moved_to or host.has_robots_behind_a_login:
             continue
+        if site.sitemaps_listing(host):  # then sitemap.no-public-proof has the line to add
+            continue
+        file, sitemap = edits.file_of(host), f"{host.front_page}sitemap.xml"
         paths, fix = f"{len(host.guesses)} usual paths have none", "Publish one"
         if any(found.reason == LOGIN for found in host.guesses):
             paths, fix = "the usual paths lead to a login", "Let it past the login, or publish one"
         yield Hit(
             host.name,
             f"none is declared, and {paths}",
-            fix=f"{fix}, and add to robots.txt:",
-            paste=f"Sitemap: {host.front_page}sitemap.xml",
+            fix=f"{fix}, and add to {file}:",
+            paste=f"Sitemap: {sitemap}",
             host=host.name,
+            edits=(edits.declaring(site, file, sitemap),),
         )
 
 
@@ -63,22 +69,25 @@ def undeclared(site: Site) -> Iterator[Hit]:
     also said of a sitemap in a folder, such as /de/sitemap.xml, whose pages no other lists.
     """
     for found, document in unlisted.undeclared_sitemaps(site):
+        file = edits.file_of(site.target)
         yield Hit(
             found.url,
             f"it lists {counted(len(document.entries), 'URL')}, but no file names it",
-            fix=f"Add to {site.target.base}/robots.txt:",
+            fix=f"Add to {file}:",
             paste=f"Sitemap: {found.url}",
+            edits=(edits.declaring(site, file, found.url, _NOT_CHECKED),),
         )
     for host in site.hosts:
         if host.owns_root and host.sitemap == "undeclared":
-            sitemap = host.roots[0]
-            how = "given with --sitemap" if sitemap in host.submitted else "found by guessing"
+            file, sitemap = edits.file_of(host), host.roots[0]
+            how = "given to the audit" if sitemap in host.submitted else "found by guessing"
             yield Hit(
                 host.name,
                 f"{sitemap} was {how}",
-                fix=f"Add to {host.base}/robots.txt:",
-                paste=f"Sitemap: {sitemap}",
+                fix=f"Add to {file}:",
+                paste="\n".join(f"Sitemap: {root}" for root in host.roots),
                 host=host.name,
+                edits=tuple(edits.declaring(site, file, root) for root in host.roots),
             )
 
 
@@ -106,13 +115,15 @@ def invisible(site: Site) -> Iterator[Hit]:
         if is_invisible:
             lacks = "no sitemap" if host.robots.document else "no robots.txt and no sitemap"
             way = "only an HTML link" if host.name in site.routes else "nothing that we read"
+            files, sitemap = map(edits.file_of, (host, site.target)), f"{host.base}/sitemap.xml"
             yield Hit(
                 host.name,
                 f"it has {lacks}, and {site.domain}'s files do not name it; {way} leads to it",
-                fix=f"Publish a sitemap, and add to the robots.txt of both {host.name} and "
-                f"{site.domain}:",
-                paste=f"Sitemap: {host.base}/sitemap.xml",
+                fix="If it is meant to be found, publish a sitemap, and add to the robots.txt of "
+                f"both {host.name} and {site.domain}:",
+                paste=f"Sitemap: {sitemap}",
                 host=host.name,
+                edits=tuple(edits.declaring(site, file, sitemap) for file in files),
             )
         elif is_invisible is None and host.sitemap == "absent":
             message = f"it has no sitemap, but not all of {site.domain}'s files could be read"
@@ -125,7 +136,8 @@ def invisible(site: Site) -> Iterator[Hit]:
     title="A staging copy of the site is open to search engines",
     why="Search engines can index the copy and show it in place of the real site, with its test "
     "content and whatever is not yet meant to be public.",
-    fix="Put the host behind a login. Failing that, send X-Robots-Tag: noindex with every page.",
+    fix="Put the host behind a login. Failing that, send X-Robots-Tag: noindex with every page of "
+    "that host alone, and never from settings that the real site shares.",
     citation=f"{GOOGLE}/block-indexing",
     covers=examined.staging,
 )
@@ -178,13 +190,29 @@ def unlinked(site: Site) -> Iterator[Hit]:
     """
     for host in site.live_hosts:
         if host is not site.target and host.roots and _is_unlinked(site, host):
+            own = [root for root in host.roots if urls.host_of(root) in host.names]
+            file, sitemap = edits.file_of(site.target), (own or host.roots)[0]
+            doubt = _doubt_about_naming(site, host, sitemap)
             yield Hit(
                 host.name,
                 f"it has a sitemap, but no file or page that we read on {site.domain} leads to it",
-                fix=f"Link to it, and add to {site.target.base}/robots.txt:",
-                paste=f"Sitemap: {host.roots[0]}",
+                fix=f"If it is meant to be found, link to it, and add to {file}:",
+                paste=f"Sitemap: {sitemap}",
                 host=host.name,
+                edits=(edits.declaring(site, file, sitemap, doubt),),
             )
+
+
+def _doubt_about_naming(site: Site, host: Host, sitemap: str) -> str | None:
+    if host.name not in site.named_by_user:
+        return "The audit came upon that host by itself, and did not check its pages."
+    if urls.host_of(sitemap) not in host.names:
+        return "That host has no sitemap of its own."
+    if not site.target.tree.whole:
+        return "The main site first needs a working sitemap of its own."
+    if editing.lists_blocked_pages(site, sitemap):
+        return "That sitemap lists pages that robots.txt blocks."
+    return editing.doubt_about_own_sitemaps(site, site.target)
 
 
 @area.check(
@@ -242,7 +270,7 @@ def our_network(site: Site) -> Iterator[Hit]:
     title="audit-spider itself failed on this domain",
     why="The fault is ours, not the site's. Part of this domain may not have been checked. The "
     "other domains are not affected.",
-    fix="Report it with the run file. After an upgrade, run recheck.",
+    fix="Report it with the run file. After an upgrade, run `audit-spider recheck`.",
 )
 def internal_error(site: Site) -> Iterator[Hit]:
     """Collecting or judging this domain ended in an error that we did not foresee."""

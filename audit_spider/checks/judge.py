@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from audit_spider.checks import contract, templates
 from audit_spider.checks.causes import DEEPEST_FIRST, Explains, Finding, Rule
-from audit_spider.checks.registry import ANY_PAGE, CHECKS, Check, Hit
+from audit_spider.checks.edits import EditLog
+from audit_spider.checks.registry import ANY_PAGE, CHECKS, Check, Hit, with_advice
 from audit_spider.core.model import Severity
-from audit_spider.core.rows import FindingRow
+from audit_spider.core.rows import EditRow, FindingRow
 from audit_spider.core.spool import SpooledList
 from audit_spider.core.tables import Judged
 from audit_spider.site import rows
@@ -24,15 +25,17 @@ def judge(artifacts: Artifacts) -> Judged:
     evidence = artifacts.evidence
     try:
         site = Site(artifacts)
-        attributed = _spooled(site, _attributed(site, _spooled(site, _Finder(site).findings())))
-        findings = _spooled(site, templates.folded(site, attributed))
-        return Judged(evidence, rows.of(site, findings))
+        finder = _Finder(site)
+        attributed = _spooled(site, _attributed(site, _spooled(site, finder.findings())))
+        findings = _spooled(site, map(with_advice, templates.folded(site, attributed)))
+        edits = list(finder.edits.rows(findings))
+        return Judged(evidence, {**rows.of(site, findings), EditRow: edits})
     except OSError:
         raise
     except Exception as error:  # a bug of ours must cost one domain, not the run
         logger.debug("judging failed for %s", evidence.target.domain, exc_info=True)
         failed = _bug_row(evidence.target.domain, [evidence.error or repr(error)])
-        return Judged(evidence, {**rows.of_failure(evidence), FindingRow: [failed]})
+        return Judged(evidence, {**rows.of_failure(evidence), FindingRow: [with_advice(failed)]})
 
 
 def _spooled(site: Site, items: Iterable[T]) -> SpooledList[T]:
@@ -66,6 +69,7 @@ class _Finder:
         self._checks = [check for check in CHECKS.values() if check.profile in profiles]
         if site.evidence.shared_symptom:  # nothing that it showed may be the site's own
             self._checks = [CHECKS["access.our-network"]]
+        self.edits = EditLog(site)
         self._seen: set[int] = set()
         self._errors: dict[str, str] = {}
 
@@ -87,7 +91,9 @@ class _Finder:
             others = (one.pages.numbers for one in site.listed_sites)
             theirs = set[int]().union(*others).difference(numbers)
             numbers = [number for number in site.all_pages.numbers if number not in theirs]
-        for number in numbers:
+        # A home page and then the most linked, since a list of findings shows its first ones.
+        graph = site.graph
+        for number in sorted(numbers, key=lambda one: (graph.depth(one) != 0, -graph.inlinks[one])):
             listing, found = site.inventory.listing(number), site.all_pages.at(number)
             for check in checks:
                 if check.pages == ANY_PAGE or check.pages in listing.documents:
@@ -97,6 +103,7 @@ class _Finder:
         try:
             for hit in check.find(site, *page):
                 key = hash((check.id, hit.subject))
+                self.edits.note(check, hit)  # two hosts' files may have the same faulty line
                 if key not in self._seen and not contract.intends(site, check, hit):
                     self._seen.add(key)
                     yield Finding(finding_row(site, check, hit), hit.mentions, hit.template)

@@ -5,16 +5,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from audit_spider.checks.registry import Hit
+from audit_spider.core import urls
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
 from audit_spider.formats.problems import Problem, quoted
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.robots_edits import Action, Edit
+from audit_spider.formats.rules import Rules
 from audit_spider.formats.url_flaws import FLAWS, Flaw
+from audit_spider.site import editing
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.view import Site
 
 _LINES_NAMED = 20
 _LONGEST_SUBJECT = 4096
 _EXAMPLES = 3
+_TAKES_EFFECT = "Crawlers ignore the line now, and will obey it once it is correct."
+_CLOSES = "Once it is correct, the line closes the whole site to more crawlers."
+_BLOCKS = "Once it is correct, the line closes pages that the sitemap lists to more crawlers."
 
 
 def in_robots(site: Site, code: str) -> Iterator[Hit]:
@@ -22,11 +30,18 @@ def in_robots(site: Site, code: str) -> Iterator[Hit]:
     for host, found, robots in site.robots_documents:
         if problems := [problem for problem in robots.problems if problem.code == code]:
             hit = _one_hit(found.url, problems, host)
-            if first := next((problem for problem in problems if problem.better), None):
+            better = [_correction(site, host, found, one) for one in problems if one.better]
+            if better:
                 others = "Correct each line. " if problems[1:] else ""
-                fix = f"{others}Replace line {first.line} with:"
-                hit = replace(hit, fix=fix, paste=first.better)
-            yield hit
+                fix = f"{others}Replace line {better[0].line} of {found.url} with:"
+                if better[0].doubt in (_TAKES_EFFECT, _CLOSES, _BLOCKS):
+                    fix = f"{better[0].doubt} If that is meant, {fix[0].lower()}{fix[1:]}"
+                hit = replace(hit, fix=fix, paste=better[0].text)
+            is_by_line = better or code == "misspelt-directive"
+            unclear = (one for one in problems if is_by_line and not one.better)
+            rest = (Edit(found.url, Action.REPLACE, one.line, None, f"{one}.") for one in unclear)
+            saving = [Edit(found.url, Action.SAVE_AS_UTF8)] * (code == "encoding")
+            yield replace(hit, edits=(*better, *rest, *saving))
 
 
 def in_sitemap_lines(site: Site, code: str) -> Iterator[Hit]:
@@ -34,22 +49,47 @@ def in_sitemap_lines(site: Site, code: str) -> Iterator[Hit]:
     for host, found, robots in site.robots_documents:
         for problem in robots.problems:
             if problem.code == code:
+                edit, place = _correction(site, host, found, problem), f"line {problem.line}"
+                fix = f"Replace {place} of {found.url} with the sitemap's full public URL:"
+                if edit.doubt == editing.NO_SITEMAP:
+                    fix = f"Remove {place} of {found.url}, or publish a sitemap and write there:"
                 yield Hit(
                     problem.url or found.url,
                     str(problem),
-                    fix=f"Replace line {problem.line} with the sitemap's full public URL:",
-                    paste=_working_line(site, host, problem),
+                    fix=fix,
+                    paste=edit.text,
                     document=found.url,
                     line=problem.line,
                     host=host,
+                    edits=(edit,),
                 )
 
 
-def _working_line(site: Site, name: str, problem: Problem) -> str | None:
-    """The Sitemap line to paste. A sitemap that we found is surer than a faulty line's path."""
-    host = next(host for host in site.hosts if host.name == name)
-    found = [f"Sitemap: {guess.fetch.url}" for guess in host.guesses if guess.document]
-    return found[0] if found and problem.better not in found else problem.better
+def _correction(site: Site, name: str, found: Artifact[Robots], problem: Problem) -> Edit:
+    """The edit that puts the better line in a faulty one's place."""
+    host, text = next(host for host in site.hosts if host.name == name), problem.better or ""
+    if text.startswith("Sitemap: "):
+        # A sitemap that we found is surer than a faulty line's path.
+        guessed = [guess.fetch.url for guess in host.guesses if guess.document]
+        url = text.removeprefix("Sitemap: ")
+        url = guessed[0] if guessed and url not in guessed else url
+        text, doubt = f"Sitemap: {url}", editing.doubt_about_sitemap(site, url)
+        is_own = site.is_family(urls.host_of(url) or "")
+        if is_own and url in host.declared and doubt != editing.NO_SITEMAP:
+            doubt = None  # the file names it already
+    else:
+        doubt = _doubt_about_rule(site, found, problem)
+    return Edit(found.url, Action.REPLACE, problem.line, text, doubt)
+
+
+def _doubt_about_rule(site: Site, found: Artifact[Robots], problem: Problem) -> str | None:
+    """A typo is safe to correct if Google obeys the line already, and it closes nothing listed."""
+    if not problem.is_obeyed or not found.document:
+        return _TAKES_EFFECT
+    closing = (Rules(group.rules).site_wide_block for group in found.document.groups)
+    if any(rule and rule.line == problem.line for rule in closing):
+        return _CLOSES
+    return _BLOCKS if problem.line in editing.lines_blocking_listed_pages(site, found) else None
 
 
 def in_sitemaps(site: Site, code: str) -> Iterator[Hit]:

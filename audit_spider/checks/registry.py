@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from audit_spider.checks.causes import WRONG_BASE_URL, Cause, Template
 from audit_spider.checks.examined import Covers
 from audit_spider.core.model import Severity
+from audit_spider.core.rows import FindingRow
 from audit_spider.core.scope import Profile
 from audit_spider.formats.page import Page
+from audit_spider.formats.robots_edits import Edit
 from audit_spider.site.artifacts import Artifact
 from audit_spider.site.inventory import Listing
 from audit_spider.site.view import Site
@@ -47,6 +49,7 @@ class Hit:
     template: Template | None = None
     traffic: int = 0  # of its pages, if it is about several
     ignored: str | None = None  # the reason, if all those pages are ignored
+    edits: tuple[Edit, ...] = ()  # of robots.txt, which would mend it
 
 
 Finder = Callable[[Site], Iterable[Hit]]
@@ -77,6 +80,34 @@ class Check:
 
 
 CHECKS: dict[str, Check] = {}
+
+
+class Fix(NamedTuple):
+    prose: str
+    paste: str | None  # lines to copy
+
+    @classmethod
+    def of(cls, check: str, fix: str | None, paste: str | None) -> "Fix":
+        """Split a stored fix into its words and its lines to paste. The check has default words."""
+        return cls((fix or "").removesuffix(paste or "").strip() or CHECKS[check].fix, paste)
+
+    def __str__(self) -> str:
+        return f"{self.prose} {self.paste}" if self.paste else self.prose
+
+    @property
+    def as_lines(self) -> str:
+        return f"{self.prose}\n{self.paste}" if self.paste else self.prose
+
+
+def fix_of(row: FindingRow) -> Fix:
+    return Fix.of(row.check, row.fix, row.paste)
+
+
+def with_advice(row: FindingRow) -> FindingRow:
+    """Fill in a finding's title and advice. An older run may name a check that is gone."""
+    if row.check not in CHECKS:
+        return row._replace(title=row.check, advice=row.fix or "")
+    return row._replace(title=CHECKS[row.check].title, advice=str(fix_of(row)))
 
 
 @dataclass(frozen=True)

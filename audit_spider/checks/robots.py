@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from audit_spider.checks import causes, examined
+from audit_spider.checks import causes, edits, examined
 from audit_spider.checks.listed import allow_list_severity
 from audit_spider.checks.registry import ERROR, GOOGLE_ROBOTS, INFO, RFC_9309, WARNING, Area, Hit
 from audit_spider.core import urls, words
 from audit_spider.core.certificates import HANDSHAKE_CUT_OFF
 from audit_spider.core.model import Reason, State, Step
 from audit_spider.core.scope import Profile
-from audit_spider.formats import agents
+from audit_spider.formats import agents, hostkinds
 from audit_spider.formats.answers import LOGIN, Kind
 from audit_spider.formats.problems import quoted
 from audit_spider.formats.robots import Robots
@@ -38,13 +38,17 @@ def missing(site: Site) -> Iterator[Hit]:
     for host in site.hosts if site.target.owns_root else ():
         is_absent = all(found.state is State.ABSENT for found in host.robots_files)
         if is_absent and not host.has_robots_behind_a_login:
-            sitemap = host.roots[0] if host.roots else f"{host.base}/sitemap.xml"
+            file, known = edits.file_of(host), host.roots or site.sitemaps_listing(host)
+            sitemap = known[0] if known else f"{host.base}/sitemap.xml"
+            edit = edits.consenting if known and not host.roots else edits.declaring
+            first = "Serve" if known else "Publish a sitemap if the site has none, and serve"
             yield Hit(
                 host.name,
                 f"/robots.txt answers with {_instead_of_file(host.robots)}",
-                fix=f"Serve {host.base}/robots.txt with the line:",
+                fix=f"{first} {file} with the line:",
                 paste=f"Sitemap: {sitemap}",
                 host=host.name,
+                edits=(edit(site, file, sitemap),),
             )
 
 
@@ -113,8 +117,8 @@ def unreadable(site: Site) -> Iterator[Hit]:
     title="robots.txt answers with a server error",
     why="When robots.txt gives a server error, Google stops crawling the whole site for 12 hours, "
     "and then goes by an old copy if it has one. Other crawlers may stay out until the error ends.",
-    fix="Make /robots.txt answer 200, or 404 if the site needs none. The server's error log "
-    "should name the cause.",
+    fix="Make /robots.txt answer 200 with your rules again. The server's error log should name the "
+    "cause. Answer 404 only if the site needs no rules.",
     citation=f"{GOOGLE_ROBOTS}#http-status-codes",
     caused_by=[causes.SITE_DOWN, causes.STOPPED_ANSWERING],
 )
@@ -245,13 +249,16 @@ def all_blocked(site: Site) -> Iterator[Hit]:
         opened = [quoted(one.pattern, 60) for one in rules[shut[0]].openings]
         but = f" but {words.some_of(opened[:3], len(opened))}" if opened else ""
         message = f"{rule} blocks every page{but} for {' and '.join(shut)}"
-        fix = paste = None
-        if merge := robots.merge_behind(rule, shut[0]):
+        fix = f"If the site is meant to be found, remove line {rule.line} of {found.url}."
+        paste = None
+        if hostkinds.says_staging(host):
+            fix = "None. A host for testing is rightly closed, and a login closes it better."
+        elif merge := robots.merge_behind(rule, shut[0]):
             message += f": {merge}"
-            fix, paste = merge.remedy, "Allow: /"
+            fix, paste = merge.remedy(found.url), "Allow: /"
         elif admitted := _allow_list(robots, shut):
             message += f"; the file lets in only the crawlers that it names, such as {admitted}"
-            fix = "To let another crawler in, give it a group of its own."
+            fix = "To let a crawler in, give it a group of its own that closes your private paths."
         severity = allow_list_severity(site.scope, shut)
         if site.scope.owner and host == site.target.name and "Googlebot" in shut:
             severity = severity if rules["Googlebot"].openings else ERROR
@@ -274,8 +281,8 @@ def _allow_list(robots: Robots, shut: list[str]) -> str:
     title="A crawler with its own group ignores the rules for all crawlers",
     why="A crawler obeys only the group that names it, and not the one for * as well. A group that "
     'merely says "Allow: /" therefore opens all that you closed to everyone else.',
-    fix="If those paths should stay closed, repeat the Disallow lines in that group, or list the "
-    'crawler directly above "User-agent: *".',
+    fix="If those paths should stay closed, repeat the Disallow lines in that group, or delete "
+    'the group so that the crawler follows "User-agent: *".',
     citation=f"{RFC_9309}#section-2.2.1",
 )
 def group_drops_rules(site: Site) -> Iterator[Hit]:

@@ -78,7 +78,8 @@ def invalid_sitemap(site: Site) -> Iterator[Hit]:
     title="robots.txt is not saved as UTF-8",
     why="Search engines read the file as UTF-8. In this encoding they see no rules and no Sitemap "
     "lines in it.",
-    fix="Save the file as UTF-8.",
+    fix="Check that its rules are as you want them, since they will begin to count. Then save the "
+    "file as UTF-8.",
     citation=f"{RFC_9309}#section-2.3",
 )
 def encoding(site: Site) -> Iterator[Hit]:
@@ -92,7 +93,8 @@ def encoding(site: Site) -> Iterator[Hit]:
     title="robots.txt is over 500 KiB",
     why="Crawlers need not read more than 500 KiB, and Google does not. Rules and Sitemap lines "
     "after that point have no effect.",
-    fix="Merge rules with wildcards, and put Sitemap lines first.",
+    fix="Put the Sitemap lines first, and remove rules that are out of date. If you merge rules "
+    "with wildcards, check that they block no wanted page.",
     citation=f"{RFC_9309}#section-2.5",
 )
 def too_large(site: Site) -> Iterator[Hit]:
@@ -109,7 +111,8 @@ def too_large(site: Site) -> Iterator[Hit]:
     citation=f"{RFC_9309}#section-2.2",
 )
 def misspelt_directive(site: Site) -> Iterator[Hit]:
-    """The name is close to a directive's or starts like one, or the colon is missing or wrong.
+    """The name is close to a directive's or starts like one, the colon is missing or wrong, or
+    several directives share a line.
 
     We obey the line where Google's parser does.
     """
@@ -121,7 +124,7 @@ def misspelt_directive(site: Site) -> Iterator[Hit]:
     INFO,
     title="robots.txt has a line that search engines do not know",
     why="The line does no harm, but it has no effect on search engines either.",
-    fix="Remove the line, or start it with # to make it a comment.",
+    fix="Unless it is meant for a crawler that knows it, remove the line, or start it with #.",
     citation=f"{RFC_9309}#section-2.2.4",
 )
 def unknown_directive(site: Site) -> Iterator[Hit]:
@@ -135,7 +138,8 @@ def unknown_directive(site: Site) -> Iterator[Hit]:
     title="A rule comes before any User-agent line",
     why="A rule applies to the crawlers that are named above it. This one has none above it, so "
     "nobody obeys it.",
-    fix="Put a User-agent line above it, such as: User-agent: *",
+    fix="If the rule should hold, move it below the User-agent line of the crawlers that it is "
+    "for, and they will begin to obey it. If not, remove it.",
     citation=f"{RFC_9309}#section-2.2.2",
 )
 def rule_outside_group(site: Site) -> Iterator[Hit]:
@@ -149,7 +153,8 @@ def rule_outside_group(site: Site) -> Iterator[Hit]:
     title="A rule's path can never match",
     why="Crawlers compare a rule with a URL's path, from its first slash on. A rule that starts "
     "with neither / nor * matches no page, so it allows or blocks nothing.",
-    fix="Write the path alone, starting with /.",
+    fix="If the rule should hold, write the path alone, starting with /, and crawlers will begin "
+    "to obey it. If not, remove it.",
     citation=f"{RFC_9309}#section-2.2.2",
 )
 def invalid_path(site: Site) -> Iterator[Hit]:
@@ -163,7 +168,8 @@ def invalid_path(site: Site) -> Iterator[Hit]:
     title="robots.txt uses Noindex",
     why="Search engines do not support Noindex in robots.txt, so those pages can still appear in "
     "search results.",
-    fix='Put <meta name="robots" content="noindex"> on those pages, and let them be crawled.',
+    fix="Remove the line. If those pages should stay out of search results, put <meta "
+    'name="robots" content="noindex"> on them, and let them be crawled.',
     citation=f"{GOOGLE_ROBOTS}#syntax",
 )
 def noindex_directive(site: Site) -> Iterator[Hit]:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from audit_spider.checks import causes, examined
+from audit_spider.checks import causes, edits, examined
 from audit_spider.checks.registry import ERROR, GOOGLE_SITEMAPS, SITEMAPS_ORG, WARNING, Area, Hit
 from audit_spider.core import urls
 from audit_spider.core.scope import Profile
 from audit_spider.core.urls import Relation
-from audit_spider.core.words import some_of
+from audit_spider.core.words import joined, some_of
 from audit_spider.formats.sitemap import SitemapEntry
+from audit_spider.site import editing
 from audit_spider.site.tree import File
 from audit_spider.site.view import Claim, Site
 
@@ -97,13 +98,16 @@ def no_public_proof(site: Site) -> Iterator[Hit]:
             doubted[claim.sitemap.url].append(claim)
     for url, claims in doubted.items():
         if refused := [claim for claim in claims if claim.proof == "no_public_proof"]:
+            asked = (site.robots_by_host[claim.host][-1] for claim in refused)
+            files = list(map(editing.address_of, asked))
             yield Hit(
                 url,
                 f"it lists URLs of {_hosts_of(refused)}, whose robots.txt does not name it",
-                fix=f"Add to {refused[0].host}'s robots.txt:",
+                fix=f"If they belong in this sitemap, add to {joined(files[:_HOSTS_SHOWN])}:",
                 paste=f"Sitemap: {url}",
                 host=owners[url],
                 mentions=tuple(claim.host for claim in refused),
+                edits=tuple(edits.consenting(site, file, url) for file in files[:_HOSTS_SHOWN]),
             )
         else:
             message = f"it lists URLs of {_hosts_of(claims)}, whose robots.txt could not be read"
@@ -142,7 +146,8 @@ def _places(found: File) -> list[urls.Url]:
     title="A sitemap and the pages that it lists differ by www",
     why="To a search engine, example.com and www.example.com are two hosts, and a sitemap on one "
     "does not speak for the other. These URLs may be ignored.",
-    fix="Use the same host name, with or without www, for the sitemap and its URLs.",
+    fix="Use the name under which the pages answer, with or without www, both for the sitemap and "
+    "for its URLs.",
     covers=examined.sitemap_scope,
 )
 def www_mismatch(site: Site) -> Iterator[Hit]:

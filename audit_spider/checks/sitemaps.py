@@ -5,7 +5,7 @@ from dataclasses import replace
 from html import escape
 
 from audit_spider.checks import causes, examined
-from audit_spider.checks.listed import refusal_text
+from audit_spider.checks.listed import LOOK_FIRST, refusal_text
 from audit_spider.checks.registry import (
     ERROR,
     GOOGLE_ROBOTS,
@@ -19,9 +19,11 @@ from audit_spider.core import urls
 from audit_spider.core.cuts import SITEMAP_BUDGETS
 from audit_spider.core.model import Reason, State
 from audit_spider.core.scope import Profile
-from audit_spider.formats import placeholders
+from audit_spider.formats import hostkinds, placeholders
 from audit_spider.formats.answers import LOGIN
-from audit_spider.site.hosts import SUBMITTED
+from audit_spider.formats.robots import Robots
+from audit_spider.formats.robots_edits import Action, Edit
+from audit_spider.site.hosts import SUBMITTED, Host
 from audit_spider.site.tree import File
 from audit_spider.site.view import Site
 
@@ -39,7 +41,15 @@ def _named_in(found: File) -> str | None:
 
 def _who_names(found: File) -> str:
     document = _named_in(found)
-    return f"it is named in {document}" if document else f"it was given with {SUBMITTED}"
+    return f"it is named in {document}" if document else "it was given to the audit"
+
+
+def _of_its_lines(
+    host: Host, url: str, action: Action, text: str | None = None, doubt: str | None = None
+) -> tuple[Edit, ...]:
+    """An edit for each line of a host's robots.txt that declares a sitemap."""
+    lines = ((file, line) for file, line in host.declarations if line.url == url)
+    return tuple(Edit(file.url, action, line.line, text, doubt) for file, line in lines)
 
 
 def _domain_is_gone(site: Site, found: File) -> bool:
@@ -77,6 +87,7 @@ def unreachable(site: Site) -> Iterator[Hit]:
         yield Hit(
             found.fetch.url,
             f"{found.why}; {_who_names(found)}",
+            fix=None if found.broken else LOOK_FIRST,
             document=_named_in(found),
             unknown=not found.broken,
             host=host,
@@ -108,6 +119,7 @@ def http_unreachable(site: Site) -> Iterator[Hit]:
                 document=document,
                 severity=ERROR if found.state.settled else None,
                 host=host.name,
+                edits=_of_its_lines(host, url, Action.REPLACE, f"Sitemap: {twin}"),
             )
 
 
@@ -128,7 +140,12 @@ def dangling_domain(site: Site) -> Iterator[Hit]:
         if _domain_is_gone(site, found):
             domain = urls.registrable(found.host)
             message = f"{domain} does not exist; whoever registers it speaks for {host}"
-            yield Hit(found.fetch.url, message, document=_named_in(found), host=host)
+            url, file = found.fetch.url, _named_in(found)
+            declared = (one for each in site.hosts for one in each.declarations)
+            line = next((at.line for of, at in declared if (of.url, at.url) == (file, url)), None)
+            place = f"line {line} of {file}" if line else f"its entry in {file or 'the audit'}"
+            fix = f"Correct or remove {place} now, or register the domain again."
+            yield Hit(url, message, fix=fix, document=file, line=line, host=host)
 
 
 @area.check(
@@ -158,7 +175,7 @@ def not_a_sitemap(site: Site) -> Iterator[Hit]:
     ERROR,
     title="robots.txt forbids crawlers to fetch a sitemap",
     why="Search engines obey robots.txt for sitemaps too, so they never read this one.",
-    fix="Allow the sitemap's path in robots.txt.",
+    fix="If the sitemap is meant to be read, allow its path in robots.txt.",
     citation=f"{GOOGLE_ROBOTS}#sitemap",
     caused_by=[causes.ALL_BLOCKED],
 )
@@ -179,14 +196,40 @@ def _with_remedy(hit: Hit, site: Site, url: urls.Url, crawler: str) -> Hit:
     file = site.artifacts.robots(url.origin)
     robots = file.document if file else None
     rule = robots.rules_of_crawler(crawler).deciding(str(url)) if robots else None
-    if not robots or not rule:
+    if not file or not robots or not rule:
         return hit
     if merge := robots.merge_behind(rule, crawler):
-        return replace(hit, message=f"{hit.message}: {merge}", fix=merge.remedy, paste="Allow: /")
-    place = f"line {rule.line} of {url.origin}/robots.txt"
+        message = f"{hit.message}: {merge}"
+        return replace(hit, message=message, fix=merge.remedy(file.url), paste="Allow: /")
+    host = next(one for one in site.hosts if one.name == hit.host)
+    if url.host not in host.names and _is_a_closed_site(site, url.host, robots):
+        return _on_a_closed_host(hit, site, host, url.host)
+    place = f"line {rule.line} of {file.url}"
     if len(rule.pattern) > len(url.target):  # the longer rule wins, so an Allow would lose
         return replace(hit, fix=f"Narrow or remove {place}.")
-    return replace(hit, fix=f"Add this below {place}:", paste=f"Allow: {url.target}")
+    allow = f"Allow: {url.target}$"
+    edit = Edit(file.url, Action.ADD, rule.line + 1, allow, "This opens a path to crawlers.")
+    return replace(hit, fix=f"Add this below {place}:", paste=allow, edits=(edit,))
+
+
+def _is_a_closed_site(site: Site, name: str, robots: Robots) -> bool:
+    """Whether all of a host is closed. A store for other hosts' sitemaps is not, but for a slip."""
+    is_closed = all(robots.rules_of_crawler(one).closes_every_page for one in site.scope.agents)
+    is_a_site = any(one.candidate.host == name and one.host for one in site.siblings)
+    holds_others = any(one.sitemap.host == name != one.host for one in site.claims)
+    return is_closed and is_a_site and not holds_others and not hostkinds.is_a_store(name)
+
+
+def _on_a_closed_host(hit: Hit, site: Site, host: Host, closed: str) -> Hit:
+    """Advise against naming a host that is closed, since to open it could publish a test site."""
+    has_others = any(found.host != closed for found, _ in host.tree.documents())
+    doubt = None if has_others else "No other sitemap that works would be left."
+    if closed in site.named_by_user:
+        doubt = "You listed that host as a public site, so it may be closed by mistake."
+    removals = _of_its_lines(host, hit.subject, Action.REMOVE, doubt=doubt)
+    what = f"line {removals[0].line} of" if removals else "its entry from"
+    fix = f"{closed} is closed to crawlers. Remove {what} {hit.document or 'the audit'}."
+    return replace(hit, fix=fix, edits=removals)
 
 
 @area.check(
@@ -195,7 +238,8 @@ def _with_remedy(hit: Hit, site: Site, url: urls.Url, crawler: str) -> Hit:
     title="The audit did not read all of the sitemaps",
     why="This is a limit of the audit and no fault of the site. Pages in the unread part were not "
     "checked, and no page is reported as missing from the sitemap.",
-    fix="Run the audit again, raising the limit that the message names, or --timeout.",
+    fix="Run the audit again with higher limits. Raise the one that the message names, or "
+    "--timeout.",
     citation=f"{SITEMAPS_ORG}#index",
     covers=examined.home,
     caused_by=causes.OUT_OF_REACH,

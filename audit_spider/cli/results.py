@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from audit_spider.cli.export import note_withheld
 from audit_spider.cli.options import Command
 from audit_spider.core import secrets
 from audit_spider.core.errors import Exit, InputError
@@ -41,8 +42,9 @@ def report(
     from audit_spider.runs.reporting import default_report, write_report
 
     output = output or default_report(Path(), "-o")
-    write_report(run_files, output, Options(domains, **values))
+    withheld = write_report(run_files, output, Options(domains, **values))
     click.echo(f"Wrote {output}", err=True)
+    note_withheld(withheld)
 
 
 @click.command(short_help="Show what is new, fixed and changed between two runs.")
@@ -101,14 +103,18 @@ def diff(
 @click.argument("url")
 @click.option("--body", is_flag=True, help="Print only the stored body of its response.")
 @click.option("--rendered", is_flag=True, help="Print only its HTML after its scripts had run.")
-def show(run_file: str, url: str, body: bool, rendered: bool) -> None:
+@click.option("--json", "as_json", is_flag=True, help="Print it as one JSON object.")
+def show(run_file: str, url: str, body: bool, rendered: bool, as_json: bool) -> None:
     """Show who lists URL, the rule that decides it, each request and response, and its findings."""
     from audit_spider.analysis import dossier
     from audit_spider.analysis.rejudge import judged_today
     from audit_spider.report import dossier as terminal
+    from audit_spider.report import for_programs
     from audit_spider.report.screen import Screen
     from audit_spider.store.runfile import RunFile
 
+    if as_json and (body or rendered):
+        raise InputError("--json goes with neither --body nor --rendered")
     if body or rendered:
         with RunFile.open(run_file) as run:
             response = (dossier.rendered_page if rendered else dossier.response_to)(run, url)
@@ -123,7 +129,10 @@ def show(run_file: str, url: str, body: bool, rendered: bool) -> None:
         found = dossier.dossier(run, url)
         if not found.was_met and (as_stored := secrets.redacted(url)) != url:
             found = dossier.dossier(run, as_stored)
-        terminal.show(found, Screen())
+        if as_json:
+            Screen().plain(for_programs.of_url(found))
+        else:
+            terminal.show(found, Screen())
     if not found.was_met:
         raise InputError(f"{run_file} neither lists nor requested {found.url}")
 

@@ -65,7 +65,7 @@ _LABELS = {
     Cut.PAGES_NOT_SAMPLED: "pages outside the sample (--max-pages)",
     Cut.PAGES_OVER_TIME: "pages over --max-seconds",
     Cut.PAGES_AFTER_REFUSALS: "pages not asked for, since their host kept refusing us",
-    Cut.PAGES_EXCLUDED: "URLs that --exclude names",
+    Cut.PAGES_EXCLUDED: "URLs that were excluded (--exclude)",
     Cut.FORMER_PAGES_NOT_ASKED: "former pages that left the site and were not asked for again",
     Cut.URLS_IN_TRAPS: "URLs in crawler traps",
     Cut.URLS_OF_ACTIONS: "links that are actions, or have a query and are closed to crawlers",

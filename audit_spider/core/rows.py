@@ -75,6 +75,21 @@ class FindingRow(NamedTuple):
     ]
     paste: Annotated[str | None, "The end of the fix, if that is a line or a command to copy"]
     traffic: Annotated[int | None, "The traffic of the page that it is about, from --pages"] = None
+    title: Annotated[str, "The check's title"] = ""
+    advice: Annotated[str, "What to do: the fix, or else the check's general advice"] = ""
+
+
+class EditRow(NamedTuple):
+    """One row per edit of a robots.txt that a finding asks for."""
+
+    domain: Domain
+    check: Annotated[Word, "The finding's check"]
+    subject: Annotated[str, "The finding's subject"]
+    file: Annotated[str, "The URL of the robots.txt"]
+    action: Annotated[Word | None, "add, replace, remove or save_as_utf8; null if it is not clear"]
+    line: Annotated[int | None, "The line of the served file. New lines go above it, or at the end"]
+    text: Annotated[str | None, "The new line or lines"]
+    decision: Annotated[str | None, "What the owner must decide; null if the edit is safe"]
 
 
 class DomainRow(NamedTuple):
@@ -332,6 +347,9 @@ class PageRow(NamedTuple):
     needs_script: Annotated[bool | None, "It is empty until a script fills it"] = None
     rendered: Annotated[bool | None, "This row is of the page after its scripts had run"] = None
     nosnippet: Annotated[bool | None, "It forbids quoting; null if a script may yet do so"] = None
+    standing: Annotated[
+        Word | None, "indexable, redirects, hidden, broken, empty (without scripts) or unread"
+    ] = None
 
 
 class LinkRow(NamedTuple):

@@ -149,7 +149,10 @@ class Gap(NamedTuple):
         yield from (f"line {one.line} says {one.label}" for one in self.signals)
 
     @property
-    def remedy(self) -> Remedy:
+    def takes_only_new_lines(self) -> bool:
+        return not self.signals and not any(self._has_an_allow(one.token) for one in self.let_in)
+
+    def remedy(self, file: str = "robots.txt") -> Remedy:
         let_in = [one.token for one in self.let_in]
         steps, groups = [], [*self._openings(), *filter(None, [closing(self.robots, let_in).lines])]
         if contradicted := [token for token in let_in if self._has_an_allow(token)]:
@@ -160,7 +163,7 @@ class Gap(NamedTuple):
             )
         if lines := sorted({str(one.line) for one in self.signals}, key=int):
             steps.append(f"Take the refusal out of line {joined(lines)}.")
-        steps += [_where_to_add(self.robots)] if groups else []
+        steps += [_where_to_add(self.robots, file)] if groups else []
         return Remedy(" ".join(steps), "\n\n".join(groups) or None)
 
     def _has_an_allow(self, token: str) -> bool:
@@ -187,19 +190,27 @@ class Gap(NamedTuple):
         return (group(tokens, rules) for rules, tokens in by_rules.items())
 
 
-def _where_to_add(robots: Robots) -> str:
-    """Directives before the first group are for nobody or for all, and must not join ours."""
+def place_for_groups(robots: Robots) -> int | None:
+    """The line above which new groups go, or None for the end of the file.
+
+    Directives before the first group are for nobody or for all, and must not join ours.
+    """
     lines = lines_of(robots.text)
     first = min(robots.groups[0].lines.values(), default=1) if robots.groups else len(lines) + 1
     if not any(line.partition("#")[0].strip() for line in lines[: first - 1]):
-        return "Add these lines at the top of robots.txt:"
-    place = f"above line {first} of" if robots.groups else "at the end of"
-    return f"Add these lines {place} robots.txt:"
+        return 1
+    return first if robots.groups else None
 
 
-def closing(robots: Robots, tokens: list[str]) -> Remedy:
+def _where_to_add(robots: Robots, file: str) -> str:
+    line = place_for_groups(robots)
+    place = {1: "at the top of", None: "at the end of"}.get(line, f"above line {line} of")
+    return f"Add these lines {place} {file}:"
+
+
+def closing(robots: Robots, tokens: list[str], file: str = "robots.txt") -> Remedy:
     """The edit that shuts out crawlers which the file does not name."""
-    return Remedy(_where_to_add(robots), group(tokens, ["Disallow: /"]) if tokens else None)
+    return Remedy(_where_to_add(robots, file), group(tokens, ["Disallow: /"]) if tokens else None)
 
 
 def _naming(robots: Robots, token: str) -> int:

@@ -27,6 +27,7 @@ _STARTS = {name: name for name in _CORE} | {
 _NAME = re.compile(r"[a-z][\w -]{0,30}(?<!http)(?<!https)")
 _NO_COLON = re.compile(r"([a-z][a-z-]+)\s+(\S+)|(user agent)\s+(\S+)", re.IGNORECASE)
 _WRONG_COLON = re.compile(r"([a-z][a-z -]{3,20}?)\s*([：;；=﹕꞉∶])\s*(.*)", re.IGNORECASE)
+_RUN_ON = re.compile(r" ((?:user-agent|allow|disallow|sitemap) ?:.*)", re.IGNORECASE)
 _AFTER_STRAY_TEXT = re.compile(
     r"""(?: [^\w\s/]{1,9} | <.{0,200}> | -?\w{1,20}[ ](?=sitemap|user-) )  # marks, a tag, a word
     \s*(user-agent|allow|disallow|sitemap|crawl-delay)\s*:\s*(.*)""",
@@ -61,6 +62,12 @@ def read(number: int, line: str, after_sitemap: bool = False) -> Directive:
     written, colon, value = line.partition(":")
     written, value = written.strip().lower(), value.strip()
     if colon and written in _KNOWN:
+        if " " in value and (match := _RUN_ON.search(value)):
+            message = f"{quoted(match[1])} is ignored, because it follows another directive"
+            fix = "Put each directive on a line of its own. Its rules will then begin to count."
+            return Directive(
+                written, value, Problem("misspelt-directive", number, message, fix=fix)
+            )
         return Directive(written, value)
 
     if (match := _WRONG_COLON.fullmatch(line)) and (name := _meant(match[1].lower())):
@@ -72,7 +79,8 @@ def read(number: int, line: str, after_sitemap: bool = False) -> Directive:
         name = "crawl-delay" if word.lower() == "crawl-delay" else _STARTS.get(word.lower())
         if name:
             message = f"{quoted(line)} lacks its colon"
-            return Directive(name, argument, _misspelt(number, message, name, argument))
+            problem = _misspelt(number, message, name, argument)._replace(is_obeyed=True)
+            return Directive(name, argument, problem)
 
     if match := _AFTER_STRAY_TEXT.fullmatch(line):
         stray = ascii(line[: match.start(1)])[1:-1]
@@ -82,7 +90,12 @@ def read(number: int, line: str, after_sitemap: bool = False) -> Directive:
     if colon and _NAME.fullmatch(written):
         if name := next((_STARTS[start] for start in _STARTS if written.startswith(start)), None):
             message = f'Google reads {quoted(written)} as "{name}"; other crawlers may not'
-            return Directive(name, value, _misspelt(number, message, name, value))
+            problem = _misspelt(number, message, name, value)._replace(is_obeyed=True)
+            is_a_typo = len(written) <= len(name) + 1 or written == f"{name}ed"
+            if name.endswith("allow") and not is_a_typo:  # as with DisallowAITraining
+                fix = f'Remove the line, unless you do mean "{name.capitalize()}".'
+                problem = problem._replace(better=None, fix=fix)
+            return Directive(name, value, problem)
         if name := _meant(written):
             message = f'{quoted(line)} is ignored; "{name}" was probably meant'
             return Directive("", "", _misspelt(number, message, name, value))

@@ -19,6 +19,7 @@ _STAGING_LABEL = re.compile(
 )
 # Providers of object storage put such a label after the bucket's name, or before the region's.
 _STORAGE_LABEL = re.compile(r"s3(?:-website.*)?|storage|objects?|object-?storage|blob")
+_FILES_LABEL = re.compile(r"(?:cdn|static|assets?|media|files|sitemaps?)\d*")
 
 
 class HostKind(StrEnum):
@@ -68,6 +69,13 @@ def looks_like_staging(host: str) -> bool:
 def is_a_copy(host: str) -> bool:
     """Whether a host is named like one for testing, or only its own network can reach it."""
     return urls.is_local(host) or looks_like_staging(host)
+
+
+def is_a_store(host: str) -> bool:
+    """Whether a host is named like one that only holds files for other hosts."""
+    provider = provider_of(host)
+    is_storage = provider.kind is HostKind.STORAGE if provider else _looks_like_a_bucket(host)
+    return is_storage or any(map(_FILES_LABEL.fullmatch, _chosen_labels(host)))
 
 
 def says_staging(host: str) -> bool:

@@ -1,5 +1,6 @@
 """Separates the part of a robots.txt that Cloudflare writes at its edge from the owner's."""
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -37,6 +38,17 @@ def edge_lines(text: str) -> frozenset[int]:
     if only_comments and text.lstrip().startswith(_POLICY):
         return frozenset(range(1, len(lines) + 1))
     return frozenset(written)
+
+
+def added_lines(text: str) -> frozenset[int]:
+    """The edge's lines, with the policy that it puts above them and the empty lines below."""
+    if not (written := edge_lines(text)):
+        return written
+    lines = lines_of(text)
+    above = lines[: min(written) - 1]
+    is_policy = text.startswith(_POLICY) and not any(one.partition("#")[0].strip() for one in above)
+    gap = itertools.takewhile(lambda n: not lines[n - 1], range(max(written) + 1, len(lines) + 1))
+    return written.union(range(1, min(written)) if is_policy else (), gap)
 
 
 def split(text: str) -> Split | None:

@@ -10,6 +10,7 @@ class Problem(NamedTuple):
     url: str | None = None  # the entry that it concerns, if it is not the whole file
     better: str | None = None  # the line as it should be, where that is certain
     fix: str | None = None  # when there is something more exact than its check's
+    is_obeyed: bool = False  # Google reads the line as it was meant
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}" if self.line else self.message

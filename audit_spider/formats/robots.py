@@ -51,9 +51,8 @@ class Merge(NamedTuple):
             f"group merges with the one for {self.next_agent} on line {self.next_line}"
         )
 
-    @property
-    def remedy(self) -> str:
-        return f"To part the two groups, add this line above line {self.next_line}:"
+    def remedy(self, file: str) -> str:
+        return f"To part the two groups, add this line above line {self.next_line} of {file}:"
 
 
 @dataclass

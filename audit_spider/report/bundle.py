@@ -41,7 +41,7 @@ def write(run: RunFile, form: str, folder: Path) -> None:
     with contextlib.ExitStack() as stack:
         scratch = {name: stack.enter_context(outputs.replacing(folder / name)) for name in names}
         for name, table in tables.items():
-            write_table(run, table, form, scratch[name])
+            write_table(summary.selection, table, form, scratch[name])
         lines = map(visible, _readme(how, warnings, form))
         scratch["README.txt"].write_text("\n".join(lines) + "\n", "utf-8", newline="")
         digests.pop(_PACKAGE, None)

@@ -1,5 +1,6 @@
 """What a report says, whatever its format."""
 
+import functools
 import itertools
 import shlex
 from collections import Counter
@@ -12,20 +13,25 @@ from audit_spider.analysis import crawlers, hostgraph
 from audit_spider.analysis.breakdown import column_named, column_values
 from audit_spider.analysis.cohorts import Cohorts
 from audit_spider.analysis.crawlers import CrawlerTable
-from audit_spider.analysis.excerpt import Line, excerpt
+from audit_spider.analysis.excerpt import Excerpt, excerpt
 from audit_spider.analysis.findings import FindingGroup, by_level
+from audit_spider.analysis.fixes import FileFix, Fixes
 from audit_spider.analysis.omissions import partial_note
+from audit_spider.analysis.sections import SitePages
 from audit_spider.analysis.summary import Summary
 from audit_spider.analysis.survey import Survey
 from audit_spider.analysis.timeline import Timeline
-from audit_spider.core.rows import AgentRow, DomainRow, PolicyRow
+from audit_spider.core.rows import AgentRow, DomainRow
 from audit_spider.core.words import counted
-from audit_spider.report import method, wording
-from audit_spider.report.wording import unchecked_sites
+from audit_spider.report import method, packed, sheets, verdict, wording
+from audit_spider.report.packed import Packed
+from audit_spider.report.text import visible
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Audited, Selection, audited_domain
 
 _A_HANDFUL = 15  # of findings, which a reader takes in without filters
+_LONGEST_TEXT = 800
+_LONGEST_IN_A_LIST = 4096
 
 
 @dataclass(frozen=True)
@@ -45,16 +51,17 @@ class Layout(StrEnum):
 
 
 class SiteLimits(NamedTuple):
-    """How much one site may show."""
+    """How much one site may show on the page itself."""
 
     examples: int
     hosts: int
     robots_lines: int
+    sections: int  # of one host
 
 
-_ALONE = SiteLimits(examples=25, hosts=60, robots_lines=60)
-_AMONG_FEW = SiteLimits(examples=10, hosts=30, robots_lines=40)
-_AMONG_MANY = SiteLimits(examples=3, hosts=12, robots_lines=12)
+_ALONE = SiteLimits(examples=100, hosts=60, robots_lines=60, sections=12)
+_AMONG_FEW = SiteLimits(examples=10, hosts=30, robots_lines=40, sections=6)
+_AMONG_MANY = SiteLimits(examples=3, hosts=12, robots_lines=12, sections=0)
 
 
 class SiteSection(NamedTuple):
@@ -64,28 +71,27 @@ class SiteSection(NamedTuple):
     groups: list[FindingGroup]
     levels: Counter[str]
     listed_elsewhere: Counter[str]  # its findings on shared hosts, by the domain that lists them
+    fixes: list[FileFix]
     tree: hostgraph.HostTree
-    lines: list[Line]
-    lines_left_out: int
+    excerpts: list[Excerpt]  # of this run, and of each earlier one that had other lines
     agents: list[AgentRow]  # those that its robots.txt names
     columns: list[str]  # its values in the columns that the rates are by
     llms: str | None  # in words
-    crawlers: CrawlerTable | None  # only where the report is of few sites
+    # Only where the report is of few sites:
+    crawlers: CrawlerTable | None
+    pages: SitePages | None
 
     @property
     def worst(self) -> FindingGroup | None:
         """Its gravest error or warning."""
         return next((one for one in self.groups if one.level in ("error", "warning")), None)
 
-
-class ClientVerdict(NamedTuple):
-    """What a site's owner reads first: how things stand in plain words, and what to do."""
-
-    tone: str  # error, warning, unknown or clear
-    headline: str
-    basis: str  # what it rests on
-    unchecked: list[str]
-    first: FindingGroup | None  # the problem to mend first
+    def count_alike(self, group: FindingGroup) -> int:
+        """How many of its findings have a group's check and level, folded or not."""
+        every = (one for root in self.groups for one in (root, *root.consequences))
+        return sum(
+            one.count for one in every if (one.check, one.level) == (group.check, group.level)
+        )
 
 
 class Report:
@@ -93,38 +99,61 @@ class Report:
 
     def __init__(self, runs: Sequence[RunFile], options: Options) -> None:
         runs = runs if options.in_order else sorted(runs, key=lambda run: run.meta("started") or "")
-        self.run = run = runs[-1]
-        only = [audited_domain(run, name) for name in options.domains] or None
-        selection = Selection(run, only)
-        self.started = run.meta("started")
+        self.runs, self.run = runs, runs[-1]
+        only = [audited_domain(self.run, name) for name in options.domains] or None
+        self.selection = selection = Selection(self.run, only, runs[:-1])
+        self.is_sent_on = only is not None  # so its reader has only the file
+        self.started = self.run.meta("started")
         self.notes = list(dict.fromkeys(filter(None, (one.meta("note") for one in runs))))
-        self.notes += filter(None, [None if only else partial_note(run)])
+        self.notes += [] if only else list(_missing_from(runs))
 
         self.cohorts = cohorts = Cohorts()
         cohorts.add_measures(selection.sites)
         self.history = Timeline(runs[:-1], selection, cohorts) if runs[1:] else None
         self.summary = summary = Summary(selection, self.history.findings if self.history else ())
-        cohorts.add_checks(summary.findings.by_check)
+        cohorts.add_checks(summary.findings)
         self.layout = _layout(summary, len(runs))
         self.title = options.title or self._usual_title()
         self.method = method.of_summary(summary)
 
         for_client = self.layout is Layout.CLIENT
-        self.verdict = _verdict(summary) if for_client else None
+        self.verdict = verdict.of(summary, summary.findings) if for_client else None
         self.survey = None if for_client else Survey(summary, cohorts, options.by)
         self.trend_cohorts = self.history.trend_cohorts() if self.history and self.survey else []
         # The list's columns are the sender's own notes, so a client sees only those asked for.
         self._columns = [column_named(column_values(selection.sites), name) for name in options.by]
         self._columns += [table.by for table in self.survey.tables] if self.survey else []
-        self.sites_command = _sites_command(len(runs), options)
+        self._by = options.by
 
+        self._fixes = Fixes(selection)
         self._worst_first = summary.worst_first()
         self.places = {site.id: place for place, site in enumerate(self._worst_first)}
+        self._room_for_lists = packed.MOST_BYTES
+        self._sites_to_pack = summary.sites.count
 
     @property
     def has_filters(self) -> bool:
         groups = sum(len(total.sites) for total in self.summary.findings.by_check)
         return self.layout is not Layout.CLIENT or groups > _A_HANDFUL
+
+    def shown(self, value: object, longest: int = _LONGEST_TEXT) -> str:
+        """Any value as the reader gets it. Nothing goes into the file by another way."""
+        if isinstance(value, int):
+            return f"{value:,}"
+        text = str(value)
+        if self.is_sent_on:
+            text = wording.without_options(self.selection.masked(text))
+        return visible(text if len(text) <= longest else f"{text[:longest]}… (cut)")
+
+    def command(self, name: str, *words: str, runs: int = 1) -> str:
+        """A command for the latest so many of its runs."""
+        return shlex.join(["audit-spider", name, *(str(r.path) for r in self.runs[-runs:]), *words])
+
+    @property
+    def sites_command(self) -> str:
+        """The command that prints all the sites of a figure, when its key is added."""
+        by = (f"--by={name}" for name in self._by)
+        return self.command("sites", *by, "--figure", runs=len(self.runs))
 
     def _usual_title(self) -> str:
         sites = self.summary.sites
@@ -148,30 +177,85 @@ class Report:
             yield self._section(self._worst_first[place])
 
     def _section(self, site: Audited) -> SiteSection:
-        summary, run, domain = self.summary, self.run, site.domain
+        summary, selection, domain = self.summary, self.selection, site.domain
         limits = _ALONE if summary.sites.count == 1 else _AMONG_FEW if summary.few else _AMONG_MANY
         groups = summary.findings.of_site(domain, limits.examples)
-        agents = [row for row in run.rows(AgentRow, domain) if row.host == domain]
-        policies = (row for row in run.rows(PolicyRow, domain) if row.host == domain)
-        signals = (row.content_signal or row.content_usage or row.license for row in policies)
-        has_policy = any(agent.shut_out for agent in agents) or any(signals)
-        lines = excerpt(run, site, has_policy)
-        row = next(run.rows(DomainRow, domain))
+        self._fixes.ask_once(domain, groups)
+        agents = (row for row in selection.records(AgentRow, domain) if row.host == domain)
+        row = next(selection.records(DomainRow, domain), None)
         return SiteSection(
             site=site,
             groups=groups,
             levels=by_level(groups),
             listed_elsewhere=summary.findings.listed_elsewhere.get(domain, Counter()),
-            tree=hostgraph.tree(run, domain, limits.hosts),
-            lines=lines[: limits.robots_lines],
-            lines_left_out=len(lines[limits.robots_lines :]),
+            fixes=self._fixes.of_site(domain),
+            tree=hostgraph.tree(selection, domain, limits.hosts),
+            excerpts=self._excerpts(domain, limits.robots_lines),
             agents=[agent for agent in agents if agent.agent != "*"],
-            llms=wording.llms_txt(row),
-            crawlers=crawlers.of_audit(run, row) if summary.few else None,
+            llms=wording.llms_txt(row) if row else None,
+            crawlers=crawlers.of_audit(self.run, row) if row and summary.few else None,
+            pages=SitePages(selection, domain, limits.sections) if summary.few else None,
             columns=[
                 value for name, value in site.columns.items() if value and name in self._columns
             ],
         )
+
+    def _excerpts(self, domain: str, most: int) -> list[Excerpt]:
+        """The lines of this run, and those of earlier ones where the trend rests on others."""
+        found = [excerpt(self.selection, domain, most)]
+        for earlier in (
+            self.history.with_another_robots_txt(domain) if self.history and self.survey else ()
+        ):
+            older = excerpt(earlier, domain, most)
+            if [line.text for line in older.lines] != [line.text for line in found[-1].lines]:
+                found.append(older)
+        return found if found[1:] or found[0].lines else []
+
+    def lists(self, section: SiteSection) -> dict[str, Packed]:
+        """Pack a site's whole lists. It gets an equal share of the room that is left."""
+        if not (pages := section.pages):
+            return {}
+        domain = section.site.domain
+        groups = self.summary.findings.of_site(domain, packed.MOST_ROWS)
+        changes = self.history.changes_of(domain) if self.history else []
+        sizes = [one.whole.size if one else 0 for one in (pages.picture_of_moves, pages.picture)]
+        wanted = (
+            (
+                sheets.FINDINGS,
+                sheets.findings(groups, pages),
+                sum(g.count + g.folded for g in groups),
+            ),
+            (sheets.MOVES, sheets.moves(pages), sizes[0]),
+            (sheets.PAGES, sheets.pages(pages), sizes[1]),
+            (
+                sheets.CHANGES,
+                sheets.changes(changes),
+                self.history.count_on(domain) if self.history else 0,
+            ),
+        )
+        shown = functools.lru_cache(4096)(functools.partial(self.shown, longest=_LONGEST_IN_A_LIST))
+        room, lists = self._room_for_lists // self._sites_to_pack, {}
+        for sheet, rows, total in wanted:
+            if total:
+                lists[sheet.name] = one = packed.pack(sheet, rows, total, max(room, 0), shown)
+                room -= len(one.data)
+                self._room_for_lists -= len(one.data)
+        self._sites_to_pack -= 1
+        return lists
+
+
+def _missing_from(runs: Sequence[RunFile]) -> Iterator[str]:
+    """A sentence for each run that lacks part of its list."""
+    *earlier, latest = runs
+    yield from filter(None, [partial_note(latest)])
+    if pending := latest.total - latest.done:
+        yield f"This run is unfinished: it has yet to audit {counted(pending, 'domain')}."
+    for run in earlier:
+        if pending := run.total - run.done:
+            yield (
+                f"The run of {wording.moment(run.meta('started'))} is unfinished: it lacks "
+                f"{counted(pending, 'domain')}, so the trend leaves those out."
+            )
 
 
 def _layout(summary: Summary, runs: int) -> Layout:
@@ -180,50 +264,3 @@ def _layout(summary: Summary, runs: int) -> Layout:
     if runs > 1 and summary.scope.profile.reads_sitemaps:
         return Layout.WATCHER
     return Layout.RESEARCHER
-
-
-def _sites_command(runs: int, options: Options) -> str:
-    """The command that prints all the sites of a figure, when its key is added."""
-    words = ["audit-spider", "sites", "RUN" if runs == 1 else "RUN..."]
-    words += [f"--by={name}" for name in options.by]
-    return shlex.join([*words, "--figure"])
-
-
-def _verdict(summary: Summary) -> ClientVerdict:
-    findings = summary.findings
-    tone, headline = _headline(summary, findings.levels["error"], findings.levels["warning"])
-    basis, first = _basis(summary), None
-    if findings.levels["error"] or findings.levels["warning"]:
-        worst = findings.by_check[0]
-        first = findings.of_site(worst.first.examples[0].domain, examples=1)[0]
-    problems = sum(len(total.sites) for total in findings.by_check if total.level == tone)
-    if tone != "unknown" and problems < findings.levels[tone]:
-        basis = f"They come down to {counted(problems, 'thing')} to fix. {basis}"
-    return ClientVerdict(tone, headline, basis, unchecked_sites(summary), first)
-
-
-def _headline(summary: Summary, errors: int, warnings: int) -> tuple[str, str]:
-    sites, unchecked = summary.sites.count, summary.unchecked_count
-    if errors:
-        need = "needs" if errors == 1 else "need"
-        return "error", f"{counted(errors, 'error')} {need} fixing"
-    if unchecked == sites:
-        return "unknown", f"{'This site' if sites == 1 else 'These sites'} could not be checked"
-    if unchecked:
-        return "unknown", f"{unchecked:,} of the {sites:,} sites could not be checked"
-    if warnings:
-        are = "is" if warnings == 1 else "are"
-        return "warning", f"No errors, but {counted(warnings, 'warning')} {are} worth fixing"
-    return "clear", "No problems found in what was read"
-
-
-def _basis(summary: Summary) -> str:
-    if summary.unchecked_count == summary.sites.count:
-        return "Too little could be read, so there may be faults that are not shown."
-    if not summary.scope.profile.reads_sitemaps:
-        return "Only robots.txt was read: no sitemap and no page."
-    read = "The audit read the files that guide search engines"
-    if not summary.scope.profile.reads_pages:
-        return f"{read}, but not the pages that they list."
-    effort = summary.effort
-    return f"{read}, and {effort.pages_examined:,} of {counted(effort.pages_known, 'known page')}."

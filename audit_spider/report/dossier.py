@@ -1,9 +1,10 @@
 """What a run knows of one URL, on a terminal."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from audit_spider.analysis.dossier import Dossier
-from audit_spider.analysis.findings import fix_of
+from audit_spider.checks import fix_of
 from audit_spider.core.model import Exchange, Failure, Fetch, Response, Step
 from audit_spider.core.pagelog import Rendering
 from audit_spider.core.rows import FindingRow, MoveRow
@@ -52,7 +53,7 @@ def _mentions(found: Dossier, screen: Screen) -> None:
     for how, document, note in found.mentions[:_MENTIONS]:
         screen.line(f"  {how} {document}", f" ({note})" if note else "")
     if more := found.mentions[_MENTIONS:]:
-        screen.line(f"  and {len(more):,} more")
+        screen.line(f"  and {len(more):,} more; --json has them all")
     if not found.mentions:
         screen.line("  No file or page that the run read.")
 
@@ -68,15 +69,20 @@ def _robots(found: Dossier, screen: Screen) -> None:
         screen.line(f"  {answer.agent}: ", verdict, f" ({answer.rule or 'no rule matches'})")
 
 
+def distinct_exchanges(fetches: list[Fetch]) -> Iterator[tuple[str, Exchange]]:
+    """Each exchange with its purpose or step, once even if an answer served several purposes."""
+    by_hops: dict[object, Fetch] = {}
+    for fetch in fetches:
+        by_hops.setdefault(tuple((hop.url, hop.at) for hop in fetch.exchanges), fetch)
+    for fetch in by_hops.values():
+        for hop in fetch.exchanges:
+            yield fetch.purpose if hop.step is Step.FIRST else hop.step, hop
+
+
 def _requests(fetches: list[Fetch], screen: Screen) -> None:
     screen.heading("Requests")
-    shown = set()
-    for fetch in fetches:
-        hops = tuple((hop.url, hop.at) for hop in fetch.exchanges)
-        if hops not in shown:  # one answer often serves several purposes
-            shown.add(hops)
-            for hop in fetch.exchanges:
-                _hop(fetch.purpose if hop.step is Step.FIRST else hop.step, hop, screen)
+    for label, hop in distinct_exchanges(fetches):
+        _hop(label, hop, screen)
     if not fetches:
         screen.line("  It was not requested. To have it examined, name it with --page.")
 

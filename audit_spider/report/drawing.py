@@ -1,6 +1,6 @@
 """The geometry of the report's pictures. The templates turn it into SVG."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from audit_spider.analysis.rates import Rate
@@ -8,6 +8,7 @@ from audit_spider.analysis.rates import Rate
 _MARGIN = 4.0  # percent of a plot, so that no dot is cut by its edge
 _FEWEST_SLOTS = 8
 _THINNEST = 8.0  # percent, so that a size of nothing still shows
+_NARROWEST = 0.015
 
 
 class Mark(NamedTuple):
@@ -62,6 +63,20 @@ def sparkline(sizes: Sequence[int | None]) -> list[SparkColumn]:
         )
         for number, size in enumerate(sizes)
     ]
+
+
+def stack(
+    counts: Mapping[str, int], order: Iterable[str], whole: int
+) -> Iterator[tuple[str, float, float]]:
+    """Lay out counts as the parts of a bar: the name, start and width of each, as shares.
+
+    The bar is as long as its share of the `whole`, but a part too small to see is widened.
+    """
+    widths = {name: max(counts[name] / whole, _NARROWEST) for name in order if counts.get(name)}
+    start, scale = 0.0, max(sum(widths.values()), 1)
+    for name, width in widths.items():
+        yield name, start, width / scale
+        start += width / scale
 
 
 def _place(share: float) -> float:

@@ -8,10 +8,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TextIO
 
+from audit_spider.analysis.findings import rows_of
 from audit_spider.core.errors import needing
 from audit_spider.core.tables import Table
 from audit_spider.report.text import cell
-from audit_spider.store.runfile import RunFile
+from audit_spider.store.selection import Selection
 
 Records = Iterator[dict[str, Any]]
 
@@ -30,14 +31,16 @@ def write_csv(table: Table, records: Records, out: TextIO) -> None:
 TEXT_WRITERS = {"jsonl": write_jsonl, "csv": write_csv}
 
 
-def write_table(
-    run: RunFile, table: Table, form: str, path: Path, domain: str | None = None
-) -> None:
+def records(selection: Selection, table: Table) -> Records:
+    return (row._asdict() for row in rows_of(selection, table))
+
+
+def write_table(selection: Selection, table: Table, form: str, path: Path) -> None:
     if form == "parquet":
-        _write_parquet(table, run.records(table, domain), path)
+        _write_parquet(table, records(selection, table), path)
     else:
         with path.open("w", encoding="utf-8", newline="") as out:
-            TEXT_WRITERS[form](table, run.records(table, domain), out)
+            TEXT_WRITERS[form](table, records(selection, table), out)
 
 
 def _write_parquet(table: Table, records: Records, path: Path) -> None:

@@ -7,7 +7,7 @@ from audit_spider.analysis import imported, omissions
 from audit_spider.analysis.summary import Summary
 from audit_spider.core.scope import ALL_PAGES, NO_TIME_LIMIT, Profile, Scope
 from audit_spider.core.words import amount, counted, some_of
-from audit_spider.report.wording import listing, moment
+from audit_spider.report.wording import listing, moment, pages_read
 from audit_spider.site.siblings import Standing
 
 _PROFILES = {
@@ -56,7 +56,9 @@ def of_summary(summary: Summary) -> Method:
     if summary.selection.only is None:
         facts["List"] = f"{run.meta('source')}, {counted(run.total, 'domain')}"
     facts["Profile"] = f"{scope.profile}: {_PROFILES[scope.profile]}"
-    facts["Requests"] = f"{effort.requests:,}, as {network.full_user_agent}"
+    facts["Requests"] = f"sent as {network.full_user_agent}"
+    if summary.selection.only is None:  # some of a client's may have gone to other targets
+        facts["Requests"] = f"{effort.requests:,}, {facts['Requests']}"
     pace = f"{network.gap:g} s between requests to a host"
     if scope.owner and not network.delay:
         pace = "up to 8 requests at once to an own host"
@@ -72,8 +74,8 @@ def of_summary(summary: Summary) -> Method:
         dict.fromkeys(a for one in summary.scopes for a in one.agents)
     )
     if scope.profile.reads_pages:
-        facts["Pages"] = f"{effort.pages_examined:,} examined of {effort.pages_known:,} known"
-        facts["Pages"] += f", {effort.pages_rendered:,} rendered" if scope.render else ""
+        facts["Pages"] = pages_read(effort.pages_examined, effort.pages_known, effort.pages_unread)
+        facts["Pages"] += f"; {effort.pages_rendered:,} rendered" if scope.render else ""
     if scope.profile.reads_sitemaps:
         facts["Budgets a domain"] = "; or ".join(dict.fromkeys(map(_budgets, summary.scopes)))
     facts["Versions"] = ", ".join(map(" ".join, (run.meta("versions") or {}).items()))
@@ -112,8 +114,10 @@ def left_out(summary: Summary) -> list[str]:
     if summary.pending:
         lines.append(f"{counted(summary.pending, 'domain')} of the list, still pending")
     for cut in summary.cuts:
-        lines.append(f"{amount(cut.things, cut.what)}, on {counted(cut.sites, 'site')}")
-    if aliases := +Counter({name.value: summary.standings[name] for name in _NO_SITE_OF_THEIR_OWN}):
+        where = f", on {counted(cut.sites, 'site')}" if summary.sites.count > 1 else ""
+        lines.append(amount(cut.things, cut.what) + where)
+    aliases = +Counter({name.value: summary.standings[name] for name in _NO_SITE_OF_THEIR_OWN})
+    if aliases and summary.is_a_survey:  # nothing of a site is missing for lack of them
         hosts = amount(aliases.total(), "candidate hosts with no site of their own")
         lines.append(f"{hosts} ({listing(aliases)})")
     if mistyped := summary.mistyped_siblings:

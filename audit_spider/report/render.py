@@ -3,25 +3,26 @@
 import base64
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib import resources
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from audit_spider.analysis.cohorts import HEADLINE, MEASURES, Cohort
 from audit_spider.analysis.crawlers import USES
-from audit_spider.analysis.findings import fix_of
 from audit_spider.analysis.folding import LEVELS
+from audit_spider.checks import fix_of
 from audit_spider.core.words import counted
-from audit_spider.report import drawing, wording
-from audit_spider.report.content import Report, SiteSection
-from audit_spider.report.text import visible
+from audit_spider.report import drawing, sheets, wording
+from audit_spider.report.content import Layout, Report, SiteSection
+from audit_spider.report.packed import Packed
 
 MOST_SITES = 2000
 MOST_BYTES = 6_000_000  # for the sites' entries; all else is bounded and far smaller
-_LONGEST_TEXT = 800
 # Names, URLs and our own commands become code, where no renderer makes links of them.
 # The rest is escaped.
 _MARKDOWN = re.compile(
@@ -32,13 +33,6 @@ _MARKDOWN = re.compile(
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 
 
-def _text(value: object) -> str:
-    if isinstance(value, int):
-        return f"{value:,}"
-    text = str(value)
-    return visible(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}… (cut)")
-
-
 def _escape_markdown(match: re.Match[str]) -> str:
     found = match[0]
     if code := match["code"] or match["command"]:
@@ -46,25 +40,29 @@ def _escape_markdown(match: re.Match[str]) -> str:
     return f"\\{found}" if found in "\\*_[]#" else _ENTITIES.get(found, f"&#{ord(found)};")
 
 
-def _for_html(value: object) -> str:
-    return value if isinstance(value, Markup) else _text(value)
-
-
-def _for_markdown(value: object) -> str:
-    return value if isinstance(value, Markup) else _MARKDOWN.sub(_escape_markdown, _text(value))
-
-
-def _code_block(lines: Iterable[str], indent: str, language: str = "") -> Markup:
+def _code_block(report: Report, lines: Iterable[str], indent: str, language: str = "") -> Markup:
     """A Markdown code block, with a fence longer than any run of backticks inside it."""
-    texts = list(map(_text, lines))
+    texts = list(map(report.shown, lines))
     fence = "``" + max(re.findall("`+", " ".join(texts)), key=len, default="`")
     return Markup("\n".join(indent + line for line in (fence + language, *texts, fence)))
 
 
-def _environment(finalize: Callable[[object], str], autoescape: bool) -> jinja2.Environment:
+def _list_address(name: str, domain: str, **only: str | None) -> Markup:
+    """The address that opens one of a site's lists, on the rows with these values."""
+    conditions = (("only", f"{column}:{value}") for column, value in only.items() if value)
+    return escape("#" + urlencode([("list", name), ("of", domain), *conditions], safe=":/*"))
+
+
+def _environment(report: Report, *, is_html: bool) -> jinja2.Environment:
+    def finalize(value: object) -> str:
+        if isinstance(value, Markup):
+            return value
+        text = report.shown(value)
+        return text if is_html else _MARKDOWN.sub(_escape_markdown, text)
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("audit_spider.report"),
-        autoescape=autoescape,
+        autoescape=is_html,
         finalize=finalize,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -75,12 +73,17 @@ def _environment(finalize: Callable[[object], str], autoescape: bool) -> jinja2.
         "LEVELS": LEVELS,
         "USES": USES,
         "HEADLINE": {name: MEASURES[name].label for name in HEADLINE},
+        "URLS_OF": {"change.sitemap-shrank": sheets.LEFT, "change.sitemap-swelled": sheets.ENTERED},
+        "report": report,
         "drawing": drawing,
+        "pages_read": wording.pages_read,
+        "list_address": _list_address,
         "fix_of": fix_of,
         "rule_diff": wording.rule_diff,
     }
     environment.filters |= {
-        "code_block": _code_block,
+        "code_block": partial(_code_block, report),
+        "shown": report.shown,
         "counted": counted,
         "interval": wording.interval,
         "level": wording.level,
@@ -101,18 +104,20 @@ class Entry(NamedTuple):
 
     text: Markup
     section: SiteSection
+    lists: dict[str, Packed]
 
 
-def _entries(template: jinja2.Template, report: Report) -> list[Entry]:
+def _entries(template: jinja2.Template, report: Report, *, with_lists: bool) -> list[Entry]:
     """Render as many sites as fit, and return them the worst first."""
     entries: list[Entry] = []
     size = 0
     for section in report.sections(MOST_SITES):
-        text = template.render(entry=section, report=report)
+        lists = report.lists(section) if with_lists else {}
+        text = template.render(entry=section, lists=lists)
         size += len(text.encode())
         if entries and size > MOST_BYTES:
             break
-        entries.append(Entry(Markup(text), section))
+        entries.append(Entry(Markup(text), section, lists))
     return sorted(entries, key=lambda entry: report.places[entry.section.site.id])
 
 
@@ -126,22 +131,23 @@ def _listed_members(report: Report, entries: list[Entry]) -> Iterator[tuple[Coho
         )
 
 
-def _asset(name: str) -> tuple[Markup, str]:
-    """A style sheet's or script's text, and the hash by which the page's policy allows it."""
-    text = (resources.files("audit_spider.report") / "templates" / name).read_text("utf-8")
+def _asset(*names: str) -> tuple[Markup, str]:
+    """The text of style sheets or scripts, and the hash by which the page's policy allows it."""
+    folder = resources.files("audit_spider.report") / "templates"
+    text = "\n".join((folder / name).read_text("utf-8") for name in names)
     return Markup(text), base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
 def html(report: Report) -> str:
-    environment = _environment(_for_html, autoescape=True)
-    (style, style_hash), (script, script_hash) = _asset("report.css"), _asset("report.js")
+    environment = _environment(report, is_html=True)
+    style, style_hash = _asset("report.css", "print.css")
+    script, script_hash = _asset("lists.js", "report.js")
     policy = (
         f"default-src 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    entries = _entries(environment.get_template("site.html"), report)
+    entries = _entries(environment.get_template("site.html"), report, with_lists=True)
     return environment.get_template("report.html").render(
-        report=report,
         entries=entries,
         cohorts=_listed_members(report, entries),
         style=style,
@@ -151,6 +157,8 @@ def html(report: Report) -> str:
 
 
 def markdown(report: Report) -> str:
-    environment = _environment(_for_markdown, autoescape=False)
-    entries = _entries(environment.get_template("site.md"), report)
-    return environment.get_template("report.md").render(report=report, entries=entries)
+    environment = _environment(report, is_html=False)
+    is_a_survey = report.layout is Layout.RESEARCHER and not report.summary.few
+    template = environment.get_template("site.md")
+    entries = [] if is_a_survey else _entries(template, report, with_lists=False)
+    return environment.get_template("report.md").render(entries=entries)

@@ -5,23 +5,27 @@ import shlex
 
 from audit_spider.analysis import hostgraph
 from audit_spider.analysis.cohorts import HEADLINE, MEASURES
-from audit_spider.analysis.findings import FindingGroup, Findings, fix_of
+from audit_spider.analysis.findings import FindingGroup, Findings
+from audit_spider.analysis.fixes import Fixes
 from audit_spider.analysis.folding import LEVELS
 from audit_spider.analysis.gate import Gate
 from audit_spider.analysis.rates import Rate
 from audit_spider.analysis.summary import Summary
+from audit_spider.checks import fix_of
 from audit_spider.core.errors import Exit
 from audit_spider.core.rows import DomainRow
 from audit_spider.core.words import counted, some_of
-from audit_spider.report import changes, method, wording
+from audit_spider.report import changes, method, verdict, wording
+from audit_spider.report.fixes import show_edit
 from audit_spider.report.screen import STYLES, Screen
+from audit_spider.report.verdict import Verdict
 from audit_spider.store.outcomes import count_with_unknowns
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection
 
 _GROUPS = 60
 _EXAMPLES = 3
-_TREES = 15
+_TREES = _EDITS = 15
 _HOSTS_A_TREE = 40
 _INDENT = " " * 10
 
@@ -29,25 +33,35 @@ _INDENT = " " * 10
 def show(run: RunFile, screen: Screen, gate: Gate | None = None) -> None:
     summary = Summary(Selection(run), gate.changes if gate else ())
     findings = summary.findings.without(gate.known if gate else ())
-    if summary.few and not summary.imported:
-        _findings_by_site(findings, screen)
+    by_site = summary.few and not summary.imported
+    fixes = Fixes(summary.selection)
+    if by_site:
+        _findings_by_site(findings, fixes, run, screen)
     else:
-        _findings_by_check(findings, screen)
+        _findings_by_check(findings, run, screen)
+    if by_site:
+        _edits(fixes, run, screen)
     if gate and gate.facts:
         changes.show(gate.facts, screen)
     _section(screen, "Could not be checked", wording.unchecked_sites(summary))
     if summary.few:
         _host_trees(summary, screen)
-    _totals(summary, screen)
+    if summary.is_a_survey:
+        _totals(summary, screen)
     _section(screen, "Read the rates with care", [skew.message for skew in summary.skews])
     _section(screen, "Left out", method.left_out(summary))
+    if summary.sites.count and not summary.is_a_survey:
+        _one_site(
+            summary, verdict.of(summary, findings, only_new=bool(gate and gate.known)), screen
+        )
     screen.line()
     if summary.scope.site_dir:
         screen.paragraph(str(summary.scope.hosting))
     in_doubt = 0 if summary.imported or summary.scope.stands_in else count_with_unknowns(run)
     if in_doubt:
         screen.line(
-            f"Something could not be told of {counted(in_doubt, 'site')}. ",
+            "Something could not be told",
+            f" of {counted(in_doubt, 'site')}. " if summary.is_a_survey else ". ",
             "To ask again, repeat the run with ",
             (f"--retry-unknown -o {shlex.quote(str(run.path))}", "bold"),
         )
@@ -66,24 +80,25 @@ def _section(screen: Screen, heading: str, lines: list[str]) -> None:
         screen.line(f"  {line}")
 
 
-def _findings_by_site(findings: Findings, screen: Screen) -> None:
+def _findings_by_site(findings: Findings, fixes: Fixes, run: RunFile, screen: Screen) -> None:
     """Print the findings site by site, starting with the site that has the worst."""
     every = itertools.chain.from_iterable(groups for _, groups in findings.by_site(_EXAMPLES))
     groups = [group for group in every if group.level != "ignored"]
-    groups.sort(key=lambda group: (group.gravity, group.examples[0].domain))
+    groups.sort(key=lambda group: group.rank)
     by_domain: dict[str, list[FindingGroup]] = {}
     for group in groups[:_GROUPS]:
         by_domain.setdefault(group.examples[0].domain, []).append(group)
     for domain, shown in by_domain.items():
         screen.heading(domain)
+        fixes.ask_once(domain, shown)
         for group in shown:
             _title(screen, group, f" ({group.count:,})" if group.count > 1 else "")
             _examples(screen, group, group.left_out)
             _consequences(screen, group)
-    _the_rest(screen, sum(group.count for group in groups[_GROUPS:]))
+    _the_rest(screen, run, sum(group.count for group in groups[_GROUPS:]))
 
 
-def _findings_by_check(findings: Findings, screen: Screen) -> None:
+def _findings_by_check(findings: Findings, run: RunFile, screen: Screen) -> None:
     totals = [total for total in findings.by_check if total.level != "ignored"]
     if totals:
         screen.heading("Findings")
@@ -92,13 +107,30 @@ def _findings_by_check(findings: Findings, screen: Screen) -> None:
         _examples(screen, total.first, total.findings - 1)
         if total.folded:
             screen.line(_INDENT, (f"This explains {counted(total.folded, 'more finding')}.", "dim"))
-    _the_rest(screen, sum(total.findings for total in totals[_GROUPS:]))
+    _the_rest(screen, run, sum(total.findings for total in totals[_GROUPS:]))
 
 
-def _the_rest(screen: Screen, count: int) -> None:
+def _export(run: RunFile, *words: str) -> str:
+    return shlex.join(["audit-spider", "export", str(run.path), *words])
+
+
+def _the_rest(screen: Screen, run: RunFile, count: int) -> None:
     if count:
         screen.line()
-        screen.line(f"{count:,} less serious findings are in the report and in --table findings.")
+        command = _export(run, "--table", "findings", "-o", "findings.csv")
+        screen.line(f"{count:,} less serious findings are in the report, and in: {command}")
+
+
+def _edits(fixes: Fixes, run: RunFile, screen: Screen) -> None:
+    if corrected := [fix for fix in fixes if fix.content is not None]:
+        screen.heading("The safe edits of each robots.txt")
+        for fix in corrected[:_EDITS]:
+            show_edit(fix, screen)
+        if more := len(corrected[_EDITS:]):
+            screen.line(f"  and {counted(more, 'more file')}")
+        screen.line(
+            "  To get the corrected files: ", _export(run, "--format", "fixes", "-o", "fixes")
+        )
 
 
 def _title(screen: Screen, group: FindingGroup, extent: str) -> None:
@@ -132,7 +164,7 @@ def _host_trees(summary: Summary, screen: Screen) -> None:
     trees: list[hostgraph.HostTree] = []
     drawn: set[str] = set()
     for domain in sorted(site.domain for site in summary.sites.first):
-        tree = hostgraph.tree(summary.run, domain, _HOSTS_A_TREE)
+        tree = hostgraph.tree(summary.selection, domain, _HOSTS_A_TREE)
         if tree.siblings - drawn:
             trees.append(tree)
             drawn |= tree.siblings | {domain}
@@ -157,6 +189,32 @@ def _branches(screen: Screen, parent: hostgraph.HostNode, indent: str) -> None:
             ("  INVISIBLE" if node.kind == "invisible" else "", STYLES["warning"]),
         )
         _branches(screen, node, indent + ("    " if last else "│   "))
+
+
+def _one_site(summary: Summary, found: Verdict, screen: Screen) -> None:
+    """Print the verdict on a run of one site, what it rests on, and what to do first."""
+    site = next(summary.run.rows(DomainRow))
+    screen.line()
+    screen.line((f"{site.domain}: {found.headline}", STYLES.get(found.tone, "bold green")))
+    for text in filter(None, (found.basis, found.invisible)):
+        screen.paragraph(text, indent=2)
+    facts = {
+        "Empty without scripts": site.pages_need_script and counted(site.pages_need_script, "page"),
+        "Rendered": summary.scope.render and counted(site.pages_rendered or 0, "page"),
+        "Former pages": wording.listing(summary.moves),
+        "Cached copies": wording.listing(summary.verdicts),
+        "llms.txt": wording.llms_txt(site),
+        "Findings": _levels(summary.findings),
+    }
+    for label, fact in facts.items():
+        if fact:
+            screen.line((f"  {label}: {fact}", "dim"))
+    if first := found.first:
+        example = first.examples[0]
+        more = f" and {first.count - 1:,} more" if first.count > 1 else ""
+        screen.line("  ", ("Do this first: ", "bold"), f"{first.check.title}.")
+        screen.line("    ", (example.subject[:300], "underline"), more)
+        changes.show_fix(fix_of(example), screen, indent=4)
 
 
 def _totals(summary: Summary, screen: Screen) -> None:
@@ -185,16 +243,14 @@ def _totals(summary: Summary, screen: Screen) -> None:
         row("Live sibling hosts", len(summary.siblings), f"{summary.invisible:,} invisible")
         row("Edge copies compared", summary.verdicts.total(), wording.listing(summary.verdicts))
     if profile.reads_pages:
-        note = f"examined {effort.pages_examined:,} of {effort.pages_known:,}"
-        note += f"; {effort.pages_unread:,} gave no clear answer" if effort.pages_unread else ""
-        row("Pages", effort.pages_examined, note)
+        note = wording.pages_read(effort.pages_examined, effort.pages_known, effort.pages_unread)
+        row("Pages read", effort.pages_examined, note.partition(" ")[2])
     if effort.pages_need_script:
         row("  Empty without scripts", effort.pages_need_script)
     if summary.scope.render:
         row("  Rendered", effort.pages_rendered)
     if profile.reads_pages:
-        only = next(summary.run.rows(DomainRow)) if funnel.checked == 1 else None
-        row("Have an llms.txt", effort.with_llms, (only and wording.llms_txt(only)) or "")
+        row("Have an llms.txt", effort.with_llms)
     if summary.moves:
         row("Former pages", summary.moves.total(), wording.listing(summary.moves))
     row("Findings", summary.findings.levels.total(), _levels(summary.findings))
@@ -208,5 +264,5 @@ def _share(rate: Rate) -> str:
 
 def _levels(findings: Findings) -> str:
     levels = findings.levels
-    text = ", ".join(f"{levels[name]:,} {name}" for name in LEVELS if levels[name])
+    text = ", ".join(wording.level(name, levels[name]) for name in LEVELS if levels[name])
     return text + (f"; these explain {findings.folded:,} more" if findings.folded else "")

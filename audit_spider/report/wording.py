@@ -1,16 +1,21 @@
 """Numbers and phrases, as every output puts them."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 
 from audit_spider.analysis.digest import ChangeGroup
-from audit_spider.analysis.findings import FindingGroup, fix_of
+from audit_spider.analysis.findings import FindingGroup
 from audit_spider.analysis.rates import Rate
 from audit_spider.analysis.summary import FEW_SITES, SiteCount, Summary
+from audit_spider.checks import fix_of
+from audit_spider.core import options
 from audit_spider.core.model import State
+from audit_spider.core.network import NetworkSettings
 from audit_spider.core.rows import DomainRow, FindingRow
+from audit_spider.core.scope import Scope
 from audit_spider.core.words import counted, in_words, some_of
 from audit_spider.report.text import visible
 from audit_spider.site.coverage import Unchecked
@@ -21,9 +26,22 @@ _WORDS = {
     "no_site": "no such site",
     "not_captured": "not in the archive",
     "nxdomain": "it leads to a name that does not exist",
+    "to_home": "to the home page",
     "ai_training": "AI training",
     "ai_fetch": "AI, for a user",
 }
+_OPTIONS = "|".join(
+    flag
+    for option in options.declared(Scope, NetworkSettings)
+    for flag in option.flags
+    if flag != "--connect-to"  # curl has that too, and a command to purge a cache uses it
+)
+_OURS = re.compile(
+    rf"(?<![^\s(])(?:{_OPTIONS}|--pages|--siblings)(?![\w-])|`audit-spider |audit-spider \w+ RUN"
+)
+_BUDGET = re.compile(r"(?<=\s)--max-[a-z-]+")
+_ASIDE = re.compile(r" \(--[^()]*\)")
+_CLAUSE = re.compile(r".+?(?:[.;](?:\s+|\Z)|\Z)", re.DOTALL)
 _LONGEST = 1000  # characters of a subject, message or document
 
 
@@ -61,6 +79,23 @@ def listing(counts: Counter[str]) -> str:
 
 def names(some: SiteCount, most: int) -> str:
     return some_of([site.domain for site in some.first[:most]], some.count)
+
+
+def pages_read(examined: int, known: int, unread: int) -> str:
+    """Such as "151 of 400 known pages; 249 gave no clear answer"."""
+    text = f"{examined:,} of {counted(known, 'known page')}"
+    return f"{text}; {unread:,} gave no clear answer" if unread else text
+
+
+def without_options(text: str) -> str:
+    """A text for someone who cannot run the audit: without the clauses on options and commands."""
+    if not _OURS.search(text):
+        return text
+    text = _BUDGET.sub("a limit of the audit", _ASIDE.sub("", text))
+    kept = "".join(part for part in _CLAUSE.findall(text) if not _OURS.search(part)).strip()
+    if kept.endswith(";"):
+        kept = kept.removesuffix(";") + "." * text.endswith(".")
+    return kept or "This depends on how the audit was run."
 
 
 def level(name: str, count: int | None = None) -> str:

@@ -1,5 +1,6 @@
 """One turn of a schedule: a dated run, its news, and the report of the latest runs."""
 
+import contextlib
 import dataclasses
 import sys
 from collections.abc import Iterable, Sequence
@@ -80,10 +81,11 @@ class _Turn:
             if self.changes is not None:
                 folder.seal(self.entry)
             delivered = self.outbox.send(self.entry.day, self._footer)
-        try:
-            self._print_news()
-        finally:
-            self._tidy_up()
+        with contextlib.redirect_stdout(sys.stderr if self.request.as_json else sys.stdout):
+            try:
+                self._print_news()
+            finally:
+                self._tidy_up()
         return Exit.COULD_NOT_TELL if status is Exit.OK and not delivered else status
 
     def _decide(self, run: RunFile) -> Gate:

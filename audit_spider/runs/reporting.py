@@ -43,11 +43,13 @@ def report_of(runs: Sequence[Path], options: Options) -> Iterator[Report]:
         yield Report([stack.enter_context(judged_today(path)) for path in distinct], options)
 
 
-def write_report(runs: Sequence[Path], output: Path, options: Options) -> None:
+def write_report(runs: Sequence[Path], output: Path, options: Options) -> int:
+    """Write a report. Return how many findings a client's lacks, since they are other targets'."""
     renderer = renderer_for(output)
     with report_of(runs, options) as report:
-        text = renderer(report)
+        text, withheld = renderer(report), report.selection.findings_withheld
     outputs.write_text(output, text)
+    return withheld
 
 
 def write_for_ci(run: RunFile, gate: Gate, request: RunRequest) -> None:

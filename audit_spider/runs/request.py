@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import click
 
 from audit_spider.core import options, outputs, urls
-from audit_spider.core.errors import InputError
+from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.options import (
     FETCHING,
@@ -31,6 +31,7 @@ LIST_ENDINGS = (".txt", ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".gz")  # .z
 COMMON_CRAWL = "https://data.commoncrawl.org/"
 FAIL_ON = click.Choice(["error", "warning", "never"])
 
+_VERDICTS = {Exit.OK: "passed", Exit.GATE_FAILED: "failed", Exit.COULD_NOT_TELL: "undecided"}
 _IMPORT = Section(GENERAL.title, "import")
 _PERIODIC = Section(GENERAL.title, "periodic")
 
@@ -169,6 +170,7 @@ class RunRequest(Request):
         "--annotations FILE", "Also write the findings as GitHub Actions annotations.", OUTPUT
     )
     junit: str | None = GATE.option("--junit FILE", "Also write the findings as JUnit XML.", OUTPUT)
+    as_json: bool = GENERAL.option("--json", "Print one JSON object in place of the summary.")
     shard: Shard | None = LARGE_RUNS.option(
         "--shard I/N", "Audit only part I of N, for `merge` to join.", _ShardText()
     )
@@ -185,6 +187,10 @@ class RunRequest(Request):
     )
     profile_chosen: bool = True
     note: str | None = None  # shown with every report of the run, such as that it is a demo
+
+    def verdict(self, status: Exit) -> str | None:
+        """The word for the gate's exit code, or None if no gate was asked for."""
+        return _VERDICTS[status] if self.fail_on != "never" or self.require_all else None
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,7 @@ class RunSession:
         summary_to_stderr: bool = False,
         decide: Decide | None = None,
     ) -> Exit:
-        from audit_spider.report import summary
+        from audit_spider.report import for_programs, summary
         from audit_spider.report.screen import Screen
         from audit_spider.runs import reporting
 
@@ -183,12 +183,15 @@ class RunSession:
             run.set_meta(finished=stamp(time.time()))
         gc.collect()  # what the audits left behind makes room for the comparison
         verdict = decide(run) if decide else verdict_of(run, request)
-        if not request.quiet:
+        if request.as_json:
+            word = request.verdict(Exit.COULD_NOT_TELL if error else verdict.exit)
+            Screen().plain(for_programs.of_run(run, verdict, word))
+        elif not request.quiet:
             summary.show(run, Screen(summary_to_stderr), verdict)
         if error:
             raise StoppedError(f"{error}. {run.done:,} domains are saved; the same command resumes")
         reporting.write_for_ci(run, verdict, request)
-        if request.quiet and verdict.notice:
+        if (request.quiet or request.as_json) and verdict.notice:
             print(verdict.notice, file=sys.stderr)
         return verdict.exit
 

@@ -41,6 +41,7 @@ class Unchecked(StrEnum):
     OVERLOADED = auto()
     OUR_NETWORK = auto()
     INTERNAL_ERROR = auto()
+    ANOTHER_TARGET = auto()  # only in a client's file
 
     @property
     def label(self) -> str:
@@ -73,11 +74,12 @@ _LABELS = {
     Unchecked.SITEMAPS_UNREAD: "a sitemap was not read, so not all of its pages are known",
     Unchecked.HOST_UNREAD: "a host that you listed for it could not be read",
     Unchecked.FORMER_PAGES_UNREAD: "too many of its former pages gave no clear answer",
-    Unchecked.NEEDS_SCRIPT: "its pages are empty until a script fills them, which takes --render",
+    Unchecked.NEEDS_SCRIPT: "its pages are empty until a script fills them; add --render",
     Unchecked.OUT_OF_TIME: "time ran out before all was read",
     Unchecked.OVERLOADED: "this machine was too busy to read it all",
     Unchecked.OUR_NETWORK: "our own network is the likely cause",
     Unchecked.INTERNAL_ERROR: "audit-spider itself failed on it",
+    Unchecked.ANOTHER_TARGET: "it redirects to another site, which this file leaves out",
 }
 
 

@@ -54,6 +54,11 @@ class Site:
         return Site(self.artifacts, (self._main, host) if self._main else None)
 
     @property
+    def main(self) -> "Site":
+        """The site of the audit's target."""
+        return self._main or self
+
+    @property
     def label(self) -> str | None:
         """The `host` of its findings: None for the target."""
         return self.domain if self._main else None
@@ -73,7 +78,7 @@ class Site:
 
     def is_site_of(self, host: str | None) -> bool:
         """Whether it answers for a host. The target's does for all that are not listed."""
-        return (self._main or self).site_of(host) is self
+        return self.main.site_of(host) is self
 
     @cached_property
     def _listed_by_name(self) -> "dict[str, Site]":
@@ -237,6 +242,11 @@ class Site:
                     proof = "no_public_proof" if self.robots_settled(host) else "unknown"
                 claims.append(Claim(found, host, entries, proof, declared))
         return claims
+
+    def sitemaps_listing(self, host: Host) -> list[str]:
+        """The sitemaps of other hosts that list pages of this one."""
+        claims = (claim for site in self.main.with_listed for claim in site.claims)
+        return list(dict.fromkeys(one.sitemap.url for one in claims if one.host in host.names))
 
     def _declared_by(self, files: list[Artifact[Robots]]) -> frozenset[str]:
         lines = [line for found in files if found.document for line in found.document.declarations]

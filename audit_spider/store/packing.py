@@ -23,6 +23,7 @@ _REPEATS = {
         "url": "raw",
         "relation_to_requested": "relation",
     },
+    "findings": {"advice": "fix"},
     "policy": {"host": "domain"},
     "pages": {"host": "domain", "served": "url", "canonical": "url"},
     "moves": {"host": "domain", "final": "url"},

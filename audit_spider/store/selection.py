@@ -1,14 +1,22 @@
 """The rows of a whole run, or of some of its domains."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from audit_spider.core import urls
 from audit_spider.core.errors import InputError
-from audit_spider.core.model import ANSWERED
+from audit_spider.core.model import ANSWERED, NOT_ASKED, Reason
+from audit_spider.core.rows import FindingRow, PageRow, TargetRow
+from audit_spider.site.coverage import Unchecked
 from audit_spider.store import writing
-from audit_spider.store.runfile import RunFile
+from audit_spider.store.others import Others
+from audit_spider.store.runfile import R, RunFile
+
+_OF_ITS_CONTENT = (
+    *("declarations", "cross_host", "cross_host_loose", "sitemap_urls"),
+    *("pages_examined", "pages_known", "pages_unread"),
+)
 
 
 class Audited(NamedTuple):
@@ -31,6 +39,7 @@ class Audited(NamedTuple):
     unchecked: str | None
     pages_examined: int | None
     pages_known: int | None
+    pages_unread: int | None
     registrable: str
 
     @property
@@ -45,12 +54,16 @@ class Audited(NamedTuple):
 class Selection:
     """A run, or `only` some of its domains.
 
-    Reports read rows through this alone, so that one client's cannot show another's.
+    With `only` it is a client's view, which holds nothing of the other targets of this run or of
+    the `earlier` ones. All that is written for a client is read through it.
     """
 
-    def __init__(self, run: RunFile, only: Collection[str] | None = None) -> None:
+    def __init__(
+        self, run: RunFile, only: Collection[str] | None = None, earlier: Sequence[RunFile] = ()
+    ) -> None:
         self.run = run
         self.only = only
+        self.others = None if only is None else Others([run, *earlier], only)
         self._sites: list[Audited] | None = None
         self._where = ""
         if only is not None:
@@ -59,6 +72,28 @@ class Selection:
 
     def id_of(self, domain: str) -> int | None:
         return writing.audit_of(self.run.db, domain)
+
+    def records(self, record: type[R], domain: str | None = None) -> Iterator[R]:
+        """The rows of one of its domains in a table, or of them all."""
+        if self.others is None:
+            return self.run.rows(record, domain)
+        domains = [domain] if domain else sorted(self.only or ())
+        shown = (one for one in domains if record is TargetRow or not self._redirects_away(one))
+        rows = (row for one in shown for row in self.run.rows(record, one))
+        return filter(None, map(self.others.confined, rows))
+
+    def _redirects_away(self, domain: str) -> bool:
+        return bool(self.others and self.others.take_over(self.run, domain))
+
+    def masked(self, text: str) -> str:
+        return self.others.masked(text) if self.others else text
+
+    @property
+    def findings_withheld(self) -> int:
+        """How many findings of a client's audits it lacks, since they are about other targets."""
+        stored = (row for domain in self.only or () for row in self.run.rows(FindingRow, domain))
+        kept = self.records(FindingRow) if self.others else ()
+        return sum(1 for _ in stored) - sum(1 for _ in kept)
 
     def rows(self, table: str) -> str:
         """A subquery for a table's selected rows, with `audit` in place of `domain`."""
@@ -87,7 +122,26 @@ class Selection:
             CROSS JOIN audits ON id = audit
             LEFT JOIN (SELECT domain, rank, attributes FROM entries WHERE rejected IS NULL)
             USING (domain)"""
-        return map(Audited._make, self.run.db.execute(query))
+        sites = map(Audited._make, self.run.db.execute(query))
+        return map(self._own_part, sites) if self.others else sites
+
+    def _own_part(self, site: Audited) -> Audited:
+        """A client's figures, without the pages of other targets."""
+        if self._redirects_away(site.domain):
+            unknown: dict[str, Any] = dict.fromkeys(_OF_ITS_CONTENT)
+            why = Unchecked.ANOTHER_TARGET
+            return site._replace(**unknown, sitemap="unknown", conclusive=0, unchecked=why)
+        if not (self.others and site.pages_known):
+            return site
+        theirs = [row for row in self.run.rows(PageRow, site.domain) if self.others.has(row.host)]
+        unclear = [row.reason for row in theirs if row.liveness == "unknown"]
+        unclear = [why for why in unclear if why != Reason.NOT_FOLLOWED]
+        unread = [why for why in unclear if why not in (*NOT_ASKED, Reason.DISALLOWED)]
+        return site._replace(
+            pages_known=site.pages_known - len(theirs),
+            pages_examined=(site.pages_examined or 0) - len(theirs) + len(unclear),
+            pages_unread=(site.pages_unread or 0) - len(unread),
+        )
 
 
 def audited_domain(run: RunFile, name: str) -> str:

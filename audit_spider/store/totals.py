@@ -115,7 +115,14 @@ def effort(selection: Selection) -> Effort:
         coalesce(sum(pages_unread), 0), coalesce(sum(pages_need_script), 0),
         coalesce(sum(pages_rendered), 0), coalesce(sum(llms = 'present'), 0)
         FROM {selection.rows("domains")}"""
-    return Effort._make(selection.run.db.execute(query).fetchone())
+    found = Effort._make(selection.run.db.execute(query).fetchone())
+    if selection.only is None:
+        return found
+    return found._replace(
+        pages_examined=sum(site.pages_examined or 0 for site in selection.sites),
+        pages_known=sum(site.pages_known or 0 for site in selection.sites),
+        pages_unread=sum(site.pages_unread or 0 for site in selection.sites),
+    )
 
 
 def rejected(run: RunFile) -> list[Rejected]:

@@ -1,7 +1,7 @@
 """`robots --crawlers`: what a robots.txt, live or a draft, lets each well-known crawler do."""
 
 from audit_spider.analysis import crawlers
-from audit_spider.analysis.findings import Fix
+from audit_spider.checks import Fix
 from audit_spider.core.errors import Exit, InputError
 from audit_spider.core.scope import AiIntent
 from audit_spider.formats.ai_policy import Gap
@@ -42,5 +42,5 @@ def _verdict(robots: Robots, intent: AiIntent, screen: Screen) -> Exit:
         return Exit.OK
     extent = "does not meet" if gap.is_major else "meets, but for smaller operators,"
     screen.paragraph(f"The file {extent} the intent {intent}: {gap}.", style="bold")
-    show_fix(Fix(*gap.remedy), screen, indent=0)
+    show_fix(Fix(*gap.remedy()), screen, indent=0)
     return Exit.GATE_FAILED if gap.is_major else Exit.OK

@@ -6,6 +6,7 @@ from support.memory import NOW, run_in_memory
 
 import audit_spider
 from audit_spider.analysis import policy
+from audit_spider.analysis.folding import Group, fold
 from audit_spider.analysis.timeline import trend
 from audit_spider.core.model import Reason
 from audit_spider.store.runfile import RunFile
@@ -175,3 +176,12 @@ def test_one_file_that_moves_a_crawlers_rate_is_named_however_it_was_compressed(
     (warning,) = audit_spider.open_run(run_in_memory(sites, *sites, profile="survey").path).warnings
     assert "10 of the 40" in warning
     assert "0.0% name GPTBot and shut it out instead of 25.0%" in warning
+
+
+def test_checks_that_explain_each_other_are_folded_under_the_worse():
+    lost = Group("change.urls-lost", "warning", "agreement.sitemap-broken", count=1)
+    broken = Group("agreement.sitemap-broken", "error", "change.urls-lost", count=2)
+    linked = Group("link.broken", "warning", "change.urls-lost", count=3)
+    assert [(root.check_id, root.folded) for root in fold([lost, linked, broken])] == [
+        ("agreement.sitemap-broken", 4)
+    ]

@@ -211,7 +211,8 @@ def test_an_open_path_differs_from_the_intent():
 )
 def test_the_lines_go_where_no_other_joins_them(text, place):
     assert [
-        row.fix.partition(" robots.txt")[0] for row in of_ai(text, ai=AiIntent.NO_TRAINING)
+        row.fix.partition(" https://a.example/robots.txt")[0]
+        for row in of_ai(text, ai=AiIntent.NO_TRAINING)
     ] == [f"Add these lines {place}"]
 
 

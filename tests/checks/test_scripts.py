@@ -119,7 +119,7 @@ def test_links_and_redirects_by_script():
         "/products/1": Dom(product(1), f"{A}/products/1", f"{A}/products/0"),
     }
     results = whole(scripted_shop(2), browser=ScriptedBrowser(doms))
-    links, sent_on = (row["message"] for row in of(results, "page.render-differs"))
+    sent_on, links = sorted(row["message"] for row in of(results, "page.render-differs"))
     assert links == f"only a script adds 1 link: {A}/products/1; a script removes 1 link: {A}/"
     assert sent_on == f"a script sends its visitors to {A}/products/0"
     assert "with a script" in of(results, "agreement.sitemap-redirect")[0]["message"]

@@ -56,6 +56,8 @@ def test_an_http_sitemap_that_redirects_or_has_no_twin_is_no_such_case():
 def test_dangling_domain():
     site = altered(declaring(MAP, "https://lapsed.example/s.xml"))
     assert fired(site) == {"sitemap.dangling-domain"}
+    row = only(declaring(MAP, "https://lapsed.example/s.xml"))
+    assert row.line == 4 and f"line 4 of {A}/robots.txt" in row.fix
 
 
 def test_nobody_can_register_a_suffix_that_does_not_exist():
@@ -70,7 +72,7 @@ def test_not_a_sitemap():
 @pytest.mark.parametrize(
     ("text", "paste"),
     [
-        ("Disallow: /*.xml$", "Allow: /sitemap.xml"),
+        ("Disallow: /*.xml$", "Allow: /sitemap.xml$"),
         ("Disallow: /*sitemap*.xml$", None),  # no Allow for the path is longer than this
     ],
 )
@@ -105,7 +107,7 @@ def test_a_cut_off_file_is_incomplete_and_no_page_is_missing_from_it():
 def test_a_submitted_sitemap_must_be_there(answer, check):
     row = only({"/extra.xml": answer}, sitemaps=("/extra.xml",))
     assert (row.check, row.document) == (check, None)
-    assert "given with --sitemap" in row.message
+    assert "given to the audit" in row.message
 
 
 @pytest.mark.parametrize(("status", "mark"), [(500, ""), (502, ""), (503, "?"), (429, "?")])

@@ -294,7 +294,7 @@ def test_a_file_name_in_the_wrong_place_is_refused(serve):
     assert "--list sites.csv" in cli("run", "sites.csv", *flags(web), status=2).stderr
     audit(web, "a.example", "--profile=survey")
     refused = cli("export", "run.sqlite", "--table=hosts", "-o", "hosts.xlsx", status=2)
-    assert "no .xlsx file" in refused.stderr
+    assert "a workbook has its own sheets" in refused.stderr
 
 
 @both_ways

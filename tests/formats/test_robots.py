@@ -234,6 +234,21 @@ def test_a_misspelt_line_is_obeyed_where_google_obeys_it(line, better, obeyed):
     assert bool(document.rules_for("*").rules or document.declarations) == obeyed
 
 
+@pytest.mark.parametrize(
+    ("line", "is_run_on"),
+    [
+        ("User-agent: GPTBot Disallow: /", True),
+        ("Disallow: /a Allow: /a/b", True),
+        (f"disallow: /a sitemap:{MAP}", True),
+        ("Disallow: /wiki/Sitemap:Old pages", False),
+        ("User-agent: Sitemap Generator", False),
+        ("Disallow: /a # Disallow: /b", False),
+    ],
+)
+def test_directives_that_share_a_line_are_reported(line, is_run_on):
+    assert codes(parse(f"User-agent: *\n{line}")) == [("misspelt-directive", 2)] * is_run_on
+
+
 def test_a_name_is_known_by_its_start_but_prose_is_no_directive():
     assert parse("User-agents: *\nDisallow: /").rules_for("*").access == "none"
     prose = parse(f"Sitemap of this site is at {MAP}")

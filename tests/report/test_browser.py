@@ -5,7 +5,7 @@ import subprocess
 import lxml.html
 import pytest
 from selenium.webdriver import ActionChains, Keys
-from support import browsers, program
+from support import program
 from support.browsers import DESKTOP, PHONE
 from support.reports import LONG_HOST, SECTORS, client_weeks, survey_of, written
 
@@ -35,18 +35,9 @@ def reports(tmp_path_factory):
         return pages | {"cut": written(survey, folder / "cut.html")}
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request):
-    browser = browsers.start(request.param)
-    yield browser
-    browser.driver.quit()
-
-
 @pytest.fixture
 def visit(browser, reports):
-    yield lambda name, view="", size=DESKTOP: browser.open(reports[name], view, size)
-    errors, browser.errors[:] = list(browser.errors), []
-    assert errors == []
+    return lambda name, view="", size=DESKTOP: browser.open(reports[name], view, size)
 
 
 def test_back_keeps_the_controls_and_the_list_in_step(visit, reports):
@@ -141,18 +132,27 @@ def test_a_cut_list_keeps_some_sites_of_each_check_and_tells_how_to_get_the_rest
         assert page.sites()
     page = visit("cut", f"#check={RELATIVE}")
     assert f"Showing {len(page.sites())} of the 30 sites" in page.text("#status")
-    assert f"audit-spider sites RUN --figure {RELATIVE}" in page.text("#status")
-    assert "--domain NAME" in visit("cut", "#site=s118.example").text("#status")
+    assert f"survey.sqlite --figure {RELATIVE}" in page.text("#status")
+    assert "survey.sqlite -o site.html --domain s118.example" in visit(
+        "cut", "#site=s118.example"
+    ).text("#status")
 
 
-@pytest.mark.parametrize(
-    ("report", "words", "said"),
-    [("researcher", "/gone-nine", "cut to some examples"), ("cut", "s118", "were not searched")],
-)
-def test_a_search_says_what_it_could_not_look_at(visit, report, words, said):
-    page = visit(report)
-    page.search(words)
-    assert page.sites() == set() and said in page.text("#status")
+def test_a_search_says_what_it_could_not_look_at(visit):
+    page = visit("cut")
+    page.search("s118")
+    assert page.sites() == set() and "were not searched" in page.text("#status")
+
+
+def test_a_search_finds_what_is_beyond_the_examples(visit):
+    page = visit("researcher")
+    assert "/gone-9" not in page.js("return document.querySelector('main').innerHTML")
+    page.search("/gone-9")
+    page.until(lambda: page.sites() == {"back.example"})
+    page.click("#matches a")
+    page.until(
+        lambda: page.each("#list td.subject", "e.innerText") == ["https://back.example/gone-9"]
+    )
 
 
 def test_changes_lead_to_sites_where_they_are_marked(visit):
@@ -204,7 +204,7 @@ def test_a_phone_needs_no_scrolling_sideways_and_no_small_finger(visit, layout):
     assert page.js("return document.documentElement.scrollWidth") <= PHONE[0]
     assert not any(page.each(".host, .host small", "e.scrollWidth > e.clientWidth"))
     assert layout == "client" or LONG_HOST in page.text(".hosts")
-    controls = "nav a, td a, th a, .onward, .whose a, summary, button, select, input"
+    controls = "nav a, td a:not(svg a), th a, .onward, .whose a, summary, button, select, input"
     assert min(page.each(controls, "e.getBoundingClientRect().height")) >= 43.5
 
 
@@ -223,7 +223,4 @@ def test_paper_is_legible_and_leaves_no_heading_alone(visit, layout):
     ("layout", "size"), list(zip(LAYOUTS, (PHONE, DESKTOP, DESKTOP), strict=True))
 )
 def test_axe_finds_no_violation(visit, layout, size):
-    page = visit(layout, "#open=all", size)
-    page.js(browsers.axe_source() + "; window.axe = axe")
-    found = page.driver.execute_async_script("window.axe.run().then(arguments[0])")["violations"]
-    assert {one["id"]: [node["html"] for node in one["nodes"][:3]] for one in found} == {}
+    assert visit(layout, "#open=all", size).violations() == {}

@@ -11,7 +11,17 @@ import pytest
 from click.testing import CliRunner
 from support import COMMAND, ROOT, Results, cli, require, shared
 from support.memory import NOW, run_in_memory
-from support.reports import SECTORS, WEEK, client_weeks, parsed, survey_of, terminal, text, written
+from support.reports import (
+    SECTORS,
+    WEEK,
+    client_weeks,
+    lists_in,
+    parsed,
+    survey_of,
+    terminal,
+    text,
+    written,
+)
 
 from audit_spider.cli.results import sites as sites_command
 from audit_spider.core.errors import InputError
@@ -94,7 +104,7 @@ def test_the_clients_table(weeks):
     assert cells["back.example"] == ["40", "0", "40", "41"]
     assert cells["tidy.example"] == ["0", "0", "0", "2"]
     assert cells["walled.example"] == ["?"] * 4
-    assert "Media" in rows[0].text_content() and "page that is broken" in rows[0].text_content()
+    assert "Media" in rows[1].text_content() and "page that is broken" in rows[1].text_content()
     trends = [row.xpath(".//svg/@aria-label")[0] for row in rows]
     assert "Run by run: not read; 41" in trends
 
@@ -103,7 +113,7 @@ def test_the_clients_table(weeks):
     ("domains", "verdict"),
     [
         (["tidy.example"], "No problems found in what was read"),
-        (["back.example"], "40 errors need fixing 40 errors They come down to 1 thing to fix"),
+        (["back.example"], "40 errors need fixing 40 errors They are all of one kind"),
         (["walled.example"], "This site could not be checked"),
         (["walled.example", "tidy.example"], "1 of the 2 sites could not be checked"),
         (["walled.example", "back.example"], "Could not be checked: walled.example"),
@@ -174,8 +184,9 @@ def test_ten_thousand_bad_urls_are_one_entry():
     }
     run_in_memory({"a.example": tidy_site("a.example") | site}, "a.example")
     (entry,) = parsed(["run.sqlite"]).xpath("//*[@data-check='agreement.sitemap-disallowed']")
-    assert "× 10,000" in entry.text_content() and "9,975 more" in entry.text_content()
-    assert Path("report.html").stat().st_size < 60_000
+    assert "× 10,000" in entry.text_content() and "9,995 more" in entry.text_content()
+    assert len(lists_in(entry.getroottree().getroot())["findings", "a.example"]) >= 10_000
+    assert Path("report.html").stat().st_size < 300_000
     shown = terminal("run.sqlite")
     assert shown.count("agreement.sitemap-disallowed") == 1 and "and 9,997 more" in shown
 

@@ -23,9 +23,10 @@ def test_pages_that_were_refused_or_never_asked_for_are_not_examined():
     row = coverage(pages)
     counts = [row[f"pages_{name}"] for name in ("known", "examined", "unread", "left_out")]
     assert counts == [10, 7, 2, 1]
-    assert "examined 7 of 10; 2 gave no clear answer" in cli("recheck", "run.sqlite").stdout
+    shown = " ".join(cli("recheck", "run.sqlite").stdout.split())
+    assert "7 of 10 known pages; 2 gave no clear answer" in shown
     cli("report", "run.sqlite", "-o", "report.md")
-    assert "7 examined of 10 known" in Path("report.md").read_text()
+    assert "7 of 10 known pages; 2 gave no clear answer" in Path("report.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,8 @@ def test_an_unfinished_run_resumes(name, serve):
 
 def test_each_audit_gets_the_scope_that_it_was_made_with():
     old = released("format-2-scoped")
-    before = Results(old).findings
+    before = list(map(json.loads, cli("export", old, "--table=findings").stdout.splitlines()))
+    assert all(row["title"] and row["advice"] for row in before)
     assert {row["check"] for row in before} >= {
         "agreement.pinned-unfit",
         "agreement.sitemap-broken",

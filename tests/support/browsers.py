@@ -14,20 +14,23 @@ from support.programs import program, require
 DESKTOP, PHONE = (1280, 800), (390, 720)
 
 
-def start(name):
+def start(name, downloads):
     if name == "chromium":
         options = webdriver.ChromeOptions()
         options.binary_location = program("chromium")
         options.add_argument("--no-sandbox")  # CI may run as root
         options.add_argument("--disable-background-networking")
+        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
         driver, service = webdriver.Chrome, webdriver.ChromeService(program("chromedriver"))
     else:
         options = webdriver.FirefoxOptions()
         options.binary_location = program("firefox-esr")
+        options.set_preference("browser.download.folderList", 2)  # the folder below
+        options.set_preference("browser.download.dir", str(downloads))
         driver, service = webdriver.Firefox, webdriver.FirefoxService(program("geckodriver"))
     options.add_argument("--headless")
     options.enable_bidi = True
-    return Browser(driver(options, service))
+    return Browser(driver(options, service), downloads)
 
 
 def axe_source():
@@ -37,8 +40,9 @@ def axe_source():
 
 
 class Browser:
-    def __init__(self, driver):
+    def __init__(self, driver, downloads):
         self.driver = driver
+        self.downloads = downloads
         self.js = driver.execute_script
         self.errors = []
         driver.script.add_javascript_error_handler(lambda error: self.errors.append(error.text))
@@ -86,6 +90,26 @@ class Browser:
             const front = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
             return box.top >= 0 && box.bottom <= innerHeight && element.contains(front);"""
         return self.js(script, selector)
+
+    def downloaded(self, selector):
+        """The text of the file that a click saves."""
+        before = set(self.downloads.iterdir())
+        self.click(selector)
+
+        def saved():
+            new = set(self.downloads.glob("*.csv")) - before
+            return next((path for path in new if path.stat().st_size), None)
+
+        self.until(saved)
+        return saved().read_text("utf-8-sig")
+
+    def violations(self):
+        """What axe-core objects to, by its rule."""
+        self.js(axe_source() + "; window.axe = axe")
+        found = self.driver.execute_async_script("window.axe.run().then(arguments[0])")[
+            "violations"
+        ]
+        return {one["id"]: [node["html"] for node in one["nodes"][:3]] for one in found}
 
     def printed(self):
         """The text of each page of paper."""

@@ -1,12 +1,18 @@
 """Runs of a small agency's clients, made in memory, and ways to read their reports."""
 
+import base64
 import contextlib
+import gzip
 import io
+import json
+import zipfile
 from pathlib import Path
 
 import lxml.html
+from click.testing import CliRunner
 from support.memory import NOW, run_in_memory
 
+from audit_spider.cli.export import export
 from audit_spider.report import summary
 from audit_spider.report.content import Options
 from audit_spider.report.screen import Screen
@@ -85,6 +91,34 @@ def parsed(runs, **options):
 
 def text(page, element_id):
     return " ".join(page.get_element_by_id(element_id).text_content().split())
+
+
+def lists_in(page):
+    """The whole lists that are packed into a report, by their name and site, as lists of rows."""
+    lists = {}
+    for one in page.find_class("packed"):
+        columns = json.loads(gzip.decompress(base64.b64decode(one.text)))
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        lists[one.get("data-list"), one.get("data-of")] = rows
+    return lists
+
+
+def whole_text(path):
+    """All that a report or a workbook holds, also what is compressed in it."""
+    if path.suffix == ".xlsx":
+        with zipfile.ZipFile(path) as book:
+            return "".join(book.read(name).decode() for name in book.namelist())
+    if path.suffix != ".html":
+        return path.read_text()
+    page = lxml.html.fromstring(path.read_text())
+    lists = json.dumps(list(lists_in(page).values()))
+    for one in page.find_class("packed"):
+        one.text = ""  # its letters could spell a word by chance
+    return lxml.html.tostring(page, encoding="unicode") + lists
+
+
+def exported(*words):
+    return CliRunner().invoke(export, list(map(str, words)), catch_exceptions=False)
 
 
 def terminal(path):

@@ -1,17 +1,14 @@
-"use strict";
-// Search and filters. Without this script the report is whole, only not filterable.
+// Search and filters. Without a script the report has no filters, and long lists only in part.
 //
 // The address holds the view, and the page is always drawn from the address:
 //   #q=words&level=error&check=ID&in=FIGURE   the filters
 //   #site=NAME&site=NAME                      the open sites
 //   #open=all&closed=NAME                     or all of them, but for some
+//   #list=...                                 a whole list; see lists.js
 
 const MOST_PRINTED_OPEN = 100;
 const FILTERS = ["q", "level", "check", "in"];
 
-const byId = (id) => document.getElementById(id);
-const all = (selector, within = document) => Array.from(within.querySelectorAll(selector));
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const textOf = (elements) => elements.map((one) => one.textContent.toLowerCase()).join(" ");
 
 const form = byId("filters");
@@ -22,7 +19,10 @@ const sites = all(".site").map((element) => ({
   findings: all(".finding", element).map((one) => ({
     element: one,
     text: textOf(all(":scope > :not(.why), .id", one)),
+    kinds: [`${one.dataset.check}:${one.dataset.level}`, ...wordsOf(one.dataset.folded)].map((kind) => kind.split(":")),
   })),
+  everyFinding: [], // from its whole list, once a search has had that unpacked
+  matches: [],
 }));
 const cohorts = new Map((form ? all("data", byId("cohorts").content) : []).map(readCohort));
 
@@ -52,6 +52,21 @@ function go(view, { newStep }) {
 
 // Filtering
 
+const noSuchFigure = (key) => ({ key, isUnknown: true, total: 0, listed: new Set() });
+
+let searchIsWhole = false;
+
+// The page shows only some findings of each kind, so a search needs the whole lists.
+async function unpackForSearch() {
+  searchIsWhole = true;
+  for (const site of sites) {
+    const template = packedList("findings", site.domain);
+    const { check = [], subject, message } = template ? await unpack(template) : {};
+    site.everyFinding = check.map((name, row) => ({ check: name, text: `${subject[row]} ${message[row]}`.toLowerCase() }));
+  }
+  draw();
+}
+
 // Words that are a figure's very name ask for its sites, and not for text.
 function readFilter(view) {
   const phrase = (view.get("q") ?? "").trim().toLowerCase();
@@ -60,22 +75,25 @@ function readFilter(view) {
   return {
     level: view.get("level"),
     check: view.get("check"),
-    figures: [cohorts.get(view.get("in")), named].filter(Boolean),
+    figures: [view.get("in") && (cohorts.get(view.get("in")) ?? noSuchFigure(view.get("in"))), named].filter(Boolean),
     words: named || !phrase ? [] : phrase.split(/\s+/),
     // A crawler's name also finds the sites of its figures, which may not name it themselves.
     crawlers: labelled.filter(({ key }) => key.toLowerCase().startsWith(`agent:${phrase}:`)),
   };
 }
 
+// A check also finds what is folded under another finding. A level alone does not, as in the counts.
 function applyFilter(site, { level, check, figures, words, crawlers }) {
   const foundByCrawler = crawlers.some((cohort) => cohort.listed.has(site));
   const missing = foundByCrawler ? [] : words.filter((word) => !site.text.includes(word));
-  for (const { element, text } of site.findings) {
-    const matches =
-      (!level || element.dataset.level === level) &&
-      (!check || element.dataset.check === check) &&
-      missing.every((word) => text.includes(word));
-    element.hidden = !matches;
+  const hasWords = (text) => missing.every((word) => text.includes(word));
+  site.matches = missing.length ? site.everyFinding.filter(({ text }) => hasWords(text)) : [];
+  const matched = new Set(site.matches.map((one) => one.check));
+  for (const { element, text, kinds } of site.findings) {
+    const isOfTheKind = (check ? kinds : kinds.slice(0, 1)).some(
+      (kind) => (!check || kind[0] === check) && (!level || kind[1] === level),
+    );
+    element.hidden = !(isOfTheKind && (hasWords(text) || kinds.some(([name]) => matched.has(name))));
   }
   const needsFinding = level || check || missing.length;
   const hasFinding = site.findings.some((finding) => !finding.element.hidden);
@@ -95,8 +113,10 @@ function soleCohort({ level, check, figures, words }) {
 function draw() {
   const view = currentView();
   for (const site of sites) site.element.open = isOpen(site, view);
+  drawList(view);
   if (!form) return;
   const filter = readFilter(view);
+  if (filter.words.length && !searchIsWhole) unpackForSearch();
   for (const site of sites) applyFilter(site, filter);
   drawControls(view);
   drawStatus(view, filter);
@@ -125,13 +145,28 @@ function drawStatus(view, filter) {
     `The filter hides ${counted(hidden.length, "other kind")} of finding on these sites.`;
 
   byId("cut-figure").hidden = !cohort || cohort.total <= shown.length;
-  byId("cut-figure").lastChild.textContent = `${byId("status").dataset.command} ${cohort?.key}`;
+  const { command, report } = byId("status").dataset;
+  for (const code of all("#cut-figure code")) code.textContent = `${command} ${cohort?.key}`;
+  for (const code of all("#cut-site code")) code.textContent = `${report} ${view.getAll("site").at(-1)?.replace(/[^\w.-]/g, "")}`;
   byId("cut-sites").hidden = !(listIsCut && isFiltered(view) && !cohort);
-  byId("cut-examples").hidden = !(filter.words.length && document.querySelector(".cut"));
+  byId("cut-examples").hidden = !(filter.words.length && document.querySelector(".finding .cut, [data-list=findings][data-cut]"));
   byId("cut-site").hidden = !view.has("site") || Boolean(linkedSite(view));
+  drawMatches(shown, filter.words);
+}
+
+// Links to the rows that a search found, since most of them may be out of sight.
+function drawMatches(shown, words) {
+  const links = shown.filter((site) => site.matches.length).flatMap(({ domain, matches }) => {
+    const href = `#${new URLSearchParams({ list: "findings", of: domain, find: words.join(" ") })}`;
+    return [element("a", `${counted(matches.length, "finding")} of ${domain}`, { href }), " "];
+  });
+  byId("matches").hidden = !links.length;
+  byId("matches").replaceChildren("List what matches: ", ...links);
 }
 
 function describe({ level, check, figures, words }, count, cohort) {
+  const unknown = figures.find((figure) => figure.isUnknown);
+  if (unknown) return `This report has no figure “${unknown.key}”. The address may be from another report.`;
   const terms = [
     ...figures.map((figure) => figure.label),
     check && (cohorts.get(check)?.label ?? check),
@@ -140,7 +175,7 @@ function describe({ level, check, figures, words }, count, cohort) {
   ];
   const asked = terms.filter(Boolean).join(" · ");
   if (cohort?.total > count) {
-    return `Showing ${count.toLocaleString("en")} of the ${counted(cohort.total, "site")}: ${asked}`;
+    return `Showing ${number(count)} of the ${counted(cohort.total, "site")}: ${asked}`;
   }
   return count ? `Filtered to ${counted(count, "site")}: ${asked}` : `No site here matches: ${asked}`;
 }
@@ -153,20 +188,23 @@ function linkedSite(view) {
 // Brings what the address names before the eyes, and the keyboard.
 function reveal() {
   const view = currentView();
-  const site = linkedSite(view)?.element.querySelector(".summary");
+  const linked = linkedSite(view)?.element;
+  const site = linked && !linked.hidden ? linked.querySelector(".summary") : undefined;
   const asksForList = isFiltered(view) || view.has("site") || view.has("open");
   const target = site ?? (asksForList && byId("sites").querySelector("h2"));
   const section = byId(location.hash.slice(1));
   if (section?.matches("details")) section.open = true;
-  if (!target) return;
+  if (!target || view.has("list")) return;
   target.focus({ preventScroll: true });
   target.scrollIntoView();
 }
 
 // An entry of the history that has been seen before keeps the place that the reader left it at.
 function arrive() {
+  const [wasInAList, place] = [byId("list")?.open, scrollY];
   draw();
   if (history.state !== "seen") reveal();
+  else if (wasInAList) requestAnimationFrame(() => scrollTo(0, place)); // or Chromium jumps to the anchor
   history.replaceState("seen", "");
 }
 
@@ -203,21 +241,49 @@ function toggleSite(element) {
   go(view, { newStep: false });
 }
 
-async function copy(button) {
-  const code = button.parentElement.querySelector("code");
+async function copy(button, text) {
+  const label = (button.dataset.label ??= button.textContent);
+  let isCopied = true;
   try {
-    await navigator.clipboard.writeText(code.textContent);
-    button.textContent = "Copied";
+    await navigator.clipboard.writeText(text);
   } catch {
-    getSelection().selectAllChildren(code); // a page served over plain HTTP has no clipboard
-    button.textContent = "Selected";
+    const field = element("textarea", text, { className: "unseen" }); // plain HTTP has no clipboard
+    button.after(field);
+    field.select();
+    isCopied = document.execCommand("copy");
+    field.remove();
+    button.focus();
   }
-  setTimeout(() => (button.textContent = "Copy"), 2000);
+  button.textContent = isCopied ? "Copied" : "Not copied";
+  setTimeout(() => (button.textContent = label), 2000);
+}
+
+// A list opens above the view, which is as it was when the list is closed.
+function showList(address) {
+  const view = currentView();
+  const asked = new URLSearchParams(address.slice(1));
+  for (const name of LIST_PARAMETERS) view.delete(name);
+  for (const [name, value] of asked) view.append(name, value);
+  go(view, { newStep: true });
+}
+
+function searchList({ target }) {
+  const view = currentView();
+  view.set("find", target.value);
+  go(view, { newStep: false });
 }
 
 function onClick(event) {
   const control = event.target.closest("a, button, summary");
-  if (control?.matches(".copy")) copy(control);
+  if (control?.matches(".copy")) copy(control, control.parentElement.querySelector("code").textContent);
+  if (control?.matches("#list-copy")) copy(control, listedAddresses());
+  if (control?.matches("#list-download")) downloadList();
+  if (control?.matches("#list-more")) drawMoreRows();
+  if (control?.matches("#list-close")) showList("#");
+  if (control?.matches("[href^='#list=']") && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    showList(control.getAttribute("href"));
+  }
   if (control?.matches("#clear")) clearFilters();
   if (control?.matches("#expand")) toggleAll();
   if (control?.href === location.href) reveal();
@@ -227,11 +293,11 @@ function onClick(event) {
   }
 }
 
-// Paper cannot be clicked, so it gets everything open, or is told that it did not.
+// Paper cannot be clicked, so it gets every site and check open, or is told that it did not.
 
 function openForPrint() {
   const tooMany = shownSites().length > MOST_PRINTED_OPEN;
-  const closed = all("details:not([open], [hidden])");
+  const closed = all("main details:not([open], [hidden], .further)");
   const opened = closed.filter((element) => !(tooMany && element.matches(".site")));
   const setPrinting = (printing) => {
     for (const element of opened) element.open = printing;
@@ -245,6 +311,8 @@ document.documentElement.classList.add("scripted");
 byId("search")?.addEventListener("input", onFilterInput);
 for (const menu of all("#filters select")) menu.addEventListener("change", onFilterInput);
 form?.addEventListener("submit", (event) => event.preventDefault());
+byId("list-search")?.addEventListener("input", searchList);
+byId("list")?.addEventListener("close", () => currentView().has("list") && !byId("list").open && showList("#"));
 addEventListener("click", onClick);
 addEventListener("popstate", arrive);
 addEventListener("pageshow", draw); // after the browser has put its own values in the controls

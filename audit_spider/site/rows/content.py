@@ -16,6 +16,7 @@ from audit_spider.core.rows import (
 from audit_spider.formats.page import Page
 from audit_spider.site.hosts import SUBMITTED
 from audit_spider.site.inventory import SOURCES
+from audit_spider.site.standing import standing
 from audit_spider.site.tree import Tree
 from audit_spider.site.view import Site
 
@@ -89,6 +90,7 @@ def pages(site: Site) -> Iterator[PageRow]:
         found = every.at(number)
         page, host = found.document, urls.split(found.fetch.url).host
         inventories = site.inventory, site.site_of(host).inventory
+        refused = site.inventory.refusals(found.fetch.url) or {}
         sources = (s for s in SOURCES if any(number in one.numbers_in(s) for one in inventories))
         yield PageRow(
             domain=site.domain,
@@ -100,7 +102,7 @@ def pages(site: Site) -> Iterator[PageRow]:
             served=found.url,
             noindex=_unless_unknown(page, page.noindex_for(site.scope.agents)) if page else None,
             canonical=page.canonical if page else None,
-            disallowed=", ".join(site.inventory.refusals(found.fetch.url) or ()) or None,
+            disallowed=", ".join(refused) or None,
             host=host,
             title=(page.written_title or None) if page else None,
             depth=site.graph.depth(number),
@@ -109,6 +111,7 @@ def pages(site: Site) -> Iterator[PageRow]:
             needs_script=page.as_served.needs_script if page else None,
             rendered=page.raw is not None if page else None,
             nosnippet=_unless_unknown(page, page.nosnippet) if page else None,
+            standing=standing(site.site_of(host), found, site.scope.agents[0] in refused),
         )
 
 
