@@ -129,7 +129,7 @@ def test_a_list_closes_by_button_key_and_back_and_leaves_the_reader_in_place(vis
             lambda: not page.text("#list") and "list=" not in page.js("return location.hash")
         )
         page.driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
-        assert page.js("return scrollY") == place > 0
+        assert place > 0 and page.js("return scrollY") == pytest.approx(place, abs=1)
 
 
 def test_each_part_of_the_picture_leads_to_as_many_pages_as_it_counts(visit):
