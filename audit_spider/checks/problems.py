@@ -30,7 +30,7 @@ def in_robots(site: Site, code: str) -> Iterator[Hit]:
     for host, found, robots in site.robots_documents:
         if problems := [problem for problem in robots.problems if problem.code == code]:
             hit = _one_hit(found.url, problems, host)
-            better = [_correction(site, host, found, one) for one in problems if one.better]
+            better = _corrections(site, host, found, [one for one in problems if one.better])
             if better:
                 others = "Correct each line. " if problems[1:] else ""
                 fix = f"{others}Replace line {better[0].line} of {found.url} with:"
@@ -49,7 +49,7 @@ def in_sitemap_lines(site: Site, code: str) -> Iterator[Hit]:
     for host, found, robots in site.robots_documents:
         for problem in robots.problems:
             if problem.code == code:
-                edit, place = _correction(site, host, found, problem), f"line {problem.line}"
+                edit, place = _sitemap_line(site, host, found, problem), f"line {problem.line}"
                 fix = f"Replace {place} of {found.url} with the sitemap's full public URL:"
                 if edit.doubt == editing.NO_SITEMAP:
                     fix = f"Remove {place} of {found.url}, or publish a sitemap and write there:"
@@ -65,31 +65,47 @@ def in_sitemap_lines(site: Site, code: str) -> Iterator[Hit]:
                 )
 
 
-def _correction(site: Site, name: str, found: Artifact[Robots], problem: Problem) -> Edit:
-    """The edit that puts the better line in a faulty one's place."""
-    host, text = next(host for host in site.hosts if host.name == name), problem.better or ""
-    if text.startswith("Sitemap: "):
-        # A sitemap that we found is surer than a faulty line's path.
-        guessed = [guess.fetch.url for guess in host.guesses if guess.document]
-        url = text.removeprefix("Sitemap: ")
-        url = guessed[0] if guessed and url not in guessed else url
-        text, doubt = f"Sitemap: {url}", editing.doubt_about_sitemap(site, url)
-        is_own = site.is_family(urls.host_of(url) or "")
-        if is_own and url in host.declared and doubt != editing.NO_SITEMAP:
-            doubt = None  # the file names it already
-    else:
-        doubt = _doubt_about_rule(site, found, problem)
-    return Edit(found.url, Action.REPLACE, problem.line, text, doubt)
+def _corrections(
+    site: Site, name: str, found: Artifact[Robots], problems: list[Problem]
+) -> list[Edit]:
+    """The edits that put the better line in each faulty one's place.
+
+    A typo is safe to correct if Google obeys the line already, and it closes nothing listed.
+    """
+    doubts = _closing_lines(site, found) if any(one.is_obeyed for one in problems) else {}
+    edits = []
+    for one in problems:
+        if str(one.better).startswith("Sitemap: "):
+            edits.append(_sitemap_line(site, name, found, one))
+        else:
+            doubt = doubts.get(one.line) if one.is_obeyed else _TAKES_EFFECT
+            edits.append(Edit(found.url, Action.REPLACE, one.line, one.better, doubt))
+    return edits
 
 
-def _doubt_about_rule(site: Site, found: Artifact[Robots], problem: Problem) -> str | None:
-    """A typo is safe to correct if Google obeys the line already, and it closes nothing listed."""
-    if not problem.is_obeyed or not found.document:
-        return _TAKES_EFFECT
-    closing = (Rules(group.rules).site_wide_block for group in found.document.groups)
-    if any(rule and rule.line == problem.line for rule in closing):
-        return _CLOSES
-    return _BLOCKS if problem.line in editing.lines_blocking_listed_pages(site, found) else None
+def _closing_lines(site: Site, found: Artifact[Robots]) -> dict[int | None, str]:
+    """The lines that close the whole site or a listed page, each with the doubt that it raises."""
+    doubts: dict[int | None, str] = {}
+    doubts.update(dict.fromkeys(editing.lines_blocking_listed_pages(site, found), _BLOCKS))
+    closing = (Rules(group.rules).site_wide_block for group in (found.document or Robots()).groups)
+    doubts.update((rule.line, _CLOSES) for rule in closing if rule)
+    return doubts
+
+
+def _sitemap_line(site: Site, name: str, found: Artifact[Robots], problem: Problem) -> Edit:
+    """The edit that puts a working Sitemap line in a faulty one's place."""
+    if not problem.better:
+        return Edit(found.url, Action.REPLACE, problem.line, "", _TAKES_EFFECT)
+    host = next(host for host in site.hosts if host.name == name)
+    # A sitemap that we found is surer than a faulty line's path.
+    guessed = [guess.fetch.url for guess in host.guesses if guess.document]
+    url = problem.better.removeprefix("Sitemap: ")
+    url = guessed[0] if guessed and url not in guessed else url
+    doubt = editing.doubt_about_sitemap(site, url)
+    is_own = site.is_family(urls.host_of(url) or "")
+    if is_own and url in host.declared and doubt != editing.NO_SITEMAP:
+        doubt = None  # the file names it already
+    return Edit(found.url, Action.REPLACE, problem.line, f"Sitemap: {url}", doubt)
 
 
 def in_sitemaps(site: Site, code: str) -> Iterator[Hit]:

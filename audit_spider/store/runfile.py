@@ -17,7 +17,7 @@ from audit_spider.core.model import Candidate, Target
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.pagelog import GivenPage
 from audit_spider.core.scope import Profile, RunScope, Scope
-from audit_spider.core.tables import DERIVED, TABLE_OF, Judged, Row, Rows, Table
+from audit_spider.core.tables import DERIVED, TABLE_OF, Judged, Row, Rows
 from audit_spider.store import errors, opening, schema, writing
 from audit_spider.store import evidence as evidence_rows
 from audit_spider.store.former import StoredFormerPages
@@ -140,10 +140,6 @@ class RunFile:
     def rows_of(self, domain: str) -> Rows:
         """One domain's rows in every derived table. A table is read only when it is iterated."""
         return {table.record: self.rows(table.record, domain) for table in DERIVED}
-
-    def records(self, table: Table, domain: str | None = None) -> Iterator[dict[str, Any]]:
-        """The rows of a table as dicts."""
-        return (row._asdict() for row in self.rows(table.record, domain))
 
     def all_meta(self) -> dict[str, Any]:
         return {key: json.loads(text) for key, text in self.db.execute("SELECT * FROM meta")}

@@ -115,7 +115,7 @@ class Results:
 
     def __getattr__(self, name):
         with RunFile.open(self.path) as run:
-            return list(run.records(TABLES[name]))
+            return [row._asdict() for row in run.rows(TABLES[name].record)]
 
     def by(self, table, key):
         return {row[key]: row for row in getattr(self, table)}
