@@ -13,7 +13,7 @@ from audit_spider.analysis.left_urls import LEFT_UNCHECKED
 from audit_spider.checks import CHECKS
 from audit_spider.checks.changes import STOPPED_ANSWERING
 from audit_spider.core.errors import Exit
-from audit_spider.core.model import Reason, Severity
+from audit_spider.core.model import Reason, Severity, is_gate
 from audit_spider.core.rows import FindingRow
 from audit_spider.core.words import counted, in_words
 from audit_spider.site.coverage import MAY_STAY_UNREAD, NONE_READ, READ_IN_PART, Unchecked
@@ -64,17 +64,17 @@ def decide(
         return Gate(Exit.COULD_NOT_TELL, message, notice=message)
     faults = _Faults(fail_on, against_baseline)
     faults.gather(run, changes)
-    is_gate = fail_on != "never" or require_all
+    is_gated = is_gate(fail_on, require_all)
     if fault := our_network.shared_fault(run):
         message = f"Nothing could be checked. {fault} The same command tries again."
         return Gate(Exit.COULD_NOT_TELL, message, changes=tuple(faults.of_changes), notice=message)
-    unchecked = outcomes.unchecked(run) if is_gate else []
+    unchecked = outcomes.unchecked(run) if is_gated else []
     if reached_nothing := _reached_nothing(run, faults):
         status, verdict = Exit.COULD_NOT_TELL, our_network.why_nothing_was_reached(run)
     else:
         status, verdict = _verdict(run, faults, unchecked, require_all)
     basis, in_part = "", False
-    if is_gate and not reached_nothing:
+    if is_gated and not reached_nothing:
         effort = totals.effort(Selection(run))
         reasons = {site.why for site in unchecked} if len(unchecked) == run.total else set()
         basis = _basis(run, effort, reasons)

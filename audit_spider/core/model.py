@@ -35,6 +35,11 @@ class Severity(StrEnum):
         return list(Severity).index(self)
 
 
+def is_gate(fail_on: str, require_all: bool) -> bool:
+    """Whether these values of --fail-on and --require-all ask for a verdict."""
+    return fail_on != "never" or require_all
+
+
 class Verdict(StrEnum):
     IN_SYNC = "in_sync"
     STALE = "stale"

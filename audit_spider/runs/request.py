@@ -9,6 +9,7 @@ import click
 
 from audit_spider.core import options, outputs, urls
 from audit_spider.core.errors import Exit, InputError
+from audit_spider.core.model import is_gate
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.options import (
     FETCHING,
@@ -196,7 +197,7 @@ class RunRequest(Request):
 
     @property
     def is_gate(self) -> bool:
-        return self.fail_on != "never" or self.require_all
+        return is_gate(self.fail_on, self.require_all)
 
     @property
     def files_for_ci(self) -> list[str]:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from audit_spider.core import options, secrets, urls
 from audit_spider.core.errors import InputError
+from audit_spider.core.model import is_gate
 from audit_spider.core.network import NetworkSettings
 from audit_spider.core.options import Values
 from audit_spider.core.scope import ALL_PAGES, NO_TIME_LIMIT, SAMPLE_PAGES, Profile, Scope
@@ -164,8 +165,8 @@ def _apply_extent(values: Values, periodic: bool) -> None:
     """Read the whole site where the user answers for it, unless a sample was asked for."""
     if not values.get("profile", Profile.FULL).reads_pages:
         return
-    is_gate = values.get("fail_on", "never") != "never" or values.get("require_all")
-    answers_for_it = periodic or is_gate or values.get("owner") or "baseline" in values
+    is_gated = is_gate(values.get("fail_on", "never"), values.get("require_all", False))
+    answers_for_it = periodic or is_gated or values.get("owner") or "baseline" in values
     asked = values.get("max_pages")
     if asked == ALL_PAGES or (answers_for_it and asked is None):
         values |= {"whole": True} | _BUDGETS_OF_A_WHOLE_SITE | values
