@@ -85,7 +85,7 @@ def site(folder: Path, built: Path, flags: list[str], *, peers: bool) -> None:
         print("\nAs a folder:", flush=True)
         ours = {"audit-spider": partial(_ours, run, _PLAIN_HOST, "--site-dir", built, *flags)}
         lychee = {"lychee": partial(_lychee, built)} if peers else {}
-        _use_run(run, _compare({**ours, **lychee}), home)
+        _use_run(run, _compare({**ours, **lychee}), f"https://{_PLAIN_HOST}/")
         print("\nFrom nginx:", flush=True)
         ours = {"audit-spider": partial(_ours, run, f"https://{host}", *_LIVE, *flags)}
         scrapy = {"Stock Scrapy": partial(_scrapy, folder, home)} if peers else {}
