@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from audit_spider.core import urls
 from audit_spider.core.model import ANSWERED, NO_SUCH_HOST, Response, State, Verdict
+from audit_spider.site import visibility
 from audit_spider.site.coverage import saw_every_link
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
@@ -90,7 +91,7 @@ def sibling(site: Site, subject: str, document: str | None) -> Examined:
         return Examined.OUTSIDE
     if found.standing is Standing.NOT_PUBLIC and found.candidate.source == "user":
         return Examined.OUTSIDE  # it is meant to be found, so to close it mends nothing
-    return _known(site.main.invisible(found) is not None)
+    return _known(visibility.is_invisible(site.main, found) is not None)
 
 
 def staging(site: Site, subject: str, document: str | None) -> Examined:

@@ -10,7 +10,7 @@ from audit_spider.core import urls
 from audit_spider.core.scope import Profile
 from audit_spider.core.words import counted
 from audit_spider.formats.answers import LOGIN
-from audit_spider.site import editing, unlisted
+from audit_spider.site import editing, unlisted, visibility
 from audit_spider.site.hosts import Host
 from audit_spider.site.siblings import Standing
 from audit_spider.site.symptoms import Symptom
@@ -109,7 +109,7 @@ def invisible(site: Site) -> Iterator[Hit]:
     It is a warning for a host that you listed, and info for one that we found.
     """
     for sibling in site.siblings:
-        host, is_invisible = sibling.host, site.invisible(sibling)
+        host, is_invisible = sibling.host, visibility.is_invisible(site, sibling)
         if not host or sibling.standing is not Standing.LIVE:
             continue
         if is_invisible:

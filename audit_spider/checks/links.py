@@ -83,7 +83,7 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
     """A URL of the organisation is gone, is a soft 404, gave a server error twice, or is open to
     crawlers and redirects without end. There is one finding for it, however many pages link to it.
     One that gave no clear answer is unknown. Links to other people's sites are not checked, nor are
-    the parts of a page after #."""
+    the parts of a page after #, nor the links of a page that stands for a missing one."""
     if not site.graph.inlinks[listing.number]:
         return
     cause = _told_by(listing, "broken")
@@ -91,11 +91,13 @@ def broken(site: Site, listing: Listing, found: Artifact[Page]) -> Iterator[Hit]
         why = doubt
     elif found.broken or (found.loops and not site.inventory.is_closed(listing.key)):
         why = found.why + (f" at {found.url}" if found.moved else "") + by_rule(site, found)
+    elif found.document and found.document.is_blank:
+        return  # as the first page of a frame often is
     elif soft := site.inventory.soft_404(found):
         why, cause = soft, _told_by(listing, "soft-404")
     else:
         return
-    if site.is_family(found.host):
+    if site.is_family(found.host) and site.is_linked_by_a_real_page(listing.number):
         source = site.graph.sources(listing.number)[0]
         name = listing.key.rstrip("/").rpartition("/")[2]  # a relative link ends alike everywhere
         yield Hit(

@@ -123,8 +123,7 @@ def other_canonical(
 
 
 def soft_404(site: Site, listing: Listing, source: str, found: Artifact[Page]) -> Iterator[Hit]:
-    is_blank = found.document and found.document.is_blank
-    if why := "it answers 200, but is empty" if is_blank else site.inventory.soft_404(found):
+    if why := site.inventory.soft_404(found):
         yield Hit(listing.url, why, document=listing.documents[source])
 
 

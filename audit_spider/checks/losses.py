@@ -54,15 +54,16 @@ def _dead_links(site: Site) -> Iterator[Hit]:
     """Find a site whose links lead nowhere, unless the checks of its sitemap say so already."""
     listed = site.inventory.numbers_in("sitemap")
     pages = [number for number in site.pages.numbers if site.graph.inlinks[number]]
-    linked, dead, is_told = 0, 0, True
+    sound, dead, is_told = 0, 0, True
     for number, found in _inner(site, pages):
-        linked += 1
-        is_blank = found.document and found.document.is_blank
-        if found.broken or is_blank or site.inventory.soft_404(found):
+        if not (found.broken or site.inventory.soft_404(found)):
+            sound += 1
+            if _are_too_many(sound, pages):
+                return
+        elif site.is_linked_by_a_real_page(number):
             dead += 1
             is_told = is_told and number in listed
-        elif _are_too_many(linked - dead, pages):
-            return
+    linked = sound + dead
     if dead >= max(_ENOUGH_PAGES, NEARLY_ALL * linked) and not is_told:
         message = f"{dead:,} of the {linked:,} inner pages that its links lead to are broken"
         fix = "Look for one change that reaches every link, such as a base path or a rewrite rule."
@@ -88,10 +89,9 @@ def _how_lost(site: Site, found: Artifact[Page]) -> str | None:
     if found.moved:
         may_be_a_gate = found.fetch.detour and (page.asks_password or site.is_family(found.host))
         return None if may_be_a_gate else f"redirect to {found.url}"
-    if page.is_blank:
-        return "answer 200 with an empty page"
     if site.inventory.soft_404(found):
-        return "answer 200 with a page that stands for a missing one"
+        shown = "an empty page" if page.is_blank else "a page that stands for a missing one"
+        return f"answer 200 with {shown}"
     if not page.canonical:
         return None
     if urls.page_key(page.canonical) == urls.page_key(site.target.front_page):

@@ -77,14 +77,15 @@ class Following:
             if is_missing and not page.needs_script:
                 looping.update(anchors)
             self._named_by_a_copy.update(max(number, ~number) for number in new)
-        self._linked.update(new)
         self._offer_related(frontier, page, url)
         offered = []
         for signed in new:
             number = max(signed, ~signed)
-            if known[number] in looping:
+            if known[number] in looping:  # a real page may still link to it
                 self._left_out[number] = Cut.URLS_IN_TRAPS
-            elif self._offer_link(frontier, number, nofollow=signed < 0):
+                continue
+            self._linked.add(signed)
+            if self._offer_link(frontier, number, nofollow=signed < 0):
                 offered.append(known[number])
         await self._traps.note(pick.url, found, anchors, offered)
 

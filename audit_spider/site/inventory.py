@@ -222,6 +222,8 @@ class Inventory:
     def soft_404(self, found: Artifact[Page]) -> str | None:
         """Why a 200 stands for a missing page, if it does."""
         page = found.document
+        if page and page.is_blank:
+            return "it answers 200, but is empty"
         if not page or not page.html:
             return None
         says_so = found.kind is Kind.NOT_FOUND or _NOT_FOUND.match(page.title)

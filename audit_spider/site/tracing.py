@@ -77,7 +77,8 @@ def _failure(site: Inventory, end: Artifact[Page]) -> tuple[Outcome, str] | None
     if end.loops or _refreshes_to(end):
         return Outcome.GONE, "redirects without end"
     if end.document:
-        return (Outcome.GONE, "is a soft 404") if site.soft_404(end) else None
+        is_missing = site.soft_404(end) and not end.document.is_blank  # which counts as hidden
+        return (Outcome.GONE, "is a soft 404") if is_missing else None
     if end.disallowed and _is_blocked(site, end.url):
         return Outcome.HIDDEN, BLOCKED
     if end.reason in NO_SUCH_HOST or end.reason in _SERVER_GONE:

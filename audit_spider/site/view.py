@@ -6,7 +6,7 @@ from typing import NamedTuple
 from audit_spider.core import urls
 from audit_spider.core.caching import cached_property
 from audit_spider.core.cuts import Cut
-from audit_spider.core.model import Fetch, Purpose, Step
+from audit_spider.core.model import Fetch, Purpose
 from audit_spider.core.scope import AiIntent
 from audit_spider.formats.feed import Feed
 from audit_spider.formats.llms import LlmsTxt
@@ -14,7 +14,7 @@ from audit_spider.formats.page import Page
 from audit_spider.formats.problems import Problem
 from audit_spider.formats.robots import Robots
 from audit_spider.formats.sitemap import Sitemap
-from audit_spider.site import edge, intent, siblings
+from audit_spider.site import edge, intent, routes, siblings
 from audit_spider.site.aliases import aliases_in_a_folder
 from audit_spider.site.artifacts import Artifact, Artifacts, distinct
 from audit_spider.site.graph import Graph
@@ -23,7 +23,7 @@ from audit_spider.site.inventory import Inventory
 from audit_spider.site.missed import missed_pages
 from audit_spider.site.moves import Moves
 from audit_spider.site.pages import Pages, SomePages
-from audit_spider.site.routes import WAYS, Pointer, best_routes
+from audit_spider.site.routes import Pointer
 from audit_spider.site.siblings import Sibling, Standing
 from audit_spider.site.tree import Tree
 
@@ -110,6 +110,13 @@ class Site:
         hosts = (site.target for site in self.with_listed)
         starts = (url for host in hosts for url in (host.front_page, host.landing_url))
         return Graph(self.all_pages.log, map(urls.comparable, starts), self.aliases)
+
+    def is_linked_by_a_real_page(self, number: int) -> bool:
+        """Whether a page links to a URL that is no soft 404, whose relative links lead nowhere."""
+        if not self.inventory.control:  # the site tells of a missing page by its status
+            return True
+        sources = map(self.all_pages.log.numbers.__getitem__, self.graph.sources(number))
+        return not all(self.inventory.soft_404(self.all_pages.at(one)) for one in sources)
 
     @cached_property
     def aliases(self) -> set[int]:
@@ -342,47 +349,15 @@ class Site:
     @cached_property
     def pointers(self) -> list[Pointer]:
         """Every way in which the files of one host name another."""
-        found: dict[tuple[str, str, str], Pointer] = {}
-        for host in self.live_hosts:
-            for other, how, document in self._mentions(host):
-                if other and other not in host.names:
-                    found.setdefault(
-                        (host.name, other, how), Pointer(host.name, other, how, document)
-                    )
-        for sibling in self.siblings:
-            if sibling.standing is Standing.REDIRECTS and sibling.detail:
-                name, origin = sibling.candidate.host, sibling.candidate.origin
-                pointer = Pointer(name, sibling.detail, "redirect", f"{origin}/")
-                found[name, sibling.detail, "redirect"] = pointer
-        return list(found.values())
+        named = (one for host in self.live_hosts for one in self._pointers_from(host))
+        return routes.one_of_each([*named, *routes.of_redirects(self.siblings)])
 
-    def _mentions(self, host: Host) -> Iterator[tuple[str | None, str, str]]:
-        for start in filter(None, (host.robots, host.home)):
-            for exchange in start.fetch.exchanges:
-                if exchange.step is Step.REDIRECT:
-                    yield urls.host_of(exchange.url), "redirect", start.fetch.url
-        for robots, line in host.declarations:
-            yield urls.host_of(line.url or ""), "declaration", robots.url
-        for found, document in host.tree.documents():
-            yield found.host, "sitemap", found.fetch.url
-            yield from ((name, "sitemap", found.url) for name in document.hosts)
-            yield from ((name, "hreflang", found.url) for name in sorted(document.alternate_hosts))
-        for source, url, listing in self.link_lists(host):
-            named = map(urls.host_of, (url, *listing.links))
-            for other in filter(None, named):
-                if host is self.target or self.is_family(other):
-                    yield other, source, url
-        yield from self._mentions_on_home_page(host)
-
-    def _mentions_on_home_page(self, host: Host) -> Iterator[tuple[str, str, str]]:
+    def _pointers_from(self, host: Host) -> Iterator[Pointer]:
+        yield from routes.in_robots_and_sitemaps(host)
+        in_lists = routes.in_lists(host, self.link_lists(host))
+        yield from (one for one in in_lists if host is self.target or self.is_family(one.host))
         for found in () if host.moved_to else (host.home, self.landing(host)):
-            if not found or not found.document:
-                continue
-            page = found.document
-            ways = {"link_header": page.header_links, "link": [*page.hreflang, *page.links]}
-            for how, links in ways.items():
-                named = (urls.split(link).host for link in links)
-                yield from ((other, how, found.url) for other in named if self.is_family(other))
+            yield from (one for one in routes.on_page(host, found) if self.is_family(one.host))
 
     def is_family(self, host: str) -> bool:
         """Whether a host is in the target's registrable domain, or the user assigned it."""
@@ -394,20 +369,4 @@ class Site:
     @cached_property
     def routes(self) -> dict[str, Pointer]:
         """The last step of the best way from the target to each host that can be reached."""
-        return best_routes(self.pointers, self.target)
-
-    def reach(self, host: str) -> str:
-        """How the target leads to a host: one of WAYS, `none`, or `unknown` if a file is unread."""
-        how = self.routes[host].how if host in self.routes else "none"
-        return "unknown" if how == "none" and not self.indexes_settled else how
-
-    def invisible(self, sibling: Sibling) -> bool | None:
-        """Whether a live sibling has no sitemap and no file names it. None if we cannot tell."""
-        if sibling.standing in (Standing.BLOCKED, Standing.UNKNOWN):
-            return None
-        if sibling.standing is not Standing.LIVE or not sibling.host:
-            return False
-        named = any(self.reach(name) in WAYS[:-1] for name in sibling.host.names)
-        if named or sibling.host.roots:
-            return False
-        return True if sibling.host.sitemap == "absent" and self.indexes_settled else None
+        return routes.best(self.pointers, self.target)

@@ -105,6 +105,7 @@ def test_a_listed_page_that_is_empty_is_a_soft_404(blank):
         "it answers 200, but is empty",
     )
     assert not fired(altered(page | {"/post": html("A post") + '<iframe src="/page"></iframe>'}))
+    assert fired(altered(page), pages=("/page",), max_pages=0) == {"agreement.pinned-unfit"}
     file = {"/page": (200, {"Content-Type": "text/plain"}, blank)}
     assert not fired(altered(LISTS["sitemap"] | file))
 

@@ -202,3 +202,21 @@ def test_a_home_page_with_relative_links_that_answers_for_all_is_not_followed_fo
     mirrored = {"/legal/": home, "/legal/api/": html("Old API", "/deep"), "/deep": html("Deep")}
     results = whole(site | mirrored, output="mirrored.sqlite")
     assert f"{A}/deep" in {row["url"] for row in results.pages}
+
+
+def test_only_the_links_of_real_pages_are_broken_where_the_home_page_answers_for_all():
+    sections = {f"/s{n}/": html(f"Section {n}") for n in range(6)}
+    missing = [f"/gone{n}/" for n in range(12)]
+    home = html("Manual", *(path[1:] for path in sections), *missing)
+    site = {"/robots.txt": "", "/sitemap.xml": urlset(f"{A}/"), "/": home} | sections
+    results = whole(site | {"*": home})
+    assert results.subjects("link.broken") == {A + path for path in missing}
+    assert not results.subjects("site.pages-lost")
+
+
+def test_a_real_page_is_read_though_a_copy_of_the_home_page_named_it_first():
+    home = html("Manual", "api/", "/old/")
+    steps = {"/api/": "/a", "/a": "/b", "/b": "/old/api/api/", "/old/api/api/": "/deep"}
+    site = {path: html(noise(path), link) for path, link in steps.items()}
+    results = whole(site | {"/robots.txt": "", "/sitemap.xml": urlset(f"{A}/"), "*": home})
+    assert f"{A}/deep" in results.subjects("link.broken")

@@ -14,6 +14,7 @@ from audit_spider.core.rows import (
     UrlRow,
 )
 from audit_spider.formats.page import Page
+from audit_spider.site import visibility
 from audit_spider.site.hosts import SUBMITTED
 from audit_spider.site.inventory import SOURCES
 from audit_spider.site.siblings import found_by
@@ -131,9 +132,9 @@ def siblings(site: Site) -> Iterator[SiblingRow]:
             standing=sibling.standing,
             detail=sibling.detail,
             sitemap=sibling.host.sitemap if sibling.host else "unknown",
-            reach=site.reach(name),
+            reach=visibility.reach(site, name),
             via=route.source if route else None,
-            invisible=site.invisible(sibling),
+            invisible=visibility.is_invisible(site, sibling),
             found_by=", ".join(found_by(site.evidence, sibling.candidate)),
         )
 

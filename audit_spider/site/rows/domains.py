@@ -12,7 +12,7 @@ from audit_spider.core.cuts import HOSTS_LEFT_OUT, Cut
 from audit_spider.core.evidence import Evidence
 from audit_spider.core.model import ANSWERED, Failure, Fetch, Reason, SourceState, State, Step
 from audit_spider.core.rows import CutRow, DomainRow, FindingRow, HostRow
-from audit_spider.site import coverage
+from audit_spider.site import coverage, visibility
 from audit_spider.site.coverage import Unchecked
 from audit_spider.site.hosts import Host
 from audit_spider.site.routes import WAYS
@@ -71,8 +71,11 @@ def _has_invisible_sibling(site: Site) -> bool | None:
     evidence = site.evidence
     if evidence.shared_symptom or not site.target.owns_root:
         return None
-    unnamed = (one for one in site.siblings if site.reach(one.candidate.host) not in WAYS[:-1])
-    verdicts = set(map(site.invisible, unnamed))
+    verdicts = {
+        visibility.is_invisible(site, one)
+        for one in site.siblings
+        if visibility.reach(site, one.candidate.host) not in WAYS[:-1]
+    }
     if True in verdicts:
         return True
     searched_all = (
