@@ -42,9 +42,9 @@ def test_each_lifecycle_has_its_place():
     assert {path: row["robots"] for path, row in json.loads(files["robots-meta.json"]).items()} == {
         "*": "noindex, follow",
         "/draft": "noindex, nofollow",
-        "/held": "noindex, follow",
         "/open": "index, follow",
     }
+    assert not [name for name, text in files.items() if "/held" in text]
 
 
 def test_a_draft_shuts_out_no_other_page():
@@ -56,14 +56,15 @@ def test_a_draft_shuts_out_no_other_page():
 
 
 def test_a_private_site_lists_nothing_and_the_old_lists_go():
-    data = registry(page("/open", feed="/feed.xml"), feeds=[FEED], sitemaps=["https://b.example/s"])
+    pages = page("/open", feed="/feed.xml"), page("/draft", lifecycle="draft")
+    data = registry(*pages, feeds=[FEED], sitemaps=["https://b.example/s"])
     build(data)
     Path("out/index.html").write_text("mine")
     data["site"]["private"] = True
     files = build(data)
     assert sorted(files) == ["index.html", "robots-meta.json", "robots.txt"]
     assert files["robots.txt"] == "User-agent: *\nDisallow: /\n\nSitemap: https://b.example/s\n"
-    assert json.loads(files["robots-meta.json"])["/open"]["robots"] == "noindex, nofollow"
+    assert json.loads(files["robots-meta.json"]) == {"*": {"robots": "noindex, nofollow"}}
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ENTRIES", 2), ("MAX_BYTES", 300)])

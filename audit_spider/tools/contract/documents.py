@@ -112,12 +112,13 @@ def _llms(registry: Registry) -> str:
 
 
 def _robots_meta(registry: Registry) -> str:
-    # A page that is not in the map, because it lapsed or was never admitted, is not for the index.
+    # The map lies among the files to deploy, so it names only the pages that those name too.
+    # Any other is not for the index.
     table = {
         "*": {"robots": _ROBOTS_META[Status.PRIVATE if registry.private else Status.QUARANTINED]}
     }
     for page in registry.pages:
-        if (status := registry.status(page)) is Status.LAPSED:
+        if (status := registry.status(page)) not in (Status.INDEXABLE, Status.DRAFT):
             continue
         record = {"robots": _ROBOTS_META[status], "lifecycle": page.lifecycle.value}
         if status is Status.INDEXABLE:
