@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from audit_spider.checks import causes, examined
 from audit_spider.checks.registry import ERROR, GOOGLE, WARNING, Area, Hit
 from audit_spider.core import urls
+from audit_spider.core.evidence import Evidence
 from audit_spider.core.former import PAGES_HIDDEN, URLS_LOST
 from audit_spider.core.hosting import StaticHost
-from audit_spider.core.scope import Profile, Scope
+from audit_spider.core.model import Purpose
+from audit_spider.core.scope import Profile
 from audit_spider.core.words import counted, joined
 from audit_spider.site.view import Site
 
@@ -26,11 +28,13 @@ ON_GITHUB_PAGES = (
 )
 
 
-def is_on_github_pages(scope: Scope, host: str) -> bool:
-    """Whether a folder was served as that host would, or else the name is one of its own."""
-    if scope.hosting.host:
-        return scope.hosting.host is StaticHost.GITHUB_PAGES
-    return host.endswith(".github.io")
+def is_on_github_pages(evidence: Evidence, host: str) -> bool:
+    """Whether a folder was served as that host would, or else its name or its answer says so."""
+    if served_as := evidence.scope.hosting.host:
+        return served_as is StaticHost.GITHUB_PAGES
+    asked = (one for one in evidence.of(Purpose.ROBOTS) if urls.host_of(one.url) == host)
+    answers = filter(None, (fetch.response for fetch in asked))
+    return host.endswith(".github.io") or any(one.header("x-github-request-id") for one in answers)
 
 
 @area.check(
@@ -100,7 +104,7 @@ def _hit(site: Site, host: str, check: str) -> Hit | None:
         host,
         message,
         host=host,
-        fix=_fix_of_lost(site.scope, host, pages.suggested) if check == URLS_LOST else None,
+        fix=_fix_of_lost(site.evidence, host, pages.suggested) if check == URLS_LOST else None,
         severity=ERROR if share.is_large else None,
         mentions=urls.hosts_of(*(move.trace.final or "" for move in pages.examples)),
         cause=told_by if is_told else None,
@@ -109,10 +113,10 @@ def _hit(site: Site, host: str, check: str) -> Hit | None:
     )
 
 
-def _fix_of_lost(scope: Scope, host: str, suggested: int) -> str | None:
+def _fix_of_lost(evidence: Evidence, host: str, suggested: int) -> str | None:
     check = f" Check the new address that we suggest for {suggested:,} of them."
     export = f"run: audit-spider export RUN --domain {host}"
-    if is_on_github_pages(scope, host):
+    if is_on_github_pages(evidence, host):
         listing = f"{check} To list those, {export} --table moves --format csv"
         return f"{_RESTORE} {ON_GITHUB_PAGES}{listing if suggested else ''}"
     rules = f"To write those as rules, {export} --format nginx (or redirects)"

@@ -75,7 +75,7 @@ def write(run: RunFile, form: str, name: str | None, out: TextIO) -> Written:
         rule = None if is_a_loop else rule_for(row, old, new)
         counts["rules" if rule else "inexpressible"] += 1
         out.write(f"{rule}\n" if rule else f"# No rule: {row.url} should lead to {new}\n")
-    is_for_github = any(is_on_github_pages(scope, host) for scope in run.scopes(domains))
+    is_for_github = any(is_on_github_pages(run.load(domain), host) for domain in domains)
     return Written(
         counts["rules"], counts["without_suggestion"], counts["inexpressible"], is_for_github
     )

@@ -92,13 +92,20 @@ def test_a_redirects_file_clears_it_in_a_built_folder():
     assert still_lost == {f"{A}/old/*.html", f"{A}/old/index.php?id=7&x=%C3%A9"}
 
 
-@pytest.mark.parametrize("host", ["a.github.io", "a.example"])
-def test_a_site_on_github_pages_is_advised_to_use_pages_that_refresh(host):
+@pytest.mark.parametrize(
+    ("host", "headers", "is_on_github"),
+    [
+        ("a.github.io", {}, True),
+        ("a.example", {"X-GitHub-Request-Id": "C0DE:1"}, True),
+        ("a.example", {"X-Request-Id": "C0DE:1"}, False),
+    ],
+)
+def test_a_site_on_github_pages_is_advised_to_use_pages_that_refresh(host, headers, is_on_github):
     old, new = (site_of(blog(folder, range(3)), host) for folder in ("blog", "articles"))
+    new["/robots.txt"] = 200, headers, new["/robots.txt"]
     moved = audit_of(new, audit_of(old, target=host), target=host)
     fix = moved.by("findings", "check")["change.urls-lost"]["fix"]
     said = invoke(export, moved.path, "--format=redirects").stderr
-    is_on_github = host != "a.example"
     assert ("refreshes" in fix) == ("no effect" in said) == ("nginx" not in fix) == is_on_github
 
 
