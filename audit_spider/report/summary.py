@@ -19,6 +19,7 @@ from audit_spider.report import changes, method, reading_rates, verdict, wording
 from audit_spider.report.fixes import show_edit
 from audit_spider.report.screen import STYLES, Screen
 from audit_spider.report.verdict import Verdict
+from audit_spider.site.coverage import READ_IN_PART
 from audit_spider.store.outcomes import count_with_unknowns
 from audit_spider.store.runfile import RunFile
 from audit_spider.store.selection import Selection
@@ -41,7 +42,9 @@ def show(run: RunFile, screen: Screen, gate: Gate | None = None) -> None:
         _findings_by_check(findings, run, screen)
     if gate and gate.facts:
         changes.show(gate.facts, screen)
-    _section(screen, "Could not be checked", wording.unchecked_sites(summary))
+    is_in_part = all(why in READ_IN_PART for why in summary.unchecked)
+    heading = "Checked only in part" if is_in_part else "Could not be checked"
+    _section(screen, heading, wording.unchecked_sites(summary))
     if summary.few:
         _host_trees(summary, screen)
     if summary.is_a_survey:

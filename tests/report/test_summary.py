@@ -13,6 +13,7 @@ from support.reports import (
     text,
     written,
 )
+from support.shops import shop, whole
 
 from audit_spider.analysis.hostgraph import HostNode
 from audit_spider.site.routes import WAYS
@@ -70,6 +71,13 @@ def test_sites_that_could_not_be_checked_are_named_with_the_way_to_retry():
     shown = terminal("run.sqlite")
     assert "Could not be checked\n  b.example: no page or sitemap could be read (HTTP 503)" in shown
     assert "--retry-unknown -o run.sqlite" in shown
+
+
+def test_a_site_of_which_some_pages_were_read_is_not_called_unchecked():
+    walled = {f"/products/{n}": (403, {}, "") for n in range(10)}
+    shown = terminal(whole(shop(20) | walled).path)
+    assert "Checked only in part\n  a.example: too many of its pages" in shown
+    assert "Could not be checked" not in shown
 
 
 def test_a_healthy_run_is_told_nothing_of_that():
