@@ -250,17 +250,22 @@ def with_parameter(url: str, parameter: str) -> str:
     return f"{url}{'&' if '?' in url else '?'}{parameter}"
 
 
+def _suffixes_for(host: str) -> Any:
+    # To spell the list in punycode takes most of its loading time, and few hosts need that.
+    return _suffixes(in_punycode="xn--" in host.lower())
+
+
 @cache
-def _suffixes() -> Any:
+def _suffixes(*, in_punycode: bool) -> Any:
     from publicsuffixlist import PublicSuffixList  # slow to load, so not at start-up
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=in_punycode)
 
 
 @lru_cache(maxsize=1024)
 def below_suffix(host: str) -> str | None:
     """The registrable domain, or None for an address or a public suffix."""
-    return None if is_address(host) else _suffixes().privatesuffix(host)
+    return None if is_address(host) else _suffixes_for(host).privatesuffix(host)
 
 
 def registrable(host: str) -> str:
@@ -269,11 +274,11 @@ def registrable(host: str) -> str:
 
 
 def public_suffix(host: str) -> str | None:
-    return None if is_address(host) else str(_suffixes().publicsuffix(host))
+    return None if is_address(host) else str(_suffixes_for(host).publicsuffix(host))
 
 
 def has_known_suffix(host: str) -> bool:
-    return _suffixes().publicsuffix(host, accept_unknown=False) is not None
+    return _suffixes_for(host).publicsuffix(host, accept_unknown=False) is not None
 
 
 def is_plausible_name(host: str) -> bool:

@@ -38,3 +38,8 @@ def test_resolving_many_references_gives_what_resolving_each_does(start):
 )
 def test_a_plain_path_does_not_make_its_origin_comparable(url):
     assert urls.comparable(url) == "https://a.example/a"
+
+
+@pytest.mark.parametrize("domain", ["a.xn--55qx5d.cn", "xn--80a.xn--p1ai", "a.co.uk"])
+def test_a_suffix_in_punycode_is_known_like_any_other(domain):
+    assert urls.registrable(f"www.{domain}") == domain and urls.has_known_suffix(domain)
