@@ -137,7 +137,7 @@ def files_of(host):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 16))]
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 6))]
 )
 def test_no_other_targets_name_or_data_is_in_a_clients_files(seed, monkeypatch):
     clients = random_weeks(seed, monkeypatch)

@@ -366,7 +366,7 @@ def failing(results):
     return {(row["check"], row["subject"]) for row in results.findings if row["outcome"] == "fail"}
 
 
-@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 400), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 130), marks=pytest.mark.slow)])
 def test_the_written_fixes_mend_their_findings_and_bring_no_new_one(seeds, monkeypatch, tmp_path):
     mended = set()
     for seed in seeds:

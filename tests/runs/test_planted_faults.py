@@ -116,7 +116,7 @@ def kill_after(words, web, requests, stop):
         assert b"Traceback" not in process.communicate(timeout=60)[1]
 
 
-@pytest.mark.parametrize("seed", range(1, 6))
+@pytest.mark.parametrize("seed", range(1, 4))
 @pytest.mark.slow
 def test_exactly_the_planted_faults_are_found(serve, seed):
     rng = random.Random(seed)

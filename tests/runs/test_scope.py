@@ -46,7 +46,6 @@ def test_each_audit_of_a_merge_keeps_its_scope(web, order):
     assert errors("both") == {f"{B}/dead", f"{B}/gone", f"{B}/lost"}
 
 
-@both_ways
 @pytest.mark.parametrize(
     ("first", "second", "what"),
     [

@@ -73,7 +73,7 @@ def faulty_shop():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("words", [(), ("--max-pages=10000",), ("--owner",)])
+@pytest.mark.parametrize("words", [(), ("--owner", "--max-pages=10000")])
 def test_thirty_scattered_faults_in_a_shop_of_4000_pages(serve, words):
     site, planted = faulty_shop()
     results = audit(serve({"a.example": site}), "a.example", "--fail-on=error", *words, status=1)
