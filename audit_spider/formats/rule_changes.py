@@ -44,7 +44,7 @@ def changed_answers(
         for (was, now), names in sharing.items():
             allowed = now.allows(url)
             if allowed != was.allows(url):
-                rule = now.longest_match(url, allow=allowed)
+                rule = now.behind(url, allowed=allowed)
                 for agent in names:
                     yield Ruling(url, agent, allowed, rule)
 

@@ -65,11 +65,12 @@ class Rules:
 
     def deciding(self, url: str) -> Rule | None:
         """The rule behind the answer of `allows`; None when no rule matches."""
-        return self.longest_match(url, allow=self.allows(url))
+        return self.behind(url, allowed=self.allows(url))
 
-    def longest_match(self, url: str, *, allow: bool) -> Rule | None:
-        """The longest Allow, or the longest Disallow, that matches a URL."""
-        return self._longest_first[allow].first_match(url)
+    def behind(self, url: str, *, allowed: bool) -> Rule | None:
+        """The rule behind an answer that `allows` has given. Only a refusal always has one."""
+        search = self._longest_first[allowed]
+        return search.first_match(url) if not allowed or search.matches(url) else None
 
     @cached_property
     def access(self) -> str:
@@ -138,14 +139,13 @@ class _Search:
         middle = len(self._rules) // 2
         return _Search(self._rules[:middle]), _Search(self._rules[middle:])
 
-    def _matches(self, url: str) -> bool:
-        return self._matcher.can_fetch(url, "*") == self._rules[0].allow
+    def matches(self, url: str) -> bool:
+        return bool(self._rules) and self._matcher.can_fetch(url, "*") == self._rules[0].allow
 
-    def first_match(self, url: str) -> Rule | None:
-        if not self._rules or not self._matches(url):
-            return None
+    def first_match(self, url: str) -> Rule:
+        """The first of the rules that match a URL. At least one must."""
         search = self
         while len(search._rules) > 1:
             longer, shorter = search._halves
-            search = longer if longer._matches(url) else shorter
+            search = longer if longer.matches(url) else shorter
         return search._rules[0]

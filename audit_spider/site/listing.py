@@ -112,8 +112,10 @@ class ListChange:
         )
 
 
-def _unseen(hashes: Sequence[int], others: Iterable[int]) -> bytearray:
+def _unseen(hashes: Sequence[int], others: Sequence[int]) -> bytearray:
     """For each hash, whether it is neither among the others nor a repeat."""
+    if hashes == others:  # as in most weeks
+        return bytearray(len(hashes))
     seen, marks = set(others), bytearray(len(hashes))
     for place, value in enumerate(hashes):
         if value not in seen:
