@@ -234,7 +234,8 @@ class Inventory:
             if found.detail not in page.title:
                 return f"it answers 200, but says {quoted(found.detail)}"
             return f"it answers 200 with the title {quoted(page.title)}"
-        if not self._resembles_control(page):
+        is_home = self.target.home and self.target.home.url == found.url  # as / may lead to /en/
+        if is_home or not self._resembles_control(page):
             return None
         home = self.target.home_page
         if page.raw and page.raw.needs_script and self.target.home:

@@ -112,7 +112,7 @@ class Site:
         return Graph(self.all_pages.log, map(urls.comparable, starts), self.aliases)
 
     def is_linked_by_a_real_page(self, number: int) -> bool:
-        """Whether a page links to a URL that is no soft 404, whose relative links lead nowhere."""
+        """Whether more than soft 404s link to a URL. Their relative links lead nowhere."""
         if not self.inventory.control:  # the site tells of a missing page by its status
             return True
         sources = map(self.all_pages.log.numbers.__getitem__, self.graph.sources(number))

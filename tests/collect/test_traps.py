@@ -220,3 +220,9 @@ def test_a_real_page_is_read_though_a_copy_of_the_home_page_named_it_first():
     site = {path: html(noise(path), link) for path, link in steps.items()}
     results = whole(site | {"/robots.txt": "", "/sitemap.xml": urlset(f"{A}/"), "*": home})
     assert f"{A}/deep" in results.subjects("link.broken")
+
+
+def test_a_home_page_behind_a_redirect_is_real_though_it_answers_for_all():
+    home = html("Manual", "/en/", "/en/guide", "/gone")
+    site = {"/robots.txt": "", "/": (302, {"Location": "/en/"}, ""), "/en/guide": html("Guide")}
+    assert whole(site | {"*": home}).subjects("link.broken") == {f"{A}/gone"}
