@@ -1,6 +1,7 @@
 """The whole of one domain. Its totals are cached, so make a new Site when the evidence grows."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from audit_spider.core import urls
@@ -115,8 +116,8 @@ class Site:
         """Whether more than soft 404s link to a URL. Their relative links lead nowhere."""
         if not self.inventory.control:  # the site tells of a missing page by its status
             return True
-        sources = map(self.all_pages.log.numbers.__getitem__, self.graph.sources(number))
-        return not all(self.inventory.soft_404(self.all_pages.at(one)) for one in sources)
+        sources = filter(None, map(self.all_pages.get, self.graph.sources(number)))
+        return not all(map(self.inventory.soft_404, sources))
 
     @cached_property
     def aliases(self) -> set[int]:
@@ -350,7 +351,7 @@ class Site:
     def pointers(self) -> list[Pointer]:
         """Every way in which the files of one host name another."""
         named = (one for host in self.live_hosts for one in self._pointers_from(host))
-        return routes.one_of_each([*named, *routes.of_redirects(self.siblings)])
+        return routes.one_of_each(chain(named, routes.of_redirects(self.siblings)))
 
     def _pointers_from(self, host: Host) -> Iterator[Pointer]:
         yield from routes.in_robots_and_sitemaps(host)
