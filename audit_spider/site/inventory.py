@@ -234,8 +234,7 @@ class Inventory:
             if found.detail not in page.title:
                 return f"it answers 200, but says {quoted(found.detail)}"
             return f"it answers 200 with the title {quoted(page.title)}"
-        is_home = self.target.home and self.target.home.url == found.url  # as / may lead to /en/
-        if is_home or not self._resembles_control(page):
+        if self._is_where_home_leads(found.url) or not self._resembles_control(page):
             return None
         home = self.target.home_page
         if page.raw and page.raw.needs_script and self.target.home:
@@ -261,6 +260,11 @@ class Inventory:
 
     def _is_front_page(self, url: str) -> bool:
         return urls.page_path(urls.split(url)).partition("?")[0] == self.target.base_path[:-1]
+
+    def _is_where_home_leads(self, url: str) -> bool:
+        """Whether the home page sends on to a URL, such as /en/, by a redirect or a refresh."""
+        home = self.target.home
+        return url in (home and home.url, self.target.landing_url)
 
     def _resembles_control(self, page: Page) -> bool:
         if not self.control or not page.resembles(self.control):

@@ -222,7 +222,10 @@ def test_a_real_page_is_read_though_a_copy_of_the_home_page_named_it_first():
     assert f"{A}/deep" in results.subjects("link.broken")
 
 
-def test_a_home_page_behind_a_redirect_is_real_though_it_answers_for_all():
+@pytest.mark.parametrize(
+    "root", [(302, {"Location": "/en/"}, ""), '<meta http-equiv="refresh" content="0; url=/en/">']
+)
+def test_a_home_page_behind_a_redirect_is_real_though_it_answers_for_all(root):
     home = html("Manual", "/en/", "/en/guide", "/gone")
-    site = {"/robots.txt": "", "/": (302, {"Location": "/en/"}, ""), "/en/guide": html("Guide")}
+    site = {"/robots.txt": "", "/": root, "/en/guide": html("Guide")}
     assert whole(site | {"*": home}).subjects("link.broken") == {f"{A}/gone"}
